@@ -1,0 +1,61 @@
+"""The result of analysing one state of a workspace. It is immutable, so any thread may read it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from unwind_analysis.checks.drift import check_drift
+from unwind_analysis.checks.routes import check_routes
+from unwind_analysis.checks.silence import is_silenced
+from unwind_analysis.drift.compare import Drift
+from unwind_analysis.facts import Diagnostic, Route, Routing
+from unwind_analysis.text import Span, Text
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`texts` has every readable file, and `problems` what was left out or cut short, by path.
+
+    `syntax_errors` counts them in the files that start-up ran. `gaps` are the files for whose sake routes may
+    be missing without a trace: while there are any, nothing is reported as absent.
+    """
+
+    root: Path
+    texts: Mapping[str, Text]
+    routing: Routing
+    drift: Drift
+    problems: Mapping[str, str]
+    syntax_errors: Mapping[str, int]
+    gaps: tuple[str, ...]
+
+    @cached_property
+    def routes_by_file(self) -> dict[str, list[Route]]:
+        routes = defaultdict(list)
+        for route in self.routing.routes:
+            routes[route.file].append(route)
+        return dict(routes)
+
+    @cached_property
+    def diagnostics(self) -> list[Diagnostic]:
+        is_complete = not self.gaps
+        found = [
+            *check_routes(self.routing, is_complete=is_complete),
+            *check_drift(self.drift, is_complete=is_complete),
+        ]
+        return self.unsilenced(found)
+
+    def unsilenced(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+        kept = [one for one in dict.fromkeys(diagnostics) if not is_silenced(one, self.texts[one.span.path])]
+        return sorted(kept, key=lambda one: (one.span, one.code, one.message))
+
+    def line(self, span: Span) -> int:
+        """Return the number of the span's first line, counting from 1."""
+        return self.texts[span.path].line_of(span.start) + 1
+
+    def where(self, span: Span) -> str:
+        return f"{span.path}:{self.line(span)}"
+
+    def source(self, span: Span) -> str:
+        return self.texts[span.path].slice(span.start, span.end)

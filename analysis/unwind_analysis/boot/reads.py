@@ -1,0 +1,123 @@
+"""Everything that one boot asked of the workspace, with the answers.
+
+Asking the same questions again tells whether the boot's result still holds. There are three kinds: about one
+file's text, about which files exist, and searches through every file of the language.
+"""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from unwind_analysis import ir
+from unwind_analysis.boot.units import Units, ask, is_own_file
+from unwind_analysis.languages import Language
+from unwind_analysis.syntax import Unit
+from unwind_analysis.workspace import Workspace
+from unwind_analysis.workspace.listing import is_test
+
+Answer = TypeVar("Answer")
+_Question = tuple[Callable[..., Any], tuple[Hashable, ...]]
+
+
+class Reads:
+    def __init__(self, units: Units, language: Language, poll: Callable[[], None]) -> None:
+        self._units = units
+        self._language = language
+        self._poll = poll
+        self._listed = units.workspace.paths
+        self._of_files: defaultdict[str, dict[_Question, object]] = defaultdict(dict)
+        self._data: dict[str, bytes | None] = {}
+        self._of_listing: dict[_Question, Any] = {}
+        self._searches: dict[_Question, dict[str, Any]] = {}
+
+    def still_hold(self, changed: set[str]) -> bool:
+        workspace = self._units.workspace
+        if self._listed is not workspace.paths:
+            if any(ask(workspace, *given) != answer for (ask, given), answer in self._of_listing.items()):
+                return False
+            self._listed = workspace.paths
+        return all(map(self._holds_for, changed))
+
+    @property
+    def root_name(self) -> str:
+        return self._units.workspace.root.name
+
+    def body(self, path: str, key: ir.BodyKey) -> ir.Body | None:
+        if not key:
+            self._poll()
+        return self.of_file(path, Unit.body, key)
+
+    def is_unused(self, path: str, name: str) -> bool:
+        return self.of_file(path, count_mentions, name) == 1
+
+    def is_file(self, path: str) -> bool:
+        return self._ask_listing(Workspace.is_file, path)
+
+    def entries(self, folder: str) -> tuple[str, ...] | None:
+        return self._ask_listing(Workspace.entries, folder)
+
+    def is_folder(self, folder: str) -> bool:
+        return self._ask_listing(_is_folder, folder)
+
+    def named(self, *names: str) -> tuple[str, ...]:
+        return self._ask_listing(_named, names)
+
+    def data(self, path: str) -> bytes | None:
+        self._data[path] = _data(self._units.workspace, path)
+        return self._data[path]
+
+    def of_file(self, path: str, question: Callable[..., Answer], *arguments: Hashable) -> Answer | None:
+        unit = self._units.get(path)
+        answer = ask(unit, question, *arguments) if unit else None
+        self._of_files[path][question, arguments] = answer
+        return answer
+
+    def search(self, question: Callable[..., Answer], *arguments: Hashable) -> dict[str, Answer]:
+        """Put a question to each of the language's files, tests aside, and return the answers that are true."""
+        if (question, arguments) not in self._searches:
+            found = {}
+            for path in self._units.own_files(self._language):
+                self._poll()
+                if (unit := self._units.get(path)) and (answer := ask(unit, question, *arguments)):
+                    found[path] = answer
+            self._searches[question, arguments] = found
+        return self._searches[question, arguments]
+
+    def _ask_listing(self, question: Callable[..., Answer], *arguments: Hashable) -> Answer:
+        if (question, arguments) not in self._of_listing:
+            self._of_listing[question, arguments] = question(self._units.workspace, *arguments)
+        answer: Answer = self._of_listing[question, arguments]
+        return answer
+
+    def _holds_for(self, path: str) -> bool:
+        if path in self._data and self._data[path] != _data(self._units.workspace, path):
+            return False
+        asked = dict(self._of_files.get(path, {}))
+        searched = self._searches if is_own_file(self._language, path) else {}
+        unit = self._units.get(path) if asked or searched else None
+        for (question, arguments), answer in asked.items():
+            if (ask(unit, question, *arguments) if unit else None) != answer:
+                return False
+        return all(
+            ((unit and ask(unit, question, *arguments)) or None) == found.get(path)
+            for (question, arguments), found in searched.items()
+        )
+
+
+def count_mentions(unit: Unit, name: str) -> int:
+    """Count a name up to two, so that further uses of it change no answer."""
+    return len(unit.find_word(name, limit=2))
+
+
+def _data(workspace: Workspace, path: str) -> bytes | None:
+    text = workspace.text(path)
+    return text.data if text else None
+
+
+def _is_folder(workspace: Workspace, folder: str) -> bool:
+    return workspace.entries(folder) is not None
+
+
+def _named(workspace: Workspace, names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(p for p in workspace.paths if posixpath.basename(p).startswith(names) and not is_test(p))

@@ -1,0 +1,134 @@
+"""One boot, from the search for candidate sites to the linked routes."""
+
+import posixpath
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from unwind_analysis import ir
+from unwind_analysis.boot.reads import Reads
+from unwind_analysis.boot.sites import Candidate, Frameworks, Sites, imports
+from unwind_analysis.boot.sweep import Sweep
+from unwind_analysis.boot.units import Units
+from unwind_analysis.evaluate.budget import Budget, OverrunError, SpentError
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import GAP, Unknown, Visit, innermost_function, text_of
+from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.frameworks.framework import SiteKind
+from unwind_analysis.languages import Language
+from unwind_analysis.limits import (
+    BOOT_STEPS,
+    MAX_LINKED_RECORDS,
+    MAX_MOUNT_DEPTH,
+    PYTHON_RECURSION,
+    WIRING_STEPS,
+)
+from unwind_analysis.routing.linker import Linked, Loose, link
+from unwind_analysis.routing.recorder import Recorder
+from unwind_analysis.routing.records import ANY, Place
+
+
+@dataclass
+class Boot:
+    """`problems` are spent budgets, by file. With any of them, routes may be missing without a trace."""
+
+    reads: Reads
+    frameworks: Frameworks = ()
+    linked: Linked = field(default_factory=Linked)
+    packages: dict[str, tuple[str, str]] = field(default_factory=dict)
+    evaluated: frozenset[str] = frozenset()
+    wiring_files: frozenset[str] = frozenset()
+    visited: frozenset[ir.Site] = frozenset()
+    problems: dict[str, str] = field(default_factory=dict)
+    steps: int = 0
+
+
+def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> Boot:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), PYTHON_RECURSION))
+    budget = Budget(is_cancelled)
+    reads = Reads(units, language, budget.poll)
+    frameworks = tuple(
+        f for f in FRAMEWORKS if f.language == language.name and reads.search(imports, f.packages)
+    )
+    if not frameworks:
+        return Boot(reads)
+    sites = Sites(reads, frameworks)
+    vm = Machine(language.semantics(reads), sites, budget)
+    recorder = Recorder(vm)
+    for framework in frameworks:
+        framework.install(recorder)
+    vm.language.start(vm)
+    sweep = Sweep(vm, reads, sites, recorder)
+    problems = {}
+    try:
+        sweep.run()
+    except (SpentError, OverrunError):
+        problems["."] = f"start-up was cut short after {BOOT_STEPS:,} steps"
+    problems |= {
+        path: f"was cut short after {WIRING_STEPS:,} steps" for path in budget.overran if sites.in_file(path)
+    }
+    linked = link(recorder.routers, sweep.is_superseded)
+    if linked.is_cut_short:
+        problems["."] = (
+            f"routing has over {MAX_LINKED_RECORDS:,} entries or {MAX_MOUNT_DEPTH} levels of mounts"
+        )
+    linked.loose += _unaccounted(vm, sites, recorder)
+    return Boot(
+        reads,
+        frameworks,
+        linked,
+        packages={app.at.path: _package(vm, app.at.path) for app in linked.apps},
+        evaluated=frozenset(path for path, _ in vm.entered),
+        wiring_files=frozenset(path for path, _ in sites.holders),
+        visited=frozenset(vm.visits) | recorder.used_sites,
+        problems=problems,
+        steps=budget.steps,
+    )
+
+
+def _unaccounted(vm: Machine, sites: Sites, recorder: Recorder) -> list[Loose]:
+    """Give an outcome to the calls that look like routes and for which no model made a record."""
+    files_with_routes = {site.path for site in recorder.used_sites} | {r.at.path for r in recorder.routers}
+    loose = []
+    for identity in sites.holders:
+        for site, candidate in sites.candidates(*identity).items() if identity in vm.entered else ():
+            visit = vm.visits.get(site)
+            if candidate.kind is not SiteKind.ROUTE or site in recorder.used_sites:
+                continue
+            if visit and _registers_on_unknown(candidate, visit):
+                loose.append(_on_unknown_router(candidate, visit))
+            elif not visit and site.path in files_with_routes and (candidate.path or "").startswith("/"):
+                reason = "start-up never reaches this line"
+                loose.append(
+                    Loose("unmounted", Place(site, 0), reason, candidate.path or "", _methods(candidate))
+                )
+    return loose
+
+
+def _registers_on_unknown(candidate: Candidate, visit: Visit) -> bool:
+    given = visit.arguments.positional
+    has_handler = candidate.decorates or any(map(innermost_function, given[1:]))
+    path = text_of(visit.arguments.get(0, "path"))
+    return isinstance(visit.callee, Unknown) and has_handler and (not path or path.startswith(("/", "*")))
+
+
+def _on_unknown_router(candidate: Candidate, visit: Visit) -> Loose:
+    assert isinstance(visit.callee, Unknown)
+    written = text_of(visit.arguments.get(0, "path")) or ""
+    # The framework is not known either, so nothing past the first parameter is relied on.
+    certain = written.split(":")[0].split("{")[0].split("*")[0]
+    methods = _methods(candidate)
+    covers = [(methods[0] if methods else ANY, GAP + certain + (GAP if certain != written else ""))]
+    reason = f"its router is not known: {visit.callee.reason}"
+    return Loose("unresolved", Place(candidate.at, 0), reason, GAP + written, methods, covers)
+
+
+def _methods(candidate: Candidate) -> tuple[str, ...]:
+    name = candidate.name or "route"
+    return () if "route" in name else (ANY if name == "all" else name.upper(),)
+
+
+def _package(vm: Machine, path: str) -> tuple[str, str]:
+    """Return the name and the folder of the package that a file belongs to."""
+    name, folder = vm.language.package_of(path)
+    return name or posixpath.basename(folder) or vm.sources.root_name, folder or "."

@@ -1,0 +1,36 @@
+"""Warnings where the code and an OpenAPI document part ways."""
+
+from collections.abc import Iterator
+
+from unwind_analysis.drift.compare import Drift, Missing, Undocumented
+from unwind_analysis.facts import Diagnostic
+from unwind_model.findings import Severity
+
+
+def check_drift(drift: Drift, *, is_complete: bool) -> Iterator[Diagnostic]:
+    for document in drift.documents:
+        if document.fault:
+            span, problem = document.fault
+            message = f"{span.path} cannot be read, so it is not compared with the code: {problem}."
+            yield Diagnostic("invalid-document", "warning", message, span)
+    yield from map(undocumented_endpoint, drift.undocumented)
+    if is_complete:
+        yield from map(missing_endpoint, drift.missing)
+
+
+def undocumented_endpoint(finding: Undocumented) -> Diagnostic:
+    route = finding.route
+    # A route behind a flag is often left out on purpose.
+    severity: Severity = "info" if route.conditions else "warning"
+    message = f"{route.title} is not in {finding.pairing.document.path}."
+    registration = route.registration
+    return Diagnostic(
+        "undocumented-endpoint", severity, message, registration.focus, (registration.name.start,)
+    )
+
+
+def missing_endpoint(finding: Missing) -> Diagnostic:
+    operation = finding.operation
+    message = f"{operation.method} {finding.path} is documented, but no route serves it."
+    anchors = (operation.path_span.start,) if operation.path_span.path == operation.span.path else ()
+    return Diagnostic("missing-endpoint", "warning", message, operation.span, anchors)

@@ -1,0 +1,104 @@
+"""Turn an analysis into the Spec."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from unwind_analysis import facts
+from unwind_analysis.analysis import Analysis
+from unwind_analysis.routing import templates
+from unwind_analysis.text import Span
+from unwind_model.ids import endpoint_id, function_id
+from unwind_model.spec import (
+    Endpoint,
+    Handler,
+    Middleware,
+    Parameter,
+    Provenance,
+    Role,
+    Service,
+    SourceFile,
+    Spec,
+    Surface,
+)
+
+
+def compile_spec(analysis: Analysis, files: list[SourceFile]) -> Spec:
+    routing = analysis.routing
+    # One file can register the same method and path twice, as Express allows. That is one endpoint.
+    grouped: defaultdict[tuple[str, str, str, str], list[facts.Route]] = defaultdict(list)
+    for route in routing.routes:
+        grouped[route.service, route.file, route.method, route.path].append(route)
+    uses = Counter(key[1:] for key in grouped)
+    services = [
+        Service(
+            name=service.name,
+            root=service.root,
+            frameworks=list(service.frameworks),
+            provenance=[_provenance(analysis, "app", service.span, service.frameworks[0])],
+        )
+        for service in routing.services
+    ]
+    return Spec(
+        services=services,
+        endpoints=[
+            _endpoint(analysis, routes, is_ambiguous=uses[key[1:]] > 1) for key, routes in grouped.items()
+        ],
+        unresolved=[_surface(analysis, one) for one in routing.surfaces if one.kind == "unresolved"],
+        unmounted=[_surface(analysis, one) for one in routing.surfaces if one.kind == "unmounted"],
+        files=files,
+    )
+
+
+def _endpoint(analysis: Analysis, routes: list[facts.Route], *, is_ambiguous: bool) -> Endpoint:
+    route = min(routes, key=lambda one: bool(one.conditions))
+    steps = dict.fromkeys(step for one in (route, *routes) for step in one.steps)
+    return Endpoint(
+        id=endpoint_id(route.file, route.method, route.path, route.service if is_ambiguous else None),
+        service=route.service,
+        method=route.method,
+        path=route.path,
+        resolution=route.resolution,
+        conditions=list(route.conditions),
+        assumptions=list(route.assumptions),
+        hidden=route.is_hidden,
+        parameters=[_path_parameter(route, name) for name in templates.parameter_names(route.template)],
+        handler=_handler(analysis, route.handler),
+        middleware=[
+            Middleware(name=one.name or "anonymous", conditional=one.is_conditional, **_place(analysis, one))
+            for one in route.middleware
+        ],
+        confidence=route.confidence,
+        provenance=[_provenance(analysis, step.role, step.span, route.framework) for step in steps],
+    )
+
+
+def _path_parameter(route: facts.Route, name: str) -> Parameter:
+    pattern = dict(route.patterns).get(name)
+    schema = {"type": "string", "pattern": f"^(?:{pattern})$"} if pattern else {}
+    return Parameter.model_validate({"name": name, "in": "path", "required": True, "schema": schema})
+
+
+def _handler(analysis: Analysis, handler: facts.Function) -> Handler:
+    identity = None
+    if handler.name and handler.definition:
+        identity = function_id(handler.definition.path, handler.name, is_method=handler.is_method)
+    return Handler(id=identity, name=handler.name, **_place(analysis, handler))
+
+
+def _place(analysis: Analysis, function: facts.Function) -> dict[str, Any]:
+    span = function.definition or function.mention
+    return {"file": span.path, "line": analysis.line(span)} if span else {}
+
+
+def _surface(analysis: Analysis, surface: facts.Surface) -> Surface:
+    return Surface(
+        service=surface.service,
+        method=surface.methods[0] if len(surface.methods) == 1 else None,
+        path=templates.display(surface.template) or "/",
+        reason=surface.reason,
+        provenance=[_provenance(analysis, "registration", surface.registration.focus, None)],
+    )
+
+
+def _provenance(analysis: Analysis, role: Role, span: Span, extractor: str | None) -> Provenance:
+    return Provenance(extractor=extractor, role=role, file=span.path, line=analysis.line(span))

@@ -1,0 +1,245 @@
+"""Calls: of the project's functions, of models, and of what is not known."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate import bindings, classes, members
+from unwind_analysis.evaluate.branches import choose, circumstance, without_none
+from unwind_analysis.evaluate.budget import OverrunError
+from unwind_analysis.evaluate.values import (
+    NONE,
+    TRUE,
+    Arguments,
+    Bound,
+    Choice,
+    Class,
+    Closure,
+    Frame,
+    Library,
+    Maybe,
+    Native,
+    Obj,
+    Scope,
+    Seq,
+    Unknown,
+    Value,
+    Visit,
+    innermost_function,
+    native_of,
+    next_serial,
+    unknown_from,
+)
+from unwind_analysis.limits import (
+    CALL_SHARE,
+    CALL_STEPS,
+    HOPELESS_STEPS,
+    MAX_CALL_DEPTH,
+    MAX_RECURSION,
+    WIRING_STEPS,
+)
+
+if TYPE_CHECKING:
+    from unwind_analysis.evaluate.machine import Machine
+
+
+def evaluate_call(vm: Machine, node: ir.Call, scope: Scope) -> Value:
+    callee = vm.eval(node.callee, scope)
+    arguments = _evaluate_arguments(vm, node, scope)
+    if vm.wiring.is_site(node.at):
+        vm.visits[node.at] = Visit(callee, arguments)
+    stack = vm.call_stack
+    stack.append(node)
+    try:
+        if node.constructs and isinstance(callee, Closure | Bound):
+            return _construct_from_function(vm, callee, arguments)
+        return call(vm, callee, arguments)
+    finally:
+        stack.pop()
+
+
+def evaluate_decorator(vm: Machine, node: ir.Decorate, scope: Scope) -> Value:
+    """A decorator that is not followed is taken to keep what it decorates."""
+    decorator = vm.eval(node.decorator, scope)
+    target = vm.eval(node.target, scope)
+    if isinstance(target, Closure):
+        # Whatever the decorator is, it may call the function.
+        target.slots[ir.DECORATED] = TRUE
+    if isinstance(decorator, Library) and decorator.path not in vm.library:
+        return target
+    stack = vm.call_stack
+    stack.append(node)
+    try:
+        result = target if isinstance(decorator, Unknown) else vm.call(decorator, target)
+    finally:
+        stack.pop()
+    return result if isinstance(result, Closure | Bound | Class | Native) else target
+
+
+def call(vm: Machine, callee: Value, arguments: Arguments) -> Value:
+    vm.budget.step()
+    match callee:
+        case Closure():
+            return _call_function(vm, callee, None, arguments)
+        case Bound(function, this):
+            return _call_function(vm, function, this, arguments)
+        case Native():
+            return vm.guarded(callee.call, arguments)
+        case Library(path) if path in vm.library:
+            return vm.guarded(vm.library[path], arguments)
+        case Class():
+            return classes.instantiate(vm, callee, arguments)
+        case Choice():
+            return vm.each(without_none(callee), lambda one: call(vm, one, arguments))
+        case Obj() if method := members.find_member(vm, callee, "__call__"):
+            return call(vm, method, arguments) if isinstance(method, Bound) else unknown_from(callee)
+    return _call_opaque(vm, callee, arguments)
+
+
+def _evaluate_arguments(vm: Machine, node: ir.Call, scope: Scope) -> Arguments:
+    arguments = Arguments()
+    for argument in node.arguments:
+        if isinstance(argument, ir.Spread):
+            spread = vm.items(vm.eval(argument.value, scope))
+            arguments.positional += spread
+            arguments.written += [None] * len(spread)
+        elif not isinstance(argument, ir.Pair):
+            arguments.positional.append(vm.eval(argument, scope))
+            arguments.written.append(argument)
+        elif isinstance(argument.key, ir.Literal):
+            arguments.named[str(argument.key.value)] = vm.eval(argument.value, scope)
+        else:
+            named = Obj(is_map=True)
+            members.copy_entries(vm, named, vm.eval(argument.value, scope))
+            arguments.named.update((str(name), value) for name, value in named.slots.items())
+            arguments.is_open = arguments.is_open or named.is_open
+    return arguments
+
+
+def _construct_from_function(vm: Machine, callee: Closure | Bound, arguments: Arguments) -> Value:
+    function = callee.function if isinstance(callee, Bound) else callee
+    instance = Obj(prototype=vm.member(function, "prototype"))
+    result = _call_function(vm, function, instance, arguments)
+    return result if isinstance(result, Obj | Native | Closure) else instance
+
+
+def _call_function(vm: Machine, function: Closure, this: Value | None, arguments: Arguments) -> Value:
+    node, budget = function.node, vm.budget
+    identity = (node.at.path, node.body)
+    name = f"`{node.name}`" if node.name else "a function"
+    passed = [*arguments.positional, *arguments.named.values()]
+    is_wiring = vm.wiring.in_body(*identity) or any(map(_holds_router, (this, *passed)))
+    if _is_too_deep(vm, function):
+        return _cut_short(f"calls of {name} nest too deeply", passed)
+    if not is_wiring and identity in budget.hopeless:
+        return _cut_short(f"{name} takes too many steps to evaluate", passed)
+    body = vm.enter(*identity)
+    if body is None:
+        return unknown_from(function)
+    started, conditions = next_serial(), vm.conditions
+    left = budget.deadline - budget.steps
+    allowance = WIRING_STEPS if is_wiring else min(CALL_STEPS, int(left * CALL_SHARE))
+    budget.deadline = budget.steps + allowance
+    vm.running.append((function, len(conditions)))
+    try:
+        result = _run_function(vm, function, body, this, arguments)
+    except OverrunError:
+        if is_wiring:
+            budget.overran.add(node.at.path)
+        elif allowance >= HOPELESS_STEPS:
+            budget.hopeless.add(identity)
+        result = _cut_short(f"{name} takes too many steps to evaluate", passed)
+    finally:
+        vm.running.pop()
+        vm.conditions = conditions
+        used = 0 if is_wiring else allowance - (budget.deadline - budget.steps)
+        budget.deadline = budget.steps + left - used
+    if isinstance(result, Closure) and result.serial > started and result.wraps is None:
+        result.wraps = _only_function(passed)
+    return bindings.declare(vm, result, body.returns, function.scope)
+
+
+def _run_function(
+    vm: Machine, function: Closure, body: ir.Body, this: Value | None, arguments: Arguments
+) -> Value:
+    frame = Frame(function.scope.frame.module, function.qualified_name or "", vm.conditions)
+    scope = Scope(function.scope, frame)
+    if vm.language.passes_self:
+        if this is not None:
+            arguments = Arguments([this, *arguments.positional], arguments.named, [], arguments.is_open)
+        this = arguments.get(0) if function.owner else None
+    if function.flavor is not ir.Flavor.LEXICAL and this is not None:
+        scope.slots[ir.THIS] = this
+    if function.owner:
+        scope.slots[ir.OWNER] = function.owner
+    bindings.bind_parameters(vm, body, arguments, scope)
+    if body.is_generator:
+        frame.yields = vm.new_list([])
+    if vm.run(body.statements, scope) is None:
+        frame.returns.append((vm.conditions_since(frame.conditions), NONE))
+    if frame.yields is not None:
+        return frame.yields
+    # Where all other ways out throw, the one return needs no condition.
+    return frame.returns[0][1] if len(frame.returns) == 1 else choose(frame.returns)
+
+
+def _is_too_deep(vm: Machine, function: Closure) -> bool:
+    """Recursion over known data ends by itself. Under conditions that keep growing, it would not."""
+    earlier = [count for running, count in vm.running if running.node is function.node]
+    if len(vm.running) >= MAX_CALL_DEPTH or len(earlier) >= MAX_RECURSION:
+        return True
+    return len(set(earlier) | {len(vm.conditions)}) > 2
+
+
+def _cut_short(reason: str, passed: list[Value]) -> Value:
+    for value in passed:
+        if isinstance(native := native_of(value), Native):
+            native.passed_to("a function that was cut short")
+    return Unknown(reason)
+
+
+def _holds_router(value: Value | None) -> bool:
+    if isinstance(value, Obj):
+        held = (value.native, *value.slots.values()) if len(value.slots) < 50 else (value.native,)
+        return any(isinstance(one, Native) and one.is_wiring for one in held)
+    return isinstance(value, Native) and value.is_wiring
+
+
+def _only_function(values: list[Value]) -> Value | None:
+    functions = [value for value in values if innermost_function(value)]
+    return functions[0] if len(functions) == 1 else None
+
+
+def _call_opaque(vm: Machine, callee: Value, arguments: Arguments) -> Value:
+    """Call what is not followed. It may run a callback that registers routes, or keep a router it is given."""
+    caller = vm.call_stack[-1] if vm.call_stack else None
+    name = ir.label(caller.callee) if isinstance(caller, ir.Call) else None
+    passed = [*arguments.positional, *arguments.named.values()]
+    routers = []
+    for value in passed:
+        function = value.function if isinstance(value, Bound) else value
+        if isinstance(function, Closure) and vm.wiring.in_body(function.node.at.path, function.node.body):
+            wording = f"if `{name}` runs its callback" if name else "if a callback runs"
+            with vm.under((circumstance(wording, caller.at if caller else None),)):
+                call(vm, value, Arguments(is_open=True))
+        for held in _contents(value):
+            if isinstance(native := native_of(held), Native) and native.is_wiring:
+                native.passed_to(f"`{name}`" if name else "a function")
+                routers += [held] if held is value else []
+    if isinstance(callee, Library):
+        wraps = routers[0] if len(routers) == 1 else _only_function(passed)
+        return Library(f"{callee.path}()", wraps)
+    result = unknown_from(callee)
+    if isinstance(callee, Unknown):
+        # Calling a value declared as `type[X]` gives an X, and lowering drops the `type`.
+        result.declared = callee.declared
+    return result
+
+
+def _contents(value: Value) -> list[Value]:
+    if isinstance(value, Seq):
+        return [one.options[0][1] if isinstance(one, Maybe) else one for one in value.items]
+    if isinstance(value, Obj) and value.cls is None:
+        return list(value.slots.values())
+    return [value]

@@ -1,0 +1,192 @@
+"""Evaluate each kind of expression."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate import bindings, calls, classes, members, operators
+from unwind_analysis.evaluate.branches import Truth, choose, conditions_of, merge_writes, run_arm, truth
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Above,
+    Choice,
+    Class,
+    Closure,
+    Const,
+    Frame,
+    Library,
+    Obj,
+    Scope,
+    Unknown,
+    Value,
+    assume,
+)
+
+if TYPE_CHECKING:
+    from unwind_analysis.evaluate.machine import Machine
+
+
+def _opaque(vm: Machine, node: ir.Opaque, scope: Scope) -> Value:
+    return Unknown(node.reason)
+
+
+def _literal(vm: Machine, node: ir.Literal, scope: Scope) -> Value:
+    return Const(node.value, (node.at,) if node.at else ())
+
+
+def _name(vm: Machine, node: ir.Name, scope: Scope) -> Value:
+    return (
+        bindings.look_up(vm, node.name, scope)
+        or vm.language.global_name(vm, node.name, scope.frame.module)
+        or Unknown(f"`{ir.label(node) or 'this'}` is not defined")
+    )
+
+
+def _super(vm: Machine, node: ir.Super, scope: Scope) -> Value:
+    cls, this = bindings.look_up(vm, ir.OWNER, scope), bindings.look_up(vm, ir.THIS, scope)
+    return Above(cls, this) if isinstance(cls, Class) and this else Unknown("`super` is outside a class")
+
+
+def _member(vm: Machine, node: ir.Member, scope: Scope) -> Value:
+    return members.member(vm, vm.eval(node.owner, scope), node.name)
+
+
+def _index(vm: Machine, node: ir.Index, scope: Scope) -> Value:
+    return members.item(vm, vm.eval(node.owner, scope), vm.eval(node.key, scope))
+
+
+def _template(vm: Machine, node: ir.Template, scope: Scope) -> Value:
+    return operators.concatenate(vm, [vm.eval(part, scope) for part in node.parts])
+
+
+def _list(vm: Machine, node: ir.ListOf, scope: Scope) -> Value:
+    items: list[Value] = []
+    for item in node.items:
+        if isinstance(item, ir.Spread):
+            items += vm.items(vm.eval(item.value, scope))
+        else:
+            items.append(vm.eval(item, scope))
+    return vm.new_list(items)
+
+
+def _map(vm: Machine, node: ir.MapOf, scope: Scope) -> Value:
+    result = Obj(is_map=vm.language.literals_are_maps)
+    for entry in node.entries:
+        if entry.key is None:
+            members.copy_entries(vm, result, vm.eval(entry.value, scope))
+        else:
+            members.set_item(vm, result, vm.eval(entry.key, scope), vm.eval(entry.value, scope))
+    return result
+
+
+def _collect(vm: Machine, node: ir.Collect, scope: Scope) -> Value:
+    result = vm.new_list([])
+    frame = Frame(scope.frame.module, scope.frame.name, vm.conditions, yields=result)
+    with vm.under(()):
+        vm.run(node.body, Scope(scope, frame))
+    return result
+
+
+def _yield(vm: Machine, node: ir.Yield, scope: Scope) -> Value:
+    yielded = vm.items(_list(vm, ir.ListOf((node.value,)), scope))
+    if scope.frame.yields is not None:
+        vm.append(scope.frame.yields, yielded)
+    return Unknown("it is sent to a generator")
+
+
+def _operator(vm: Machine, node: ir.Operator, scope: Scope) -> Value:
+    return operators.operate(vm, node.operator, [vm.eval(operand, scope) for operand in node.operands])
+
+
+def _logical(vm: Machine, node: ir.Logical, scope: Scope) -> Value:
+    left = vm.eval(node.left, scope)
+    test = truth(vm, left)
+    if node.operator == "??":
+        test = truth(vm, operators.negate(vm, operators.operate(vm, "==", [left, NONE])))
+    goes_on_if = node.operator == "and"
+    if test.is_sure:
+        return vm.eval(node.right, scope) if test.guess == goes_on_if else left
+    holds, fails = conditions_of(test, node.at)
+    going_on, stopping = (holds, fails) if goes_on_if else (fails, holds)
+    right = run_arm(vm, going_on, lambda: vm.eval(node.right, scope))
+    merge_writes(vm, right, run_arm(vm, stopping, lambda: left), scope.frame)
+    if goes_on_if and truth(vm, right.result) == Truth(False, is_sure=True):
+        return right.result
+    if not goes_on_if and isinstance(left, Unknown | Library) and _is_fallback(right.result):
+        return assume(right.result, ir.label(node.left) or "a setting")
+    if isinstance(left, Choice):
+        kept = tuple(option for option in left.options if truth(vm, option[1]) != Truth(goes_on_if, True))
+        left = Choice(kept) if kept and node.operator != "??" else left
+    elif goes_on_if and isinstance(left, Unknown | Library) and not isinstance(right.result, Const):
+        # `flag && value`: all that the unknown flag can contribute is its falsehood.
+        is_opaque = isinstance(right.result, Unknown | Library)
+        left = left if is_opaque else Const(False)
+    return choose([((stopping,), left), ((going_on,), right.result)])
+
+
+def _is_fallback(value: Value) -> bool:
+    """In `setting || "/api"` the text is the setting's default. In `a || b > 1`, nothing is."""
+    return isinstance(value, Const) and value.value is not None and not isinstance(value.value, bool)
+
+
+def _ternary(vm: Machine, node: ir.Ternary, scope: Scope) -> Value:
+    test = truth(vm, vm.eval(node.test, scope))
+    if test.is_sure:
+        return vm.eval(node.then if test.guess else node.otherwise, scope)
+    holds, fails = conditions_of(test, node.at)
+    then = run_arm(vm, holds, lambda: vm.eval(node.then, scope))
+    otherwise = run_arm(vm, fails, lambda: vm.eval(node.otherwise, scope))
+    merge_writes(vm, then, otherwise, scope.frame)
+    return choose([((holds,), then.result), ((fails,), otherwise.result)])
+
+
+def _function(vm: Machine, node: ir.Function, scope: Scope) -> Value:
+    # A method does not see the names of its class's body.
+    home = scope.parent if scope.cls and scope.parent else scope
+    closure = Closure(node, home, node.flavor, scope.cls)
+    vm.definitions[node.at.path, node.body] = closure
+    return closure
+
+
+def _assign(vm: Machine, node: ir.Assign, scope: Scope) -> Value:
+    value = bindings.declare(vm, vm.eval(node.value, scope), node.annotation, scope)
+    bindings.assign(vm, node.target, value, scope)
+    return value
+
+
+def _scoped(vm: Machine, node: ir.Scoped, scope: Scope) -> Value:
+    inner = Scope(scope, scope.frame, is_block=True)
+    vm.run(node.body[:-1], inner)
+    return vm.eval(node.body[-1], inner) if node.body else NONE
+
+
+def _misplaced(vm: Machine, node: ir.Node, scope: Scope) -> Value:
+    """Error recovery can put any node where a value belongs."""
+    return Unknown("the code has a syntax error")
+
+
+EVALUATORS: dict[type[ir.Node], Callable[[Machine, Any, Scope], Value]] = {
+    **dict.fromkeys(ir.Node.__subclasses__(), _misplaced),
+    ir.Opaque: _opaque,
+    ir.Literal: _literal,
+    ir.Name: _name,
+    ir.Super: _super,
+    ir.Member: _member,
+    ir.Index: _index,
+    ir.Call: calls.evaluate_call,
+    ir.Decorate: calls.evaluate_decorator,
+    ir.Template: _template,
+    ir.ListOf: _list,
+    ir.MapOf: _map,
+    ir.Collect: _collect,
+    ir.Yield: _yield,
+    ir.Operator: _operator,
+    ir.Logical: _logical,
+    ir.Ternary: _ternary,
+    ir.Function: _function,
+    ir.Class: classes.define,
+    ir.Assign: _assign,
+    ir.Scoped: _scoped,
+}

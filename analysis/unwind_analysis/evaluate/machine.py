@@ -1,0 +1,227 @@
+"""The evaluator's state, and the operations that languages and framework models build on."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate import branches, calls, expressions, members, statements
+from unwind_analysis.evaluate.budget import Budget, OverrunError
+from unwind_analysis.evaluate.semantics import Semantics
+from unwind_analysis.evaluate.values import (
+    Arguments,
+    Class,
+    Closure,
+    Conditions,
+    Frame,
+    Handler,
+    Lazy,
+    Many,
+    Maybe,
+    Module,
+    Scope,
+    Seq,
+    Store,
+    Unknown,
+    Value,
+    Visit,
+    unknown_from,
+)
+from unwind_analysis.limits import MAX_IMPORT_DEPTH, MAX_LIST_LENGTH, WIRING_STEPS
+
+BodyId = tuple[str, ir.BodyKey]
+
+_log = logging.getLogger(__name__)
+
+
+class Wiring(Protocol):
+    """Where in the project routing may happen, as far as its syntax shows."""
+
+    def in_file(self, path: str) -> bool: ...
+
+    def in_folder(self, folder: str) -> bool: ...
+
+    def in_body(self, path: str, key: ir.BodyKey) -> bool:
+        """Say whether the body, or one nested in it, has a candidate site."""
+
+    def directly_in_body(self, path: str, key: ir.BodyKey) -> bool: ...
+
+    def is_site(self, site: ir.Site) -> bool: ...
+
+    def methods_named(self, name: str) -> list[BodyId]:
+        """Return the functions of this name that have candidate sites."""
+
+
+class Machine:
+    # Tests switch this on, so that a model that raises fails them.
+    strict = False
+
+    def __init__(self, language: Semantics, wiring: Wiring, budget: Budget) -> None:
+        self.language = language
+        self.sources = language.sources
+        self.wiring = wiring
+        self.budget = budget
+        self.library: dict[str, Handler] = dict(language.library)
+        # Makes a stand-in for an unknown value whose declared type is this library path.
+        self.stand_ins: dict[str, Handler] = {}
+        self.routing_members: set[str] = set()
+        self.conditions: Conditions = ()
+        self.journal: branches.Journal | None = None
+        self.call_stack: list[ir.Call | ir.Decorate] = []
+        self.running: list[tuple[Closure, int]] = []
+        self.modules: dict[str, Module] = {}
+        self.entry_modules: set[str] = set()
+        self.definitions: dict[BodyId, Closure | Class] = {}
+        self.entered: dict[BodyId, int] = {}
+        self.visits: dict[ir.Site, Visit] = {}
+        self.has_lost_import = False
+        # The function that the sweep is running on its own, if any.
+        self.swept: BodyId | None = None
+        self._import_depth = 0
+
+    def eval(self, node: ir.Node, scope: Scope) -> Value:
+        return expressions.EVALUATORS[type(node)](self, node, scope)
+
+    def run(self, block: ir.Block, scope: Scope) -> ir.Exit | None:
+        return statements.run_block(self, block, scope)
+
+    def call(self, callee: Value, *positional: Value) -> Value:
+        return calls.call(self, callee, Arguments(list(positional)))
+
+    def call_with(self, callee: Value, arguments: Arguments) -> Value:
+        return calls.call(self, callee, arguments)
+
+    def member(self, owner: Value, name: str) -> Value:
+        return members.member(self, owner, name)
+
+    def item(self, owner: Value, key: Value) -> Value:
+        return members.item(self, owner, key)
+
+    def bind(self, function: Value, this: Value) -> Value:
+        return members.bind(self, function, this)
+
+    def items(self, value: Value) -> list[Value]:
+        """Return what iterating yields. An item can be a `Maybe`, or a `Many` for what is not known."""
+        return members.items(self, value)
+
+    def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
+        """Apply the action to the value, or to each alternative under its conditions."""
+        return branches.each_alternative(self, value, action)
+
+    def new_list(self, items: list[Value]) -> Seq:
+        if len(items) > MAX_LIST_LENGTH:
+            items = [Many(f"a list is longer than {MAX_LIST_LENGTH} items")]
+        return Seq(items, self.conditions)
+
+    def append(self, target: Seq, values: list[Value], position: int | None = None) -> None:
+        """Add to a list. Items remember the conditions that arose since the list was made."""
+        if added := self.conditions_since(target.born):
+            values = [value if isinstance(value, Many) else Maybe(((added, value),)) for value in values]
+        position = len(target.items) if position is None else position
+        target.items[position:position] = values
+        if len(target.items) > MAX_LIST_LENGTH:
+            target.items = self.new_list(target.items).items
+
+    def conditions_since(self, born: Conditions) -> Conditions:
+        return tuple(condition for condition in self.conditions if condition not in born)
+
+    def write(self, store: Store, key: Hashable, value: Value) -> None:
+        journal = self.journal
+        if journal is not None and store.serial < journal.serial:
+            journal.before.setdefault((store, key), store.slots.get(key))
+        store.slots[key] = value
+
+    def read(self, store: Store, key: Hashable) -> Value | None:
+        value = store.slots.get(key)
+        return self.force(value) if type(value) is Lazy else value
+
+    def force(self, lazy: Lazy) -> Value | None:
+        """Compute a lazy binding. One that depends on itself counts as not bound."""
+        if lazy.value is not None or lazy.is_running:
+            return lazy.value
+        lazy.is_running = True
+        try:
+            with self.detached():
+                value = lazy.compute()
+        finally:
+            lazy.is_running = False
+        if not lazy.is_live and not isinstance(value, Unknown):
+            lazy.value = value
+        return value
+
+    def module(self, path: str) -> Module:
+        """Return a module without running it."""
+        if path not in self.modules:
+            self.modules[path] = Module(path)
+        return self.modules[path]
+
+    def load(self, module: Module) -> Scope:
+        """Run a module, unless it has run or is running, and return its scope."""
+        if module.scope is not None:
+            return module.scope
+        scope = Scope(None, Frame(module, conditions=self.conditions))
+        if self._import_depth >= MAX_IMPORT_DEPTH:
+            return scope
+        module.scope = scope
+        self.language.prepare_module(self, module, scope)
+        if body := self.enter(module.path, ()):
+            self._import_depth += 1
+            try:
+                self.run_once(body, scope)
+            finally:
+                self._import_depth -= 1
+        return scope
+
+    def run_once(self, body: ir.Body, scope: Scope) -> None:
+        """Run a module's or a class's body, whose effects outlast whichever branch or call needed it."""
+        with self.detached(self.conditions), self.budget.allow(WIRING_STEPS):
+            try:
+                self.run(body.statements, scope)
+            except OverrunError:
+                self.budget.overran.add(scope.frame.module.path)
+
+    def enter(self, path: str, key: ir.BodyKey) -> ir.Body | None:
+        body = self.sources.body(path, key)
+        if body is not None:
+            self.entered[path, key] = self.entered.get((path, key), 0) + 1
+        return body
+
+    @contextmanager
+    def detached(self, conditions: Conditions = ()) -> Iterator[None]:
+        """Run something that really happens at another time than the current branch and calls."""
+        saved = self.conditions, self.journal, self.call_stack, self.running, self.swept
+        self.conditions, self.journal, self.call_stack, self.swept = conditions, None, [], None
+        self.running = []
+        try:
+            yield
+        finally:
+            self.conditions, self.journal, self.call_stack, self.running, self.swept = saved
+
+    @contextmanager
+    def under(self, conditions: Conditions) -> Iterator[None]:
+        saved = self.conditions
+        self.conditions = saved + tuple(condition for condition in conditions if condition not in saved)
+        try:
+            yield
+        finally:
+            self.conditions = saved
+
+    def guarded(self, handler: Handler, arguments: Arguments) -> Value:
+        """Call a model. A fault in it costs this one value."""
+        try:
+            return handler(self, arguments)
+        except RecursionError:
+            return Unknown("a value contains itself")
+        except Exception:
+            if self.strict:
+                raise
+            _log.exception("A model failed at %s", self.call_stack[-1].at if self.call_stack else "start-up")
+            return Unknown("Unwind failed to evaluate it")
+
+    @staticmethod
+    def many(value: Value) -> Many:
+        lost = unknown_from(value)
+        return Many(lost.reason, is_lost_module=lost.is_lost_module)

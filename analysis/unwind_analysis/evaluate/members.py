@@ -1,0 +1,274 @@
+"""Read and write members and items, and iterate."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate import classes
+from unwind_analysis.evaluate.branches import without_none
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Above,
+    Bound,
+    Choice,
+    Class,
+    Closure,
+    Const,
+    Library,
+    Many,
+    Maybe,
+    Module,
+    Native,
+    Obj,
+    Seq,
+    Store,
+    Unknown,
+    Value,
+    assume,
+    is_none,
+    text_of,
+    unknown_from,
+)
+
+if TYPE_CHECKING:
+    from unwind_analysis.evaluate.machine import Machine
+
+_LONGEST_LIBRARY_PATH = 120
+
+
+def member(vm: Machine, owner: Value, name: str) -> Value:
+    if isinstance(owner, Choice):
+        return vm.each(without_none(owner), lambda one: member(vm, one, name))
+    return find_member(vm, owner, name) or _absent(vm, owner, name)
+
+
+def find_member(vm: Machine, owner: Value, name: str) -> Value | None:
+    """Return the member, or None if the owner is not seen to have it."""
+    found: Value | None = None
+    match owner:
+        case Obj():
+            found = _object_member(vm, owner, name, owner)
+        case Module():
+            return vm.language.module_member(vm, owner, name)
+        case Class():
+            found = classes.find(vm, classes.ancestry(vm, owner), name, owner)
+        case Above():
+            return classes.find_above(vm, owner, name)
+        case Native():
+            found = vm.read(owner, name) or owner.member(vm, name, owner)
+        case Closure():
+            found = vm.read(owner, name)
+        case Bound():
+            found = vm.read(owner.function, name)
+        case Unknown(declared=declared) if declared:
+            found = classes.member_by_declared_type(vm, owner, name)
+    return found or vm.language.builtin_member(vm, owner, name)
+
+
+def item(vm: Machine, owner: Value, key: Value) -> Value:
+    if isinstance(key, Choice):
+        return vm.each(key, lambda one: item(vm, owner, one))
+    if isinstance(owner, Choice):
+        return vm.each(without_none(owner), lambda one: item(vm, one, key))
+    if isinstance(owner, Native) and (found := owner.item(vm, key)):
+        return found
+    if isinstance(key, Unknown) or (isinstance(key, Library) and isinstance(owner, Native | Seq)):
+        return owner if isinstance(owner, Library) else unknown_from(key)
+    setting = key.assumed if isinstance(key, Const) else None
+    if isinstance(key, Const) and type(key.value) is int and (found := _at_position(owner, key.value)):
+        return assume(found, setting)
+    if vm.language.literals_are_maps:
+        if isinstance(owner, Obj) and owner.is_map:
+            return assume(vm.read(owner, key_of(vm, key)) or unknown_from(owner), setting)
+        # Subscripting a class gives a generic's instance, which has the same members.
+        return owner if isinstance(owner, Class | Library) else unknown_from(owner)
+    if isinstance(key, Const) and not (setting and key.value is None):
+        return assume(member(vm, owner, str(key_of(vm, key))), setting)
+    return (isinstance(owner, Store) and vm.read(owner, key_of(vm, key))) or unknown_from(key)
+
+
+def set_member(vm: Machine, owner: Value, name: str, value: Value) -> None:
+    if isinstance(owner, Choice):
+        for _, option in owner.options:
+            set_member(vm, option, name, value)
+    elif isinstance(owner, Bound):
+        vm.write(owner.function, name, value)
+    elif isinstance(owner, Module) and vm.language.literals_are_maps:
+        vm.write(vm.load(owner), name, value)
+    elif isinstance(owner, Store):
+        if isinstance(owner, Class):
+            classes.prepare(vm, owner)
+        vm.write(owner, name, value)
+
+
+def set_item(vm: Machine, owner: Value, key: Value, value: Value) -> None:
+    if isinstance(key, Choice):
+        for conditions, option in key.options:
+            set_item(vm, owner, option, Maybe(((conditions, value),)))
+    elif isinstance(owner, Seq):
+        position = key.value if isinstance(key, Const) and type(key.value) is int else None
+        if position is not None and 0 <= position <= len(owner.items):
+            owner.items[position : position + 1] = [value]
+        else:
+            owner.items.append(vm.many(key))
+    elif isinstance(owner, Obj):
+        if isinstance(key, Unknown | Seq):
+            owner.is_open = True
+        else:
+            owner.keys[key_of(vm, key)] = key
+            vm.write(owner, key_of(vm, key), value)
+    elif (name := text_of(key)) is not None:
+        set_member(vm, owner, name, value)
+
+
+def key_of(vm: Machine, key: Value) -> Hashable:
+    if isinstance(key, Const):
+        return vm.language.key(key)
+    return ("library", key.path) if isinstance(key, Library) else key
+
+
+def entries(vm: Machine, value: Value) -> list[Value]:
+    """Return an object's or a module's entries as two-item lists, in the form that `items` has."""
+    if isinstance(value, Choice):
+        return _flatten(vm, value, entries)
+    if isinstance(value, Module):
+        names = module_names(vm, value)
+        return [Seq([Const(name), member(vm, value, name)]) for name in names]
+    if isinstance(value, Seq) and value.is_exact:
+        return [Seq([Const(str(n)), one]) for n, one in enumerate(value.items)]
+    if not isinstance(value, Obj):
+        return [] if is_none(value) or isinstance(value, Closure) else [vm.many(value)]
+    pairs: list[Value] = []
+    for key in list(value.slots):
+        name = value.keys.get(key) or Const(key if isinstance(key, str) else None)
+        found = vm.read(value, key) or NONE
+        if isinstance(found, Closure) and found.flavor is ir.Flavor.GETTER:
+            found = vm.call(Bound(found, value))
+        if isinstance(found, Maybe):
+            pairs.append(Maybe(tuple((when, Seq([name, one])) for when, one in found.options)))
+        else:
+            pairs.append(Seq([name, found]))
+    return [*pairs, vm.many(value)] if value.is_open else pairs
+
+
+def column(vm: Machine, pairs: list[Value], position: int) -> list[Value]:
+    """Return the keys or the values of what `entries` gave."""
+    return [pair if isinstance(pair, Many) else item(vm, pair, Const(position)) for pair in pairs]
+
+
+def copy_entries(vm: Machine, target: Obj, source: Value) -> None:
+    if not (isinstance(source, Const) and not source.assumed):
+        add_pairs(vm, target, entries(vm, source))
+
+
+def add_pairs(vm: Machine, target: Obj, pairs: list[Value]) -> None:
+    for pair in pairs:
+        if isinstance(pair, Seq) and len(pair.items) == 2:
+            set_item(vm, target, *pair.items)
+        elif isinstance(pair, Maybe):
+            for conditions, option in pair.options:
+                key, value = item(vm, option, Const(0)), item(vm, option, Const(1))
+                set_item(vm, target, key, Maybe(((conditions, value),)))
+        else:
+            # What is merged in may replace any entry, so those that are there become mere defaults.
+            target.is_open = True
+            for name, held in list(target.slots.items()):
+                vm.write(target, name, assume(held, str(name)))
+
+
+def items(vm: Machine, value: Value) -> list[Value]:
+    match value:
+        case Seq():
+            return list(value.items)
+        case Choice():
+            return _flatten(vm, without_none(value), items)
+        case Obj(is_map=True):
+            pairs = entries(vm, value)
+            return column(vm, pairs, 0) if vm.language.literals_are_maps else pairs
+        case Native() if (own := value.items()) is not None:
+            return own
+        case Class() if (listed := vm.language.operate(vm, "iterate", [value])) is not None:
+            return items(vm, listed)
+    return [vm.many(value)]
+
+
+def module_names(vm: Machine, module: Module, seen: frozenset[Module] = frozenset()) -> list[str]:
+    vm.load(module)
+    names = [name for name in module.slots if isinstance(name, str)]
+    for star in star_modules(vm, module):
+        if isinstance(star, Module) and star not in seen:
+            names += [name for name in module_names(vm, star, seen | {module}) if name != "default"]
+    return list(dict.fromkeys(names))
+
+
+def star_modules(vm: Machine, module: Module) -> list[Value]:
+    """Return the modules that this one offers or imports everything of."""
+    holder = Store(slots=dict(enumerate(module.stars)))
+    return [found for position in holder.slots if (found := vm.read(holder, position))]
+
+
+def bind(vm: Machine, found: Value, this: Value) -> Value:
+    """Tie a function that was found as a member to the object that it was reached through."""
+    if isinstance(found, Bound) and not found.is_fixed and not vm.language.passes_self:
+        found = found.function
+    if not isinstance(found, Closure) or found.flavor in (ir.Flavor.STATIC, ir.Flavor.LEXICAL):
+        return found
+    if found.flavor is ir.Flavor.CLASS:
+        return Bound(found, this.cls if isinstance(this, Obj) and this.cls else this)
+    if isinstance(this, Class) and vm.language.passes_self:
+        return found
+    if found.flavor is ir.Flavor.PLAIN:
+        return Bound(found, this)
+    value = vm.call(Bound(found, this))
+    if found.flavor is ir.Flavor.CACHED:
+        set_member(vm, this, found.node.name or "", value)
+    return value
+
+
+def _object_member(vm: Machine, owner: Obj, name: str, this: Obj) -> Value | None:
+    if not owner.is_map and (found := vm.read(owner, name)):
+        return found if vm.language.passes_self else bind(vm, found, this)
+    if owner.cls and (found := classes.find(vm, classes.ancestry(vm, owner.cls), name, this)):
+        return found
+    if isinstance(owner.prototype, Obj):
+        return _object_member(vm, owner.prototype, name, this)
+    return classes.native_member(vm, owner, name) if owner.native else None
+
+
+def _absent(vm: Machine, owner: Value, name: str) -> Value:
+    if isinstance(owner, Library):
+        return Library(f"{owner.path}.{name}") if len(owner.path) < _LONGEST_LIBRARY_PATH else owner
+    if isinstance(owner, Module):
+        return Unknown(f"{owner.path} has no `{name}`", is_lost_module=True)
+    if isinstance(owner, Obj | Class):
+        cls = owner if isinstance(owner, Class) else owner.cls
+        if cls and (base := classes.foreign_base(vm, cls)):
+            return member(vm, base, name)
+        if vm.language.absent_is_none and not (isinstance(owner, Obj) and owner.is_open):
+            return NONE
+        return Unknown(f"`{name}` is set at run time")
+    if vm.language.absent_is_none and (is_none(owner) or isinstance(owner, Closure | Bound)):
+        return NONE
+    return unknown_from(owner)
+
+
+def _at_position(owner: Value, position: int) -> Value | None:
+    if isinstance(owner, Seq):
+        ahead = owner.items[: position + 1] if position >= 0 else owner.items[position:]
+        if not Seq(ahead).is_exact:
+            return unknown_from(next(one for one in ahead if isinstance(one, Many | Maybe)))
+        return owner.items[position] if -len(owner.items) <= position < len(owner.items) else NONE
+    if isinstance(owner, Const) and isinstance(owner.value, str) and abs(position) < len(owner.value):
+        return Const(owner.value[position], owner.sources, owner.assumed)
+    return None
+
+
+def _flatten(vm: Machine, choice: Choice, expand: Callable[[Machine, Value], list[Value]]) -> list[Value]:
+    return [
+        one if isinstance(one, Many) else Maybe(((conditions, one),))
+        for conditions, option in choice.options
+        if not (isinstance(option, Const) and not option.value)
+        for one in expand(vm, option)
+    ]

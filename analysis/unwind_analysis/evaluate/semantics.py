@@ -1,0 +1,101 @@
+"""What a language tells the evaluator, and what the evaluator may read of the workspace."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, ClassVar, Protocol
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate.values import Arguments, Class, Const, Handler, Module, Obj, Scope, Value
+
+if TYPE_CHECKING:
+    from unwind_analysis.evaluate.machine import Machine
+
+
+class Sources(Protocol):
+    """Every read goes through here, so that it can be recorded."""
+
+    @property
+    def root_name(self) -> str: ...
+
+    def body(self, path: str, key: ir.BodyKey) -> ir.Body | None: ...
+
+    def is_file(self, path: str) -> bool: ...
+
+    def entries(self, folder: str) -> tuple[str, ...] | None: ...
+
+    def is_folder(self, folder: str) -> bool: ...
+
+    def data(self, path: str) -> bytes | None:
+        """Return a manifest or a data file."""
+
+    def is_unused(self, path: str, name: str) -> bool:
+        """Say whether a name stands only once in a file, as that of a module imported for its effects does."""
+
+    def named(self, *names: str) -> tuple[str, ...]:
+        """Return the files, outside tests, whose name starts with one of these."""
+
+
+class Semantics(ABC):
+    """One language's rules for names, members and imports. An instance lives for one boot."""
+
+    constructor: ClassVar[str]
+    # Whether a method gets its object as the first argument.
+    passes_self: ClassVar[bool]
+    # Whether a missing argument or member is null, and null selects a default.
+    absent_is_none: ClassVar[bool]
+    empty_is_false: ClassVar[bool]
+    # Whether a map literal is a dictionary, whose entries are apart from its members.
+    literals_are_maps: ClassVar[bool]
+    library: ClassVar[dict[str, Handler]]
+
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+
+    @abstractmethod
+    def entry_points(self) -> list[str]:
+        """Return the modules that manifests and conventions name, the surest first."""
+
+    @abstractmethod
+    def package_of(self, path: str) -> tuple[str | None, str]:
+        """Return the name in the manifest that a file falls under, and that manifest's folder."""
+
+    @abstractmethod
+    def prepare_module(self, vm: Machine, module: Module, scope: Scope) -> None:
+        """Bind what a module has before its first line runs."""
+
+    @abstractmethod
+    def run_import(self, vm: Machine, node: ir.Import, scope: Scope) -> None: ...
+
+    @abstractmethod
+    def module_member(self, vm: Machine, module: Module, name: str) -> Value | None: ...
+
+    @abstractmethod
+    def global_name(self, vm: Machine, name: str, module: Module) -> Value | None:
+        """Look up a name that no scope binds."""
+
+    @abstractmethod
+    def builtin_member(self, vm: Machine, owner: Value, name: str) -> Value | None:
+        """Return what the language itself gives a string, list, map, function or library value."""
+
+    @abstractmethod
+    def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
+        """Apply an operator that is the language's own, or return None for the shared rules."""
+
+    @abstractmethod
+    def spell(self, value: Const) -> str:
+        """Return a scalar as a template would print it."""
+
+    @abstractmethod
+    def initialise_fields(self, vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
+        """Fill a new instance's declared fields. `arguments` are given if no constructor will take them."""
+
+    def start(self, vm: Machine) -> None:  # noqa: B027
+        """Get ready, once the framework models are in `vm.library`."""
+
+    def finish_class(self, vm: Machine, cls: Class) -> None:  # noqa: B027
+        """Adjust a class whose body has just run."""
+
+    def key(self, value: Const) -> Hashable:
+        return value.value

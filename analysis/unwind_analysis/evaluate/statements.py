@@ -1,0 +1,178 @@
+"""Run each kind of statement. A statement returns how it left its block, or None to go on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate import bindings
+from unwind_analysis.evaluate.branches import (
+    circumstance,
+    conditions_of,
+    contradicts,
+    merge_writes,
+    run_arm,
+    truth,
+)
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Condition,
+    Lazy,
+    Many,
+    Maybe,
+    Scope,
+    Unknown,
+    Value,
+    unknown_from,
+)
+from unwind_analysis.limits import MAX_LOOP_ROUNDS
+
+if TYPE_CHECKING:
+    from unwind_analysis.evaluate.machine import Machine
+
+Outcome = ir.Exit | None
+_LEAVES_LOOP = (ir.Exit.BREAK, ir.Exit.RETURN, ir.Exit.THROW)
+
+
+def run_block(vm: Machine, block: ir.Block, scope: Scope) -> Outcome:
+    for node in block:
+        vm.budget.step()
+        runner = _RUNNERS.get(type(node))
+        if runner is None:
+            vm.eval(node, scope)
+        elif outcome := runner(vm, node, scope):
+            return outcome
+    return None
+
+
+def _if(vm: Machine, node: ir.If, scope: Scope) -> Outcome:
+    test = truth(vm, vm.eval(node.test, scope))
+    if test.is_sure:
+        return run_block(vm, node.then if test.guess else node.otherwise, scope)
+    holds, fails = conditions_of(test, node.at)
+    then = run_arm(vm, holds, lambda: run_block(vm, node.then, scope))
+    otherwise = run_arm(vm, fails, lambda: run_block(vm, node.otherwise, scope))
+    merge_writes(vm, then, otherwise, scope.frame)
+    if then.result and otherwise.result:
+        # Of two exits, take the one that skips less.
+        return max(then.result, otherwise.result, key=_EXITS_BY_REACH.index)
+    for arm, other in ((then, otherwise), (otherwise, then)):
+        if arm.result is None:
+            # After `if (x) return`, the rest runs only without x. A guard that throws is no condition.
+            is_guarded = other.result not in (None, ir.Exit.THROW)
+            vm.conditions += ((arm.condition,) if is_guarded else ()) + arm.lingering
+    return None
+
+
+_EXITS_BY_REACH = (ir.Exit.THROW, ir.Exit.RETURN, ir.Exit.BREAK, ir.Exit.CONTINUE)
+
+
+def _each(vm: Machine, node: ir.Each, scope: Scope) -> Outcome:
+    def run_round(item: Value) -> Outcome:
+        inner = Scope(scope, scope.frame, is_block=True)
+        bindings.assign(vm, node.target, item, inner)
+        with vm.under(()):
+            return run_block(vm, node.body, inner)
+
+    source = vm.eval(node.source, scope)
+    for item in vm.items(source):
+        vm.budget.step()
+        if isinstance(item, Many):
+            element = bindings.element_of(vm, source, unknown_from(item))
+            _perhaps(vm, circumstance("for each of `{}`", node.at), lambda: run_round(element), scope)  # noqa: B023
+        elif isinstance(item, Maybe):
+            for conditions, option in item.options:
+                if not contradicts(vm.conditions, conditions):
+                    with vm.under(conditions):
+                        run_round(option)
+        elif (outcome := run_round(item)) in _LEAVES_LOOP:
+            return None if outcome is ir.Exit.BREAK else outcome
+    return None
+
+
+def _while(vm: Machine, node: ir.While, scope: Scope) -> Outcome:
+    for _ in range(MAX_LOOP_ROUNDS):
+        vm.budget.step()
+        test = truth(vm, vm.eval(node.test, scope))
+        if test.guess is False:
+            break
+        if test.guess is None:
+            for counter in node.update:
+                if isinstance(counter, ir.Assign):
+                    bindings.assign(vm, counter.target, Unknown("a loop's length is not known"), scope)
+            _perhaps(vm, circumstance("while `{}`", node.at), lambda: run_block(vm, node.body, scope), scope)
+            break
+        before = vm.conditions
+        outcome = run_block(vm, node.body, scope)
+        may_have_left, vm.conditions = vm.conditions != before, before
+        if outcome in _LEAVES_LOOP:
+            return None if outcome is ir.Exit.BREAK else outcome
+        if not node.update and (may_have_left or isinstance(node.test, ir.Literal)):
+            break
+        run_block(vm, node.update, scope)
+    return None
+
+
+def _perhaps(vm: Machine, condition: Condition, action: Callable[[], Outcome], scope: Scope) -> None:
+    """Run a loop's body once, for a loop that may run any number of times."""
+    skipped = run_arm(vm, condition.opposite, lambda: None)
+    merge_writes(vm, run_arm(vm, condition, action), skipped, scope.frame)
+
+
+def _try(vm: Machine, node: ir.Try, scope: Scope) -> Outcome:
+    # Start-up is taken to succeed: the handler runs only after a throw that is certain.
+    outcome = run_block(vm, node.body, scope)
+    if outcome is ir.Exit.THROW and node.handler:
+        outcome = run_block(vm, node.handler, scope)
+    return run_block(vm, node.final, scope) or outcome
+
+
+def _jump(vm: Machine, node: ir.Jump, scope: Scope) -> Outcome:
+    if node.exit is ir.Exit.RETURN:
+        value = vm.eval(node.value, scope) if node.value else NONE
+        scope.frame.returns.append((vm.conditions_since(scope.frame.conditions), value))
+    return node.exit
+
+
+def _scoped(vm: Machine, node: ir.Scoped, scope: Scope) -> Outcome:
+    inner = Scope(scope, scope.frame, is_block=True, cls=scope.cls)
+    if not node.breakable:
+        return run_block(vm, node.body, inner)
+    with vm.under(()):
+        outcome = run_block(vm, node.body, inner)
+    return None if outcome is ir.Exit.BREAK else outcome
+
+
+def _import(vm: Machine, node: ir.Import, scope: Scope) -> Outcome:
+    vm.language.run_import(vm, node, scope)
+    return None
+
+
+def _export(vm: Machine, node: ir.Export, scope: Scope) -> Outcome:
+    module = scope.frame.module
+    binding = Lazy(lambda: vm.eval(node.value, scope), is_live=True)
+    if node.name is None:
+        module.stars.append(binding)
+    else:
+        module.slots[node.name] = binding if isinstance(node.value, ir.Name) else vm.eval(node.value, scope)
+    return None
+
+
+def _field(vm: Machine, node: ir.Field, scope: Scope) -> Outcome:
+    if scope.cls:
+        scope.cls.fields.append(node)
+    return None
+
+
+_RUNNERS: dict[type[ir.Node], Callable[[Machine, Any, Scope], Outcome]] = {
+    ir.If: _if,
+    ir.Each: _each,
+    ir.While: _while,
+    ir.Try: _try,
+    ir.Jump: _jump,
+    ir.Scoped: _scoped,
+    ir.Import: _import,
+    ir.Export: _export,
+    ir.Field: _field,
+}

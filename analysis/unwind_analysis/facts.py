@@ -1,0 +1,139 @@
+"""What the engine knows of a workspace, with positions. All of it is immutable."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from unwind_analysis.routing import templates
+from unwind_analysis.text import Span
+from unwind_model.findings import Severity
+from unwind_model.spec import Resolution, Role
+
+
+class Service(NamedTuple):
+    name: str
+    root: str
+    frameworks: tuple[str, ...]
+    span: Span
+
+
+class Step(NamedTuple):
+    """A place that contributed to a route, and what it contributed."""
+
+    role: Role
+    span: Span
+    detail: str
+
+
+class Function(NamedTuple):
+    """A handler or a middleware. `definition` is its name there, and `mention` is where it is passed."""
+
+    name: str | None
+    definition: Span | None = None
+    mention: Span | None = None
+    is_method: bool = False
+    is_conditional: bool = False
+
+
+class Registration(NamedTuple):
+    """A call such as `router.get("/:id", …)`. `path` is the argument, and `written` its value."""
+
+    call: Span
+    name: Span
+    receiver: Span | None
+    path: Span | None
+    written: str
+
+    @property
+    def head(self) -> Span:
+        """From the method's name to the end of the path."""
+        return self.name._replace(end=max(self.name.end, self.path.end if self.path else 0))
+
+    @property
+    def focus(self) -> Span:
+        return self.path or self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """One method and full path, from one registration and one chain of mounts.
+
+    `base` is the path of its router, and `app_base` that of the innermost application around it.
+    """
+
+    service: str
+    framework: str
+    method: str
+    template: str
+    base: str
+    app_base: str
+    registration: Registration
+    handler: Function
+    middleware: tuple[Function, ...]
+    resolution: Resolution
+    confidence: float
+    conditions: tuple[str, ...]
+    assumptions: tuple[str, ...]
+    patterns: tuple[tuple[str, str], ...]
+    is_hidden: bool
+    steps: tuple[Step, ...]
+
+    @property
+    def path(self) -> str:
+        return templates.display(self.template)
+
+    @property
+    def title(self) -> str:
+        return f"{self.method} {self.path}"
+
+    @property
+    def file(self) -> str:
+        return self.registration.call.path
+
+
+@dataclass(frozen=True, slots=True)
+class Surface:
+    """A registration that gave no endpoint. `covers` are the methods and templates that it may serve."""
+
+    kind: Literal["unresolved", "unmounted"]
+    service: str | None
+    methods: tuple[str, ...]
+    template: str
+    reason: str
+    registration: Registration
+    covers: tuple[tuple[str, str], ...]
+
+    @property
+    def title(self) -> str:
+        return " ".join(filter(None, [", ".join(self.methods), templates.display(self.template) or "/"]))
+
+
+class MountPoint(NamedTuple):
+    """A router as it is reached in a service: where it is made, and the path that it serves."""
+
+    service: str
+    framework: str
+    base: str
+    call: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Routing:
+    """`used_paths` are each service's paths with middleware or a foreign application on them."""
+
+    services: tuple[Service, ...] = ()
+    routes: tuple[Route, ...] = ()
+    surfaces: tuple[Surface, ...] = ()
+    mount_points: tuple[MountPoint, ...] = ()
+    used_paths: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    """A comment silences it on or above the line of `span` or of any offset in `anchors`."""
+
+    code: str
+    severity: Severity
+    message: str
+    span: Span
+    anchors: tuple[int, ...] = ()
+    related: tuple[tuple[Span, str], ...] = ()

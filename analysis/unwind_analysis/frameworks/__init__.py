@@ -1,0 +1,8 @@
+"""The framework models. Each sees values, never syntax, and appends records to the shared routing tree."""
+
+from unwind_analysis.frameworks.cadwyn import CADWYN
+from unwind_analysis.frameworks.express import EXPRESS
+from unwind_analysis.frameworks.fastapi import FASTAPI
+from unwind_analysis.frameworks.starlette import STARLETTE
+
+FRAMEWORKS = (EXPRESS, STARLETTE, FASTAPI, CADWYN)

@@ -1,0 +1,182 @@
+"""FastAPI: applications, routers, their prefixes and their `dependencies=`.
+
+As in FastAPI itself, `get` and its kin go through `api_route`, and that through `add_api_route`, so a
+subclass's override of either takes effect. An included router is read when start-up ends, not when it is
+included. `root_path` is the proxy's prefix, and no part of a route's path.
+"""
+
+import re
+from dataclasses import replace
+from functools import partial
+from typing import Self
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Builtin,
+    Const,
+    Native,
+    Seq,
+    Unknown,
+    Value,
+    is_none,
+    unknown_from,
+)
+from unwind_analysis.frameworks.framework import Framework, SiteKind, receiver_name
+from unwind_analysis.frameworks.starlette import (
+    VERBS,
+    Entries,
+    StarletteRouter,
+    http_methods,
+    is_hidden,
+    stand_in,
+    starlette_paths,
+)
+from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, router_of
+from unwind_analysis.routing.records import Callee, Mount, Piece, Record, Route
+
+_ROUTER_NAME = re.compile(r"(router|app)$", re.IGNORECASE)
+
+
+class _Dependency(Native):
+    def __init__(self, callee: Callee) -> None:
+        super().__init__()
+        self.callee = callee
+
+
+class FastApiRouter(StarletteRouter):
+    member_names = StarletteRouter.member_names | {*VERBS, "api_route", "add_api_route", "include_router"}
+
+    @classmethod
+    def create(cls, recorder: Recorder, framework: str, given: Arguments, *, is_app: bool) -> Self:
+        value = super().create(recorder, framework, given, is_app=is_app)
+        value.router.inherited = list(_dependencies(given))
+        value.router.is_hidden = is_hidden(given)
+        if not is_app:
+            value.slots["prefix"] = given.named.get("prefix") or Const("")
+        if not is_app and ("prefix" in given.named or given.is_open):
+            value.router.prefixes = _prefixes(recorder, given)
+        return value
+
+    def is_a(self, class_name: str) -> bool:
+        return super().is_a(class_name) or class_name == ("FastAPI" if self.router.is_app else "APIRouter")
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        # An application hands these to its own router, so a subclass's overrides do not see them.
+        target = self if self.router.is_app else this
+        if name in VERBS:
+            return Builtin(partial(self._verb, name, target))
+        match name:
+            case "api_route":
+                return Builtin(lambda _, given: self.decorator(vm, target, "add_api_route", given))
+            case "add_api_route":
+                return Builtin(self._add_api_route)
+            case "include_router":
+                return Builtin(self.include)
+        return super().member(vm, name, this)
+
+    def include(self, vm: Machine, given: Arguments) -> Value:
+        has_prefix = "prefix" in given.named or given.is_open
+        for piece in _prefixes(self.recorder, given) if has_prefix else [self.recorder.implied_piece()]:
+            for conditions, value in alternatives(given.at(0, "router")):
+                if not is_none(value):
+                    mount = Mount(
+                        piece=piece,
+                        child=router_of(value),
+                        reason=unknown_from(value).reason,
+                        middleware=_dependencies(given),
+                        is_hidden=is_hidden(given),
+                    )
+                    self.recorder.add(self.router, mount, conditions)
+        return NONE
+
+    def _verb(self, verb: str, this: Value, vm: Machine, given: Arguments) -> Value:
+        named = {**given.named, "path": given.at(0, "path"), "methods": Seq([Const(verb.upper())])}
+        return vm.call_with(vm.member(this, "api_route"), Arguments([], named, [], given.is_open))
+
+    def _add_api_route(self, vm: Machine, given: Arguments) -> Value:
+        for route in _api_routes(self.recorder, given):
+            self.recorder.add(self.router, route)
+        return NONE
+
+
+def _api_routes(recorder: Recorder, given: Arguments) -> list[Record]:
+    methods = http_methods(given.at(None, "methods"))
+    handler = recorder.handler(given.at(1, "endpoint"), given.written[1] if len(given.written) > 1 else None)
+    return [
+        Route(
+            piece=piece,
+            methods=("GET",) if methods is None else methods,
+            handler=handler,
+            middleware=_dependencies(given),
+            is_hidden=is_hidden(given),
+        )
+        for piece in recorder.pieces(given.at(0, "path"), starlette_paths)
+    ]
+
+
+def _prefixes(recorder: Recorder, given: Arguments) -> list[Piece]:
+    prefix = given.named.get("prefix") or Unknown("it may be among arguments that are not known")
+    return recorder.pieces(Const("") if is_none(prefix) else prefix, starlette_paths, "prefix")
+
+
+def _dependencies(given: Arguments) -> tuple[Callee, ...]:
+    return tuple(
+        replace(one.callee, conditions=when) if isinstance(one, _Dependency) else Callee("unknown dependency")
+        for when, one in flattened(given.named.get("dependencies", NONE))
+        if not isinstance(one, Const)
+    )
+
+
+def _classify(call: ir.Call) -> SiteKind | None:
+    name = ir.called_name(call) or ""
+    if name == "FastAPI" or name.endswith("Router"):
+        return SiteKind.APP if name == "FastAPI" else SiteKind.ROUTER
+    if name in (*VERBS, "api_route") and isinstance(call.callee, ir.Member):
+        is_registration = call.decorates or (not call.awaited and _ROUTER_NAME.search(receiver_name(call)))
+        return SiteKind.ROUTE if is_registration else None
+    return {"add_api_route": SiteKind.ROUTE, "include_router": SiteKind.WIRING}.get(name)
+
+
+def install_router(
+    recorder: Recorder, path: str, kind: type[FastApiRouter], framework: str, *, is_app: bool
+) -> None:
+    recorder.vm.library[path] = lambda _, given: kind.create(recorder, framework, given, is_app=is_app)
+    recorder.vm.stand_ins[path] = stand_in(recorder, kind, framework)
+    recorder.vm.routing_members |= kind.member_names
+
+
+def _install(recorder: Recorder) -> None:
+    def depends(vm: Machine, given: Arguments) -> Value:
+        return _Dependency(
+            recorder.callee(given.at(0, "dependency"), given.written[0] if given.written else None)
+        )
+
+    for path in ("fastapi.FastAPI", "fastapi.applications.FastAPI"):
+        install_router(recorder, path, FastApiRouter, "fastapi", is_app=True)
+    for path in ("fastapi.APIRouter", "fastapi.routing.APIRouter"):
+        install_router(recorder, path, FastApiRouter, "fastapi", is_app=False)
+    library = recorder.vm.library
+    library["fastapi.routing.APIRoute"] = lambda _, given: Entries(_api_routes(recorder, given))
+    for name in ("Depends", "Security", "params.Depends", "params.Security"):
+        library[f"fastapi.{name}"] = depends
+
+
+_VERBS = "|".join((*VERBS, "api_route")).encode()
+
+FASTAPI = Framework(
+    name="fastapi",
+    language="python",
+    packages=("fastapi", "cadwyn"),
+    triggers=(
+        re.compile(rb"FastAPI\("),
+        re.compile(rb"@[\w.]+\.(?:%b)\(" % _VERBS),
+        re.compile(rb"outer\.(?:%b)\(" % _VERBS),
+        re.compile(rb"app\.(?:%b)\(" % _VERBS),
+        re.compile(rb"\.(?:include_router|add_api_route)\("),
+    ),
+    classify=_classify,
+    install=_install,
+)

@@ -1,0 +1,27 @@
+"""The languages. Each has a grammar, which lowers it to the IR, and semantics, which the evaluator asks."""
+
+from typing import NamedTuple
+
+from unwind_analysis.evaluate.semantics import Semantics
+from unwind_analysis.languages.javascript.grammar import JavaScriptGrammar
+from unwind_analysis.languages.javascript.semantics import JavaScriptSemantics
+from unwind_analysis.languages.python.grammar import PythonGrammar
+from unwind_analysis.languages.python.semantics import PythonSemantics
+from unwind_analysis.syntax import Grammar
+
+
+class Language(NamedTuple):
+    name: str
+    grammar: Grammar
+    semantics: type[Semantics]
+
+
+LANGUAGES = (
+    Language("javascript", JavaScriptGrammar(), JavaScriptSemantics),
+    Language("python", PythonGrammar(), PythonSemantics),
+)
+SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.grammar.suffixes)
+
+
+def language_of(path: str) -> Language | None:
+    return next((language for language in LANGUAGES if path.endswith(language.grammar.suffixes)), None)

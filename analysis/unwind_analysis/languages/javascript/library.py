@@ -1,0 +1,266 @@
+"""The parts of JavaScript's and Node's libraries that start-up code builds paths and lists with."""
+
+import posixpath
+from collections.abc import Hashable
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate import classes, members
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.operators import concatenate, contains, negate
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Builtin,
+    Choice,
+    Class,
+    Closure,
+    Const,
+    Handler,
+    Lazy,
+    Library,
+    Module,
+    Native,
+    Obj,
+    Pattern,
+    Seq,
+    Store,
+    Unknown,
+    Value,
+    text_of,
+    unknown_from,
+)
+from unwind_analysis.languages import common, filesystem
+from unwind_analysis.languages.javascript.lower_declarations import COMPILER_HELPERS
+
+GLOBALS = COMPILER_HELPERS | {
+    *("Object", "Array", "String", "Number", "Boolean", "Symbol", "Map", "Set", "WeakMap", "RegExp", "URL"),
+    *("Promise", "Reflect", "JSON", "Math", "Date", "Error", "Buffer", "console", "process", "fetch"),
+    *("parseInt", "setTimeout", "setImmediate", "setInterval"),
+}
+
+
+class Environment(Native):
+    """`process.env`, in which every variable is unset by default."""
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return Const(None, assumed=name)
+
+
+def value_at(path: str) -> Value | None:
+    match path:
+        case "process.env":
+            return Environment()
+        case "path.sep":
+            return Const("/")
+        case "path.posix":
+            return Library("path")
+        case "fs.promises":
+            return Library("fs/promises")
+    return None
+
+
+def _column(position: int) -> Handler:
+    return lambda vm, given: vm.new_list(members.column(vm, members.entries(vm, given.at(0)), position))
+
+
+def _assign(vm: Machine, given: Arguments) -> Value:
+    target = given.at(0)
+    for source in given.positional[1:]:
+        merged = target if isinstance(target, Obj) else Obj()
+        members.copy_entries(vm, merged, source)
+        if merged is not target and isinstance(target, Store):
+            for name, value in merged.slots.items():
+                vm.write(target, name, value)
+    return target
+
+
+def _collection(*, is_map: bool) -> Handler:
+    def build(vm: Machine, given: Arguments) -> Value:
+        built = Obj(is_map=is_map)
+        members.add_pairs(vm, built, vm.items(given.at(0)) if given.get(0) else [])
+        return built
+
+    return build
+
+
+def _define_property(vm: Machine, given: Arguments) -> Value:
+    target, descriptor = given.at(0), given.at(2)
+    if isinstance(descriptor, Obj) and (name := text_of(given.at(1))):
+        getter = descriptor.slots.get("get")
+        value = Lazy(lambda: vm.call(getter), is_live=True) if getter else vm.member(descriptor, "value")
+        members.set_member(vm, target, name, value)
+    return target
+
+
+def _own_names(vm: Machine, given: Arguments) -> Value:
+    owner = given.at(0)
+    if not isinstance(owner, Class):
+        return _column(0)(vm, given)
+    classes.prepare(vm, owner)
+    return vm.new_list([Const(str(n)) for n, value in owner.slots.items() if isinstance(value, Closure)])
+
+
+def _is_array(vm: Machine, given: Arguments) -> Value:
+    def test(value: Value) -> Value:
+        return unknown_from(value) if isinstance(value, Unknown | Library) else Const(isinstance(value, Seq))
+
+    return vm.each(given.at(0), test)
+
+
+def _promise(vm: Machine, given: Arguments) -> Value:
+    results: list[Value] = []
+
+    def resolve(vm: Machine, settled: Arguments) -> Value:
+        results.append(settled.at(0))
+        return NONE
+
+    vm.call(given.at(0), Builtin(resolve), Unknown("it rejects a promise"))
+    return results[0] if results else Unknown("a promise settles at run time")
+
+
+def _metadata(vm: Machine, key: Value, target: Value, member: Value) -> tuple[Store | None, Hashable]:
+    holder = target.cls if isinstance(target, Obj) and target.cls else target
+    if isinstance(holder, Class):
+        classes.prepare(vm, holder)
+    slot = (ir.OWNER, members.key_of(vm, key), text_of(member))
+    return (holder if isinstance(holder, Store) else None), slot
+
+
+def _define_metadata(vm: Machine, given: Arguments) -> Value:
+    holder, slot = _metadata(vm, given.at(0), given.at(2), given.at(3))
+    if holder:
+        vm.write(holder, slot, given.at(1))
+    return NONE
+
+
+def _get_metadata(vm: Machine, given: Arguments) -> Value:
+    holder, slot = _metadata(vm, given.at(0), given.at(1), given.at(2))
+    return (vm.read(holder, slot) or NONE) if holder else unknown_from(given.at(1))
+
+
+def _has_metadata(vm: Machine, given: Arguments) -> Value:
+    found = _get_metadata(vm, given)
+    return found if isinstance(found, Unknown | Choice) else Const(found is not NONE)
+
+
+def _read_folder(vm: Machine, given: Arguments) -> Value:
+    options = second.slots if isinstance(second := given.at(1), Obj) else {}
+    names = filesystem.list_folder(vm, given.at(0), recursive="recursive" in options)
+    if "withFileTypes" not in options or not isinstance(names, Seq):
+        return names
+    folder = given.at(0)
+    return vm.new_list([_status(vm, concatenate(vm, [folder, Const("/"), n]), name=n) for n in names.items])
+
+
+def _status(vm: Machine, location: Value, name: Value = NONE) -> Value:
+    slots: dict[Hashable, Value] = {
+        "name": name,
+        "isFile": Builtin(lambda *_: filesystem.is_kind(vm, location, file=True, folder=False)),
+        "isDirectory": Builtin(lambda *_: filesystem.is_kind(vm, location, file=False, folder=True)),
+    }
+    return Obj(slots=slots, is_open=True)
+
+
+def _join_paths(*parts: str) -> str:
+    joined = "/".join(filter(None, parts))
+    normal = posixpath.normpath(joined).replace("//", "/")
+    return f"{normal}/" if joined.endswith("/") and normal != "/" else normal
+
+
+def _resolve_paths(vm: Machine, given: Arguments) -> Value:
+    root = filesystem.absolute(vm.sources, "")
+    return common.pure(lambda *parts: posixpath.normpath(posixpath.join(root, *parts)))(vm, given)
+
+
+def _parse_path(path: str) -> Value:
+    folder, base = posixpath.split(path)
+    name, suffix = posixpath.splitext(base)
+    return Obj(slots={"dir": Const(folder), "base": Const(base), "name": Const(name), "ext": Const(suffix)})
+
+
+def _file_url(vm: Machine, given: Arguments) -> Value:
+    url = concatenate(vm, [Const("file://"), given.at(0)])
+    return Obj(slots={"href": url, "toString": Builtin(lambda *_: url)}, is_open=True)
+
+
+def _import_default(vm: Machine, given: Arguments) -> Value:
+    module = given.at(0)
+    is_compiled = isinstance(module, Module) or (isinstance(module, Obj) and "__esModule" in module.slots)
+    return module if is_compiled else Obj(slots={"default": module})
+
+
+def _export_star(vm: Machine, given: Arguments) -> Value:
+    return _assign(vm, Arguments([given.at(1), given.at(0)]))
+
+
+def _run_later(vm: Machine, given: Arguments) -> Value:
+    return vm.call(given.at(0))
+
+
+def _symbol(vm: Machine, given: Arguments) -> Value:
+    return Obj()
+
+
+_FILE_SYSTEM: dict[str, Handler] = {
+    "readdir": _read_folder,
+    "stat": lambda vm, given: _status(vm, given.at(0)),
+    "lstat": lambda vm, given: _status(vm, given.at(0)),
+}
+
+FUNCTIONS: dict[str, Handler] = {
+    "Object.keys": _column(0),
+    "Object.values": _column(1),
+    "Object.entries": lambda vm, given: vm.new_list(members.entries(vm, given.at(0))),
+    "Object.fromEntries": _collection(is_map=False),
+    "Object.assign": _assign,
+    "Object.freeze": common.first_argument,
+    "Object.seal": common.first_argument,
+    "Object.create": lambda vm, given: Obj(prototype=given.at(0)),
+    "Object.defineProperty": _define_property,
+    "Object.getOwnPropertyNames": _own_names,
+    "Object.getPrototypeOf": lambda vm, given: vm.member(given.at(0), "constructor"),
+    "Object.hasOwn": lambda vm, given: contains(vm, given.at(0), given.at(1)),
+    "Array.isArray": _is_array,
+    "Array.from": lambda vm, given: vm.call(
+        vm.member(vm.new_list(vm.items(given.at(0))), "map"), given.get(1) or Builtin(common.first_argument)
+    ),
+    "Map": _collection(is_map=True),
+    "WeakMap": _collection(is_map=True),
+    "Set": lambda vm, given: Seq(vm.items(given.at(0)) if given.get(0) else [], vm.conditions, is_set=True),
+    "String": lambda vm, given: concatenate(vm, [given.at(0)]),
+    "Number": common.pure(int),
+    "parseInt": common.pure(lambda text, base=10: int(str(text), base)),
+    "Boolean": lambda vm, given: negate(vm, negate(vm, given.at(0))),
+    "Symbol": _symbol,
+    "RegExp": common.pure(lambda source, flags="": Pattern(str(source), flags)),
+    "Promise": _promise,
+    "Promise.resolve": common.first_argument,
+    "Promise.all": common.first_argument,
+    "setImmediate": _run_later,
+    "process.nextTick": _run_later,
+    "process.cwd": lambda vm, given: Const(filesystem.absolute(vm.sources, "")),
+    "Reflect.defineMetadata": _define_metadata,
+    "Reflect.getMetadata": _get_metadata,
+    "Reflect.getOwnMetadata": _get_metadata,
+    "Reflect.hasMetadata": _has_metadata,
+    "path.join": common.pure(_join_paths),
+    "path.resolve": _resolve_paths,
+    "path.normalize": common.pure(_join_paths),
+    "path.dirname": common.pure(posixpath.dirname),
+    "path.relative": common.pure(lambda start, end: posixpath.relpath(f"/{end}", f"/{start}")),
+    "path.basename": common.pure(lambda path, suffix="": posixpath.basename(path).removesuffix(suffix)),
+    "path.extname": common.pure(lambda path: posixpath.splitext(path)[1]),
+    "path.parse": common.pure(_parse_path),
+    "url.fileURLToPath": common.pure(lambda url: url.removeprefix("file://")),
+    "url.pathToFileURL": _file_url,
+    **{f"fs.{name}Sync": handler for name, handler in _FILE_SYSTEM.items()},
+    **{f"fs/promises.{name}": handler for name, handler in _FILE_SYSTEM.items()},
+    "fs.existsSync": lambda vm, given: filesystem.is_kind(vm, given.at(0), file=True, folder=True),
+    **dict.fromkeys(
+        ("glob.sync", "glob.globSync", "fast-glob.sync"), lambda vm, given: filesystem.glob(vm, given.at(0))
+    ),
+    "__importDefault": _import_default,
+    "_interopRequireDefault": _import_default,
+    "__importStar": common.first_argument,
+    "__exportStar": _export_star,
+}

@@ -1,0 +1,227 @@
+"""Lower JavaScript's bodies and what they declare: variables, classes, enums, imports and exports."""
+
+from tree_sitter import Node
+
+from unwind_analysis import ir
+from unwind_analysis.languages.javascript.lower_statements import StatementLowering
+from unwind_analysis.syntax import children, first_child
+
+# Compilers define these at the top of a file. The built-in of the same name does the same more simply.
+COMPILER_HELPERS = frozenset({"__importDefault", "__importStar", "__exportStar", "_interopRequireDefault"})
+_CLASS_TYPES = ("class", "class_declaration", "abstract_class_declaration")
+_DECLARED_TYPES = ("function_declaration", "generator_function_declaration", *_CLASS_TYPES[1:])
+_CLASS = ir.Name(ir.OWNER)
+
+
+class JavaScriptLowering(StatementLowering):
+    def lower_body(self, node: Node) -> ir.Body:
+        if not self.key:
+            statements = self.hoisted_block(children(node))
+            # Imports and the names of exports are in place before the first line runs.
+            return ir.Body(tuple(sorted(statements, key=_module_order)))
+        if node.type in _CLASS_TYPES:
+            return ir.Body(self._class_members(node))
+        return self._function_body(node)
+
+    def statement(self, node: Node) -> ir.Block:
+        match node.type:
+            case "lexical_declaration" | "variable_declaration":
+                binding = ir.Binding.BLOCK if node.type == "lexical_declaration" else ir.Binding.FUNCTION
+                return tuple(one for part in children(node) for one in self._declarator(part, binding))
+            case "import_statement":
+                return self._import(node)
+            case "export_statement":
+                return self._export(node)
+            case "expression_statement" if (inner := first_child(node)) and inner.type == "internal_module":
+                return self.statement(inner)
+            case kind if kind in (*_DECLARED_TYPES, "enum_declaration", "internal_module"):
+                name = self.field_text(node, "name")
+                target = ir.Name(name, ir.Binding.BLOCK)
+                return () if name in COMPILER_HELPERS else (ir.Assign(target, self.lower(node)),)
+            case "interface_declaration" | "type_alias_declaration" | "ambient_declaration":
+                return ()
+        return (self.lower(node),)
+
+    def on_class(self, node: Node) -> ir.Node:
+        bases: list[ir.Node] = []
+        for heritage in (child for child in node.named_children if child.type == "class_heritage"):
+            clause = first_child(heritage)
+            if clause and clause.type != "implements_clause":
+                bases.append(self.lower(clause.child_by_field_name("value") or clause))
+        name = self.field_text(node, "name") or None
+        lowered: ir.Node = ir.Class(name, self.nest(node), self.site(node), tuple(bases))
+        holder = node.parent if node.parent and node.parent.type == "export_statement" else None
+        outer = holder.children_by_field_name("decorator") if holder else []
+        for decorator in reversed(outer + node.children_by_field_name("decorator")):
+            lowered = self.decorate(first_child(decorator), lowered)
+        return lowered
+
+    on_class_declaration = on_abstract_class_declaration = on_class
+
+    def on_enum_declaration(self, node: Node) -> ir.Node:
+        entries: list[ir.Pair] = []
+        for number, member in enumerate(children(node.child_by_field_name("body"))):
+            key = self.property_key(member.child_by_field_name("name") or member)
+            entries.append(ir.Pair(key, self.optional_field(member, "value") or ir.Literal(number)))
+        return ir.MapOf(tuple(entries))
+
+    def on_internal_module(self, node: Node) -> ir.Node:
+        statements = self.hoisted_block(children(node.child_by_field_name("body")))
+        exports = [one for one in statements if isinstance(one, ir.Export) and one.name]
+        namespace = ir.MapOf(tuple(ir.Pair(ir.Literal(one.name), one.value) for one in exports))
+        return ir.Scoped((*(one for one in statements if not isinstance(one, ir.Export)), namespace))
+
+    def _function_body(self, node: Node) -> ir.Body:
+        single = node.child_by_field_name("parameter")
+        declared = [single] if single else children(node.child_by_field_name("parameters"))
+        declared = [one for one in declared if self.field_text(one, "pattern") != "this"]
+        parameters = tuple(map(self._parameter, declared))
+        # `constructor(private app)` also sets `this.app`.
+        properties = tuple(
+            ir.Assign(ir.Member(ir.Name(ir.THIS), parameter.name), ir.Name(parameter.name))
+            for one, parameter in zip(declared, parameters, strict=True)
+            if parameter.name and any(c.type in ("accessibility_modifier", "readonly") for c in one.children)
+        )
+        body = node.child_by_field_name("body")
+        if body and body.type == "statement_block":
+            statements = self.hoisted_block(children(body))
+        else:
+            statements = (ir.Jump(ir.Exit.RETURN, self.lower(body)),)
+        returns = self.annotation(node.child_by_field_name("return_type"))
+        is_generator = any(child.type == "*" for child in node.children)
+        return ir.Body(properties + statements, parameters, returns, is_generator)
+
+    def _parameter(self, node: Node) -> ir.Parameter:
+        part = self.part(ir.Literal(0), node.child_by_field_name("pattern") or node, ir.Binding.BLOCK)
+        return ir.Parameter(
+            part.target.name if isinstance(part.target, ir.Name) else None,
+            part.target,
+            ir.Passing.REST if part.key is None else ir.Passing.POSITIONAL,
+            part.default or self.optional_field(node, "value"),
+            self.annotation(node.child_by_field_name("type")),
+        )
+
+    def _declarator(self, node: Node, binding: ir.Binding) -> ir.Block:
+        name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
+        if self.text(name) in COMPILER_HELPERS:
+            return ()
+        target = self.pattern(name, binding)
+        lowered = self.named(self.lower(value), target) if value else ir.Literal(None)
+        if not self.key and (imported := _as_import(target, lowered)):
+            return (imported,)
+        return (ir.Assign(target, lowered, self.annotation(node.child_by_field_name("type"))),)
+
+    def _class_members(self, node: Node) -> ir.Block:
+        methods: list[ir.Node] = []
+        rest: list[ir.Node] = [ir.Assign(ir.Name(ir.THIS, ir.Binding.BLOCK), _CLASS)]
+        decorators: list[Node] = []
+        for member in children(node.child_by_field_name("body")):
+            name = self.field_text(member, "name") or self.field_text(member, "property")
+            target = ir.Name(name.strip("'\""), ir.Binding.BLOCK)
+            if member.type == "decorator":
+                decorators.append(member)
+                continue
+            keywords = {child.type for child in member.children}
+            if member.type == "method_definition" and "set" not in keywords:
+                methods.append(ir.Assign(target, self.lower(member)))
+                for decorator in reversed(decorators + member.children_by_field_name("decorator")):
+                    descriptor = ir.MapOf((ir.Pair(ir.Literal("value"), ir.Name(target.name)),))
+                    arguments = (_CLASS, ir.Literal(target.name), descriptor)
+                    rest.append(self.call(decorator, self.lower(first_child(decorator)), arguments))
+            elif member.type == "class_static_block":
+                rest.append(self.field(member, "body"))
+            elif member.type.endswith("field_definition"):
+                value = self.optional_field(member, "value")
+                value = value and self.named(value, target)
+                if "static" not in keywords:
+                    annotation = self.annotation(member.child_by_field_name("type"))
+                    rest.append(ir.Field(target.name, value, annotation))
+                elif value:
+                    rest.append(ir.Assign(target, value))
+            decorators = []
+        return (*methods, *rest)
+
+    def _import(self, node: Node) -> ir.Block:
+        clause = first_child(node)
+        if clause and clause.type == "import_require_clause":
+            whole = ir.Imported(None, self.text(first_child(clause)))
+            return (ir.Import(self.string_value(clause.child_by_field_name("source")), (whole,), "require"),)
+        names: list[ir.Imported] = []
+        for part in children(clause) if clause and clause.type == "import_clause" else []:
+            if part.type == "identifier":
+                names.append(ir.Imported("default", self.text(part)))
+            elif part.type == "namespace_import":
+                names.append(ir.Imported(None, self.text(first_child(part))))
+            else:
+                names += (ir.Imported(*self._specifier(one)) for one in children(part))
+        specifier = self.string_value(node.child_by_field_name("source"))
+        types_only = any(child.type == "type" for child in node.children)
+        return (ir.Import(specifier, tuple(names), for_effect=not names, types_only=types_only),)
+
+    def _export(self, node: Node) -> ir.Block:
+        keywords = {child.type for child in node.children}
+        if declaration := node.child_by_field_name("declaration"):
+            statements = self.statement(declaration)
+            names = [name for statement in statements for name in _declared_names(statement)]
+            exports = (ir.Export("default" if "default" in keywords else n, ir.Name(n)) for n in names)
+            return (*exports, *statements)
+        if value := node.child_by_field_name("value"):
+            hidden = ir.Name("<default>", ir.Binding.BLOCK)
+            return (ir.Export("default", hidden), ir.Assign(hidden, self.lower(value)))
+        clause = first_child(node)
+        if "=" in keywords:
+            return (ir.Assign(ir.Member(ir.Name("module"), "exports"), self.lower(clause)),)
+        pairs: list[tuple[str | None, str | None]] = [(None, None)]
+        if clause and clause.type == "export_clause":
+            pairs = [self._specifier(one) for one in children(clause)]
+        elif clause and clause.type == "namespace_export":
+            pairs = [(None, self.text(first_child(clause)))]
+        source = node.child_by_field_name("source")
+        if source is None:
+            return tuple(ir.Export(outer, ir.Name(inner)) for inner, outer in pairs if inner)
+        specifier = self.string_value(source)
+        imported = tuple(ir.Imported(inner, f"<{outer} from {specifier}>") for inner, outer in pairs)
+        exported = (
+            ir.Export(outer, ir.Name(one.alias)) for (_, outer), one in zip(pairs, imported, strict=True)
+        )
+        return (ir.Import(specifier, imported, types_only="type" in keywords), *exported)
+
+    def _specifier(self, node: Node) -> tuple[str, str]:
+        name = self.field_text(node, "name").strip("'\"")
+        return name, self.field_text(node, "alias").strip("'\"") or name
+
+
+def _module_order(statement: ir.Node) -> int:
+    if isinstance(statement, ir.Export):
+        return 0
+    return 1 if isinstance(statement, ir.Import) and statement.form != "require" else 2
+
+
+def _as_import(target: ir.Node, value: ir.Node) -> ir.Import | None:
+    """Read `const x = require("y")` as an import, which can wait until `x` is used."""
+    match value:
+        case ir.Call(ir.Name("require"), (ir.Literal(str() as specifier),)):
+            if isinstance(target, ir.Name):
+                return ir.Import(specifier, (ir.Imported(None, target.name),), "require")
+            names = []
+            for part in target.parts if isinstance(target, ir.Unpack) else ():
+                match part:
+                    case ir.Part(ir.Literal(str() as member), ir.Name(alias), None):
+                        names.append(ir.Imported(member, alias))
+                    case _:
+                        return None
+            return ir.Import(specifier, tuple(names), "require") if names else None
+    return None
+
+
+def _declared_names(node: ir.Node) -> list[str]:
+    match node:
+        case ir.Name(name):
+            return [name]
+        case ir.Assign(target):
+            return _declared_names(target)
+        case ir.Unpack(parts):
+            return [name for part in parts for name in _declared_names(part.target)]
+        case ir.Import(_, names):
+            return [imported.alias for imported in names]
+    return []

@@ -1,0 +1,110 @@
+"""Lower JavaScript's control flow."""
+
+from abc import ABC
+
+from tree_sitter import Node
+
+from unwind_analysis import ir
+from unwind_analysis.languages.javascript.lower_expressions import ExpressionLowering
+from unwind_analysis.syntax import children, first_child
+
+_HOISTED_TYPES = ("function_declaration", "generator_function_declaration")
+_SUBJECT = "<subject>"
+
+
+class StatementLowering(ExpressionLowering, ABC):
+    def hoisted_block(self, nodes: list[Node]) -> ir.Block:
+        """Lower statements, with function declarations first, since they can be called from above."""
+        return self.block(sorted(nodes, key=lambda node: not _is_hoisted(node)))
+
+    def nested_block(self, node: Node | None) -> ir.Block:
+        return self.block([node]) if node else ()
+
+    def on_statement_block(self, node: Node) -> ir.Node:
+        return ir.Scoped(self.hoisted_block(children(node)))
+
+    def on_expression_statement(self, node: Node) -> ir.Node:
+        expression = self.lower(first_child(node))
+        if isinstance(expression, ir.Call) and ir.label(expression.callee) == "process.exit":
+            return ir.Jump(ir.Exit.THROW)
+        return expression
+
+    def on_labeled_statement(self, node: Node) -> ir.Node:
+        return ir.Scoped(self.nested_block(node.child_by_field_name("body")), breakable=True)
+
+    def on_if_statement(self, node: Node) -> ir.Node:
+        return ir.If(
+            self.field(node, "condition"),
+            self.nested_block(node.child_by_field_name("consequence")),
+            self.nested_block(first_child(node.child_by_field_name("alternative"))),
+            self.field_site(node, "condition"),
+        )
+
+    def on_for_in_statement(self, node: Node) -> ir.Node:
+        kind = self.field_text(node, "kind")
+        binding = {"": ir.Binding.NEAREST, "var": ir.Binding.FUNCTION}.get(kind, ir.Binding.BLOCK)
+        source = self.field(node, "right")
+        if self.field_text(node, "operator") == "in":
+            source = ir.Operator("keys", (source,))
+        target = self.pattern(node.child_by_field_name("left"), binding)
+        body = self.nested_block(node.child_by_field_name("body"))
+        return ir.Each(target, source, body, self.field_site(node, "right"))
+
+    def on_for_statement(self, node: Node) -> ir.Node:
+        start = self.nested_block(node.child_by_field_name("initializer"))
+        return ir.Scoped((*start, self.on_while_statement(node)))
+
+    def on_while_statement(self, node: Node) -> ir.Node:
+        return ir.While(
+            self.field(node, "condition"),
+            self.nested_block(node.child_by_field_name("body")),
+            self.nested_block(node.child_by_field_name("increment")),
+            self.field_site(node, "condition"),
+        )
+
+    def on_do_statement(self, node: Node) -> ir.Node:
+        loop = self.on_while_statement(node)
+        return ir.Scoped((*loop.body, loop), breakable=True) if isinstance(loop, ir.While) else loop
+
+    def on_switch_statement(self, node: Node) -> ir.Node:
+        subject = ir.Assign(ir.Name(_SUBJECT, ir.Binding.BLOCK), self.field(node, "value"))
+        cases = children(node.child_by_field_name("body"))
+        bodies = [self.block(case.children_by_field_name("body")) for case in cases]
+        for position in reversed(range(len(bodies) - 1)):
+            if not _always_exits(bodies[position]):
+                bodies[position] += bodies[position + 1]
+        chain = next((b for case, b in zip(cases, bodies, strict=True) if case.type == "switch_default"), ())
+        for case, body in reversed(list(zip(cases, bodies, strict=True))):
+            if case.type == "switch_case":
+                test = ir.Operator("==", (ir.Name(_SUBJECT), self.field(case, "value")))
+                chain = (ir.If(test, body, chain, self.site(case)),)
+        return ir.Scoped((subject, *chain), breakable=True)
+
+    def on_try_statement(self, node: Node) -> ir.Node:
+        clauses = (node.child_by_field_name(name) for name in ("handler", "finalizer"))
+        handler, final = (clause.child_by_field_name("body") if clause else None for clause in clauses)
+        body = self.nested_block(node.child_by_field_name("body"))
+        return ir.Try(body, self.nested_block(handler), self.nested_block(final))
+
+    def on_return_statement(self, node: Node) -> ir.Node:
+        value = first_child(node)
+        return ir.Jump(ir.Exit.RETURN, self.lower(value) if value else None)
+
+    def on_throw_statement(self, node: Node) -> ir.Node:
+        return ir.Jump(ir.Exit.THROW)
+
+    def on_break_statement(self, node: Node) -> ir.Node:
+        return ir.Jump(ir.Exit.BREAK)
+
+    def on_continue_statement(self, node: Node) -> ir.Node:
+        return ir.Jump(ir.Exit.CONTINUE)
+
+
+def _is_hoisted(node: Node) -> bool:
+    declared = node.child_by_field_name("declaration") if node.type == "export_statement" else node
+    return declared is not None and declared.type in _HOISTED_TYPES
+
+
+def _always_exits(block: ir.Block) -> bool:
+    last = block[-1] if block else None
+    return isinstance(last, ir.Jump) or (isinstance(last, ir.Scoped) and _always_exits(last.body))

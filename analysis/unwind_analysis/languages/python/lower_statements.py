@@ -1,0 +1,190 @@
+"""Lower Python's bodies, statements and imports."""
+
+from tree_sitter import Node
+
+from unwind_analysis import ir
+from unwind_analysis.languages.python.lower_expressions import ExpressionLowering
+from unwind_analysis.syntax import children, first_child
+
+_SUBJECT = "<subject>"
+_EXITS = ("sys.exit", "exit", "os._exit")
+
+
+class PythonLowering(ExpressionLowering):
+    _is_class = False
+
+    def lower_body(self, node: Node) -> ir.Body:
+        if not self.key:
+            return ir.Body(self.block(children(node)))
+        self._is_class = node.type == "class_definition"
+        parameters = self._parameters(node.child_by_field_name("parameters"))
+        if node.type == "lambda":
+            return ir.Body((ir.Jump(ir.Exit.RETURN, self.field(node, "body")),), parameters)
+        statements = self._suite(node)
+        returns = self.annotation(node.child_by_field_name("return_type"))
+        return ir.Body(statements, parameters, returns, self.has_yield)
+
+    def statement(self, node: Node) -> ir.Block:
+        match node.type:
+            case "string" | "pass_statement" | "assert_statement" | "future_import_statement":
+                return ()
+            case "expression_statement" | "block":
+                return self.block(children(node))
+            case "global_statement" | "nonlocal_statement":
+                binding = ir.Binding.MODULE if node.type == "global_statement" else ir.Binding.NEAREST
+                self.outer_names.update(dict.fromkeys(map(self.text, children(node)), binding))
+                return ()
+            case "function_definition" | "class_definition" | "decorated_definition":
+                name = (node.child_by_field_name("definition") or node).child_by_field_name("name")
+                return (ir.Assign(self.target(name), self.lower(node)),)
+            case "assignment" if node.child_by_field_name("type"):
+                return self._annotated_assignment(node)
+            case "import_statement":
+                return tuple(map(self._plain_import, node.children_by_field_name("name")))
+            case "if_statement" if self.field_text(node, "condition").endswith("TYPE_CHECKING"):
+                return self._type_checking(node)
+            case "with_statement":
+                return self._with(node)
+            case "for_statement" | "while_statement":
+                return (self.lower(node), *self._suite(node.child_by_field_name("alternative")))
+        lowered = self.lower(node)
+        is_exit = isinstance(lowered, ir.Call) and ir.label(lowered.callee) in _EXITS
+        return (lowered, ir.Jump(ir.Exit.THROW)) if is_exit else (lowered,)
+
+    def on_function_definition(self, node: Node) -> ir.Node:
+        return self.on_lambda(node)
+
+    def on_class_definition(self, node: Node) -> ir.Node:
+        given = children(node.child_by_field_name("superclasses"))
+        bases = tuple(self.lower(base) for base in given if base.type != "keyword_argument")
+        return ir.Class(self.field_text(node, "name"), self.nest(node), self.site(node), bases)
+
+    def on_decorated_definition(self, node: Node) -> ir.Node:
+        lowered = self.field(node, "definition")
+        for decorator in reversed(children(node)):
+            if decorator.type == "decorator":
+                lowered = self.decorate(first_child(decorator), lowered)
+        return lowered
+
+    def on_assignment(self, node: Node) -> ir.Node:
+        return ir.Assign(self.target(node.child_by_field_name("left")), self.field(node, "right"))
+
+    def on_augmented_assignment(self, node: Node) -> ir.Node:
+        target, operator = self.target(node.child_by_field_name("left")), self.field_text(node, "operator")
+        operands = (target, self.field(node, "right"))
+        return ir.Assign(target, ir.Operator(operator if operator == "+=" else operator[:-1], operands))
+
+    def on_import_from_statement(self, node: Node) -> ir.Node:
+        names = tuple(ir.Imported(*self._alias(name)) for name in node.children_by_field_name("name"))
+        is_star = any(child.type == "wildcard_import" for child in node.children)
+        return ir.Import(self.field_text(node, "module_name"), names, "star" if is_star else "from")
+
+    def on_if_statement(self, node: Node) -> ir.Node:
+        chain: ir.Block = ()
+        for clause in reversed([node, *node.children_by_field_name("alternative")]):
+            test, body = clause.child_by_field_name("condition"), self._suite(clause)
+            chain = (ir.If(self.lower(test), body, chain, self.site(test)),) if test else body
+        return chain[0] if chain else ir.Opaque("the code has a syntax error")
+
+    def on_for_statement(self, node: Node) -> ir.Node:
+        target, source = self.target(node.child_by_field_name("left")), node.child_by_field_name("right")
+        return ir.Each(target, self.lower(source), self._suite(node), self.site(source or node))
+
+    def on_while_statement(self, node: Node) -> ir.Node:
+        test = node.child_by_field_name("condition")
+        return ir.While(self.lower(test), self._suite(node), (), self.site(test or node))
+
+    def on_try_statement(self, node: Node) -> ir.Node:
+        clauses = {clause.type: clause for clause in reversed(children(node))}
+        body = self._suite(node) + self._suite(clauses.get("else_clause"))
+        return ir.Try(
+            body, self._suite(clauses.get("except_clause")), self._suite(clauses.get("finally_clause"))
+        )
+
+    def on_match_statement(self, node: Node) -> ir.Node:
+        subject = ir.Assign(ir.Name(_SUBJECT, ir.Binding.BLOCK), self.field(node, "subject"))
+        chain: ir.Block = ()
+        for case in reversed(children(node.child_by_field_name("body"))):
+            at, test = self.site(case), self._case_test(first_child(case))
+            if guard := case.child_by_field_name("guard"):
+                test = ir.Logical("and", test, self.lower(first_child(guard)), at)
+            chain = (ir.If(test, self._suite(case), chain, at),)
+        return ir.Scoped((subject, *chain))
+
+    def on_return_statement(self, node: Node) -> ir.Node:
+        value = first_child(node)
+        return ir.Jump(ir.Exit.RETURN, self.lower(value) if value else None)
+
+    def on_raise_statement(self, node: Node) -> ir.Node:
+        return ir.Jump(ir.Exit.THROW)
+
+    def on_break_statement(self, node: Node) -> ir.Node:
+        return ir.Jump(ir.Exit.BREAK)
+
+    def on_continue_statement(self, node: Node) -> ir.Node:
+        return ir.Jump(ir.Exit.CONTINUE)
+
+    def _suite(self, node: Node | None) -> ir.Block:
+        return self.block([child for child in children(node) if child.type == "block"])
+
+    def _parameters(self, node: Node | None) -> tuple[ir.Parameter, ...]:
+        parameters: list[ir.Parameter] = []
+        usual = ir.Passing.POSITIONAL
+        for declared in children(node):
+            name = declared.child_by_field_name("name") or declared
+            name = (first_child(declared) or name) if declared.type == "typed_parameter" else name
+            spelled = self.text(name)
+            passing = {"**": ir.Passing.NAMED_REST}.get(spelled[:2], usual)
+            if spelled.startswith("*") and passing is usual:
+                passing, usual = ir.Passing.REST, ir.Passing.NAMED
+            if bare := spelled.strip("*/ "):
+                default = self.optional_field(declared, "value")
+                annotation = self.annotation(declared.child_by_field_name("type"))
+                target = ir.Name(bare, ir.Binding.FUNCTION)
+                parameters.append(ir.Parameter(bare, target, passing, default, annotation))
+        return tuple(parameters)
+
+    def _annotated_assignment(self, node: Node) -> ir.Block:
+        target, value = self.target(node.child_by_field_name("left")), self.optional_field(node, "right")
+        annotation = self.annotation(node.child_by_field_name("type"))
+        assignment = (ir.Assign(target, value, annotation),) if value else ()
+        if self._is_class and isinstance(target, ir.Name) and "ClassVar" not in self.field_text(node, "type"):
+            return (ir.Field(target.name, None, annotation), *assignment)
+        return assignment
+
+    def _plain_import(self, node: Node) -> ir.Node:
+        module, alias = self._alias(node)
+        if node.type == "aliased_import":
+            return ir.Import(module, (ir.Imported(None, alias),), "as")
+        return ir.Import(module, (ir.Imported(None, module.partition(".")[0]),), "plain")
+
+    def _alias(self, node: Node) -> tuple[str, str]:
+        name = self.field_text(node, "name") or self.text(node)
+        return name, self.field_text(node, "alias") or name
+
+    def _type_checking(self, node: Node) -> ir.Block:
+        """Keep the imports that are made for type checkers: they are what annotations and lazy names mean."""
+        if self.field_text(node, "condition").startswith("not "):
+            return self._suite(node)
+        imports = [one for one in self._suite(node) if isinstance(one, ir.Import)]
+        for one in imports:
+            one.types_only = True
+        return (*imports, *self._suite(node.child_by_field_name("alternative")))
+
+    def _with(self, node: Node) -> ir.Block:
+        entered: list[ir.Node] = []
+        for item in children(first_child(node)):
+            value = item.child_by_field_name("value")
+            if value and value.type == "as_pattern":
+                target = self.target(first_child(value.child_by_field_name("alias")))
+                entered.append(ir.Assign(target, ir.Operator("enter", (self.lower(first_child(value)),))))
+            else:
+                entered.append(self.lower(value))
+        return (*entered, *self._suite(node))
+
+    def _case_test(self, pattern: Node | None) -> ir.Node:
+        inner = first_child(pattern)
+        if inner is None or (inner.type == "dotted_name" and inner.named_child_count == 1):
+            return ir.Literal(True)
+        options = children(inner) if inner.type == "union_pattern" else [inner]
+        return ir.Operator("in", (ir.Name(_SUBJECT), ir.ListOf(tuple(map(self.lower, options)))))

@@ -1,0 +1,191 @@
+"""Python's rules for modules, names and members."""
+
+import builtins
+import posixpath
+from functools import partial
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate import members
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.semantics import Semantics, Sources
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Builtin,
+    Class,
+    Const,
+    Lazy,
+    Library,
+    Module,
+    Obj,
+    Scope,
+    Unknown,
+    Value,
+    text_of,
+)
+from unwind_analysis.languages import filesystem
+from unwind_analysis.languages.python import fields, library, methods, system
+from unwind_analysis.languages.python.resolution import Resolver, package_folder
+
+
+class PythonSemantics(Semantics):
+    constructor = "__init__"
+    passes_self = True
+    absent_is_none = False
+    empty_is_false = True
+    literals_are_maps = True
+    library = library.FUNCTIONS | system.FUNCTIONS | fields.FUNCTIONS
+
+    def __init__(self, sources: Sources) -> None:
+        super().__init__(sources)
+        self._resolver = Resolver(sources)
+        self._searching: set[tuple[Module, str]] = set()
+
+    def start(self, vm: Machine) -> None:
+        self._resolver.libraries = {path.partition(".")[0] for path in vm.library}
+        vm.library["importlib.import_module"] = self._import_module
+
+    def entry_points(self) -> list[str]:
+        return self._resolver.entry_points()
+
+    def package_of(self, path: str) -> tuple[str | None, str]:
+        return self._resolver.package_of(path)
+
+    def prepare_module(self, vm: Machine, module: Module, scope: Scope) -> None:
+        scope.slots[ir.IS_ENTRY] = Const(module.path in vm.entry_modules)
+
+    def run_import(self, vm: Machine, node: ir.Import, scope: Scope) -> None:
+        importer = scope.frame.module
+        path = self._resolver.resolve(importer.path, node.specifier)
+        if node.form == "star":
+            importer.stars.append(self._module_value(vm, importer.path, node.specifier))
+        for imported in node.names:
+            specifier = imported.alias if node.form == "plain" else node.specifier
+            binding = Lazy(partial(self._imported, vm, importer.path, specifier, imported.member))
+            vm.write(scope.function_scope, imported.alias, binding)
+        if path is None or node.types_only:
+            return
+        self._run_if_needed(vm, path, importer.path, node.specifier if node.form == "plain" else None)
+        for member, alias in node.names:
+            if member and (below := self._resolver.submodule(path, member)) is not None:
+                self._run_if_needed(vm, below, importer.path, alias)
+
+    def module_member(self, vm: Machine, module: Module, name: str) -> Value | None:
+        if name.startswith("__") and (found := self._module_attribute(vm, module, name)):
+            return found
+        below = self._resolver.submodule(module.path, name)
+        if module.path.endswith(".py"):
+            scope = vm.load(module)
+            if found := vm.read(scope, name) or self._from_stars(vm, module, name, is_certain=True):
+                return found
+            if below is None and (fallback := vm.read(scope, "__getattr__")) and not name.startswith("__"):
+                return vm.call(fallback, Const(name))
+        return self._from_stars(vm, module, name, is_certain=False) if below is None else vm.module(below)
+
+    def global_name(self, vm: Machine, name: str, module: Module) -> Value | None:
+        if found := self._module_attribute(vm, module, name):
+            return found
+        if name == "globals":
+            return Builtin(lambda *_: library.namespace(vm, module))
+        found = self._from_stars(vm, module, name, is_certain=hasattr(builtins, name))
+        if found is None and (below := self._resolver.submodule(module.path, name)) and below in vm.modules:
+            # Importing `package.module` binds `module` in the package.
+            return vm.module(below)
+        return found or (Library(name) if hasattr(builtins, name) else None)
+
+    def builtin_member(self, vm: Machine, owner: Value, name: str) -> Value | None:
+        if isinstance(owner, Library):
+            return system.value_at(f"{owner.path}.{name}")
+        return methods.member(vm, owner, name)
+
+    def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
+        return methods.operate(vm, operator, operands)
+
+    def spell(self, value: Const) -> str:
+        return str(value.value)
+
+    def initialise_fields(self, vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
+        fields.initialise(vm, instance, arguments)
+
+    def finish_class(self, vm: Machine, cls: Class) -> None:
+        fields.make_enum_members(vm, cls)
+
+    def _run_if_needed(self, vm: Machine, path: str, importer: str, bound_name: str | None) -> None:
+        """A module that may register routes runs in its turn. Others wait until a value of theirs is read."""
+        module, folder = vm.module(path), package_folder(path)
+        if module.scope is not None or not path.endswith(".py"):
+            return
+        is_reexport = posixpath.basename(importer) == "__init__.py"
+        if (
+            vm.wiring.in_file(path)
+            or (folder is not None and vm.wiring.in_folder(folder))
+            or (bound_name and not is_reexport and self.sources.is_unused(importer, bound_name))
+        ):
+            vm.load(module)
+
+    def _imported(self, vm: Machine, importer: str, specifier: str, member: str | None) -> Value:
+        module = self._module_value(vm, importer, specifier)
+        return module if member is None else vm.member(module, member)
+
+    def _module_value(self, vm: Machine, importer: str, specifier: str) -> Value:
+        if (path := self._resolver.resolve(importer, specifier)) is not None:
+            return vm.module(path)
+        top = specifier.partition(".")[0]
+        home = self._resolver.resolve(importer, top) if top else None
+        if not top or (home is not None and home.endswith(".py")):
+            return Unknown(f"`{specifier}` was not found", is_lost_module=True)
+        return Library(specifier)
+
+    def _import_module(self, vm: Machine, given: Arguments) -> Value:
+        importer = vm.call_stack[-1].at.path if vm.call_stack else ""
+
+        def load(name: Value) -> Value:
+            specifier, anchor = text_of(name), importer
+            if specifier and specifier.startswith("."):
+                package = self._resolver.resolve(importer, text_of(given.at(1, "package")) or "")
+                folder = None if package is None else package_folder(package)
+                anchor = importer if folder is None else posixpath.join(folder, "__init__.py")
+            if not specifier:
+                vm.has_lost_import = True
+                return Unknown("a module is chosen at run time", is_lost_module=True)
+            module = self._module_value(vm, anchor, specifier)
+            if isinstance(module, Module) and module.path.endswith(".py"):
+                vm.load(module)
+            return module
+
+        return vm.each(given.at(0, "name"), load)
+
+    def _module_attribute(self, vm: Machine, module: Module, name: str) -> Value | None:
+        folder = package_folder(module.path)
+        match name:
+            case "__name__":
+                return Const(self._resolver.dotted_name(module.path))
+            case "__package__":
+                dotted = self._resolver.dotted_name(module.path)
+                return Const(dotted if folder is not None else dotted.rpartition(".")[0])
+            case "__file__":
+                return Const(filesystem.absolute(self.sources, module.path))
+            case "__path__" if folder is not None:
+                return vm.new_list([Const(filesystem.absolute(self.sources, folder))])
+            case "__dict__":
+                return library.namespace(vm, module)
+            case "__doc__":
+                return NONE
+        return None
+
+    def _from_stars(self, vm: Machine, module: Module, name: str, *, is_certain: bool) -> Value | None:
+        """Look in what `from … import *` brought. A library may have any name, so it comes last."""
+        if not module.stars or name.startswith(("_", "<")) or (module, name) in self._searching:
+            return None
+        self._searching.add((module, name))
+        try:
+            for star in reversed(members.star_modules(vm, module)):
+                if isinstance(star, Module) and star.path.endswith(".py"):
+                    found = vm.read(vm.load(star), name)
+                    if found := found or self._from_stars(vm, star, name, is_certain=is_certain):
+                        return found
+            foreign = [vm.member(star, name) for star in module.stars if not isinstance(star, Module)]
+            modelled = [one for one in foreign if isinstance(one, Library) and one.path in vm.library]
+            return next(iter(modelled or ([] if is_certain else foreign)), None)
+        finally:
+            self._searching.discard((module, name))

@@ -1,0 +1,36 @@
+"""Every limit of the engine. They count bytes and steps, never seconds, so all machines get one result."""
+
+MAX_SOURCE_BYTES = 2_000_000
+MAX_DATA_BYTES = 20_000_000
+# A script whose lines are longer than this on average is minified.
+MINIFIED_LINE_LENGTH = 500
+MAX_SYNTAX_DEPTH = 400
+MAX_DOCUMENT_DEPTH = 200
+MAX_REFERENCE_HOPS = 16
+
+# A step is one statement, call or loop round.
+BOOT_STEPS = 3_000_000
+# For one module, or one call that is known to take part in routing.
+WIRING_STEPS = 200_000
+# For any other call. It also gets no more than this share of what its caller has left.
+CALL_STEPS = 6_000
+CALL_SHARE = 0.75
+# A function that overran at least this allowance is not tried again.
+HOPELESS_STEPS = 1_000
+MAX_CALL_DEPTH = 60
+MAX_IMPORT_DEPTH = 100
+MAX_RECURSION = 12
+MAX_LOOP_ROUNDS = 2_000
+MAX_ALTERNATIVES = 12
+MAX_TEXT_LENGTH = 10_000
+MAX_LIST_LENGTH = 20_000
+# Python frames that the limits above can need.
+PYTHON_RECURSION = 30_000
+
+# How far the sweep looks for the callers of a function that start-up did not reach.
+MAX_CALLER_DEPTH = 3
+MAX_CALLERS = 8
+
+MAX_PATH_VARIANTS = 32
+MAX_MOUNT_DEPTH = 40
+MAX_LINKED_RECORDS = 100_000

@@ -1,0 +1,218 @@
+"""Give the linked routes their positions and their services. This runs after every edit; boot does not."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from unwind_analysis import ir
+from unwind_analysis.boot import Boot
+from unwind_analysis.boot.units import Units
+from unwind_analysis.evaluate.values import Condition
+from unwind_analysis.facts import Function, MountPoint, Registration, Route, Routing, Service, Step, Surface
+from unwind_analysis.routing.linker import LinkedRoute, Loose
+from unwind_analysis.routing.records import Callee, Piece, Place, Router
+from unwind_analysis.syntax import Unit
+from unwind_analysis.text import Span
+from unwind_model.spec import Resolution, Role
+
+CONFIDENCE: dict[Resolution, float] = {"static": 0.99, "derived": 0.95, "conditional": 0.7}
+ASSUMED_CONFIDENCE = 0.85
+
+_LONGEST_EXCERPT = 70
+_PLAIN_NAMES = ("main", "app", "index", "server", "__init__", "application")
+
+
+class _Located(NamedTuple):
+    route: Route
+    files: frozenset[str]
+
+
+class Locator:
+    """Keeps each located route until one of the files that it points into changes."""
+
+    def __init__(self, units: Units, boots: list[Boot]) -> None:
+        self._units = units
+        self._boots = boots
+        self._groups = _group_apps(boots)
+        self._names = {app: name for name, (_, apps) in self._groups.items() for app in apps}
+        self._linked = _distinct(self._names, [route for boot in boots for route in boot.linked.routes])
+        self._located: dict[LinkedRoute, _Located] = {}
+        self._touched: set[str] = set()
+
+    def locate(self, changed: set[str]) -> Routing:
+        for linked in self._linked:
+            if linked not in self._located or not self._located[linked].files.isdisjoint(changed):
+                self._touched = set()
+                self._located[linked] = _Located(self._route(linked), frozenset(self._touched))
+        routes = [self._located[linked].route for linked in self._linked]
+        routes.sort(key=lambda route: (route.service, route.path, route.method, route.registration.call))
+        surfaces = [self._surface(loose) for boot in self._boots for loose in boot.linked.loose]
+        frameworks = defaultdict(set)
+        for route in routes:
+            frameworks[route.service].add(route.framework)
+        services = (
+            Service(name, root, tuple(sorted({apps[0].framework} | frameworks[name])), self._span(apps[0].at))
+            for name, (root, apps) in sorted(self._groups.items())
+        )
+        points = (
+            MountPoint(self._names[trail.routers[0]], router.framework, trail.template, self._span(router.at))
+            for boot in self._boots
+            for trail in boot.linked.mount_points
+            if trail.routers[0] in self._names and not (router := trail.routers[-1]).is_adrift
+        )
+        used = [
+            (app, path) for boot in self._boots for app, path in boot.linked.used_paths if app in self._names
+        ]
+        return Routing(
+            tuple(services),
+            tuple(routes),
+            tuple(sorted(surfaces, key=lambda surface: (surface.registration.call, surface.kind))),
+            tuple(dict.fromkeys(points)),
+            tuple(dict.fromkeys((self._names[app], path) for app, path in used)),
+        )
+
+    def _route(self, linked: LinkedRoute) -> Route:
+        route, trail = linked.route, linked.trail
+        pieces = (route.piece, *trail.prefixes, *trail.mounts)
+        is_static = all(piece.is_static for piece in pieces)
+        resolution: Resolution = "conditional" if trail.conditions else "static" if is_static else "derived"
+        settings = dict.fromkeys(piece.assumed for piece in pieces if piece.assumed)
+        registration = self._registration(route.piece.place, route.piece.written)
+        return Route(
+            service=self._names[trail.routers[0]],
+            framework=trail.routers[-1].framework,
+            method=linked.method,
+            template=linked.template,
+            base=trail.template,
+            app_base=trail.app_base,
+            registration=registration,
+            handler=self._function(route.handler),
+            middleware=tuple(map(self._function, linked.middleware)),
+            resolution=resolution,
+            confidence=min(CONFIDENCE[resolution], ASSUMED_CONFIDENCE if settings else 1),
+            conditions=tuple(dict.fromkeys(map(self._wording, trail.conditions))),
+            assumptions=tuple(f"`{setting}` has its default value" for setting in settings),
+            patterns=tuple(pair for piece in pieces for pair in piece.patterns),
+            is_hidden=route.is_hidden or trail.is_hidden,
+            steps=self._steps(linked, registration),
+        )
+
+    def _steps(self, linked: LinkedRoute, registration: Registration) -> tuple[Step, ...]:
+        trail, own = linked.trail, linked.route.piece
+        steps = [Step("registration", registration.focus, own.written)]
+        roles: list[tuple[Role, Piece]] = [("prefix", piece) for piece in reversed(trail.prefixes)]
+        roles += [("mount", piece) for piece in reversed(trail.mounts)]
+        steps += [Step(role, self._registration(p.place, "").focus, p.written) for role, p in roles]
+        for piece in (own, *(piece for _, piece in roles)):
+            steps += [Step("constant", self._span(site), self._excerpt(site)) for site in piece.sources]
+        steps += [Step("condition", self._span(c.at), self._excerpt(c.at)) for c in trail.conditions if c.at]
+        by_line: dict[tuple[str, int], Step] = {}
+        for step in steps:
+            by_line.setdefault(
+                (step.span.path, self._unit(step.span.path).text.line_of(step.span.start)), step
+            )
+        return tuple(by_line.values())
+
+    def _surface(self, loose: Loose) -> Surface:
+        service = self._names.get(loose.app) if loose.app else None
+        registration = self._registration(loose.place, "")
+        covers = tuple(dict.fromkeys(loose.covers))
+        return Surface(loose.kind, service, loose.methods, loose.template, loose.reason, registration, covers)
+
+    def _registration(self, place: Place, written: str) -> Registration:
+        layout = self._unit(place.call.path).call_layout(place.call)
+        return Registration(layout.whole, layout.name, layout.receiver, self._argument(place), written)
+
+    def _argument(self, place: Place | None) -> Span | None:
+        if place is None or place.argument is None:
+            return None
+        arguments = self._unit(place.call.path).call_layout(place.call).arguments
+        return arguments[place.argument] if place.argument < len(arguments) else None
+
+    def _function(self, callee: Callee) -> Function:
+        definition = None
+        if site := callee.definition:
+            whole = self._span(site)
+            definition = self._unit(site.path).name_span(site) or whole._replace(end=whole.start)
+        mention = self._argument(callee.place)
+        return Function(callee.name, definition, mention, callee.is_method, bool(callee.conditions))
+
+    def _wording(self, condition: Condition) -> str:
+        return (
+            condition.wording.replace("{}", self._excerpt(condition.at))
+            if condition.at
+            else condition.wording
+        )
+
+    def _excerpt(self, site: ir.Site) -> str:
+        span = self._span(site)
+        source = self._unit(site.path).text.slice(
+            span.start, min(span.end, span.start + 8 * _LONGEST_EXCERPT)
+        )
+        excerpt = re.sub(r"\s+", " ", source).replace("`", "'")
+        return excerpt if len(excerpt) <= _LONGEST_EXCERPT else f"{excerpt[: _LONGEST_EXCERPT - 1]}…"
+
+    def _span(self, site: ir.Site) -> Span:
+        return self._unit(site.path).span(site)
+
+    def _unit(self, path: str) -> Unit:
+        self._touched.add(path)
+        unit = self._units.get(path)
+        assert unit, "boot read a file that is gone, so it should have run again"
+        return unit
+
+
+def _group_apps(boots: list[Boot]) -> dict[str, tuple[str, list[Router]]]:
+    """Name the services. Applications that one line makes are one service, if they serve mostly the same."""
+    groups: list[tuple[str, str, list[Router], set[tuple[str, str]]]] = []
+    for boot in boots:
+        served = defaultdict(set)
+        for route in boot.linked.routes:
+            served[route.trail.routers[0]].add((route.method, route.template))
+        in_use = served.keys() | {loose.app for loose in boot.linked.loose}
+        for app in (app for app in boot.linked.apps if app in in_use):
+            for _, _, apps, routes in groups:
+                if apps[0].at == app.at and 2 * len(routes & served[app]) >= min(
+                    len(routes), len(served[app])
+                ):
+                    apps.append(app)
+                    routes |= served[app]
+                    break
+            else:
+                groups.append((*boot.packages[app.at.path], [app], set(served[app])))
+    # The largest service of a package gets the package's name.
+    groups.sort(key=lambda group: (-len(group[3]), group[2][0].at))
+    named: dict[str, tuple[str, list[Router]]] = {}
+    for package, root, apps, _ in groups:
+        own = f"{package}-{_distinguishing_name(apps[0].at.path)}"
+        choices = (package, own, *(f"{own}-{number}" for number in range(2, len(groups) + 2)))
+        named[next(name for name in choices if name not in named)] = (root, apps)
+    return named
+
+
+def _distinguishing_name(path: str) -> str:
+    folder, stem = posixpath.split(posixpath.splitext(path)[0])
+    return ((stem in _PLAIN_NAMES and posixpath.basename(folder)) or stem).strip("_")
+
+
+def _distinct(names: dict[Router, str], routes: Iterable[LinkedRoute]) -> list[LinkedRoute]:
+    """Keep one of the ways in which a registration gives the same endpoint: the least conditional."""
+    ways: defaultdict[tuple[str, str, str, Place], list[LinkedRoute]] = defaultdict(list)
+    for route in routes:
+        ways[names[route.trail.routers[0]], route.method, route.template, route.route.piece.place].append(
+            route
+        )
+    return [_least_conditional(found) for found in ways.values()]
+
+
+def _least_conditional(ways: list[LinkedRoute]) -> LinkedRoute:
+    best = min(ways, key=lambda way: len(way.trail.conditions))
+    if len(ways) == 1:
+        return best
+    # A route that both arms of a branch mount does not depend on that branch.
+    seen = {condition for way in ways for condition in way.trail.conditions}
+    kept = tuple(condition for condition in best.trail.conditions if condition.opposite not in seen)
+    return replace(best, trail=replace(best.trail, conditions=kept))

@@ -1,0 +1,106 @@
+"""A workspace under analysis. One thread at a time may use a `Project`; what it returns, any may."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from unwind_analysis.analysis import Analysis
+from unwind_analysis.boot import Boot, boot
+from unwind_analysis.boot.units import Units, is_own_file
+from unwind_analysis.checks.damage import is_damaged
+from unwind_analysis.compile import compile_spec
+from unwind_analysis.drift.compare import compare
+from unwind_analysis.drift.documents import Documents
+from unwind_analysis.languages import LANGUAGES, SOURCE_SUFFIXES, language_of
+from unwind_analysis.locate import Locator
+from unwind_analysis.text import Text
+from unwind_analysis.workspace import Workspace
+from unwind_model.spec import SourceFile, Spec, Tier
+
+
+class Project:
+    """Change `workspace`, then call `analyse`. Only what the changes touch is worked out again."""
+
+    def __init__(self, root: Path) -> None:
+        self.workspace = Workspace(root, SOURCE_SUFFIXES)
+        # How often each kind of work has been done.
+        self.work: Counter[str] = Counter()
+        self._units = Units(self.workspace)
+        self._documents = Documents(self.workspace)
+        self._boots: dict[str, Boot] = {}
+        self._locator: Locator | None = None
+        self._texts: dict[str, Text] = {}
+        self._problems: dict[str, str] = {}
+        # Changes stay here until an analysis completes, so that a cancelled one loses none.
+        self._changed: set[str] = set()
+
+    def analyse(
+        self, is_cancelled: Callable[[], bool] = lambda: False, report: Callable[[str], None] = lambda _: None
+    ) -> Analysis:
+        """Bring the analysis up to date. It raises `CancelledError` once `is_cancelled` says so."""
+        report("Reading files")
+        self._take_changes()
+        for language in LANGUAGES:
+            known = self._boots.get(language.name)
+            if known is None or not known.reads.still_hold(self._changed):
+                report(f"Following start-up ({language.name})")
+                self._boots.pop(language.name, None)
+                self._locator = None
+                result = self._boots[language.name] = boot(self._units, language, is_cancelled)
+                self.work["boots"] += bool(result.frameworks)
+                self.work["steps"] += result.steps
+        boots = [self._boots[language.name] for language in LANGUAGES]
+        self._locator = self._locator or Locator(self._units, boots)
+        routing = self._locator.locate(self._changed)
+        report("Comparing with OpenAPI documents")
+        drift = compare(routing, self._documents.update(self._changed))
+        self._changed = set()
+        spent = {path: problem for result in boots for path, problem in result.problems.items()}
+        problems = self.workspace.listing_problems | self._problems | spent
+        evaluated = (self._units.get(path) for result in boots for path in result.evaluated)
+        errors = {unit.path: len(unit.errors) for unit in evaluated if unit and unit.errors}
+        gaps = tuple(sorted({*spent, *self._damaged_files()}))
+        return Analysis(self.workspace.root, dict(self._texts), routing, drift, problems, errors, gaps)
+
+    def spec(self) -> Spec:
+        analysis = self.analyse()
+        return compile_spec(analysis, self.files(analysis))
+
+    def files(self, analysis: Analysis) -> list[SourceFile]:
+        """Return each source file with the tier it reached, and each other file that has a problem."""
+        paths = {path for path in self.workspace.paths if language_of(path)} | analysis.problems.keys()
+        return [self._file(path, analysis) for path in sorted(paths)]
+
+    def _file(self, path: str, analysis: Analysis) -> SourceFile:
+        problems = [analysis.problems[path]] if path in analysis.problems else []
+        language, unit = language_of(path), self._units.get(path)
+        tier: Tier = "listed" if path in analysis.texts else "skipped"
+        if language and unit:
+            result = self._boots[language.name]
+            if path in result.evaluated or (result.frameworks and is_own_file(language, path)):
+                tier = "evaluated" if path in result.evaluated else "parsed"
+                lines = [analysis.line(error) for error in unit.errors[:1]]
+                problems += [f"has a syntax error at line {line}" for line in lines]
+        return SourceFile(path=path, tier=tier, problems=problems)
+
+    def _take_changes(self) -> None:
+        changes = self.workspace.take_changes()
+        self._changed |= changes
+        self._units.forget(changes)
+        for path in changes:
+            text, problem = self.workspace.content(path)
+            self._texts.pop(path, None)
+            self._problems.pop(path, None)
+            if text:
+                self._texts[path] = text
+            if problem:
+                self._problems[path] = problem
+
+    def _damaged_files(self) -> list[str]:
+        return [
+            path
+            for language in LANGUAGES
+            if (result := self._boots[language.name]).frameworks
+            for path in self._units.own_files(language)
+            if (unit := self._units.get(path)) and is_damaged(unit, result)
+        ]

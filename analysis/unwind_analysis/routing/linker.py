@@ -1,0 +1,287 @@
+"""Walk the routing tree from each application, and give every record an outcome."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from unwind_analysis.evaluate.branches import contradicts
+from unwind_analysis.evaluate.values import GAP, Conditions
+from unwind_analysis.limits import MAX_LINKED_RECORDS, MAX_MOUNT_DEPTH
+from unwind_analysis.routing import templates
+from unwind_analysis.routing.records import (
+    ANY,
+    BodyId,
+    Callee,
+    FormerPath,
+    Mount,
+    Piece,
+    Place,
+    Record,
+    Route,
+    Router,
+    Use,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Trail:
+    """The way from an application to a router. `app_base` is the path of the innermost application on it."""
+
+    routers: tuple[Router, ...]
+    template: str = ""
+    app_base: str = ""
+    mounts: tuple[Piece, ...] = ()
+    prefixes: tuple[Piece, ...] = ()
+    wrappers: tuple[Callee, ...] = ()
+    inherited: tuple[Callee, ...] = ()
+    conditions: Conditions = ()
+    is_hidden: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class LinkedRoute:
+    method: str
+    template: str
+    route: Route
+    trail: Trail
+    middleware: tuple[Callee, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Loose:
+    """A registration that gave no endpoint. `covers` are the methods and templates that it may serve."""
+
+    kind: Literal["unresolved", "unmounted"]
+    place: Place
+    reason: str
+    template: str
+    methods: tuple[str, ...] = ()
+    covers: list[tuple[str, str]] = field(default_factory=list)
+    app: Router | None = None
+    # Whether it mounts something unknown, which could be one of the project's own routers.
+    hides_router: bool = False
+
+
+@dataclass(slots=True)
+class Linked:
+    """`used_paths` are where middleware or a foreign application is mounted, in each application."""
+
+    apps: list[Router] = field(default_factory=list)
+    routes: list[LinkedRoute] = field(default_factory=list)
+    loose: list[Loose] = field(default_factory=list)
+    used_paths: list[tuple[Router, str]] = field(default_factory=list)
+    mount_points: list[Trail] = field(default_factory=list)
+    is_cut_short: bool = False
+
+
+def link(routers: list[Router], is_superseded: Callable[[BodyId | None], bool]) -> Linked:
+    """`is_superseded` tells a run of the sweep whose function was later seen being called for real."""
+    live = {
+        router: [r for r in router.records if r.swept == router.swept or not is_superseded(r.swept)]
+        for router in routers
+    }
+    mounted = {r.child for records in live.values() for r in records if isinstance(r, Mount)}
+    linker = _Linker(live)
+    for router in routers:
+        if router.is_app and (router not in mounted or router.listens) and not is_superseded(router.swept):
+            linker.walk_app(router)
+    for router in routers:
+        if router not in mounted and router not in linker.reached and not is_superseded(router.swept):
+            linker.report_detached(router)
+    return linker.finish()
+
+
+class _Linker:
+    def __init__(self, records: dict[Router, list[Record]]) -> None:
+        self.reached: set[Router] = set()
+        self._records = records
+        self._linked = Linked()
+        self._loose: dict[tuple[Place, str], Loose] = {}
+        self._served: set[Place] = set()
+        self._uses: list[tuple[str, Conditions, Use]] = []
+        self._visited = 0
+
+    def walk_app(self, app: Router) -> None:
+        self._uses = []
+        self._linked.apps.append(app)
+        self._walk(Trail((app,)))
+
+    def report_detached(self, top: Router) -> None:
+        """Account for the routes of a router that no application reaches."""
+        hider = any(loose.hides_router for loose in self._loose.values())
+        if top.is_adrift:
+            reason = "its router is passed in by code that was not followed"
+        elif top.passed_to:
+            reason = f"its router is handed to {top.passed_to}, which may mount it"
+        elif hider:
+            reason = "no mount of its router was found, but an unresolved mount could be the one"
+        else:
+            reason = "its router is never mounted on an application"
+        is_unresolved = top.is_adrift or top.passed_to or hider
+        pending, seen = [(top, GAP if is_unresolved else "")], {top}
+        while pending:
+            router, base = pending.pop()
+            base = templates.join(base, router.prefixes[0].template if router.prefixes else "")
+            for record in self._records[router]:
+                template = templates.join(base, record.piece.template)
+                if isinstance(record, Route) and record.piece.place not in self._served:
+                    self._report_route(record, template, reason, is_unresolved=bool(is_unresolved))
+                elif isinstance(record, Mount) and record.child and record.child not in seen:
+                    seen.add(record.child)
+                    pending.append((record.child, template))
+
+    def finish(self) -> Linked:
+        linked = self._linked
+        linked.loose = [
+            loose
+            for loose in self._loose.values()
+            if loose.kind == "unresolved" or loose.place not in self._served
+        ]
+        return linked
+
+    def _walk(self, trail: Trail) -> None:
+        router = trail.routers[-1]
+        self.reached.add(router)
+        trail = replace(
+            trail,
+            wrappers=(*trail.wrappers, *router.wrappers),
+            inherited=(*trail.inherited, *router.inherited),
+            is_hidden=trail.is_hidden or router.is_hidden,
+        )
+        prefixed = [_extend(trail, piece, prefixes=(*trail.prefixes, piece)) for piece in router.prefixes]
+        self._linked.mount_points += prefixed or [trail]
+        for record in self._records[router]:
+            self._visited += 1
+            if self._visited > MAX_LINKED_RECORDS:
+                self._linked.is_cut_short = True
+                return
+            for start in [trail] if record.skips_prefix or not prefixed else prefixed:
+                if not contradicts(start.conditions, record.conditions):
+                    self._visit(record, start)
+
+    def _visit(self, record: Record, trail: Trail) -> None:
+        template = templates.join(trail.template, record.piece.template)
+        conditions = trail.conditions + record.conditions
+        if isinstance(record, Route):
+            self._route(record, replace(trail, conditions=conditions), template)
+        elif isinstance(record, Mount):
+            self._mount(record, replace(trail, conditions=conditions), template)
+        elif isinstance(record, Use) and not any(condition.is_dead for condition in conditions):
+            self._uses.append((template, conditions, record))
+            self._linked.used_paths.append((trail.routers[0], template))
+
+    def _mount(self, mount: Mount, trail: Trail, template: str) -> None:
+        child, app = mount.child, trail.routers[0]
+        if child is None or child.is_adrift:
+            reason = f"what is mounted here is not known: {mount.reason or 'it is passed in at run time'}"
+            loose = self._unresolved(mount.piece.place, reason, template, app)
+            loose.covers.append((ANY, f"{template.rstrip('/')}{GAP}"))
+            loose.hides_router = loose.hides_router or "outside the project" not in reason
+        if child is None or child in trail.routers:
+            return
+        if len(trail.routers) >= MAX_MOUNT_DEPTH:
+            self._linked.is_cut_short = True
+            return
+        self._walk(
+            replace(
+                trail,
+                routers=(*trail.routers, child),
+                template=template,
+                app_base=template if child.is_app else trail.app_base,
+                mounts=(*trail.mounts, mount.piece),
+                inherited=(*(() if mount.is_isolated else trail.inherited), *mount.middleware),
+                is_hidden=mount.is_hidden or (trail.is_hidden and not mount.is_isolated),
+            )
+        )
+
+    def _route(self, route: Route, trail: Trail, template: str) -> None:
+        place, app = route.piece.place, trail.routers[0]
+        if not trail.routers[-1].keeps_trailing_slash:
+            template = template.rstrip("/")
+        template = templates.with_unique_names(template or "/")
+        if dead := next((condition for condition in trail.conditions if condition.is_dead), None):
+            self._report_route(route, template, dead.wording, is_unresolved=False)
+            return
+        self._served.add(place)
+        if GAP in template:
+            # One report for the cause, which may be a mount above many routes.
+            cause = next(p for p in (*trail.mounts, *trail.prefixes, route.piece) if GAP in p.template)
+            shown = template if cause is route.piece else template[: template.index(GAP) + 1]
+            loose = self._unresolved(cause.place, f"the path is not known: {cause.reason}", shown, app)
+            loose.methods = route.methods if cause is route.piece else ()
+            loose.covers += [(method, template) for method in route.methods or (ANY,)]
+        elif not route.methods:
+            self._unresolved(place, "the method is not known", template, app).covers.append((ANY, template))
+        elif not template.startswith("/") and not template.startswith("{*"):
+            reason = "its path does not start with a slash, so no request matches it"
+            self._served.discard(place)
+            self._report_route(route, template, reason, is_unresolved=False)
+        else:
+            self._add(route, trail, template if template.startswith("/") else f"/{template}")
+
+    def _add(self, route: Route, trail: Trail, template: str) -> None:
+        middleware = (
+            *trail.wrappers,
+            *self._used_before(template, trail),
+            *trail.inherited,
+            *route.middleware,
+        )
+        middleware = tuple(
+            replace(one, conditions=tuple(c for c in one.conditions if c not in trail.conditions))
+            if one.conditions
+            else one
+            for one in middleware
+            if not contradicts(one.conditions, trail.conditions)
+        )
+        for method in route.methods:
+            self._linked.routes.append(LinkedRoute(method, template, route, trail, middleware))
+            for former in _former_paths(trail, method, template):
+                older = replace(
+                    trail,
+                    mounts=(*trail.mounts, former.piece),
+                    conditions=trail.conditions + former.piece.conditions,
+                )
+                path = templates.join(trail.app_base, former.piece.template)
+                self._linked.routes.append(LinkedRoute(method, path, route, older, middleware))
+
+    def _used_before(self, template: str, trail: Trail) -> list[Callee]:
+        return [
+            replace(one, conditions=conditions + one.conditions) if conditions else one
+            for prefix, conditions, use in self._uses
+            if GAP not in prefix and templates.is_under(template, prefix)
+            for one in use.middleware
+        ]
+
+    def _unresolved(self, place: Place, reason: str, template: str, app: Router | None) -> Loose:
+        return self._loose.setdefault(
+            (place, "unresolved"), Loose("unresolved", place, reason, template, app=app)
+        )
+
+    def _report_route(self, route: Route, template: str, reason: str, *, is_unresolved: bool) -> None:
+        place, template = route.piece.place, template.rstrip("/") or "/"
+        if is_unresolved:
+            loose = self._unresolved(place, reason, template, None)
+            loose.covers += [(method, template) for method in route.methods or (ANY,)]
+        else:
+            loose = self._loose.setdefault((place, "unmounted"), Loose("unmounted", place, reason, template))
+        loose.methods = tuple(dict.fromkeys(loose.methods + route.methods))
+
+
+def _extend(trail: Trail, piece: Piece, prefixes: tuple[Piece, ...]) -> Trail:
+    template = templates.join(trail.template, piece.template)
+    return replace(
+        trail, template=template, prefixes=prefixes, conditions=trail.conditions + piece.conditions
+    )
+
+
+def _former_paths(trail: Trail, method: str, template: str) -> list[FormerPath]:
+    """Follow renames backwards: an old path may itself have had an older one."""
+    known = [former for router in trail.routers for former in router.former_paths if method in former.methods]
+    found: list[FormerPath] = []
+    shapes = [templates.shape(template.removeprefix(trail.app_base))] if known else []
+    for shape in shapes:
+        for former in known:
+            if former not in found and templates.shape(former.current) == shape:
+                found.append(former)
+                shapes.append(templates.shape(former.piece.template))
+    return found

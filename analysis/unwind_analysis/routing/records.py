@@ -1,0 +1,119 @@
+"""What framework models record. Nothing here holds a value of the heap or a position in a file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate.values import Conditions
+
+ANY = "ANY"
+
+BodyId = tuple[str, ir.BodyKey]
+
+
+class Place(NamedTuple):
+    """A call, or one of its arguments."""
+
+    call: ir.Site
+    argument: int | None = None
+
+
+class Variant(NamedTuple):
+    """One path that a framework's pattern stands for. `patterns` constrain its parameters."""
+
+    template: str
+    patterns: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """One part of a full path. `reason` says why its template has a gap."""
+
+    template: str
+    place: Place
+    written: str = ""
+    patterns: tuple[tuple[str, str], ...] = ()
+    sources: tuple[ir.Site, ...] = ()
+    is_static: bool = True
+    assumed: str | None = None
+    reason: str | None = None
+    conditions: Conditions = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Callee:
+    """A handler or a middleware. `definition` is set if it is a function of the project."""
+
+    name: str | None
+    place: Place | None = None
+    definition: ir.Site | None = None
+    is_method: bool = False
+    conditions: Conditions = ()
+
+
+@dataclass(slots=True, kw_only=True)
+class Record:
+    """`conditions` are those that arose after the router was made. `swept` is the sweep's run that made it."""
+
+    piece: Piece
+    middleware: tuple[Callee, ...] = ()
+    conditions: Conditions = ()
+    swept: BodyId | None = None
+    is_hidden: bool = False
+    skips_prefix: bool = False
+
+
+@dataclass(slots=True, kw_only=True)
+class Route(Record):
+    """`methods` is empty if they are not known."""
+
+    methods: tuple[str, ...]
+    handler: Callee
+
+
+@dataclass(slots=True, kw_only=True)
+class Mount(Record):
+    """Without a child, `reason` says why it is not known. An isolated child gets no inherited middleware."""
+
+    child: Router | None
+    reason: str | None = None
+    is_isolated: bool = False
+
+
+@dataclass(slots=True, kw_only=True)
+class Use(Record):
+    """Middleware for the routes under a path that come later, or a foreign application that serves the path."""
+
+
+class FormerPath(NamedTuple):
+    """Earlier versions of the API serve the route at `current` under another path."""
+
+    current: str
+    methods: tuple[str, ...]
+    piece: Piece
+
+
+@dataclass(slots=True, eq=False)
+class Router:
+    """`wrappers` run for everything below; `inherited` stops at an isolated mount.
+
+    A router that `is_adrift` was not seen being made: it stands in for a value of a router's type.
+    """
+
+    framework: str
+    at: ir.Site
+    is_app: bool
+    born: Conditions
+    swept: BodyId | None
+    keeps_trailing_slash: bool
+    records: list[Record] = field(default_factory=list)
+    prefixes: list[Piece] = field(default_factory=list)
+    wrappers: list[Callee] = field(default_factory=list)
+    inherited: list[Callee] = field(default_factory=list)
+    former_paths: list[FormerPath] = field(default_factory=list)
+    is_hidden: bool = False
+    is_adrift: bool = False
+    listens: bool = False
+    passed_to: str | None = None

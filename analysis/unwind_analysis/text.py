@@ -1,0 +1,78 @@
+"""A file's text, and places in it. Offsets count UTF-8 bytes, as tree-sitter's do."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from typing import NamedTuple
+
+# Only these end a line in LSP. `str.splitlines` would also split at a form feed and at U+2028.
+_LINE_END = re.compile(rb"\r\n|\r|\n")
+_INDENT = re.compile(rb"[ \t]*")
+
+
+class Span(NamedTuple):
+    path: str
+    start: int
+    end: int
+
+    def touches(self, offset: int) -> bool:
+        return self.start <= offset <= self.end
+
+
+class Edit(NamedTuple):
+    """Replace `span` with `text`."""
+
+    span: Span
+    text: str
+
+
+class Text:
+    """Immutable text with its line index. Lines count from 0."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+
+    @classmethod
+    def of(cls, content: str) -> "Text":
+        return cls(content.encode(errors="replace"))
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in _LINE_END.finditer(self.data))]
+
+    @cached_property
+    def newline(self) -> str:
+        match = _LINE_END.search(self.data)
+        return match.group().decode() if match else "\n"
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset) - 1
+
+    def line_start(self, line: int) -> int:
+        return self.line_starts[line] if line < len(self.line_starts) else len(self.data)
+
+    def line_end(self, line: int) -> int:
+        """Return the offset at which the line's break begins."""
+        match = _LINE_END.search(self.data, self.line_start(line))
+        return match.start() if match else len(self.data)
+
+    def line(self, line: int) -> str:
+        return self.slice(self.line_start(line), self.line_end(line))
+
+    def indent_at(self, offset: int) -> str:
+        match = _INDENT.match(self.data, self.line_start(self.line_of(offset)))
+        return match.group().decode() if match else ""
+
+    def slice(self, start: int, end: int) -> str:
+        return self.data[start:end].decode(errors="replace")
+
+    def replace(self, start: int, end: int, content: str) -> "Text":
+        return Text(self.data[:start] + content.encode(errors="replace") + self.data[end:])
+
+    def insert_lines(self, path: str, line: int, lines: list[str]) -> Edit:
+        """Return the edit that puts whole lines before `line`, with this text's own line ends."""
+        offset = self.line_start(line)
+        block = "".join(content + self.newline for content in lines)
+        if offset and self.data[offset - 1] not in b"\r\n":
+            block = self.newline + block
+        return Edit(Span(path, offset, offset), block)

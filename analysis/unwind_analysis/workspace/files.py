@@ -1,0 +1,126 @@
+"""The workspace: files on disk, with unsaved buffers on top, and a log of what changed."""
+
+import os
+import posixpath
+from collections.abc import Iterable
+from pathlib import Path
+
+from unwind_analysis.text import Text
+from unwind_analysis.workspace.listing import IGNORE_FILE, is_never_source, list_files
+from unwind_analysis.workspace.reading import DATA_SUFFIXES, Content, admit, read_file
+
+_MANIFESTS = ("Dockerfile", "Procfile", "requirements.txt")
+_LOCK_FILES = frozenset({"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"})
+
+
+class Workspace:
+    def __init__(self, root: Path, source_suffixes: tuple[str, ...]) -> None:
+        self.root = root.resolve()
+        self._suffixes = source_suffixes + DATA_SUFFIXES
+        self._listing = list_files(self.root, self.is_wanted)
+        self._buffers: dict[str, Text] = {}
+        self._contents: dict[str, Content] = {}
+        self._changed: set[str] = set()
+        self._index()
+
+    def is_wanted(self, name: str) -> bool:
+        if name.endswith((".d.ts", ".d.mts", ".d.cts")) or name in _LOCK_FILES:
+            return False
+        return name.endswith(self._suffixes) or name.startswith(_MANIFESTS)
+
+    def is_file(self, path: str) -> bool:
+        return path in self._files
+
+    def entries(self, folder: str) -> tuple[str, ...] | None:
+        """Return the sorted names in a folder, or None if there is no such folder."""
+        return self._folders.get(folder)
+
+    def text(self, path: str) -> Text | None:
+        return self.content(path).text
+
+    def content(self, path: str) -> Content:
+        content = self._contents.get(path)
+        if content is None:
+            if path not in self._files:
+                return Content(None)
+            buffer = self._buffers.get(path)
+            content = admit(path, buffer) if buffer else read_file(self.root / path, path)
+            self._contents[path] = content
+        return content
+
+    @property
+    def listing_problems(self) -> dict[str, str]:
+        return self._listing.problems
+
+    @property
+    def folders_on_disk(self) -> list[str]:
+        """The folders in which a change could matter."""
+        return sorted(self._listing.rules)
+
+    def set_buffer(self, path: str, text: Text | None) -> None:
+        """Put an editor's text in place of the file, or with None go back to the disk."""
+        if text is None:
+            self._buffers.pop(path, None)
+        else:
+            self._buffers[path] = text
+        self._forget(path)
+        if path not in self._listing.stamps and (path in self._files) != self._is_new_buffer(path):
+            self._index()
+
+    def refresh(self, paths: Iterable[str]) -> None:
+        """Take note that these files or folders changed on disk."""
+        relevant = [path for path in paths if self._could_matter(path)]
+        for path in relevant:
+            self._forget(path)
+        if not all(path in self._listing.stamps and self._is_plain_file(path) for path in relevant):
+            self.rescan()
+
+    def rescan(self) -> None:
+        before, self._listing = self._listing, list_files(self.root, self.is_wanted)
+        for path, _ in before.stamps.items() ^ self._listing.stamps.items():
+            self._forget(path)
+        self._index()
+
+    def take_changes(self) -> set[str]:
+        """Return the paths that may have changed, appeared or gone since the last call."""
+        changed, self._changed = self._changed, set()
+        return changed
+
+    def _could_matter(self, path: str) -> bool:
+        name = posixpath.basename(path)
+        if self._listing.excludes(path):
+            return False
+        if name in (IGNORE_FILE, "pyvenv.cfg") or self.is_wanted(name):
+            return True
+        is_folder = path in self._listing.rules or os.path.isdir(self.root / path)
+        return (is_folder or path in self._listing.problems) and not is_never_source(name)
+
+    def _is_plain_file(self, path: str) -> bool:
+        return os.path.isfile(self.root / path) and not os.path.islink(self.root / path)
+
+    def _is_new_buffer(self, path: str) -> bool:
+        return (
+            path in self._buffers
+            and self.is_wanted(posixpath.basename(path))
+            and not self._listing.excludes(path)
+        )
+
+    def _forget(self, path: str) -> None:
+        self._contents.pop(path, None)
+        self._changed.add(path)
+
+    def _index(self) -> None:
+        previous: frozenset[str] = getattr(self, "_files", frozenset())
+        self._files = frozenset(self._listing.stamps).union(filter(self._is_new_buffer, self._buffers))
+        self.paths = tuple(sorted(self._files))
+        for path in previous ^ self._files:
+            self._forget(path)
+        folders: dict[str, set[str]] = {"": set()}
+        for path in self.paths:
+            while path:
+                path, _, name = path.rpartition("/")
+                is_known = path in folders
+                folders.setdefault(path, set()).add(name)
+                if is_known:
+                    break
+        self._folders = {folder: tuple(sorted(names)) for folder, names in folders.items()}

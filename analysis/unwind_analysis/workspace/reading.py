@@ -1,0 +1,86 @@
+"""Turn a file's bytes into text, or say why it is left out."""
+
+import codecs
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from unwind_analysis.limits import MAX_DATA_BYTES, MAX_SOURCE_BYTES, MINIFIED_LINE_LENGTH
+from unwind_analysis.text import Text
+
+DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml")
+
+_SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")
+_BUNDLE_NAME = re.compile(r"[.-](min|bundle|chunk)\.[cm]?js$")
+_BUNDLER_RUNTIME = re.compile(rb"function __(webpack|nccwpck)_require__\(|\nvar __(commonJS|toESM) = ")
+_CODING_COMMENT = re.compile(rb"\A(?:.*\n)?[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+class Content(NamedTuple):
+    """A file that is left out has no text. One with text can still have a problem worth reporting."""
+
+    text: Text | None
+    problem: str | None = None
+
+
+def read_file(file: Path, path: str) -> Content:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(_size_limit(path) + 1)
+    except OSError as error:
+        return Content(None, f"cannot be read: {error.strerror}")
+    if len(data) > _size_limit(path):
+        return admit(path, Text(data))
+    decoded = _decode(data)
+    if decoded.text is None:
+        return decoded
+    admitted = admit(path, decoded.text)
+    return admitted if admitted.text is None else decoded
+
+
+def admit(path: str, text: Text) -> Content:
+    """Apply the limits that hold for a buffer as for a file on disk."""
+    data = text.data
+    if len(data) > _size_limit(path):
+        return Content(None, f"is larger than {_size_limit(path) // 1_000_000} MB")
+    if path.endswith(_SCRIPT_SUFFIXES):
+        is_minified = len(data) > 4 * MINIFIED_LINE_LENGTH and (
+            len(data) > MINIFIED_LINE_LENGTH * (max(data.count(b"\n"), data.count(b"\r")) + 1)
+        )
+        is_bundle = (b"_require__(" in data or b"\nvar __" in data) and _BUNDLER_RUNTIME.search(data)
+        if is_minified or is_bundle or _BUNDLE_NAME.search(path):
+            return Content(None, "is a minified or generated bundle")
+    return Content(text)
+
+
+def _size_limit(path: str) -> int:
+    return MAX_DATA_BYTES if path.endswith(DATA_SUFFIXES) else MAX_SOURCE_BYTES
+
+
+def _decode(data: bytes) -> Content:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return Content(Text.of(data.decode(encoding, errors="replace")))
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\0\0" in data or data.count(b"\0", 0, 1000) > 10:
+        return Content(None, "is binary, or UTF-16 without a byte order mark")
+    try:
+        data.isascii() or data.decode()
+    except UnicodeDecodeError:
+        return _decode_legacy(data)
+    return Content(Text(data))
+
+
+def _decode_legacy(data: bytes) -> Content:
+    if declared := _CODING_COMMENT.match(data):
+        try:
+            return Content(Text.of(data.decode(declared.group(1).decode())))
+        except (LookupError, ValueError):
+            pass
+    return Content(Text.of(data.decode("latin-1")), "is not UTF-8, so it was read as Latin-1")

@@ -1,0 +1,17 @@
+"""Stable ids. They hold no line number, so they survive any edit that does not move or rename the node."""
+
+
+def endpoint_id(file: str, method: str, path: str, service: str | None = None) -> str:
+    """Name an endpoint. Pass `service` only where two services would otherwise share the id."""
+    plain = f"endpoint:{file}:{method} {path}"
+    return f"{plain}@{service}" if service else plain
+
+
+def function_id(file: str, qualified_name: str, *, is_method: bool) -> str:
+    """Name a function, or a method by `Class.method`."""
+    return f"{'method' if is_method else 'function'}:{file}:{qualified_name}"
+
+
+def operation_id(file: str, name: str) -> str:
+    """Name a piece of behaviour, such as the one that a hole stands for."""
+    return f"operation:{file}:{name}"

@@ -1,0 +1,1 @@
+"""The adapters over the engine: the command line and the language server."""
