@@ -13,6 +13,9 @@ from unwind_analysis.drift.compare import Drift
 from unwind_analysis.facts import Diagnostic, Route, Routing
 from unwind_analysis.text import Span, Text
 
+# These say that something is not there, which only a complete analysis can know.
+ABSENCE_CODES = ("missing-endpoint", "unmounted-route")
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -39,12 +42,12 @@ class Analysis:
 
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
-        is_complete = not self.gaps
-        found = [
-            *check_routes(self.routing, is_complete=is_complete),
-            *check_drift(self.drift, is_complete=is_complete),
-        ]
-        return self.unsilenced(found)
+        return [one for one in self.tentative_diagnostics if not (self.gaps and one.code in ABSENCE_CODES)]
+
+    @cached_property
+    def tentative_diagnostics(self) -> list[Diagnostic]:
+        """All the diagnostics, as if there were no gaps."""
+        return self.unsilenced([*check_routes(self.routing), *check_drift(self.drift)])
 
     def unsilenced(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         kept = [one for one in dict.fromkeys(diagnostics) if not is_silenced(one, self.texts[one.span.path])]

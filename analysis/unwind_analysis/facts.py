@@ -50,7 +50,7 @@ class Registration(NamedTuple):
 
     @property
     def focus(self) -> Span:
-        return self.path or self.name
+        return self.path if self.path and self.path.start > self.name.start else self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,12 +108,13 @@ class Surface:
 
 
 class MountPoint(NamedTuple):
-    """A router as it is reached in a service: where it is made, and the path that it serves."""
+    """A router as it is reached in a service: the path it serves, where it is made, and its last mount."""
 
     service: str
     framework: str
     base: str
     call: Span
+    last_mount: Registration | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,4 +137,3 @@ class Diagnostic:
     message: str
     span: Span
     anchors: tuple[int, ...] = ()
-    related: tuple[tuple[Span, str], ...] = ()

@@ -328,6 +328,7 @@ class Body(Node):
     parameters: tuple[Parameter, ...] = ()
     returns: Node | None = None
     is_generator: bool = False
+    called_names: frozenset[str | None] = frozenset()
 
 
 def label(node: Node | None) -> str | None:

@@ -12,11 +12,15 @@ MAX_REFERENCE_HOPS = 16
 BOOT_STEPS = 3_000_000
 # For one module, or one call that is known to take part in routing.
 WIRING_STEPS = 200_000
-# For any other call. It also gets no more than this share of what its caller has left.
-CALL_STEPS = 6_000
-CALL_SHARE = 0.75
-# A function that overran at least this allowance is not tried again.
-HOPELESS_STEPS = 1_000
+# For any other call, with all that it calls.
+CALL_STEPS = 20_000
+# Such a call also has this much patience with what is not known, and passes on a share of what it has left.
+PATIENCE = 100
+PATIENCE_SHARE = 0.6
+OVERDRAFT = 20
+UNKNOWN_BRANCH_COST = 4
+UNKNOWN_CALL_COST = 1
+MODULE_COST = 4
 MAX_CALL_DEPTH = 60
 MAX_IMPORT_DEPTH = 100
 MAX_RECURSION = 12

@@ -12,8 +12,8 @@ from unwind_analysis.boot import Boot
 from unwind_analysis.boot.units import Units
 from unwind_analysis.evaluate.values import Condition
 from unwind_analysis.facts import Function, MountPoint, Registration, Route, Routing, Service, Step, Surface
-from unwind_analysis.routing.linker import LinkedRoute, Loose
-from unwind_analysis.routing.records import Callee, Piece, Place, Router
+from unwind_analysis.routing.linker import LinkedRoute, Loose, Trail
+from unwind_analysis.routing.records import Callee, Mount, Piece, Place, Router
 from unwind_analysis.syntax import Unit
 from unwind_analysis.text import Span
 from unwind_model.spec import Resolution, Role
@@ -57,12 +57,8 @@ class Locator:
             Service(name, root, tuple(sorted({apps[0].framework} | frameworks[name])), self._span(apps[0].at))
             for name, (root, apps) in sorted(self._groups.items())
         )
-        points = (
-            MountPoint(self._names[trail.routers[0]], router.framework, trail.template, self._span(router.at))
-            for boot in self._boots
-            for trail in boot.linked.mount_points
-            if trail.routers[0] in self._names and not (router := trail.routers[-1]).is_adrift
-        )
+        trails = (trail for boot in self._boots for trail in boot.linked.mount_points)
+        points = (self._mount_point(trail) for trail in trails if trail.routers[0] in self._names)
         used = [
             (app, path) for boot in self._boots for app, path in boot.linked.used_paths if app in self._names
         ]
@@ -81,6 +77,8 @@ class Locator:
         resolution: Resolution = "conditional" if trail.conditions else "static" if is_static else "derived"
         settings = dict.fromkeys(piece.assumed for piece in pieces if piece.assumed)
         registration = self._registration(route.piece.place, route.piece.written)
+        if (shared := route.piece.written_at) and shared.call.path == registration.call.path:
+            registration = registration._replace(path=self._argument(shared))
         return Route(
             service=self._names[trail.routers[0]],
             framework=trail.routers[-1].framework,
@@ -115,6 +113,13 @@ class Locator:
                 (step.span.path, self._unit(step.span.path).text.line_of(step.span.start)), step
             )
         return tuple(by_line.values())
+
+    def _mount_point(self, trail: Trail) -> MountPoint:
+        router = trail.routers[-1]
+        mounts = (one for one in reversed(router.records) if isinstance(one, Mount) and one.child)
+        last = next((self._registration(one.piece.place, "") for one in mounts if not one.conditions), None)
+        service = self._names[trail.routers[0]]
+        return MountPoint(service, router.framework, trail.template, self._span(router.at), last)
 
     def _surface(self, loose: Loose) -> Surface:
         service = self._names.get(loose.app) if loose.app else None

@@ -23,7 +23,7 @@ class Project:
 
     def __init__(self, root: Path) -> None:
         self.workspace = Workspace(root, SOURCE_SUFFIXES)
-        # How often each kind of work has been done.
+        # Counts `attempts` at a boot, completed `boots` that found a framework, and their `steps`.
         self.work: Counter[str] = Counter()
         self._units = Units(self.workspace)
         self._documents = Documents(self.workspace)
@@ -46,6 +46,7 @@ class Project:
                 report(f"Following start-up ({language.name})")
                 self._boots.pop(language.name, None)
                 self._locator = None
+                self.work["attempts"] += 1
                 result = self._boots[language.name] = boot(self._units, language, is_cancelled)
                 self.work["boots"] += bool(result.frameworks)
                 self.work["steps"] += result.steps

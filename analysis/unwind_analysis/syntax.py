@@ -15,6 +15,10 @@ from unwind_analysis import ir
 from unwind_analysis.limits import MAX_SYNTAX_DEPTH
 from unwind_analysis.text import Span, Text
 
+_LOG_LEVELS = frozenset(
+    {"debug", "info", "log", "warn", "warning", "error", "exception", "critical", "fatal"}
+)
+_LOGGER = re.compile(r"(console|\b_?log|logger|logging)(\(…?\))?$", re.IGNORECASE)
 _NAME_BYTE = re.compile(rb"[\w$]")
 _LONE_CARRIAGE_RETURN = re.compile(rb"\r(?!\n)")
 
@@ -117,7 +121,8 @@ class Lowering(ABC):
         self._depth += 1
         lowered: list[ir.Node] = []
         for node in nodes:
-            lowered += self.block(children(node)) if node.is_error else self.statement(node)
+            statements = self.block(children(node)) if node.is_error else self.statement(node)
+            lowered += (statement for statement in statements if not _only_logs(statement))
         self._depth -= 1
         return tuple(lowered)
 
@@ -272,6 +277,7 @@ class Unit:
                 return None
             lowering = self.grammar.lowering(self.path, key, self.text.data)
             lowering.body = lowering.lower_body(node)
+            lowering.body.called_names = frozenset(map(ir.called_name, lowering.calls))
             self._lowered[key] = lowering
         return self._lowered[key]
 
@@ -303,6 +309,14 @@ def first_child(node: Node | None) -> Node | None:
 @cache
 def _language(name: str) -> Language:
     return get_language(cast(SupportedLanguage, name))
+
+
+def _only_logs(statement: ir.Node) -> bool:
+    """Following `logger.info(…)` would load a project's whole logging set-up, for nothing."""
+    match statement:
+        case ir.Call(ir.Member(receiver, level)) if level in _LOG_LEVELS:
+            return _LOGGER.search(ir.label(receiver) or "") is not None
+    return False
 
 
 def _blank_first_group(match: re.Match[bytes]) -> bytes:

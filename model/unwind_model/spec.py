@@ -1,6 +1,5 @@
 """The Spec: what a backend offers, with the confidence and the source lines of each fact."""
 
-import json
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -107,6 +106,6 @@ class Spec(Node):
     unmounted: list[Surface] = []
     files: list[SourceFile] = []
 
-    def to_json(self) -> str:
-        """Return the canonical text: the same Spec always gives the same bytes."""
-        return json.dumps(self.model_dump(mode="json", by_alias=True, exclude_none=True), indent=2) + "\n"
+    def to_data(self) -> dict[str, Any]:
+        """Return the Spec as it is stored: camel-case keys, in a fixed order, and no nulls."""
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)

@@ -63,14 +63,14 @@ def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> 
     try:
         sweep.run()
     except (SpentError, OverrunError):
-        problems["."] = f"start-up was cut short after {BOOT_STEPS:,} steps"
+        problems["."] = f"has a start-up that was cut short after {BOOT_STEPS:,} steps"
     problems |= {
         path: f"was cut short after {WIRING_STEPS:,} steps" for path in budget.overran if sites.in_file(path)
     }
     linked = link(recorder.routers, sweep.is_superseded)
     if linked.is_cut_short:
         problems["."] = (
-            f"routing has over {MAX_LINKED_RECORDS:,} entries or {MAX_MOUNT_DEPTH} levels of mounts"
+            f"has over {MAX_LINKED_RECORDS:,} routing entries or {MAX_MOUNT_DEPTH} levels of mounts"
         )
     linked.loose += _unaccounted(vm, sites, recorder)
     return Boot(

@@ -26,7 +26,8 @@ class Holder(NamedTuple):
     """A body with candidate sites. It holds no site's ordinal, which an edit within the body would change."""
 
     key: ir.BodyKey
-    name: str | None
+    # Those of the body around it, and its own.
+    names: tuple[str | None, str | None]
     kinds: frozenset[SiteKind]
 
 
@@ -42,7 +43,12 @@ class Sites:
         self._enclosing = {(path, key[:end]) for path, key in self.holders for end in range(len(key) + 1)}
         self._by_name: defaultdict[str | None, list[BodyId]] = defaultdict(list)
         for identity, holder in self.holders.items():
-            self._by_name[holder.name].append(identity)
+            self._by_name[holder.names[-1]].append(identity)
+        makers = (holder for holder in self.holders.values() if SiteKind.APP in holder.kinds)
+        self._makers = {name for holder in makers for name in holder.names if name} - {
+            "constructor",
+            "__init__",
+        }
         self._candidates: dict[BodyId, dict[ir.Site, Candidate]] = {}
 
     def in_file(self, path: str) -> bool:
@@ -56,6 +62,9 @@ class Sites:
 
     def directly_in_body(self, path: str, key: ir.BodyKey) -> bool:
         return (path, key) in self.holders
+
+    def is_named_in(self, names: frozenset[str | None]) -> bool:
+        return not self._makers.isdisjoint(names)
 
     def methods_named(self, name: str) -> list[BodyId]:
         return self._by_name.get(name, [])
@@ -108,4 +117,7 @@ def _holders(unit: Unit, frameworks: Frameworks) -> tuple[Holder, ...]:
     kinds: defaultdict[ir.BodyKey, set[SiteKind]] = defaultdict(set)
     for candidate in ask(unit, _all_candidates, frameworks):
         kinds[candidate.at.body].add(candidate.kind)
-    return tuple(Holder(key, unit.body_name(key), frozenset(found)) for key, found in kinds.items())
+    return tuple(
+        Holder(key, (unit.body_name(key[:-1]), unit.body_name(key)), frozenset(found))
+        for key, found in kinds.items()
+    )

@@ -16,9 +16,9 @@ from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Arguments, Bound, Class, Closure, Condition, Value
 from unwind_analysis.frameworks.framework import SiteKind
-from unwind_analysis.limits import MAX_CALLER_DEPTH, MAX_CALLERS, WIRING_STEPS
+from unwind_analysis.limits import MAX_CALLER_DEPTH, MAX_CALLERS
 from unwind_analysis.routing.recorder import Recorder
-from unwind_analysis.routing.records import BodyId, Route
+from unwind_analysis.routing.records import BodyId, Mount, Route, Use
 from unwind_analysis.syntax import Unit
 
 _STARTS_SERVER = re.compile(rb"\.listen\(|__main__|uvicorn")
@@ -65,7 +65,7 @@ class Sweep:
             self._reach_module(path)
         for end in range(1, len(key) + 1):
             step = (path, key[:end])
-            if step not in self._vm.entered and not self._run_definition(step, identity, depth):
+            if step not in self._vm.entered and not self._run_definition(step, depth):
                 return
 
     def _reach_module(self, path: str) -> None:
@@ -93,27 +93,48 @@ class Sweep:
         holder = self._sites.holders.get((path, ()))
         return holder is not None and not holder.kinds & {SiteKind.APP, SiteKind.ROUTER}
 
-    def _run_definition(self, step: BodyId, goal: BodyId, depth: int) -> bool:
-        """Run the function or class at `step`, which lies on the way to `goal`. Say whether it ran."""
+    def _run_definition(self, step: BodyId, depth: int) -> bool:
+        """Run the function or class at `step`, and say whether it ran."""
         vm = self._vm
         definition = vm.definitions.get(step)
         if isinstance(definition, Class):
             classes.prepare(vm, definition)
         elif definition and step not in self._tried and not self._is_handler(definition):
             self._tried.add(step)
-            self._try_callers(definition, step, depth)
-            if step not in vm.entered:
-                self._call_alone(definition, step)
+            self._run_function(definition, step, depth)
         return step in vm.entered
 
-    def _try_callers(self, function: Closure, step: BodyId, depth: int) -> None:
+    def _run_function(self, function: Closure, step: BodyId, depth: int) -> None:
+        # A function with defaults for everything is better run on its own than with one caller's choices.
+        body = self._reads.body(*step)
+        is_method = function.owner is not None
+        needs_caller = is_method or (body is not None and any(not one.default for one in body.parameters))
+        holder = self._sites.holders.get(step)
+        if needs_caller and not is_method and holder and SiteKind.APP in holder.kinds:
+            # Its arguments often have no bearing on routes, and then its callers are not worth running.
+            self._call_alone(function, step)
+            if not self._is_settled(step):
+                self._try_callers(function, step, depth, needs_caller=True)
+            return
+        self._try_callers(function, step, depth, needs_caller=needs_caller)
+        if step not in self._vm.entered:
+            self._call_alone(function, step)
+
+    def _is_settled(self, swept: BodyId) -> bool:
+        records = [one for router in self._recorder.routers for one in router.records if one.swept == swept]
+        return any(not isinstance(record, Use) for record in records) and not any(
+            record.conditions
+            or record.piece.reason
+            or record.piece.assumed
+            or (isinstance(record, Mount) and (record.child is None or record.child.is_adrift))
+            for record in records
+        )
+
+    def _try_callers(self, function: Closure, step: BodyId, depth: int, *, needs_caller: bool) -> None:
         name = self._called_as(function)
         if name is None or depth >= MAX_CALLER_DEPTH:
             return
-        path = step[0]
-        # A function with defaults for everything is better run on its own than with one caller's choices.
-        body = self._reads.body(*step)
-        needs_caller = function.owner is not None or (body and any(not p.default for p in body.parameters))
+        path, entries = step[0], self._vm.entered.get(step)
         callers = [
             (other, key)
             for other, keys in self._reads.search(calling_bodies, name).items()
@@ -122,7 +143,7 @@ class Sweep:
             if not key or needs_caller or self._sites.directly_in_body(other, key)
         ]
         for caller in sorted(callers, key=lambda caller: len(caller[1]))[:MAX_CALLERS]:
-            if step not in self._vm.entered:
+            if self._vm.entered.get(step) == entries:
                 self._reach(caller, as_entry=not caller[1], depth=depth + 1)
 
     def _called_as(self, function: Closure) -> str | None:
@@ -140,7 +161,7 @@ class Sweep:
 
     def _call_alone(self, function: Closure, step: BodyId) -> None:
         vm = self._vm
-        with vm.detached((self._reason_to_run(function),)), vm.budget.allow(WIRING_STEPS):
+        with vm.detached((self._reason_to_run(function),)), vm.budget.for_wiring():
             vm.swept = step
             callee: Value = function
             if owner := function.owner:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from typing import TypeVar, cast
 
-from unwind_analysis.languages import Language, language_of
+from unwind_analysis.languages import Language, parse_unit
 from unwind_analysis.syntax import Unit
 from unwind_analysis.workspace import Workspace
 from unwind_analysis.workspace.listing import is_test
@@ -20,14 +20,13 @@ class Units:
 
     def get(self, path: str) -> Unit | None:
         if path not in self._units:
-            language = language_of(path)
-            text = self.workspace.text(path) if language else None
-            self._units[path] = Unit(path, text, language.grammar) if language and text else None
+            text = self.workspace.text(path)
+            self._units[path] = parse_unit(path, text) if text else None
         return self._units[path]
 
     def forget(self, paths: set[str]) -> None:
         for path in paths:
-            unit, text = self._units.get(path), self.workspace.text(path) if self._units.get(path) else None
+            unit, text = self._units.get(path), self.workspace.text(path)
             if unit is None or text is None or unit.text.data != text.data:
                 self._units.pop(path, None)
 

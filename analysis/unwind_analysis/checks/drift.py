@@ -7,15 +7,14 @@ from unwind_analysis.facts import Diagnostic
 from unwind_model.findings import Severity
 
 
-def check_drift(drift: Drift, *, is_complete: bool) -> Iterator[Diagnostic]:
+def check_drift(drift: Drift) -> Iterator[Diagnostic]:
     for document in drift.documents:
         if document.fault:
             span, problem = document.fault
             message = f"{span.path} cannot be read, so it is not compared with the code: {problem}."
             yield Diagnostic("invalid-document", "warning", message, span)
     yield from map(undocumented_endpoint, drift.undocumented)
-    if is_complete:
-        yield from map(missing_endpoint, drift.missing)
+    yield from map(missing_endpoint, drift.missing)
 
 
 def undocumented_endpoint(finding: Undocumented) -> Diagnostic:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from unwind_analysis.facts import Diagnostic, Routing
 
 
-def check_routes(routing: Routing, *, is_complete: bool) -> Iterator[Diagnostic]:
+def check_routes(routing: Routing) -> Iterator[Diagnostic]:
     for surface in routing.surfaces:
         span, anchors = surface.registration.focus, (surface.registration.name.start,)
         if surface.kind == "unresolved":
             message = f"{surface.title} is unresolved: {surface.reason}."
             yield Diagnostic("unresolved-route", "hint", message, span, anchors)
-        elif is_complete:
+        else:
             message = f"{surface.title} is not served: {surface.reason}."
             yield Diagnostic("unmounted-route", "hint", message, span, anchors)

@@ -109,7 +109,7 @@ def _pair(
         overlap >= _SHARE_OF_DOCUMENT * len(document.operations)
         or overlap >= max(2, _SHARE_OF_SERVICE * len(served[service.name]))
     )
-    if not is_alike and not is_at_home:
+    if not (is_alike or is_at_home or document.is_named):
         return None
     shared = posixpath.commonprefix([f"{path}/" for path in document.items])
     api_prefix = _API_PREFIX.match(shared)

@@ -1,8 +1,11 @@
 """Find the OpenAPI and Swagger documents of a workspace, and the operations that they list."""
 
+import os
 import posixpath
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -12,6 +15,7 @@ from unwind_analysis.limits import MAX_REFERENCE_HOPS
 from unwind_analysis.text import Span, Text
 from unwind_analysis.workspace import Workspace
 from unwind_analysis.workspace.listing import is_test
+from unwind_analysis.workspace.reading import read_file
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 EXTRA_METHODS = "x-unwind-methods"
@@ -19,6 +23,7 @@ EXTRA_METHODS = "x-unwind-methods"
 _SUFFIXES = (".yaml", ".yml", ".json")
 _VERSION_KEY = re.compile(rb"""(?:^|["'{])(?:openapi|swagger)["']?\s*:\s*["']?[23]""", re.MULTILINE)
 _USUAL_NAME = re.compile(r"(openapi|swagger|api|api[-_.]?(spec|docs?))\.\w+$", re.IGNORECASE)
+_TELLING_NAME = re.compile("openapi|swagger", re.IGNORECASE)
 _ORIGIN = re.compile(r"^([^/]*//[^/]*|[^/]+)")
 
 
@@ -29,6 +34,8 @@ class Operation(NamedTuple):
     path: str
     span: Span
     path_span: Span
+    id_span: Span | None
+    whole: Span
     is_ignored: bool
 
 
@@ -46,6 +53,8 @@ class Document:
 
     path: str
     has_usual_name: bool
+    # Whether the user named it, which settles that it describes this code.
+    is_named: bool = False
     fault: tuple[Span, str] | None = None
     tree: Tree | None = None
     paths: PathItem | None = None
@@ -67,23 +76,51 @@ class Documents:
         for path in stale:
             self._known.pop(path, None)
             text = self._workspace.text(path) if path.endswith(_SUFFIXES) and not is_test(path) else None
-            if text and _declares_version(text) and (document := _Reader(self._workspace, path).read()):
+            if text and _declares_version(text) and (document := _Reader(self._workspace.text, path).read()):
                 self._known[path] = document
         return [self._known[path] for path in sorted(self._known)]
 
 
+def read_named_document(file: Path, root: Path) -> tuple[Document, dict[str, Text]]:
+    """Read a document that the user named, wherever it is. It raises ValueError, saying what is wrong."""
+    file = Path(os.path.realpath(file))
+    folder = root if file.is_relative_to(root) else file.parent
+    path = file.relative_to(folder).as_posix()
+    texts: dict[str, Text] = {}
+
+    def read(name: str) -> Text | None:
+        text, problem = (
+            read_file(folder / name, name) if name == path or os.path.isfile(folder / name) else (None, None)
+        )
+        if text:
+            texts[name] = text
+        elif name == path:
+            raise ValueError(problem)
+        return text
+
+    reader = _Reader(read, path)
+    reader.document.is_named = True
+    document = reader.read()
+    if document is None:
+        raise ValueError("is not an OpenAPI or Swagger document")
+    if document.fault:
+        span, problem = document.fault
+        raise ValueError(f"cannot be read: {span.path}:{texts[span.path].line_of(span.start) + 1}: {problem}")
+    return document, texts
+
+
 class _Reader:
-    def __init__(self, workspace: Workspace, path: str) -> None:
-        self._workspace = workspace
-        self._document = Document(path, bool(_USUAL_NAME.match(posixpath.basename(path))))
+    def __init__(self, read: Callable[[str], Text | None], path: str) -> None:
+        self._read = read
+        self.document = Document(path, bool(_USUAL_NAME.match(posixpath.basename(path))))
         self._trees: dict[str, Tree | None] = {}
 
     def read(self) -> Document | None:
-        document = self._document
+        document = self.document
         tree = document.tree = self._tree(document.path)
         if tree is None:
             # Templates, such as Helm's, look like broken documents. Only a telling name makes it a fault.
-            is_meant = document.has_usual_name or re.search("openapi|swagger", document.path, re.IGNORECASE)
+            is_meant = document.is_named or document.has_usual_name or _TELLING_NAME.search(document.path)
             return document if is_meant else None
         if not (tree.root.text_at("openapi") or tree.root.text_at("swagger")):
             return None
@@ -96,7 +133,7 @@ class _Reader:
         return document
 
     def _read_item(self, path: str, path_span: Span, item: PathItem) -> None:
-        self._document.items[path] = item
+        self.document.items[path] = item
         if item.node is None:
             return
         pairs = {
@@ -106,8 +143,12 @@ class _Reader:
             pairs |= extra.pairs() if (extra := item.node.get(extension)) else {}
         for method, (key, value) in pairs.items():
             is_ignored = "true" in (value.text_at("x-unwind-ignore"), item.node.text_at("x-unwind-ignore"))
-            operation = Operation(method.upper(), path, _span(item.tree, key), path_span, is_ignored)
-            self._document.operations.append(operation)
+            span, name = _span(item.tree, key), value.get("operationId")
+            whole = span._replace(end=max(span.end, item.tree.offset(value.end)))
+            id_span = _span(item.tree, name) if name else None
+            self.document.operations.append(
+                Operation(method.upper(), path, span, path_span, id_span, whole, is_ignored)
+            )
 
     def _follow(self, tree: Tree, key: Node, node: Node) -> PathItem:
         """Follow `$ref` within the workspace. A remote one is never fetched."""
@@ -128,13 +169,13 @@ class _Reader:
 
     def _tree(self, path: str) -> Tree | None:
         if path not in self._trees:
-            self._document.files.add(path)
-            text = self._workspace.text(path)
+            self.document.files.add(path)
+            text = self._read(path)
             try:
                 self._trees[path] = parse_tree(path, text) if text else None
             except TreeError as error:
                 self._trees[path] = None
-                self._document.fault = (Span(path, error.offset, error.offset), str(error))
+                self.document.fault = (Span(path, error.offset, error.offset), str(error))
         return self._trees[path]
 
 

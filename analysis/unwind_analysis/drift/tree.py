@@ -5,6 +5,7 @@ is never expanded, so an alias bomb costs nothing.
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -84,7 +85,8 @@ def _build(source: str) -> Node:
     top = Node(0, 0)
     open_nodes = [top]
     anchors: dict[str, Node] = {}
-    for event in yaml.parse(source, _LOADER):
+    events: Iterator[Any] = yaml.parse(source, _LOADER)
+    for event in events:
         kind = type(event)
         if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             _close(open_nodes.pop(), event.end_mark.index)

@@ -1,9 +1,15 @@
-"""Step budgets. Most of a start-up has nothing to do with routing, and must not use up the steps."""
+"""Budgets. Most of a start-up has nothing to do with routing, and must not take most of the time.
 
+Code that computes a path works on known values. Code that connects to a database soon meets branches and
+calls that are not known, and each of those costs patience. A call that has run out still runs its own
+statements, but follows no further calls unless they lead to routes.
+"""
+
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from unwind_analysis.limits import BOOT_STEPS
+from unwind_analysis.limits import BOOT_STEPS, CALL_STEPS, PATIENCE, PATIENCE_SHARE, WIRING_STEPS
 
 _STEPS_BETWEEN_POLLS = 256
 
@@ -25,9 +31,9 @@ class Budget:
     def __init__(self, is_cancelled: Callable[[], bool]) -> None:
         self.steps = 0
         self.deadline = BOOT_STEPS
+        self.patience: float = math.inf
         # The files in which a module or a wiring function was cut short.
         self.overran: set[str] = set()
-        self.hopeless: set[object] = set()
         self._is_cancelled = is_cancelled
 
     def step(self) -> None:
@@ -44,11 +50,22 @@ class Budget:
             raise SpentError
 
     @contextmanager
-    def allow(self, steps: int) -> Iterator[None]:
-        """Grant steps that do not count against the caller."""
-        left = self.deadline - self.steps
-        self.deadline = self.steps + steps
+    def for_wiring(self) -> Iterator[None]:
+        """Grant a module or a wiring function a budget that does not count against its caller."""
+        left, patience = self.deadline - self.steps, self.patience
+        self.deadline, self.patience = self.steps + WIRING_STEPS, math.inf
         try:
             yield
         finally:
-            self.deadline = self.steps + left
+            self.deadline, self.patience = self.steps + left, patience
+
+    @contextmanager
+    def for_call(self) -> Iterator[None]:
+        left, patience = self.deadline - self.steps, self.patience
+        steps, share = min(left, CALL_STEPS), min(patience, patience * PATIENCE_SHARE, PATIENCE)
+        self.deadline, self.patience = self.steps + steps, share
+        try:
+            yield
+        finally:
+            self.deadline += left - steps
+            self.patience = patience - (share - self.patience)

@@ -16,6 +16,7 @@ from unwind_analysis.evaluate.values import (
     Choice,
     Class,
     Closure,
+    Const,
     Frame,
     Library,
     Maybe,
@@ -31,14 +32,7 @@ from unwind_analysis.evaluate.values import (
     next_serial,
     unknown_from,
 )
-from unwind_analysis.limits import (
-    CALL_SHARE,
-    CALL_STEPS,
-    HOPELESS_STEPS,
-    MAX_CALL_DEPTH,
-    MAX_RECURSION,
-    WIRING_STEPS,
-)
+from unwind_analysis.limits import MAX_CALL_DEPTH, MAX_RECURSION, OVERDRAFT, UNKNOWN_CALL_COST
 
 if TYPE_CHECKING:
     from unwind_analysis.evaluate.machine import Machine
@@ -132,29 +126,24 @@ def _call_function(vm: Machine, function: Closure, this: Value | None, arguments
     is_wiring = vm.wiring.in_body(*identity) or any(map(_holds_router, (this, *passed)))
     if _is_too_deep(vm, function):
         return _cut_short(f"calls of {name} nest too deeply", passed)
-    if not is_wiring and identity in budget.hopeless:
-        return _cut_short(f"{name} takes too many steps to evaluate", passed)
+    if not is_wiring and budget.patience < 1 and not _is_worth_trying(budget.patience, passed):
+        return Unknown(f"{name} lies too deep in code that is not known")
     body = vm.enter(*identity)
     if body is None:
         return unknown_from(function)
+    is_wiring = is_wiring or vm.wiring.is_named_in(body.called_names)
     started, conditions = next_serial(), vm.conditions
-    left = budget.deadline - budget.steps
-    allowance = WIRING_STEPS if is_wiring else min(CALL_STEPS, int(left * CALL_SHARE))
-    budget.deadline = budget.steps + allowance
     vm.running.append((function, len(conditions)))
     try:
-        result = _run_function(vm, function, body, this, arguments)
+        with budget.for_wiring() if is_wiring else budget.for_call():
+            result = _run_function(vm, function, body, this, arguments)
     except OverrunError:
         if is_wiring:
             budget.overran.add(node.at.path)
-        elif allowance >= HOPELESS_STEPS:
-            budget.hopeless.add(identity)
         result = _cut_short(f"{name} takes too many steps to evaluate", passed)
     finally:
         vm.running.pop()
         vm.conditions = conditions
-        used = 0 if is_wiring else allowance - (budget.deadline - budget.steps)
-        budget.deadline = budget.steps + left - used
     if isinstance(result, Closure) and result.serial > started and result.wraps is None:
         result.wraps = _only_function(passed)
     return bindings.declare(vm, result, body.returns, function.scope)
@@ -182,6 +171,11 @@ def _run_function(
         return frame.yields
     # Where all other ways out throw, the one return needs no condition.
     return frame.returns[0][1] if len(frame.returns) == 1 else choose(frame.returns)
+
+
+def _is_worth_trying(patience: float, passed: list[Value]) -> bool:
+    """A helper that is given only known scalars may well be computing a path."""
+    return patience > -OVERDRAFT and bool(passed) and all(type(value) is Const for value in passed)
 
 
 def _is_too_deep(vm: Machine, function: Closure) -> bool:
@@ -213,6 +207,7 @@ def _only_function(values: list[Value]) -> Value | None:
 
 def _call_opaque(vm: Machine, callee: Value, arguments: Arguments) -> Value:
     """Call what is not followed. It may run a callback that registers routes, or keep a router it is given."""
+    vm.budget.patience -= UNKNOWN_CALL_COST
     caller = vm.call_stack[-1] if vm.call_stack else None
     name = ir.label(caller.callee) if isinstance(caller, ir.Call) else None
     passed = [*arguments.positional, *arguments.named.values()]

@@ -30,7 +30,7 @@ from unwind_analysis.evaluate.values import (
     Visit,
     unknown_from,
 )
-from unwind_analysis.limits import MAX_IMPORT_DEPTH, MAX_LIST_LENGTH, WIRING_STEPS
+from unwind_analysis.limits import MAX_IMPORT_DEPTH, MAX_LIST_LENGTH, MODULE_COST
 
 BodyId = tuple[str, ir.BodyKey]
 
@@ -50,6 +50,9 @@ class Wiring(Protocol):
     def directly_in_body(self, path: str, key: ir.BodyKey) -> bool: ...
 
     def is_site(self, site: ir.Site) -> bool: ...
+
+    def is_named_in(self, names: frozenset[str | None]) -> bool:
+        """Say whether one of the names is that of a function or class that makes an application."""
 
     def methods_named(self, name: str) -> list[BodyId]:
         """Return the functions of this name that have candidate sites."""
@@ -81,6 +84,7 @@ class Machine:
         # The function that the sweep is running on its own, if any.
         self.swept: BodyId | None = None
         self._import_depth = 0
+        self._forcing = 0
 
     def eval(self, node: ir.Node, scope: Scope) -> Value:
         return expressions.EVALUATORS[type(node)](self, node, scope)
@@ -143,12 +147,15 @@ class Machine:
         if lazy.value is not None or lazy.is_running:
             return lazy.value
         lazy.is_running = True
+        self._forcing += 1
         try:
             with self.detached():
                 value = lazy.compute()
         finally:
             lazy.is_running = False
-        if not lazy.is_live and not isinstance(value, Unknown):
+            self._forcing -= 1
+        # What a module that is still running lacks, it may yet define.
+        if not lazy.is_live and not (isinstance(value, Unknown) and value.is_lost_module):
             lazy.value = value
         return value
 
@@ -166,18 +173,22 @@ class Machine:
         if self._import_depth >= MAX_IMPORT_DEPTH:
             return scope
         module.scope = scope
+        module.is_on_demand = self._forcing > 0 and not self.wiring.in_file(module.path)
+        self.budget.patience -= MODULE_COST
         self.language.prepare_module(self, module, scope)
         if body := self.enter(module.path, ()):
             self._import_depth += 1
+            forcing, self._forcing = self._forcing, 0
             try:
                 self.run_once(body, scope)
             finally:
                 self._import_depth -= 1
+                self._forcing = forcing
         return scope
 
     def run_once(self, body: ir.Body, scope: Scope) -> None:
         """Run a module's or a class's body, whose effects outlast whichever branch or call needed it."""
-        with self.detached(self.conditions), self.budget.allow(WIRING_STEPS):
+        with self.detached(self.conditions), self.budget.for_wiring():
             try:
                 self.run(body.statements, scope)
             except OverrunError:

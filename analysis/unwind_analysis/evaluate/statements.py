@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from unwind_analysis import ir
 from unwind_analysis.evaluate import bindings
 from unwind_analysis.evaluate.branches import (
+    Arm,
     circumstance,
     conditions_of,
     contradicts,
@@ -26,7 +27,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     unknown_from,
 )
-from unwind_analysis.limits import MAX_LOOP_ROUNDS
+from unwind_analysis.limits import MAX_LOOP_ROUNDS, UNKNOWN_BRANCH_COST
 
 if TYPE_CHECKING:
     from unwind_analysis.evaluate.machine import Machine
@@ -50,6 +51,8 @@ def _if(vm: Machine, node: ir.If, scope: Scope) -> Outcome:
     test = truth(vm, vm.eval(node.test, scope))
     if test.is_sure:
         return run_block(vm, node.then if test.guess else node.otherwise, scope)
+    if test.guess is None:
+        vm.budget.patience -= UNKNOWN_BRANCH_COST
     holds, fails = conditions_of(test, node.at)
     then = run_arm(vm, holds, lambda: run_block(vm, node.then, scope))
     otherwise = run_arm(vm, fails, lambda: run_block(vm, node.otherwise, scope))
@@ -116,7 +119,7 @@ def _while(vm: Machine, node: ir.While, scope: Scope) -> Outcome:
 
 def _perhaps(vm: Machine, condition: Condition, action: Callable[[], Outcome], scope: Scope) -> None:
     """Run a loop's body once, for a loop that may run any number of times."""
-    skipped = run_arm(vm, condition.opposite, lambda: None)
+    skipped: Arm[Outcome] = run_arm(vm, condition.opposite, lambda: None)
     merge_writes(vm, run_arm(vm, condition, action), skipped, scope.frame)
 
 
@@ -144,6 +147,36 @@ def _scoped(vm: Machine, node: ir.Scoped, scope: Scope) -> Outcome:
     return None if outcome is ir.Exit.BREAK else outcome
 
 
+def _assign(vm: Machine, node: ir.Assign, scope: Scope) -> Outcome:
+    """In a module that runs only for one of its values, the others are not computed until they are read."""
+    target = node.target
+    can_wait = scope.parent is None and scope.frame.module.is_on_demand and vm.journal is None
+    if (
+        can_wait
+        and isinstance(target, ir.Name)
+        and target.name not in scope.slots
+        and _may_be_costly(node.value)
+    ):
+        scope.slots[target.name] = Lazy(lambda: _compute(vm, node, scope))
+    else:
+        vm.eval(node, scope)
+    return None
+
+
+def _may_be_costly(value: ir.Node) -> bool:
+    if not isinstance(value, ir.Call):
+        return isinstance(value, ir.MapOf | ir.ListOf | ir.Index | ir.Member)
+    # A call that is given a path may be filling a registry of routes, so it cannot wait.
+    given = [one for a in value.arguments for one in (a.entries if isinstance(a, ir.MapOf) else (a,))]
+    literals = (one.value if isinstance(one, ir.Pair) else one for one in given)
+    return not any(isinstance(one, ir.Literal) and str(one.value).startswith("/") for one in literals)
+
+
+def _compute(vm: Machine, node: ir.Assign, scope: Scope) -> Value:
+    with vm.budget.for_wiring():
+        return bindings.declare(vm, vm.eval(node.value, scope), node.annotation, scope)
+
+
 def _import(vm: Machine, node: ir.Import, scope: Scope) -> Outcome:
     vm.language.run_import(vm, node, scope)
     return None
@@ -166,6 +199,7 @@ def _field(vm: Machine, node: ir.Field, scope: Scope) -> Outcome:
 
 
 _RUNNERS: dict[type[ir.Node], Callable[[Machine, Any, Scope], Outcome]] = {
+    ir.Assign: _assign,
     ir.If: _if,
     ir.Each: _each,
     ir.While: _while,

@@ -235,6 +235,8 @@ class Module(Store):
 
     path: str
     scope: Scope | None = None
+    # Whether it runs only because one of its values is read.
+    is_on_demand: bool = False
     stars: list[Value] = field(default_factory=list)
 
 

@@ -168,8 +168,8 @@ class _RouteChain(Native):
         records = self._owner.router.records
         records[:] = [record for record in records if not any(record is one for one in self._catch_alls)]
         middleware, handler = self._owner.split_handler(given, 0)
-        # Each verb is a registration of its own; the shared path counts among its sources.
-        pieces = [replace(piece, place=Place(vm.call_stack[-1].at)) for piece in self._pieces]
+        place = Place(vm.call_stack[-1].at)
+        pieces = [replace(piece, place=place, written_at=piece.place) for piece in self._pieces]
         routes = self._owner.add_routes(verb, pieces, self._shared + middleware, handler)
         self._catch_alls = routes if verb == "all" else []
         self._shared += [*middleware, handler] if verb == "all" else []

@@ -171,7 +171,7 @@ def _routes(recorder: Recorder, given: Arguments, endpoint_keyword: str) -> list
         line = classes.ancestry(recorder.vm, endpoint)
         found = {verb.upper(): classes.find(recorder.vm, line, verb, endpoint) for verb in VERBS}
         own = {(m,): recorder.handler(f) for m, f in found.items() if f and (not listed or m in listed)}
-        handlers = {**own} or handlers
+        handlers = {tuple(methods): handler for methods, handler in own.items()} or handlers
     middleware = _middleware(given.at(None, "middleware"))
     return [
         Route(

@@ -7,7 +7,8 @@ from unwind_analysis.languages.javascript.grammar import JavaScriptGrammar
 from unwind_analysis.languages.javascript.semantics import JavaScriptSemantics
 from unwind_analysis.languages.python.grammar import PythonGrammar
 from unwind_analysis.languages.python.semantics import PythonSemantics
-from unwind_analysis.syntax import Grammar
+from unwind_analysis.syntax import Grammar, Unit
+from unwind_analysis.text import Text
 
 
 class Language(NamedTuple):
@@ -21,6 +22,12 @@ LANGUAGES = (
     Language("python", PythonGrammar(), PythonSemantics),
 )
 SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.grammar.suffixes)
+
+
+def parse_unit(path: str, text: Text) -> Unit | None:
+    """Return a unit of the caller's own, for work outside the analysis thread."""
+    language = language_of(path)
+    return Unit(path, text, language.grammar) if language else None
 
 
 def language_of(path: str) -> Language | None:

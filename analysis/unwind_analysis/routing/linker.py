@@ -149,7 +149,7 @@ class _Linker:
             is_hidden=trail.is_hidden or router.is_hidden,
         )
         prefixed = [_extend(trail, piece, prefixes=(*trail.prefixes, piece)) for piece in router.prefixes]
-        self._linked.mount_points += prefixed or [trail]
+        self._linked.mount_points += [] if router.is_adrift else prefixed or [trail]
         for record in self._records[router]:
             self._visited += 1
             if self._visited > MAX_LINKED_RECORDS:

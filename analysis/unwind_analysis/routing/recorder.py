@@ -225,7 +225,9 @@ def _name(value: Value) -> str | None:
         cls = value if isinstance(value, Class) else value.cls
         return cls.qualified_name if cls else None
     function = innermost_function(value)
-    return function and (function.qualified_name if _is_declared(function) else _maker(function))
+    if function is None:
+        return None
+    return function.qualified_name if _is_declared(function) else _maker(function)
 
 
 def _maker(function: Closure) -> str | None:

@@ -33,6 +33,8 @@ class Piece:
 
     template: str
     place: Place
+    # Where the path is written, if that is another call, as in `route("/x").get(…)`.
+    written_at: Place | None = None
     written: str = ""
     patterns: tuple[tuple[str, str], ...] = ()
     sources: tuple[ir.Site, ...] = ()

@@ -81,6 +81,10 @@ class Workspace:
             self._forget(path)
         self._index()
 
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._changed)
+
     def take_changes(self) -> set[str]:
         """Return the paths that may have changed, appeared or gone since the last call."""
         changed, self._changed = self._changed, set()

@@ -9,6 +9,7 @@ from unwind_analysis.limits import MAX_DATA_BYTES, MAX_SOURCE_BYTES, MINIFIED_LI
 from unwind_analysis.text import Text
 
 DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml")
+IS_BUNDLE = "is a minified or generated bundle"
 
 _SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")
 _BUNDLE_NAME = re.compile(r"[.-](min|bundle|chunk)\.[cm]?js$")
@@ -55,7 +56,7 @@ def admit(path: str, text: Text) -> Content:
         )
         is_bundle = (b"_require__(" in data or b"\nvar __" in data) and _BUNDLER_RUNTIME.search(data)
         if is_minified or is_bundle or _BUNDLE_NAME.search(path):
-            return Content(None, "is a minified or generated bundle")
+            return Content(None, IS_BUNDLE)
     return Content(text)
 
 

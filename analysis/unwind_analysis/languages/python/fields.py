@@ -1,14 +1,19 @@
 """Classes that are made of declared fields: dataclasses, Pydantic models, settings and enums."""
 
+from collections.abc import Hashable
+from functools import partial
+
 from unwind_analysis.evaluate import bindings, classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
+    NONE,
     Arguments,
     Builtin,
     Class,
     Const,
     EnumMember,
     Handler,
+    Lazy,
     Library,
     Obj,
     Unknown,
@@ -38,15 +43,21 @@ def initialise(vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
         classes.prepare(vm, cls)
     declared = {field.name: (field, cls) for cls in reversed(line) for field in cls.fields}
     is_settings = bool(line) and classes.inherits(vm, line[0], _SETTINGS_BASES)
+    is_assumed = is_settings or bool(arguments and arguments.is_open)
+
+    def default(name: str) -> Value:
+        field, cls = declared[name]
+        found = classes.find(vm, list(line), name, line[0]) or Unknown(f"`{name}` has no default")
+        value = vm.call(found) if isinstance(found, _Factory) else found
+        return bindings.declare(
+            vm, _as_setting(vm, value, name) if is_assumed else value, field.annotation, cls.scope
+        )
+
     for position, (name, (field, cls)) in enumerate(declared.items()):
-        value = arguments.get(position, name) if arguments else None
-        if value is None:
-            default = classes.find(vm, list(line), name, line[0])
-            value = vm.call(default) if isinstance(default, _Factory) else default
-            if is_settings or (arguments and arguments.is_open):
-                value = _as_setting(value or Unknown(f"the setting `{name}` has no default"), name)
-        if value is not None:
-            vm.write(instance, name, bindings.declare(vm, value, field.annotation, cls.scope))
+        if given := arguments and arguments.get(position, name):
+            vm.write(instance, name, bindings.declare(vm, given, field.annotation, cls.scope))
+        else:
+            vm.write(instance, name, Lazy(partial(default, name)))
     if arguments and (after := classes.find(vm, list(line), "__post_init__", instance)):
         vm.call(after)
 
@@ -63,12 +74,15 @@ def make_enum_members(vm: Machine, cls: Class) -> None:
             cls.slots[name] = EnumMember(value.value, value.sources, value.assumed, str(name))
 
 
-def _as_setting(value: Value, name: str) -> Value:
+def _as_setting(vm: Machine, value: Value, name: str) -> Value:
     """Mark a default as assumed, and so the fields of a nested group of settings."""
-    if isinstance(value, Obj) and value.cls:
-        for key, held in value.slots.items():
-            value.slots[key] = assume(held, f"{name}.{key}")
-    return assume(value, name)
+    if not isinstance(value, Obj) or value.cls is None:
+        return assume(value, name)
+
+    def field(key: Hashable) -> Value:
+        return _as_setting(vm, vm.read(value, key) or NONE, f"{name}.{key}")
+
+    return Obj(value.cls, native=value.native, slots={key: Lazy(partial(field, key)) for key in value.slots})
 
 
 def _field(vm: Machine, given: Arguments) -> Value:

@@ -253,7 +253,7 @@ FUNCTIONS: dict[str, Handler] = {
     **dict.fromkeys((*_LIST_TYPES, "iter"), _as_list),
     "dict": dictionary,
     "collections.OrderedDict": dictionary,
-    "types.SimpleNamespace": lambda vm, given: Obj(slots={**given.named}),
+    "types.SimpleNamespace": lambda vm, given: Obj(slots=dict(dictionary(vm, given).slots)),
     "str": lambda vm, given: concatenate(vm, given.positional[:1]),
     "int": common.pure(int),
     "bool": lambda vm, given: negate(vm, negate(vm, given.at(0))),

@@ -18,7 +18,7 @@ _INIT = "__init__.py"
 _MANIFESTS = ("pyproject.toml", "setup.py", "requirements.txt")
 _LAUNCH_FILES = ("pyproject.toml", "Dockerfile", "Procfile", "docker-compose", "compose.")
 _LAUNCH_TARGET = re.compile(rb"(?<![\w./-])([A-Za-z_][\w.]*):[A-Za-z_]\w*(?![\w.:/-])")
-_ENTRY_NAMES = ("main.py", "asgi.py", "app.py", "server.py", "run.py", "__main__.py")
+_ENTRY_NAMES = ("main.py", "asgi.py", "app.py", "server.py", "run.py")
 _ENTRY_DEPTH = 2
 
 

@@ -1,0 +1,2 @@
+export const API_PREFIX = "/api";
+export const PORT = Number(process.env.PORT ?? 3000);

@@ -1,0 +1,98 @@
+"""Write a handler, with a hole for its body, in a framework's own style."""
+
+import json
+import keyword
+import re
+from dataclasses import dataclass
+
+from unwind_analysis.routing import templates
+from unwind_analysis.text import Text
+from unwind_model.ids import endpoint_id
+from unwind_play.holes import END, SENTINEL, opening_marker, unused_id
+
+
+@dataclass(frozen=True)
+class Stub:
+    """`own_path` is what is left of `path` below the router that `receiver` names."""
+
+    method: str
+    path: str
+    own_path: str
+    receiver: str
+    file: str
+    text: Text
+
+    @property
+    def words(self) -> list[str]:
+        """Return the words of a name that the file does not have yet, such as `get orders by id`."""
+        spoken = re.sub(
+            r"\{([^{}]*)\}", r"/by/\1", self.path if self.own_path in ("", "/") else self.own_path
+        )
+        words = [self.method.lower(), *(word.lower() for word in re.findall(r"[A-Za-z][a-z0-9]*", spoken))]
+        while "_".join(words).encode() in self.text.data:
+            words.append("new")
+        return words
+
+    @property
+    def indent_step(self) -> str:
+        match = re.search(rb"[{:][ \t]*\r?\n(\t| {2,4})\S", self.text.data)
+        return match[1].decode() if match else "    " if self.file.endswith(".py") else "  "
+
+    def id_comment(self, comment: str) -> str:
+        return f"{comment} @unwind-id {endpoint_id(self.file, self.method, self.path)}"
+
+    def hole(self, comment: str, name: str, placeholder: str) -> list[str]:
+        marker = opening_marker(comment, id=unused_id(self.file, name, self.text), kind="operation")
+        return [self.indent_step + line for line in (marker, placeholder, f"{comment} {END}")]
+
+
+def express_handler(stub: Stub) -> list[str]:
+    first, *rest = stub.words
+    name = first + "".join(word.capitalize() for word in rest)
+    data = stub.text.data
+    quote = "'" if data.count(b"'") > data.count(b'"') else '"'
+    end = ";" if re.search(rb";[ \t]*[\r\n]", data) else ""
+    escaped = re.sub(r"[:*?+()\[\]!\\]", r"\\\g<0>", stub.own_path or "/")
+    path = re.sub(r"\{([^{}]*)\}", lambda match: f":{_identifier(match[1])}", escaped)
+    return [
+        stub.id_comment("//"),
+        f"{stub.receiver}.{stub.method.lower()}({_quoted(path, quote)}, (req, res) => {{",
+        *stub.hole("//", name, f"throw new Error({_quoted(f'{SENTINEL} {name}', quote)}){end}"),
+        f"}}){end}",
+    ]
+
+
+def fastapi_handler(stub: Stub) -> list[str]:
+    path = _python_path(stub)
+    parameters = ", ".join(f"{name}: str" for name in templates.parameter_names(path))
+    decorator = f"@{stub.receiver}.{stub.method.lower()}({_quoted(path)})"
+    return [stub.id_comment("#"), decorator, *_python_function(stub, parameters)]
+
+
+def starlette_handler(stub: Stub) -> list[str]:
+    return [stub.id_comment("#"), *_python_function(stub, "request")]
+
+
+def starlette_arguments(stub: Stub) -> str:
+    """Return the arguments of the `Route` or the `add_route` that registers the handler."""
+    return f'{_quoted(_python_path(stub) or "/")}, {"_".join(stub.words)}, methods=["{stub.method}"]'
+
+
+def _python_function(stub: Stub, parameters: str) -> list[str]:
+    name = "_".join(stub.words)
+    placeholder = f'raise NotImplementedError("{SENTINEL} {name}")'
+    return [f"async def {name}({parameters}):", *stub.hole("#", name, placeholder)]
+
+
+def _python_path(stub: Stub) -> str:
+    return re.sub(r"\{([^{}]*)\}", lambda match: f"{{{_identifier(match[1])}}}", stub.own_path)
+
+
+def _identifier(name: str) -> str:
+    plain = re.sub(r"\W|^(?=\d)|^$", "_", name, flags=re.ASCII)
+    return f"{plain}_" if keyword.iskeyword(plain) else plain
+
+
+def _quoted(content: str, quote: str = '"') -> str:
+    escaped = json.dumps(content, ensure_ascii=False)
+    return escaped if quote == '"' or "'" in content else f"'{escaped[1:-1]}'"

@@ -1,0 +1,140 @@
+"""The `unwind` command. Each command imports what it needs when it runs, since imports dominate short runs."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from unwind_server.cli.errors import UsageError
+
+app = typer.Typer(
+    help="Recover a backend's endpoints from its source, without running it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help="The project's folder.", show_default=False)]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file, not to stdout.")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace FILE even if Unwind did not write all of it.")]
+
+
+class DocumentFormat(StrEnum):
+    YAML = "yaml"
+    JSON = "json"
+
+
+class CheckFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+def main() -> None:
+    try:
+        app()
+    except UsageError as error:
+        from unwind_server.cli.output import printable
+
+        print(f"unwind: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"unwind {version('unwind-lsp')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def scan(folder: Folder = Path()) -> None:
+    """List the endpoints, and the registrations that gave none."""
+    from unwind_server.cli.scan import print_scan
+    from unwind_server.cli.session import analyse
+
+    print_scan(analyse(folder).analysis)
+
+
+@app.command()
+def spec(
+    folder: Folder = Path(),
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON. The default is YAML.")] = False,
+    output: Output = None,
+    force: Force = False,
+) -> None:
+    """Print the Spec. With -o, a FILE that is not named .yaml or .yml gets JSON."""
+    from unwind_server.cli.export import export_spec
+
+    export_spec(folder, output, as_json=as_json, force=force)
+
+
+@app.command()
+def openapi(
+    folder: Folder = Path(),
+    service: Annotated[str | None, typer.Option(metavar="NAME", help="Only this service.")] = None,
+    document_format: Annotated[
+        DocumentFormat | None, typer.Option("--format", help="The default is YAML, or what FILE's name says.")
+    ] = None,
+    output: Output = None,
+    force: Force = False,
+) -> None:
+    """Print an OpenAPI 3.1 document of the endpoints."""
+    from unwind_server.cli.export import export_openapi
+
+    export_openapi(folder, service, document_format, output, force=force)
+
+
+@app.command()
+def check(
+    folder: Folder = Path(),
+    document: Annotated[
+        Path | None, typer.Option("--spec", metavar="FILE", help="Compare with this OpenAPI document only.")
+    ] = None,
+    check_format: Annotated[CheckFormat, typer.Option("--format")] = CheckFormat.TEXT,
+) -> None:
+    """Report drift, loose routes and holes. Exits 1 on a warning."""
+    from unwind_server.cli.check import run_check
+
+    raise typer.Exit(run_check(folder, document, as_json=check_format is CheckFormat.JSON))
+
+
+@app.command()
+def explain(
+    request: Annotated[str, typer.Argument(metavar="ROUTE", help='"POST /orders", a path or a URL.')],
+    folder: Folder = Path(),
+) -> None:
+    """Say why a route exists, or why it does not."""
+    from unwind_analysis.explain import explain as explain_request
+    from unwind_analysis.search import parse_request
+    from unwind_server.cli.output import print_lines
+    from unwind_server.cli.session import analyse
+
+    parsed = parse_request(request)
+    if parsed is None:
+        raise UsageError(f'{request!r} is not a route. Write it as "POST /orders", as a path or as a URL.')
+    print_lines(explain_request(analyse(folder).analysis, parsed))
+
+
+@app.command()
+def lsp(
+    stdio: Annotated[bool, typer.Option("--stdio", help="Talk over stdin and stdout, the only way.")] = True,
+    client_process: Annotated[int | None, typer.Option("--clientProcessId", hidden=True)] = None,
+) -> None:
+    """Run the language server."""
+    from unwind_server.lsp import serve
+
+    serve()

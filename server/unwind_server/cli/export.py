@@ -1,0 +1,79 @@
+"""`unwind spec` and `unwind openapi`."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from unwind_analysis.compile import compile_spec
+from unwind_analysis.openapi import to_openapi
+from unwind_server.cli.errors import UsageError
+from unwind_server.cli.output import note, print_text, write_file
+from unwind_server.cli.session import analyse
+
+_YAML_SUFFIXES = (".yaml", ".yml")
+_DUMPER: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+# A written file ends with a checksum of the rest. It tells a file that can be replaced from an edited one.
+_CHECKSUM_KEY = "x-unwind-checksum"
+_CHECKSUM = re.compile(rf'{_CHECKSUM_KEY}"?: "?sha256-([0-9a-f]{{16}})')
+_BLANK = "0" * 16
+
+
+def export_spec(folder: Path, output: Path | None, *, as_json: bool, force: bool) -> None:
+    _refuse_to_overwrite(output, force=force)
+    is_json = as_json or (output is not None and output.suffix not in _YAML_SUFFIXES)
+    _emit(compile_spec(*analyse(folder)).to_data(), output, is_json=is_json)
+
+
+def export_openapi(
+    folder: Path, service: str | None, document_format: str | None, output: Path | None, *, force: bool
+) -> None:
+    _refuse_to_overwrite(output, force=force)
+    session = analyse(folder)
+    spec = compile_spec(*session)
+    names = [one.name for one in spec.services]
+    if service is not None and service not in names:
+        raise UsageError(f"there is no service {service!r} in {folder}; it has {', '.join(names) or 'none'}")
+    if service is None and len(names) > 1:
+        note(f"{len(names)} services are merged into one document; choose with --service: {', '.join(names)}")
+    title = service or (names[0] if len(names) == 1 else session.analysis.root.name)
+    is_json = (
+        document_format == "json" if document_format else output is not None and output.suffix == ".json"
+    )
+    _emit(to_openapi(spec, title, service), output, is_json=is_json)
+
+
+def _emit(data: dict[str, Any], output: Path | None, *, is_json: bool) -> None:
+    if output is not None:
+        data = {**data, _CHECKSUM_KEY: f"sha256-{_BLANK}"}
+    if is_json:
+        text = json.dumps(data, indent=2) + "\n"
+    else:
+        # Going through JSON unshares equal objects, which YAML would write as anchors.
+        text = yaml.dump(
+            json.loads(json.dumps(data)), Dumper=_DUMPER, sort_keys=False, allow_unicode=True, width=1000
+        )
+    if output is None:
+        print_text(text)
+    else:
+        before, _, after = text.rpartition(_BLANK)
+        write_file(output, before + _checksum(text) + after)
+
+
+def _refuse_to_overwrite(output: Path | None, *, force: bool) -> None:
+    if output is None or force or not output.is_file():
+        return
+    try:
+        text = output.read_text("utf-8-sig", errors="replace")
+    except OSError as error:
+        raise UsageError(f"{output} cannot be read: {error.strerror}") from error
+    found = _CHECKSUM.search(text)
+    if text.strip() and not (found and found[1] == _checksum(text.replace(found[1], _BLANK))):
+        raise UsageError(f"{output} has content that Unwind did not write; use --force to replace it")
+
+
+def _checksum(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[: len(_BLANK)]

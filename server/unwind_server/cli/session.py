@@ -1,0 +1,62 @@
+"""Analyse a folder for a command, with progress and with a word on every file that was left out."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from unwind_analysis.analysis import Analysis
+from unwind_analysis.project import Project
+from unwind_analysis.workspace.reading import IS_BUNDLE
+from unwind_model.spec import SourceFile
+from unwind_server.cli.errors import UsageError
+from unwind_server.cli.output import counted, note
+
+_LISTED_BUNDLES = 3
+
+
+class Session(NamedTuple):
+    analysis: Analysis
+    files: list[SourceFile]
+
+
+def analyse(folder: Path) -> Session:
+    if not os.path.isdir(folder):
+        raise UsageError(f"{folder} {'is not a folder' if os.path.exists(folder) else 'does not exist'}")
+    # The process is short-lived and keeps nearly all that it allocates, so collecting would only cost time.
+    gc.disable()
+    with _progress() as report:
+        project = Project(folder)
+        if problem := project.workspace.listing_problems.get("."):
+            raise UsageError(f"{folder} {problem}")
+        analysis = project.analyse(report=report)
+        report("Checking syntax")
+        files = project.files(analysis)
+    gc.freeze()
+    _report_problems(files)
+    return Session(analysis, files)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+
+    with Console(stderr=True).status("Listing files") as status:
+        yield status.update
+
+
+def _report_problems(files: list[SourceFile]) -> None:
+    bundles = [file for file in files if file.problems == [IS_BUNDLE]]
+    is_summed = len(bundles) > _LISTED_BUNDLES
+    for file in files:
+        for problem in file.problems:
+            if not (is_summed and problem == IS_BUNDLE):
+                note(f"{'skipped ' * (file.tier == 'skipped' and file.path != '.')}{file.path}: it {problem}")
+    if is_summed:
+        note(f"skipped {counted(len(bundles), 'minified or generated bundle')}, such as {bundles[0].path}")

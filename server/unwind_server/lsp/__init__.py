@@ -1,0 +1,43 @@
+"""The language server. It has one file for each feature, and nothing outside this package knows LSP."""
+
+import logging
+import sys
+
+from unwind_server.lsp import (
+    code_actions,
+    code_lens,
+    definition,
+    fill,
+    hover,
+    inlay_hints,
+    lifecycle,
+    provenance,
+    symbols,
+    sync,
+)
+from unwind_server.lsp.server import UnwindServer
+
+_FEATURES = (
+    lifecycle,
+    sync,
+    hover,
+    inlay_hints,
+    code_lens,
+    provenance,
+    definition,
+    symbols,
+    code_actions,
+    fill,
+)
+
+
+def serve() -> None:
+    logging.basicConfig(
+        stream=sys.stderr, level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s"
+    )
+    # pygls warns of each cancellation that comes after its answer, which is routine.
+    logging.getLogger("pygls").setLevel(logging.ERROR)
+    server = UnwindServer()
+    for feature in _FEATURES:
+        feature.register(server)
+    server.start_io()

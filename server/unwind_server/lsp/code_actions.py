@@ -1,0 +1,128 @@
+"""Code actions: quick fixes for drift, provenance, and holes."""
+
+import posixpath
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from unwind_analysis.checks.drift import missing_endpoint, undocumented_endpoint
+from unwind_analysis.checks.silence import silencing_edit
+from unwind_analysis.drift.patch import add_operation
+from unwind_analysis.facts import Diagnostic
+from unwind_analysis.languages import language_of
+from unwind_analysis.text import Edit, Span
+from unwind_play.holes import wrap_in_hole
+from unwind_play.insert_handler import insert_handler
+from unwind_server.lsp.diagnostics import to_lsp
+from unwind_server.lsp.fill import FILL_HOLE
+from unwind_server.lsp.provenance import SHOW_LOCATION, step_title, steps_of
+from unwind_server.lsp.server import UnwindServer
+from unwind_server.lsp.view import View
+
+_QUICK_FIX = types.CodeActionKind.QuickFix
+_REWRITE = types.CodeActionKind.RefactorRewrite
+_NAVIGATE = types.CodeActionKind.Empty
+# Each fix costs a parse, and a selection can hold any number of diagnostics.
+_MOST_FIXES = 10
+
+
+def register(server: UnwindServer) -> None:
+    options = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX, _REWRITE, _NAVIGATE])
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
+    async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
+        view = await server.view(params.text_document.uri, is_on=server.settings.code_actions)
+        if view is None:
+            return []
+        selection = Span(view.path, view.offset(params.range.start), view.offset(params.range.end))
+        first, last = view.text.line_of(selection.start), view.text.line_of(selection.end)
+        lines = Span(view.path, view.text.line_start(first), view.text.line_end(last))
+        in_file = server.shown.get(posixpath.join(view.snapshot.root, view.path), [])
+        shown = [one for one in in_file if _overlaps(one.span, lines) or any(map(lines.touches, one.anchors))]
+        actions = [
+            *_drift_fixes(view, shown[:_MOST_FIXES]),
+            *_hole_actions(view, selection, shown),
+            *_silencers(view, shown[:_MOST_FIXES]),
+            *(_provenance_actions(view, selection, lines) if server.settings.provenance else ()),
+        ]
+        only = params.context.only
+        return [action for action in actions if not only or any(_is_of_kind(action, kind) for kind in only)]
+
+
+def _drift_fixes(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
+    drift = view.analysis.drift
+    for undocumented in drift.undocumented if shown else ():
+        diagnostic = undocumented_endpoint(undocumented)
+        if diagnostic in shown and (edit := add_operation(undocumented)):
+            yield _fix(
+                view,
+                f"Add {undocumented.route.title} to {edit.span.path}",
+                [edit],
+                diagnostic,
+                is_preferred=True,
+            )
+    for missing in drift.missing if shown else ():
+        diagnostic = missing_endpoint(missing)
+        if diagnostic in shown and (edits := insert_handler(view.analysis, missing)):
+            title = f"Insert a handler for {missing.operation.method} {missing.path} in {edits[0].span.path}"
+            yield _fix(view, title, edits, diagnostic, is_preferred=True)
+
+
+def _hole_actions(view: View, selection: Span, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
+    for hole in view.holes:
+        if _overlaps(
+            hole.whole._replace(start=hole.whole.start - len(view.text.indent_at(hole.whole.start))),
+            selection,
+        ):
+            title = "Fill this hole again" if hole.is_filled else "Fill this hole"
+            yield types.CodeAction(
+                title=title,
+                kind=_REWRITE if hole.is_filled else _QUICK_FIX,
+                diagnostics=[to_lsp(view, one) for one in shown if one.span == hole.marker] or None,
+                command=types.Command(
+                    title=title, command=FILL_HOLE, arguments=[view.uri(view.path), hole.id]
+                ),
+            )
+    if selection.end > selection.start and (edits := wrap_in_hole(selection, view.text)):
+        yield types.CodeAction(title="Wrap in a hole", kind=_REWRITE, edit=view.workspace_edit(edits))
+
+
+def _silencers(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
+    language = language_of(view.path)
+    comment = language.grammar.line_comment if language else "#"
+    distinct = {one.code: one for one in reversed(shown) if one.code != "invalid-document"}
+    for code, diagnostic in () if view.path.endswith(".json") else distinct.items():
+        yield _fix(view, f"Silence {code} here", [silencing_edit(diagnostic, view.text, comment)], diagnostic)
+
+
+def _provenance_actions(view: View, selection: Span, lines: Span) -> Iterator[types.CodeAction]:
+    on_line = [
+        r for r in view.analysis.routes_by_file.get(view.path, []) if _overlaps(r.registration.head, lines)
+    ]
+    is_one_line = view.text.line_of(lines.start) == view.text.line_of(lines.end)
+    for step in steps_of(view.routes_at(selection.start) or (on_line if is_one_line else [])):
+        if not _overlaps(step.span, lines):
+            title = f"Go to provenance: {step_title(view, step)}"
+            command = types.Command(title=title, command=SHOW_LOCATION, arguments=[view.location(step.span)])
+            yield types.CodeAction(title=title, kind=_NAVIGATE, command=command)
+
+
+def _fix(
+    view: View, title: str, edits: list[Edit], diagnostic: Diagnostic, *, is_preferred: bool = False
+) -> types.CodeAction:
+    return types.CodeAction(
+        title=title,
+        kind=_QUICK_FIX,
+        diagnostics=[to_lsp(view, diagnostic)],
+        is_preferred=is_preferred,
+        edit=view.workspace_edit(edits),
+    )
+
+
+def _overlaps(first: Span, second: Span) -> bool:
+    return first.path == second.path and first.start <= second.end and second.start <= first.end
+
+
+def _is_of_kind(action: types.CodeAction, wanted: types.CodeActionKind | str) -> bool:
+    kind, prefix = (str(getattr(one, "value", one)) for one in (action.kind, wanted))
+    return not prefix or f"{kind}.".startswith(f"{prefix}.")

@@ -1,0 +1,30 @@
+"""One lens for each registration, which leads to its provenance."""
+
+from lsprotocol import types
+
+from unwind_analysis.facts import Route
+from unwind_server.lsp.provenance import provenance_command
+from unwind_server.lsp.server import UnwindServer
+
+
+def register(server: UnwindServer) -> None:
+    @server.feature(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensOptions(resolve_provider=False))
+    async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
+        view = await server.view(params.text_document.uri, is_on=server.settings.code_lens)
+        if view is None:
+            return []
+        return [
+            types.CodeLens(view.range(name), provenance_command(view, _title(routes), name.start))
+            for routes in view.registrations()
+            for name in [routes[0].registration.name]
+        ]
+
+
+def _title(routes: list[Route]) -> str:
+    first = routes[0]
+    parts = [first.title + (f" +{len(routes) - 1} more" if len(routes) > 1 else "")]
+    if first.middleware:
+        parts.append(f"{len(first.middleware)} middleware")
+    if all(route.conditions for route in routes):
+        parts.append("conditional")
+    return " · ".join(parts)

@@ -1,0 +1,30 @@
+"""Go to definition: from an OpenAPI operation to its handler, and from a route's path to its operation."""
+
+from lsprotocol import types
+
+from unwind_analysis.text import Span
+from unwind_server.lsp.server import UnwindServer
+
+
+def register(server: UnwindServer) -> None:
+    @server.feature(types.TEXT_DOCUMENT_DEFINITION)
+    async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
+        view = await server.view(params.text_document.uri, is_on=server.settings.definition)
+        if view is None:
+            return None
+        offset = view.offset(params.position)
+
+        def is_here(span: Span | None) -> bool:
+            return span is not None and span.path == view.path and span.touches(offset)
+
+        targets: list[Span] = []
+        for route, operation in view.analysis.drift.matches:
+            written = route.registration.path
+            if any(map(is_here, (operation.span, operation.path_span, operation.id_span))):
+                targets.append(route.handler.definition or route.registration.focus)
+            # On a constant, the language's own server has the definition that is wanted.
+            elif (
+                written and is_here(written) and view.analysis.source(written).endswith(("'", '"', "`", "]"))
+            ):
+                targets.append(operation.span)
+        return [view.location(span) for span in dict.fromkeys(targets)] or None

@@ -1,0 +1,114 @@
+"""Push diagnostics. They are never offered for pulling as well, since Neovim would show them twice."""
+
+import posixpath
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from lsprotocol import types
+
+from unwind_analysis.analysis import ABSENCE_CODES
+from unwind_analysis.facts import Diagnostic
+from unwind_analysis.workspace.reading import IS_BUNDLE
+from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.server import UnwindServer
+from unwind_server.lsp.view import View
+
+_SEVERITIES = {
+    "error": types.DiagnosticSeverity.Error,
+    "warning": types.DiagnosticSeverity.Warning,
+    "info": types.DiagnosticSeverity.Information,
+    "hint": types.DiagnosticSeverity.Hint,
+}
+
+
+@dataclass
+class _RootState:
+    """`usual_errors` counts each file's syntax errors as it was last opened or saved."""
+
+    published: dict[str, types.PublishDiagnosticsParams] = field(default_factory=dict)
+    absences: set[str] = field(default_factory=set)
+    usual_errors: dict[str, int] = field(default_factory=dict)
+    problems: set[tuple[str, str]] = field(default_factory=set)
+
+
+class Publisher:
+    def __init__(self, server: UnwindServer) -> None:
+        self._server = server
+        self._states: defaultdict[str, _RootState] = defaultdict(_RootState)
+
+    def publish(self) -> None:
+        roots = self._server.roots
+        for path in self._states.keys() - roots.keys():
+            self._send(self._states.pop(path), {})
+        for path, root in roots.items():
+            if root.snapshot and root.is_current.is_set():
+                state = self._states[path]
+                self._send(
+                    state, self._by_file(state, root.snapshot) if self._server.settings.diagnostics else {}
+                )
+                self._log_problems(state, root.snapshot)
+
+    def _by_file(self, state: _RootState, snapshot: Snapshot) -> dict[str, list[Diagnostic]]:
+        diagnostics = snapshot.diagnostics
+        if self._has_new_errors(state, snapshot) or snapshot.analysis.gaps:
+            # While code is half typed, what was reported absent stays so, but nothing joins it.
+            diagnostics = [
+                d for d in diagnostics if d.code not in ABSENCE_CODES or d.message in state.absences
+            ]
+        else:
+            state.absences = {one.message for one in diagnostics if one.code in ABSENCE_CODES}
+        by_file: dict[str, list[Diagnostic]] = {
+            path: []
+            for path in self._server.documents
+            if (view := self._server.owner(path)) and view.snapshot is snapshot
+        }
+        for diagnostic in diagnostics:
+            if self._server.view_in(snapshot, diagnostic.span.path):
+                by_file.setdefault(posixpath.join(snapshot.root, diagnostic.span.path), []).append(diagnostic)
+        return by_file
+
+    def _has_new_errors(self, state: _RootState, snapshot: Snapshot) -> bool:
+        errors = snapshot.analysis.syntax_errors
+        usual = {}
+        for path, number in errors.items():
+            document = self._server.documents.get(posixpath.join(snapshot.root, path))
+            is_edited = document is not None and document.is_edited
+            usual[path] = min(number, state.usual_errors.get(path, 0)) if is_edited else number
+        state.usual_errors = usual
+        return usual != errors
+
+    def _send(self, state: _RootState, by_file: dict[str, list[Diagnostic]]) -> None:
+        """Send what differs. An open file is told of each version, so that a client can wait for it."""
+        server = self._server
+        for path in sorted(state.published.keys() | by_file.keys()):
+            document, view = server.documents.get(path), server.owner(path)
+            before = state.published.pop(path, None)
+            server.shown.pop(path, None)
+            now = types.PublishDiagnosticsParams(
+                uri=before.uri if before and not document else server.uri_of(path),
+                diagnostics=[to_lsp(view, one) for one in by_file.get(path, ())] if view else [],
+                version=document.version if document else None,
+            )
+            if now != before:
+                server.text_document_publish_diagnostics(now)
+            if path in by_file:
+                state.published[path], server.shown[path] = now, by_file[path]
+
+    def _log_problems(self, state: _RootState, snapshot: Snapshot) -> None:
+        analysis = snapshot.analysis
+        problems = {(path, problem) for path, problem in analysis.problems.items() if problem != IS_BUNDLE}
+        problems |= {(path, "has a syntax error") for path, number in state.usual_errors.items() if number}
+        for path, problem in sorted(problems - state.problems):
+            self._server.log(f"{path} {problem}")
+        state.problems = problems
+
+
+def to_lsp(view: View, diagnostic: Diagnostic) -> types.Diagnostic:
+    return types.Diagnostic(
+        range=view.range(diagnostic.span),
+        message=diagnostic.message,
+        severity=_SEVERITIES[diagnostic.severity],
+        code=diagnostic.code,
+        source="unwind",
+        tags=[types.DiagnosticTag.Unnecessary] if diagnostic.code == "unmounted-route" else None,
+    )

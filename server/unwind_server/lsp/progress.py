@@ -1,0 +1,40 @@
+"""Show progress while a root is indexed for the first time. Later analyses are too short to announce."""
+
+import asyncio
+import posixpath
+from itertools import count
+
+from lsprotocol import types
+
+from unwind_server.lsp.server import Root, UnwindServer
+
+
+class IndexingProgress:
+    def __init__(self, server: UnwindServer) -> None:
+        self._server = server
+        # The messages waiting to be shown for each root. None ends the display.
+        self._messages: dict[str, asyncio.Queue[str | None]] = {}
+        self._tokens = count(1)
+
+    def report(self, root: Root, message: str) -> None:
+        if root.snapshot is not None or not self._server.supports("window.work_done_progress"):
+            return
+        if root.path not in self._messages:
+            self._messages[root.path] = asyncio.Queue()
+            self._server.in_background(self._show(root, self._messages[root.path]))
+        self._messages[root.path].put_nowait(message)
+
+    def finish(self) -> None:
+        for path in list(self._messages):
+            root = self._server.roots.get(path)
+            if root is None or root.is_current.is_set():
+                self._messages.pop(path).put_nowait(None)
+
+    async def _show(self, root: Root, messages: asyncio.Queue[str | None]) -> None:
+        progress, token = self._server.work_done_progress, f"unwind-indexing-{next(self._tokens)}"
+        await progress.create_async(token)
+        progress.begin(token, types.WorkDoneProgressBegin(title=f"Unwind: {posixpath.basename(root.path)}"))
+        while (message := await messages.get()) is not None:
+            progress.report(token, types.WorkDoneProgressReport(message=message))
+        routes = len(root.snapshot.analysis.routing.routes) if root.snapshot else 0
+        progress.end(token, types.WorkDoneProgressEnd(message=f"{routes} routes"))

@@ -1,0 +1,60 @@
+"""Go to provenance: the registration, each mount and each constant that made a route.
+
+These are commands of the server, which then asks the editor to show a place. That works in any editor.
+"""
+
+from lsprotocol import types
+
+from unwind_analysis.facts import Route, Step
+from unwind_server.lsp.server import UnwindServer
+from unwind_server.lsp.view import View
+
+GO_TO_PROVENANCE = "unwind.goToProvenance"
+SHOW_LOCATION = "unwind.showLocation"
+
+
+def register(server: UnwindServer) -> None:
+    async def show(location: types.Location) -> None:
+        if server.supports("window.show_document.support"):
+            params = types.ShowDocumentParams(location.uri, take_focus=True, selection=location.range)
+            await server.window_show_document_async(params)
+        else:
+            server.tell(f"{location.uri}, line {location.range.start.line + 1}", types.MessageType.Info)
+
+    @server.command(GO_TO_PROVENANCE)
+    async def go_to_provenance(uri: str, position: types.Position) -> list[types.Location]:
+        """Go to the route's one source, or let the user pick among them. Return all of them."""
+        view = await server.view(uri, is_on=server.settings.provenance)
+        routes = view.routes_at(view.offset(position)) if view else []
+        if view is None or not routes:
+            return []
+        choices = {step_title(view, step): view.location(step.span) for step in steps_of(routes)}
+        title = next(iter(choices))
+        if len(choices) > 1:
+            question = f"Where {routes[0].title} comes from".replace("](", "] (")
+            items = [types.MessageActionItem(title) for title in choices]
+            answer = await server.window_show_message_request_async(
+                types.ShowMessageRequestParams(types.MessageType.Info, question, items)
+            )
+            title = answer.title if answer else ""
+        if title in choices:
+            await show(choices[title])
+        return list(choices.values())
+
+    @server.command(SHOW_LOCATION)
+    async def show_location(location: types.Location) -> None:
+        if await server.view(location.uri):
+            await show(location)
+
+
+def provenance_command(view: View, title: str, offset: int) -> types.Command:
+    position = view.positions.position(view.text, offset)
+    return types.Command(title=title, command=GO_TO_PROVENANCE, arguments=[view.uri(view.path), position])
+
+
+def steps_of(routes: list[Route]) -> list[Step]:
+    return list({step.span: step for route in routes for step in route.steps}.values())
+
+
+def step_title(view: View, step: Step) -> str:
+    return " ".join(filter(None, [step.role, step.detail, f"({view.analysis.where(step.span)})"]))

@@ -1,0 +1,26 @@
+"""Ask the editor for lenses and hints again when the facts behind them change."""
+
+from unwind_server.lsp.server import UnwindServer
+
+
+class Refresher:
+    def __init__(self, server: UnwindServer) -> None:
+        self._server = server
+        self._shown: object = None
+
+    def refresh(self) -> None:
+        server = self._server
+        # Positions are left out: the editor asks again by itself for the document that was edited.
+        facts = [
+            (route.file, route.method, route.template, route.resolution, len(route.middleware))
+            for root in server.roots.values()
+            if root.snapshot
+            for route in root.snapshot.analysis.routing.routes
+        ]
+        if (facts, server.settings) == self._shown:
+            return
+        self._shown = (facts, server.settings)
+        if server.supports("workspace.code_lens.refresh_support"):
+            server.in_background(server.workspace_code_lens_refresh_async(None))
+        if server.supports("workspace.inlay_hint.refresh_support"):
+            server.in_background(server.workspace_inlay_hint_refresh_async(None))

@@ -1,0 +1,177 @@
+"""The server's state on the event loop: the roots, the open documents and the latest snapshots."""
+
+import asyncio
+import os
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from unwind_analysis.facts import Diagnostic
+from unwind_analysis.text import Text
+from unwind_analysis.workspace import Workspace
+from unwind_play.fills import stop_fill_commands
+from unwind_server.lsp import uris
+from unwind_server.lsp.engine import Engine, Snapshot
+from unwind_server.lsp.positions import Positions
+from unwind_server.lsp.settings import Settings
+from unwind_server.lsp.view import View
+
+
+@dataclass
+class OpenDocument:
+    """`is_edited` says whether it has changed since it was opened or saved."""
+
+    uri: str
+    text: Text
+    version: int
+    is_edited: bool = False
+
+
+@dataclass
+class Root:
+    """`ticket` is that of the last change sent to the engine. `is_current` is set once that is analysed."""
+
+    path: str
+    ticket: int = 0
+    snapshot: Snapshot | None = None
+    is_current: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class UnwindServer(LanguageServer):
+    def __init__(self) -> None:
+        super().__init__("unwind", version("unwind-lsp"))
+        self.settings = Settings()
+        self.positions = Positions()
+        self.documents: dict[str, OpenDocument] = {}
+        self.roots: dict[str, Root] = {}
+        # The diagnostics that each file was last sent, for which code actions are offered.
+        self.shown: dict[str, list[Diagnostic]] = {}
+        self.is_shut_down = False
+        # Features hook into these. All are called on the event loop.
+        self.when_busy: list[Callable[[Root, str], None]] = []
+        self.when_current: list[Callable[[], None]] = []
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._engine = Engine(self)
+        self._tasks: set[asyncio.Future[Any]] = set()
+
+    def supports(self, capability: str) -> bool:
+        """Look up a dotted path in the client's capabilities."""
+        found: object = self.client_capabilities
+        for name in capability.split("."):
+            found = getattr(found, name, None)
+        return bool(found)
+
+    def open_root(self, path: str) -> None:
+        self._loop = asyncio.get_running_loop()
+        if path in self.roots:
+            return
+        root = self.roots[path] = Root(path)
+        self.change(root, lambda _: None)
+        for document_path in self.documents:
+            self.push_buffer(document_path)
+
+    def close_root(self, path: str) -> None:
+        if root := self.roots.pop(path, None):
+            self._engine.submit(path, None)
+            root.is_current.set()
+            self.announce()
+
+    def change(self, root: Root, apply: Callable[[Workspace], None], *, is_edit: bool = False) -> None:
+        root.ticket = self._engine.submit(root.path, apply, is_edit=is_edit)
+        root.is_current.clear()
+
+    def push_buffer(self, path: str) -> None:
+        """Tell the engine of a document's text, or that it was closed."""
+        document = self.documents.get(path)
+        for root, relative in self.roots_around(path):
+            apply = partial(Workspace.set_buffer, path=relative, text=document.text if document else None)
+            self.change(root, apply, is_edit=document is not None and document.is_edited)
+
+    def roots_around(self, path: str) -> list[tuple[Root, str]]:
+        """Return the roots that hold a path, the outermost first, each with the path relative to it."""
+        around = ((root, uris.below(root.path, path)) for _, root in sorted(self.roots.items()))
+        return [(root, relative) for root, relative in around if relative]
+
+    def owner(self, path: str) -> View | None:
+        """Return the view of a file in the outermost root that has read it."""
+        for root, relative in self.roots_around(path):
+            if root.snapshot and relative in root.snapshot.analysis.texts:
+                return View(root.snapshot, relative, self.positions, self.uri_of)
+        return None
+
+    def view_in(self, snapshot: Snapshot, relative: str) -> View | None:
+        """Return the view of a file, unless another root speaks for it."""
+        view = self.owner(posixpath.join(snapshot.root, relative))
+        return view if view and view.snapshot is snapshot else None
+
+    async def view(self, uri: str, *, is_on: bool = True) -> View | None:
+        """Wait until every change so far is analysed, and return the view of a file."""
+        path = uris.to_path(uri)
+        if path is None or not is_on:
+            return None
+        await self.settle([root for root, _ in self.roots_around(path)])
+        view, document = self.owner(path), self.documents.get(path)
+        # After a failed analysis the snapshot is older than the buffer, and its positions would be wrong.
+        return None if view and document and view.text.data != document.text.data else view
+
+    async def settle(self, roots: list[Root]) -> None:
+        while busy := [root for root in roots if not root.is_current.is_set()]:
+            await busy[0].is_current.wait()
+
+    def uri_of(self, path: str) -> str:
+        """Spell a URI as the editor did, if it has the file open."""
+        return self.documents[path].uri if path in self.documents else uris.to_uri(path)
+
+    def announce(self) -> None:
+        for hook in self.when_current:
+            hook()
+
+    def in_background(self, work: Any) -> None:
+        """Run a coroutine or a request whose failure, such as the client's refusal, needs no answer."""
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+
+    def from_thread(self, callback: Callable[[], None]) -> None:
+        if self._loop and not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(callback)
+
+    def tell(self, message: str, kind: types.MessageType = types.MessageType.Warning) -> None:
+        # VS Code turns `[text](target)` in a message into a link, and the message may quote a project's text.
+        self.window_show_message(types.ShowMessageParams(kind, message.replace("](", "] (")))
+
+    def log(self, message: str) -> None:
+        self.window_log_message(types.LogMessageParams(types.MessageType.Info, message))
+
+    def on_progress(self, root: str, message: str) -> None:
+        self.from_thread(partial(self._report, root, message))
+
+    def on_done(self, root: str, ticket: int, snapshot: Snapshot | None, failure: str | None) -> None:
+        self.from_thread(partial(self._receive, root, ticket, snapshot, failure))
+
+    def shutdown(self) -> NoReturn:
+        """End the process at once. pygls would wait for its threads, one of which blocks on stdin."""
+        stop_fill_commands()
+        os._exit(0 if self.is_shut_down else 1)
+
+    def _report(self, path: str, message: str) -> None:
+        for hook in self.when_busy if path in self.roots else ():
+            hook(self.roots[path], message)
+
+    def _receive(self, path: str, ticket: int, snapshot: Snapshot | None, failure: str | None) -> None:
+        root = self.roots.get(path)
+        if root is None:
+            return
+        if failure:
+            self.log(f"The analysis of {path} failed: {failure}")
+        root.snapshot = snapshot or root.snapshot
+        if ticket == root.ticket:
+            root.is_current.set()
+            self.announce()

@@ -1,0 +1,78 @@
+"""One file of one snapshot, as a feature sees it."""
+
+import posixpath
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from lsprotocol import types
+
+from unwind_analysis.analysis import Analysis
+from unwind_analysis.facts import Route
+from unwind_analysis.text import Edit, Span, Text
+from unwind_play.holes import Hole
+from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.positions import Positions
+
+
+@dataclass(frozen=True)
+class View:
+    snapshot: Snapshot
+    path: str
+    positions: Positions
+    spell_uri: Callable[[str], str]
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.snapshot.analysis
+
+    @property
+    def text(self) -> Text:
+        return self.analysis.texts[self.path]
+
+    @property
+    def holes(self) -> list[Hole]:
+        found = self.snapshot.holes.get(self.path)
+        return found.holes if found else []
+
+    def registrations(self) -> list[list[Route]]:
+        """Return this file's routes, grouped by the call that registers them, from the top down."""
+        groups: dict[Span, list[Route]] = {}
+        for route in self.analysis.routes_by_file.get(self.path, []):
+            groups.setdefault(route.registration.name, []).append(route)
+        return [groups[name] for name in sorted(groups)]
+
+    def routes_at(self, offset: int) -> list[Route]:
+        """Return the routes whose registration, path or handler's name is at the offset."""
+        return [
+            route
+            for route in self.analysis.routing.routes
+            if any(span.path == self.path and span.touches(offset) for span in _spans_of(route))
+        ]
+
+    def offset(self, position: types.Position) -> int:
+        return self.positions.offset(self.text, position)
+
+    def range(self, span: Span) -> types.Range:
+        return self.positions.range(self.analysis.texts[span.path], span)
+
+    def uri(self, path: str) -> str:
+        return self.spell_uri(posixpath.join(self.snapshot.root, path))
+
+    def location(self, span: Span) -> types.Location:
+        return types.Location(self.uri(span.path), self.range(span))
+
+    def workspace_edit(self, edits: Iterable[Edit]) -> types.WorkspaceEdit:
+        # Neovim advertises only plain `changes`.
+        changes: dict[str, list[types.TextEdit]] = {}
+        for span, text in edits:
+            changes.setdefault(self.uri(span.path), []).append(types.TextEdit(self.range(span), text))
+        return types.WorkspaceEdit(changes={**changes})
+
+
+def _spans_of(route: Route) -> list[Span]:
+    definition, mention = route.handler.definition, route.handler.mention
+    if definition and mention and mention.path == definition.path and mention.touches(definition.start):
+        # The function is written in place, so the mention would cover its whole body.
+        mention = None
+    spans = (route.registration.head, route.registration.path, definition, mention)
+    return [span for span in spans if span and span.end > span.start]
