@@ -66,7 +66,7 @@ def _absence(analysis: Analysis, request: Request, suspects: list[Surface]) -> l
         own = templates.shape(route.template.removeprefix(route.base.rstrip("/")))
         if route.base.strip("/") and own == shape != "/" and request.accepts(route.method):
             lines.append(
-                f"  It is written so at {analysis.where(route.registration.focus)}, but mounted: {route.title}."
+                f"  Written so at {analysis.where(route.registration.focus)}, but mounted: {route.title}."
             )
     for missing in analysis.drift.missing:
         if templates.shape(missing.path) == shape and request.accepts(missing.operation.method):

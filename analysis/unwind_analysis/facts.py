@@ -104,7 +104,7 @@ class Surface:
 
     @property
     def title(self) -> str:
-        return " ".join(filter(None, [", ".join(self.methods), templates.display(self.template) or "/"]))
+        return f"{', '.join(self.methods) or 'Everything under'} {templates.display(self.template) or '/'}"
 
 
 class MountPoint(NamedTuple):

@@ -347,6 +347,11 @@ def label(node: Node | None) -> str | None:
     return None
 
 
+def keyword(argument: Node) -> Scalar:
+    """Return the name of a named argument."""
+    return argument.key.value if isinstance(argument, Pair) and isinstance(argument.key, Literal) else None
+
+
 def called_name(call: Call) -> str | None:
     """Return the last name of what is called: `get` for `router.get(…)`."""
     match call.callee:

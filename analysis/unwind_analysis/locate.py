@@ -134,6 +134,8 @@ class Locator:
     def _argument(self, place: Place | None) -> Span | None:
         if place is None or place.argument is None:
             return None
+        if place.literal:
+            return self._span(place.literal)
         arguments = self._unit(place.call.path).call_layout(place.call).arguments
         return arguments[place.argument] if place.argument < len(arguments) else None
 
@@ -215,9 +217,14 @@ def _distinct(names: dict[Router, str], routes: Iterable[LinkedRoute]) -> list[L
 
 def _least_conditional(ways: list[LinkedRoute]) -> LinkedRoute:
     best = min(ways, key=lambda way: len(way.trail.conditions))
-    if len(ways) == 1:
+    kept = set(best.trail.conditions)
+    if len(ways) == 1 or not kept:
         return best
     # A route that both arms of a branch mount does not depend on that branch.
-    seen = {condition for way in ways for condition in way.trail.conditions}
-    kept = tuple(condition for condition in best.trail.conditions if condition.opposite not in seen)
-    return replace(best, trail=replace(best.trail, conditions=kept))
+    others = [set(way.trail.conditions) for way in ways]
+    for condition in best.trail.conditions:
+        if any(other <= (kept - {condition}) | {condition.opposite} for other in others):
+            kept.remove(condition)
+    return replace(
+        best, trail=replace(best.trail, conditions=tuple(c for c in best.trail.conditions if c in kept))
+    )

@@ -15,7 +15,7 @@ def to_openapi(spec: Spec, title: str, service: str | None = None) -> Json:
     sizes = {one.name: sum(e.service == one.name for e in spec.endpoints) for one in spec.services}
     endpoints = [endpoint for endpoint in spec.endpoints if service in (None, endpoint.service)]
     paths: Json = {}
-    # OpenAPI forbids two paths that differ only in their parameters' names, so the first spelling serves both.
+    # OpenAPI forbids two paths that differ only in their parameters' names, so one spelling serves both.
     spellings: dict[tuple[str, bool], str] = {}
     operation_ids: set[str] = set()
     for endpoint in sorted(

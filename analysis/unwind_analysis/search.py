@@ -38,7 +38,7 @@ def routes_serving(routes: tuple[Route, ...], request: Request) -> list[Route]:
 
 
 def search_routes(routes: tuple[Route, ...], query: str) -> list[Route]:
-    """Return the routes that serve the query as a request, then those whose title or handler has its words."""
+    """Return the routes that serve the query as a request, then those with its words in their names."""
     request = parse_request(query)
     serving = routes_serving(routes, request) if request else []
     words = query.lower().split()

@@ -13,14 +13,19 @@ from unwind_play.holes import END, SENTINEL, opening_marker, unused_id
 
 @dataclass(frozen=True)
 class Stub:
-    """`own_path` is what is left of `path` below the router that `receiver` names."""
+    """`base` is the path of the router that `receiver` names, and `own_path` the rest."""
 
     method: str
-    path: str
+    base: str
     own_path: str
     receiver: str
     file: str
     text: Text
+
+    @property
+    def path(self) -> str:
+        full = templates.display(templates.with_unique_names(self.base + self.own_path))
+        return (full if self.file.endswith(".py") else full.rstrip("/")) or "/"
 
     @property
     def words(self) -> list[str]:
@@ -46,6 +51,11 @@ class Stub:
         return [self.indent_step + line for line in (marker, placeholder, f"{comment} {END}")]
 
 
+def with_plain_names(path: str) -> str:
+    """Respell parameters such as `{order-id}`, which a document may have and code may not."""
+    return re.sub(r"\{([^{}]*)\}", lambda match: f"{{{_identifier(match[1])}}}", path)
+
+
 def express_handler(stub: Stub) -> list[str]:
     first, *rest = stub.words
     name = first + "".join(word.capitalize() for word in rest)
@@ -53,7 +63,7 @@ def express_handler(stub: Stub) -> list[str]:
     quote = "'" if data.count(b"'") > data.count(b'"') else '"'
     end = ";" if re.search(rb";[ \t]*[\r\n]", data) else ""
     escaped = re.sub(r"[:*?+()\[\]!\\]", r"\\\g<0>", stub.own_path or "/")
-    path = re.sub(r"\{([^{}]*)\}", lambda match: f":{_identifier(match[1])}", escaped)
+    path = re.sub(r"\{([^{}]*)\}", r":\1", escaped)
     return [
         stub.id_comment("//"),
         f"{stub.receiver}.{stub.method.lower()}({_quoted(path, quote)}, (req, res) => {{",
@@ -63,7 +73,7 @@ def express_handler(stub: Stub) -> list[str]:
 
 
 def fastapi_handler(stub: Stub) -> list[str]:
-    path = _python_path(stub)
+    path = stub.own_path
     parameters = ", ".join(f"{name}: str" for name in templates.parameter_names(path))
     decorator = f"@{stub.receiver}.{stub.method.lower()}({_quoted(path)})"
     return [stub.id_comment("#"), decorator, *_python_function(stub, parameters)]
@@ -75,17 +85,13 @@ def starlette_handler(stub: Stub) -> list[str]:
 
 def starlette_arguments(stub: Stub) -> str:
     """Return the arguments of the `Route` or the `add_route` that registers the handler."""
-    return f'{_quoted(_python_path(stub) or "/")}, {"_".join(stub.words)}, methods=["{stub.method}"]'
+    return f'{_quoted(stub.own_path or "/")}, {"_".join(stub.words)}, methods=["{stub.method}"]'
 
 
 def _python_function(stub: Stub, parameters: str) -> list[str]:
     name = "_".join(stub.words)
     placeholder = f'raise NotImplementedError("{SENTINEL} {name}")'
     return [f"async def {name}({parameters}):", *stub.hole("#", name, placeholder)]
-
-
-def _python_path(stub: Stub) -> str:
-    return re.sub(r"\{([^{}]*)\}", lambda match: f"{{{_identifier(match[1])}}}", stub.own_path)
 
 
 def _identifier(name: str) -> str:

@@ -18,7 +18,7 @@ from unwind_analysis.routing import templates
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.text import Edit, Span, Text
 from unwind_play import handler_stubs
-from unwind_play.handler_stubs import Stub
+from unwind_play.handler_stubs import Stub, with_plain_names
 
 _ROUTER_CALLS = (
     *METHODS,
@@ -61,7 +61,16 @@ def insert_handler(analysis: Analysis, missing: Missing) -> list[Edit]:
             own_path = "/".join(["", *path.split("/")[len(point.base.rstrip("/").split("/")) :]])
             file = spot.statement.path
             return _edits(
-                point.framework, Stub(method, path, own_path, spot.receiver, file, analysis.texts[file]), spot
+                point.framework,
+                Stub(
+                    method,
+                    point.base.rstrip("/"),
+                    with_plain_names(own_path),
+                    spot.receiver,
+                    file,
+                    analysis.texts[file],
+                ),
+                spot,
             )
     return []
 
@@ -74,7 +83,7 @@ def _holds(base: str, path: str) -> bool:
 def _spots(analysis: Analysis, point: MountPoint, method: str, path: str) -> Iterator[_Spot]:
     siblings = [r for r in analysis.routing.routes if (r.service, r.base) == (point.service, point.base)]
     # Several routers can share a base. The one with the most similar path is meant.
-    likeness = {route: len(posixpath.commonprefix([route.path, path]).split("/")) for route in siblings}
+    likeness = {route: _shared_segments(route.template, path) for route in siblings}
     catching = [r for r in siblings if r.method in (method, ANY) and templates.matches(r.template, path)]
     for route in sorted(catching, key=lambda route: route.registration.call):
         yield from _beside(analysis, route.registration, is_before=True)
@@ -88,6 +97,10 @@ def _spots(analysis: Analysis, point: MountPoint, method: str, path: str) -> Ite
     statement = _statement(analysis, point.call)
     if assigned := _ASSIGNED_ROUTER.match(analysis.source(statement)):
         yield _Spot(statement, assigned[1])
+
+
+def _shared_segments(first: str, second: str) -> int:
+    return posixpath.commonprefix([f"{templates.shape(path)}/" for path in (first, second)]).count("/")
 
 
 def _is_in_loop(route: Route, siblings: list[Route]) -> bool:

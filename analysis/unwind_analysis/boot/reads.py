@@ -74,7 +74,7 @@ class Reads:
         return answer
 
     def search(self, question: Callable[..., Answer], *arguments: Hashable) -> dict[str, Answer]:
-        """Put a question to each of the language's files, tests aside, and return the answers that are true."""
+        """Ask each of the language's files, tests aside, and return the answers that are true."""
         if (question, arguments) not in self._searches:
             found = {}
             for path in self._units.own_files(self._language):

@@ -23,14 +23,14 @@ from unwind_analysis.limits import (
     PYTHON_RECURSION,
     WIRING_STEPS,
 )
-from unwind_analysis.routing.linker import Linked, Loose, link
+from unwind_analysis.routing.linker import NEVER_REACHED, Linked, Loose, link
 from unwind_analysis.routing.recorder import Recorder
 from unwind_analysis.routing.records import ANY, Place
 
 
 @dataclass
 class Boot:
-    """`problems` are spent budgets, by file. With any of them, routes may be missing without a trace."""
+    """`problems` are spent budgets and faults, by file. Any of them may have cost routes."""
 
     reads: Reads
     frameworks: Frameworks = ()
@@ -67,7 +67,10 @@ def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> 
     problems |= {
         path: f"was cut short after {WIRING_STEPS:,} steps" for path in budget.overran if sites.in_file(path)
     }
-    linked = link(recorder.routers, sweep.is_superseded)
+    problems |= {path: "has a statement that Unwind failed on" for path in vm.faults if sites.in_file(path)}
+    linked = link(
+        recorder.routers, sweep.is_superseded, has_hidden_mount=_has_hidden_mount(vm, sites, recorder)
+    )
     if linked.is_cut_short:
         problems["."] = (
             f"has over {MAX_LINKED_RECORDS:,} routing entries or {MAX_MOUNT_DEPTH} levels of mounts"
@@ -98,11 +101,23 @@ def _unaccounted(vm: Machine, sites: Sites, recorder: Recorder) -> list[Loose]:
             if visit and _registers_on_unknown(candidate, visit):
                 loose.append(_on_unknown_router(candidate, visit))
             elif not visit and site.path in files_with_routes and (candidate.path or "").startswith("/"):
-                reason = "start-up never reaches this line"
                 loose.append(
-                    Loose("unmounted", Place(site, 0), reason, candidate.path or "", _methods(candidate))
+                    Loose(
+                        "unmounted", Place(site, 0), NEVER_REACHED, candidate.path or "", _methods(candidate)
+                    )
                 )
     return loose
+
+
+def _has_hidden_mount(vm: Machine, sites: Sites, recorder: Recorder) -> bool:
+    """Say whether a call that looks like a mount gave something unknown to something unknown."""
+    return any(
+        sites.candidates(site.path, site.body)[site].kind is SiteKind.WIRING
+        and site not in recorder.used_sites
+        and isinstance(callee, Unknown)
+        and any(isinstance(value, Unknown) for value in arguments.positional[-1:])
+        for site, (callee, arguments) in vm.visits.items()
+    )
 
 
 def _registers_on_unknown(candidate: Candidate, visit: Visit) -> bool:

@@ -1,8 +1,8 @@
 """Make start-up reach every candidate site, by the most faithful way that can be found.
 
 A module runs through whoever imports it, and a function through whoever calls it, if they can be found.
-Otherwise it runs on its own with unknown arguments, and what it adds to routers made elsewhere is conditional;
-or, if nothing in the project so much as names it, unmounted.
+Otherwise it runs on its own with unknown arguments, and what it adds to routers made elsewhere is
+conditional; or, if nothing in the project so much as names it, unmounted.
 """
 
 import posixpath
@@ -42,7 +42,8 @@ class Sweep:
         makers = [identity for identity, holder in holders.items() if SiteKind.APP in holder.kinds]
         for identity in sorted(makers, key=lambda identity: bool(identity[1])):
             self._reach(identity, as_entry=True)
-        for identity in sorted(holders, key=lambda identity: bool(identity[1])):
+        others = [identity for identity, holder in holders.items() if holder.kinds != {SiteKind.ROUTER}]
+        for identity in sorted(others, key=lambda identity: bool(identity[1])):
             self._reach(identity, as_entry=False)
 
     def is_superseded(self, swept: BodyId | None) -> bool:

@@ -6,7 +6,8 @@ from unwind_analysis.facts import Diagnostic
 from unwind_analysis.text import Edit, Text
 
 _COMMENT = re.compile(
-    r"(?P<opener>//|#|/\*)\s*unwind-ignore(?P<file>-file)?(?![\w-])[:\[ ]*(?P<codes>(?:[a-z]+(?:-[a-z]+)+[, ]*)*)"
+    r"(?P<opener>//|#|/\*)\s*unwind-ignore(?P<file>-file)?(?![\w-])"
+    r"[:\[ ]*(?P<codes>(?:[a-z]+(?:-[a-z]+)+[, ]*)*)"
 )
 
 

@@ -20,6 +20,8 @@ from unwind_analysis.routing.templates import shape
 # A document belongs to a service if this share of its operations is in the code, or of the code's in it.
 _SHARE_OF_DOCUMENT = 0.25
 _SHARE_OF_SERVICE = 0.5
+_LARGE_SERVICE = 50
+_SHARE_OF_SAMPLE = 0.1
 _USUAL_FOLDERS = re.compile(r"(^|/)(src|docs?|api|openapi|swagger|public|static|config)(?=/|$)")
 _API_PREFIX = re.compile(r"(/(api|rest|v\d[\w.]*)(?=/))+")
 # Frameworks and CORS middleware answer these without a route.
@@ -35,12 +37,15 @@ class Pairing:
     base: str
     scope: str = ""
     app_bases: set[str] = field(default_factory=set)
+    # Set if the document is a mere sample of a large service. It then covers only the routers it touches.
+    routers: set[tuple[str, str]] | None = None
 
     def full_path(self, path: str) -> str:
         return self.base + path
 
     def covers(self, route: Route) -> bool:
-        return route.app_base in self.app_bases and templates.is_under(route.path, self.scope)
+        is_in_scope = route.app_base in self.app_bases and templates.is_under(route.path, self.scope)
+        return is_in_scope and (self.routers is None or (route.file, route.base) in self.routers)
 
 
 class Match(NamedTuple):
@@ -76,8 +81,10 @@ def compare(routing: Routing, documents: list[Document]) -> Drift:
     for route in routing.routes if documents else ():
         served[route.service].setdefault((route.method, shape(route.template)), []).append(route)
     pairings = [p for d in documents if not d.fault and (p := _pair(d, routing.services, served))]
-    matches, missing = [], []
+    matches: list[Match] = []
+    missing: list[Missing] = []
     for pairing in pairings:
+        known = len(matches)
         for operation in pairing.document.operations:
             path = pairing.full_path(operation.path)
             routes = _serving(served[pairing.service.name], operation.method, path)
@@ -89,6 +96,7 @@ def compare(routing: Routing, documents: list[Document]) -> Drift:
             if not routes and not _may_be_served(routing, pairing.service.name, operation, path):
                 missing.append(Missing(operation, pairing))
         pairing.app_bases = pairing.app_bases or {""}
+        _narrow_if_sample(pairing, routing, [route for route, _ in matches[known:]])
     # A broken document may be the one that lists a route.
     undocumented = [] if any(d.fault for d in documents) else _undocumented(routing, pairings, matches)
     return Drift(tuple(documents), tuple(pairings), tuple(matches), tuple(undocumented), tuple(missing))
@@ -116,12 +124,20 @@ def _pair(
     return Pairing(document, service, base, scope=base + (api_prefix.group() if api_prefix else ""))
 
 
+def _narrow_if_sample(pairing: Pairing, routing: Routing, matched: list[Route]) -> None:
+    covered = sum(route.service == pairing.service.name and pairing.covers(route) for route in routing.routes)
+    if matched and covered > _LARGE_SERVICE and len(matched) < _SHARE_OF_SAMPLE * covered:
+        pairing.routers = {(route.file, route.base) for route in matched}
+
+
 def _possible_bases(document: Document, served: dict[Key, list[Route]]) -> list[str]:
-    """A declared base may be a proxy's, which the code never sees. One that is not declared may be a mount."""
+    """A declared base may be a proxy's, which the code never sees. An undeclared one may be a mount."""
     if document.bases:
         return [*document.bases, ""]
     routes = [routes[0] for routes in served.values()]
     prefixes = {match.group() for route in routes if (match := _API_PREFIX.match(route.template))}
+    # A prefix that comes from a setting is the deployment's, and documents tend to leave it out.
+    prefixes |= {"/".join(r.base.split("/")[:end]) for r in routes if r.assumptions for end in (2, 3)}
     return ["", *sorted((prefixes | {route.app_base.rstrip("/") for route in routes}) - {""})]
 
 

@@ -49,7 +49,7 @@ class PathItem(NamedTuple):
 
 @dataclass(eq=False)
 class Document:
-    """`bases` are the path prefixes in `servers` or `basePath`. A document with a `fault` has nothing else."""
+    """`bases` are the path prefixes in `servers` or `basePath`. One with a `fault` is not compared."""
 
     path: str
     has_usual_name: bool
@@ -144,7 +144,7 @@ class _Reader:
         for method, (key, value) in pairs.items():
             is_ignored = "true" in (value.text_at("x-unwind-ignore"), item.node.text_at("x-unwind-ignore"))
             span, name = _span(item.tree, key), value.get("operationId")
-            whole = span._replace(end=max(span.end, item.tree.offset(value.end)))
+            whole = span._replace(end=max(span.end, item.tree.offset(value.content_end)))
             id_span = _span(item.tree, name) if name else None
             self.document.operations.append(
                 Operation(method.upper(), path, span, path_span, id_span, whole, is_ignored)

@@ -12,7 +12,6 @@ from unwind_analysis.text import Edit, Span
 
 _PLAIN_KEY = re.compile(r"[A-Za-z/][\w/{}.~-]*")
 _PLAIN_VALUE = re.compile(r"(?!(?:true|false|null|yes|no|on|off|y|n)$)[A-Za-z]\w*( \w+)*", re.IGNORECASE)
-_TRAILING_FILLER = re.compile(r"(?:\s*[\r\n][ \t]*#[^\r\n]*)*\s*\Z")
 
 
 def add_operation(finding: Undocumented) -> Edit | None:
@@ -56,9 +55,7 @@ def _insert(tree: Tree, key: Node, node: Node, addition: dict[str, Any]) -> Edit
     text, step = tree.text, _indent_step(tree)
     keys = [entry[0] for entry in (node.entries or {}).values()]
     if keys and not node.is_flow:
-        content = tree.source[node.start : node.end]
-        filler = _TRAILING_FILLER.search(content, max(len(content) - 5_000, 0))
-        last_line = text.line_of(tree.offset(node.start + (filler.start() if filler else len(content))))
+        last_line = text.line_of(tree.offset(len(tree.source[: node.content_end].rstrip())))
         lines = _yaml_lines(addition, text.indent_at(tree.offset(keys[0].start)), step)
         return text.insert_lines(tree.path, last_line + 1, lines)
     if not tree.root.is_flow and not keys:
@@ -75,7 +72,7 @@ def _insert_into_braces(
 ) -> Edit:
     text = tree.text
     opening = tree.offset(node.start)
-    after = tree.offset(list(node.entries.values())[-1][1].end) if node.entries else opening + 1
+    after = tree.offset(node.content_end) if node.entries else opening + 1
     is_multiline = text.line_of(tree.offset(keys[0].start)) > text.line_of(opening) if keys else step != ""
     member = json.dumps(addition, ensure_ascii=False)[1:-1]
     if is_multiline:

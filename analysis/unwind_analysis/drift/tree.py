@@ -36,6 +36,8 @@ class Node:
     text: str | None = None
     entries: dict[str, "tuple[Node, Node]"] | None = None
     items: list["Node"] = field(default_factory=list)
+    # Where a collection's last value ends, which is before any comments and its closing bracket.
+    content_end: int = 0
     is_flow: bool = False
     is_shared: bool = False
 
@@ -83,17 +85,20 @@ def parse_tree(path: str, text: Text) -> Tree:
 
 def _build(source: str) -> Node:
     top = Node(0, 0)
-    open_nodes = [top]
+    open_nodes, content_end = [top], 0
     anchors: dict[str, Node] = {}
     events: Iterator[Any] = yaml.parse(source, _LOADER)
     for event in events:
         kind = type(event)
         if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            _close(open_nodes.pop(), event.end_mark.index)
+            closed = open_nodes.pop()
+            _close(closed, event.end_mark.index, content_end)
+            content_end = closed.end if closed.is_flow else content_end
             continue
         if kind is yaml.DocumentEndEvent:
             break
         node = Node(event.start_mark.index, event.end_mark.index)
+        content_end = node.end
         if kind is yaml.AliasEvent:
             node = anchors.get(event.anchor, node)
             node.is_shared = True
@@ -116,8 +121,8 @@ def _build(source: str) -> Node:
     return top.items[0] if top.items else top
 
 
-def _close(node: Node, end: int) -> None:
-    node.end = end
+def _close(node: Node, end: int, content_end: int) -> None:
+    node.end, node.content_end = end, content_end
     if node.entries is not None:
         node.entries = {
             key.text or "": (key, value) for key, value in zip(node.items[::2], node.items[1::2], strict=True)

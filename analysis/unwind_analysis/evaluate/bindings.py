@@ -11,6 +11,7 @@ from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
     Choice,
+    Closure,
     Const,
     Library,
     Many,
@@ -39,6 +40,8 @@ def assign(vm: Machine, target: ir.Node, value: Value, scope: Scope) -> None:
     match target:
         case ir.Name(name, binding):
             vm.write(_home(name, binding, scope), name, value)
+            if type(value) is Closure and scope.parent is None:
+                value.alias = value.alias or ir.label(target)
         case ir.Member(owner, name):
             members.set_member(vm, vm.eval(owner, scope), name, value)
         case ir.Index(owner, key):
@@ -82,6 +85,8 @@ def declare(vm: Machine, value: Value, annotation: ir.Node | None, scope: Scope)
             lambda: vm.eval(annotation, scope),
             is_lost_module=value.is_lost_module,
         )
+    if type(value) is Library and value.path.endswith(")") and value.stand_in is None:
+        return Library(value.path, value.wraps, lambda: vm.eval(annotation, scope))
     if type(value) is Choice:
         return Choice(tuple((when, declare(vm, one, annotation, scope)) for when, one in value.options))
     return value
@@ -89,7 +94,7 @@ def declare(vm: Machine, value: Value, annotation: ir.Node | None, scope: Scope)
 
 def element_of(vm: Machine, source: Value, element: Unknown) -> Unknown:
     """An element of an unknown list has its declared type, since lowering drops `list[…]` from types."""
-    if isinstance(source, Unknown):
+    if isinstance(source, Unknown | Library):
         element.declared = source.declared
     return element
 

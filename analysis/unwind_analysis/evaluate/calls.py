@@ -43,6 +43,7 @@ def evaluate_call(vm: Machine, node: ir.Call, scope: Scope) -> Value:
     arguments = _evaluate_arguments(vm, node, scope)
     if vm.wiring.is_site(node.at):
         vm.visits[node.at] = Visit(callee, arguments)
+    vm.last_arguments[node.at] = arguments
     stack = vm.call_stack
     stack.append(node)
     try:
@@ -206,7 +207,7 @@ def _only_function(values: list[Value]) -> Value | None:
 
 
 def _call_opaque(vm: Machine, callee: Value, arguments: Arguments) -> Value:
-    """Call what is not followed. It may run a callback that registers routes, or keep a router it is given."""
+    """Call what is not followed. It may run a callback that registers routes, or keep a router."""
     vm.budget.patience -= UNKNOWN_CALL_COST
     caller = vm.call_stack[-1] if vm.call_stack else None
     name = ir.label(caller.callee) if isinstance(caller, ir.Call) else None
@@ -224,7 +225,7 @@ def _call_opaque(vm: Machine, callee: Value, arguments: Arguments) -> Value:
                 routers += [held] if held is value else []
     if isinstance(callee, Library):
         wraps = routers[0] if len(routers) == 1 else _only_function(passed)
-        return Library(f"{callee.path}()", wraps)
+        return Library(f"{callee.path}()", wraps, callee.declared)
     result = unknown_from(callee)
     if isinstance(callee, Unknown):
         # Calling a value declared as `type[X]` gives an X, and lowering drops the `type`.

@@ -128,7 +128,7 @@ def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Value:
     return instance
 
 
-def member_by_declared_type(vm: Machine, owner: Unknown, name: str) -> Value | None:
+def member_by_declared_type(vm: Machine, owner: Unknown | Library, name: str) -> Value | None:
     """Let an unknown value stand for a router of its declared type, or for each class that could be its own.
 
     Evaluating a type loads modules, so this is tried only for members that can lead to routes.

@@ -74,12 +74,14 @@ class Machine:
         self.conditions: Conditions = ()
         self.journal: branches.Journal | None = None
         self.call_stack: list[ir.Call | ir.Decorate] = []
+        self.last_arguments: dict[ir.Site, Arguments] = {}
         self.running: list[tuple[Closure, int]] = []
         self.modules: dict[str, Module] = {}
         self.entry_modules: set[str] = set()
         self.definitions: dict[BodyId, Closure | Class] = {}
         self.entered: dict[BodyId, int] = {}
         self.visits: dict[ir.Site, Visit] = {}
+        self.faults: set[str] = set()
         self.has_lost_import = False
         # The function that the sweep is running on its own, if any.
         self.swept: BodyId | None = None
@@ -224,13 +226,17 @@ class Machine:
         """Call a model. A fault in it costs this one value."""
         try:
             return handler(self, arguments)
-        except RecursionError:
-            return Unknown("a value contains itself")
-        except Exception:
-            if self.strict:
-                raise
-            _log.exception("A model failed at %s", self.call_stack[-1].at if self.call_stack else "start-up")
+        except Exception as error:
+            self.contain(error, self.call_stack[-1].at.path if self.call_stack else ".")
             return Unknown("Unwind failed to evaluate it")
+
+    def contain(self, error: Exception, path: str) -> None:
+        """Let a fault of ours cost one value or one statement. A value that contains itself is no fault."""
+        if not isinstance(error, RecursionError):
+            if self.strict:
+                raise error
+            _log.error("Unwind failed on a statement in %s: %r", path, error)
+            self.faults.add(path)
 
     @staticmethod
     def many(value: Value) -> Many:

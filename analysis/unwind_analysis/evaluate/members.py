@@ -62,7 +62,10 @@ def find_member(vm: Machine, owner: Value, name: str) -> Value | None:
             found = vm.read(owner, name)
         case Bound():
             found = vm.read(owner.function, name)
-        case Unknown(declared=declared) if declared:
+        case Library(_, Native(is_wiring=True) as router) if name in vm.routing_members:
+            # A library that is handed a router and gives back something to add routes to has kept it.
+            found = router.member(vm, name, router)
+        case Unknown(declared=declared) | Library(declared=declared) if declared:
             found = classes.member_by_declared_type(vm, owner, name)
     return found or vm.language.builtin_member(vm, owner, name)
 

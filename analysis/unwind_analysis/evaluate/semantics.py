@@ -31,7 +31,7 @@ class Sources(Protocol):
         """Return a manifest or a data file."""
 
     def is_unused(self, path: str, name: str) -> bool:
-        """Say whether a name stands only once in a file, as that of a module imported for its effects does."""
+        """Say whether a name stands only once in a file, as that of an import made for its effects."""
 
     def named(self, *names: str) -> tuple[str, ...]:
         """Return the files, outside tests, whose name starts with one of these."""

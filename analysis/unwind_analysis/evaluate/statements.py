@@ -40,10 +40,13 @@ def run_block(vm: Machine, block: ir.Block, scope: Scope) -> Outcome:
     for node in block:
         vm.budget.step()
         runner = _RUNNERS.get(type(node))
-        if runner is None:
-            vm.eval(node, scope)
-        elif outcome := runner(vm, node, scope):
-            return outcome
+        try:
+            if runner is None:
+                vm.eval(node, scope)
+            elif outcome := runner(vm, node, scope):
+                return outcome
+        except Exception as error:
+            vm.contain(error, scope.frame.module.path)
     return None
 
 

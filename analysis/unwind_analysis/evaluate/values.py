@@ -52,7 +52,7 @@ class Value:
 
 @dataclass(slots=True, eq=False)
 class Const(Value):
-    """A scalar. `sources` are the literals it was built from; `assumed` names the setting it is a default of."""
+    """A scalar. `sources` are the literals behind it; `assumed` names the setting whose default it is."""
 
     value: ir.Scalar
     sources: tuple[ir.Site, ...] = ()
@@ -98,6 +98,8 @@ class Library(Value):
 
     path: str
     wraps: Value | None = None
+    declared: Callable[[], Value] | None = None
+    stand_in: Value | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -190,6 +192,8 @@ class Closure(Store):
     flavor: ir.Flavor
     owner: Class | None = None
     wraps: Value | None = None
+    # The first name that a module bound it to.
+    alias: str | None = None
 
     @property
     def qualified_name(self) -> str | None:
@@ -231,7 +235,7 @@ class Above(Value):
 
 @dataclass(slots=True, eq=False)
 class Module(Store):
-    """A file, or a folder that serves as a package. Its slots are its exports; `scope` is set once it runs."""
+    """A file, or a folder that is a package. Its slots are its exports; `scope` is set once it runs."""
 
     path: str
     scope: Scope | None = None

@@ -26,12 +26,11 @@ from unwind_analysis.evaluate.values import (
     Value,
     assume,
     text_of,
-    unknown_from,
 )
 from unwind_analysis.frameworks.express_paths import express_paths, regex_path
 from unwind_analysis.frameworks.framework import Framework, SiteKind, leading_text, receiver_name
-from unwind_analysis.routing.recorder import Recorder, RouterValue, flattened, router_of
-from unwind_analysis.routing.records import ANY, Callee, Mount, Piece, Place, Route, Use
+from unwind_analysis.routing.recorder import Recorder, RouterValue, flattened, mount_of, router_of
+from unwind_analysis.routing.records import ANY, Callee, Piece, Place, Route, Use
 
 _COMMON_VERBS = ("get", "post", "put", "patch", "delete", "all", "head", "options")
 # The rest of Node's `http.METHODS`.
@@ -49,7 +48,8 @@ _ROUTER_NAME = re.compile(r"(app|application|router|routes?|server|api|express)\
 _ROUTES_NAME = re.compile(r"rout(er|es)|controller|endpoints", re.IGNORECASE)
 _PATH_NAME = re.compile(r"prefix|path|base|url|uri|root|config|env|setting|version|mount", re.IGNORECASE)
 _MIDDLEWARE_NAME = re.compile(
-    r"auth|middleware|guard|limit|cors|valid|check|requir|protect|verify|pars|log|handler|session",
+    r"auth|middleware|guard|limit|cors|valid|check|requir|protect|verify|pars|log|handler|session"
+    r"|error|found",
     re.IGNORECASE,
 )
 
@@ -88,7 +88,10 @@ class ExpressRouter(RouterValue):
             if isinstance(path, Pattern):
                 spelled = regex_path(path.source)
                 path = Const(spelled) if spelled else Unknown("it is a regular expression")
-            pieces += [replace(p, conditions=conditions) for p in self.recorder.pieces(path, express_paths)]
+            pieces += [
+                replace(p, conditions=conditions)
+                for p in self.recorder.pieces(path, express_paths, self.router)
+            ]
         return pieces
 
     def add_routes(
@@ -127,11 +130,10 @@ class ExpressRouter(RouterValue):
         for piece in pieces:
             for conditions, value, written in stack:
                 is_last = written is stack[-1][2]
-                if child := router_of(value):
-                    self.recorder.add(self.router, Mount(piece=piece, child=child), conditions)
-                elif _may_be_router(value, ir.label(written) or "", ends_mount=has_path and is_last):
-                    mount = Mount(piece=piece, child=None, reason=unknown_from(value).reason)
-                    self.recorder.add(self.router, mount, conditions)
+                if router_of(value) or _may_be_router(
+                    value, ir.label(written) or "", ends_mount=has_path and is_last
+                ):
+                    self.recorder.add(self.router, mount_of(piece, value), conditions)
                 elif not _handles_errors(value):
                     use = Use(piece=piece, middleware=(self.recorder.callee(value, written),))
                     self.recorder.add(self.router, use, conditions)
@@ -198,7 +200,7 @@ def _starts_with_path(given: Arguments) -> bool:
     name = ir.label(given.written[0] if given.written else None) or ""
     if _PATH_NAME.search(name):
         return True
-    # In doubt it is a path, which leaves the routes unresolved. A wrong guess of middleware would invent some.
+    # In doubt it is a path, which leaves the routes unresolved. Guessing middleware could invent some.
     is_made_by_library = isinstance(first, Library) and first.path.endswith(")") and ".get(" not in first.path
     return not (is_made_by_library or isinstance(first, Many) or _MIDDLEWARE_NAME.search(name))
 

@@ -22,9 +22,8 @@ from unwind_analysis.evaluate.values import (
     Unknown,
     Value,
     is_none,
-    unknown_from,
 )
-from unwind_analysis.frameworks.framework import Framework, SiteKind, receiver_name
+from unwind_analysis.frameworks.framework import Framework, SiteKind, leading_text, receiver_name
 from unwind_analysis.frameworks.starlette import (
     VERBS,
     Entries,
@@ -34,9 +33,10 @@ from unwind_analysis.frameworks.starlette import (
     stand_in,
     starlette_paths,
 )
-from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, router_of
-from unwind_analysis.routing.records import Callee, Mount, Piece, Record, Route
+from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of
+from unwind_analysis.routing.records import Callee, Piece, Record, Route, Router
 
+_ROUTER_KEYWORDS = {"prefix", "tags", "dependencies", "routes"}
 _ROUTER_NAME = re.compile(r"(router|app)$", re.IGNORECASE)
 
 
@@ -57,7 +57,7 @@ class FastApiRouter(StarletteRouter):
         if not is_app:
             value.slots["prefix"] = given.named.get("prefix") or Const("")
         if not is_app and ("prefix" in given.named or given.is_open):
-            value.router.prefixes = _prefixes(recorder, given)
+            value.router.prefixes = _prefixes(recorder, given, value.router)
         return value
 
     def is_a(self, class_name: str) -> bool:
@@ -79,16 +79,13 @@ class FastApiRouter(StarletteRouter):
 
     def include(self, vm: Machine, given: Arguments) -> Value:
         has_prefix = "prefix" in given.named or given.is_open
-        for piece in _prefixes(self.recorder, given) if has_prefix else [self.recorder.implied_piece()]:
+        for piece in (
+            _prefixes(self.recorder, given, self.router) if has_prefix else [self.recorder.implied_piece()]
+        ):
             for conditions, value in alternatives(given.at(0, "router")):
                 if not is_none(value):
-                    mount = Mount(
-                        piece=piece,
-                        child=router_of(value),
-                        reason=unknown_from(value).reason,
-                        middleware=_dependencies(given),
-                        is_hidden=is_hidden(given),
-                    )
+                    mount = mount_of(piece, value)
+                    mount.middleware, mount.is_hidden = _dependencies(given), is_hidden(given)
                     self.recorder.add(self.router, mount, conditions)
         return NONE
 
@@ -117,9 +114,9 @@ def _api_routes(recorder: Recorder, given: Arguments) -> list[Record]:
     ]
 
 
-def _prefixes(recorder: Recorder, given: Arguments) -> list[Piece]:
+def _prefixes(recorder: Recorder, given: Arguments, owner: Router) -> list[Piece]:
     prefix = given.named.get("prefix") or Unknown("it may be among arguments that are not known")
-    return recorder.pieces(Const("") if is_none(prefix) else prefix, starlette_paths, "prefix")
+    return recorder.pieces(Const("") if is_none(prefix) else prefix, starlette_paths, owner, "prefix")
 
 
 def _dependencies(given: Arguments) -> tuple[Callee, ...]:
@@ -132,10 +129,17 @@ def _dependencies(given: Arguments) -> tuple[Callee, ...]:
 
 def _classify(call: ir.Call) -> SiteKind | None:
     name = ir.called_name(call) or ""
-    if name == "FastAPI" or name.endswith("Router"):
-        return SiteKind.APP if name == "FastAPI" else SiteKind.ROUTER
+    if name == "FastAPI":
+        return SiteKind.APP
+    # A subclass is told from other things called a router by its arguments.
+    keywords = {ir.keyword(argument) for argument in call.arguments}
+    if name.endswith("APIRouter") or (
+        name.endswith("Router") and (not keywords or keywords & _ROUTER_KEYWORDS)
+    ):
+        return SiteKind.ROUTER
     if name in (*VERBS, "api_route") and isinstance(call.callee, ir.Member):
-        is_registration = call.decorates or (not call.awaited and _ROUTER_NAME.search(receiver_name(call)))
+        has_path = bool(call.arguments) and (leading_text(call.arguments[0]) or "").startswith("/")
+        is_registration = call.decorates or (has_path and _ROUTER_NAME.search(receiver_name(call)))
         return SiteKind.ROUTE if is_registration else None
     return {"add_api_route": SiteKind.ROUTE, "include_router": SiteKind.WIRING}.get(name)
 

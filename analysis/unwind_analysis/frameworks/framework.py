@@ -20,8 +20,8 @@ class SiteKind(Enum):
 class Framework:
     """`triggers` and `classify` only say where to look. What a call really does, the evaluator finds out.
 
-    The model is used once some file imports one of `packages`. Around each match of a trigger, `classify` picks the
-    calls that could build routes; start-up is made to reach them, and each gets an outcome.
+    The model is used once some file imports one of `packages`. Around each match of a trigger, `classify`
+    picks the calls that could build routes; start-up is made to reach them, and each gets an outcome.
     """
 
     name: str

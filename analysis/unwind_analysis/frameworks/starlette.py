@@ -29,8 +29,26 @@ from unwind_analysis.evaluate.values import (
     unknown_from,
 )
 from unwind_analysis.frameworks.framework import Framework, SiteKind, leading_text
-from unwind_analysis.routing.recorder import Recorder, RouterValue, alternatives, flattened, router_of
-from unwind_analysis.routing.records import ANY, Callee, Mount, Record, Route, Router, Use, Variant
+from unwind_analysis.routing.recorder import (
+    Recorder,
+    RouterValue,
+    alternatives,
+    flattened,
+    mount_of,
+    router_of,
+)
+from unwind_analysis.routing.records import (
+    ANY,
+    Callee,
+    Mount,
+    Piece,
+    Place,
+    Record,
+    Route,
+    Router,
+    Use,
+    Variant,
+)
 
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
 
@@ -97,7 +115,7 @@ class StarletteRouter(RouterValue):
             case "host":
                 return Builtin(lambda _, given: self._add_all(_hosts(self.recorder, given)))
             case "routes":
-                return Entries([Mount(piece=self.recorder.implied_piece(), child=self.router)], self)
+                return Entries([Mount(piece=Piece("", Place(self.router.at)), child=self.router)], self)
             case "add_middleware":
                 return Builtin(lambda _, given: self._wrap(vm, given.at(0, "middleware_class"), given))
             case "middleware":
@@ -125,14 +143,11 @@ class StarletteRouter(RouterValue):
             if isinstance(entry, Entries):
                 self._add_all(entry.records, conditions)
             elif isinstance(entry, Unknown) or (isinstance(entry, Library) and "WebSocket" not in entry.path):
-                lost = Mount(
-                    piece=self.recorder.implied_piece(), child=None, reason=unknown_from(entry).reason
-                )
-                self._add_all([lost], conditions)
+                self._add_all([mount_of(self.recorder.implied_piece(), entry)], conditions)
         return NONE
 
     def _add_all(self, records: list[Record], conditions: Conditions = ()) -> Value:
-        for record in records:
+        for record in (one for one in records if not (isinstance(one, Mount) and one.child is self.router)):
             self.recorder.add(self.router, replace(record, skips_prefix=True), record.conditions + conditions)
         return NONE
 
@@ -233,8 +248,10 @@ def stand_in(recorder: Recorder, kind: type[StarletteRouter], framework: str) ->
 def _classify(call: ir.Call) -> SiteKind | None:
     name = ir.called_name(call)
     has_path = bool(call.arguments) and leading_text(call.arguments[0]) is not None
-    if name in ("Starlette", "Router"):
-        return SiteKind.APP if name == "Starlette" else SiteKind.ROUTER
+    if name == "Starlette":
+        return SiteKind.APP
+    if name == "Router" and (not call.arguments or "routes" in map(ir.keyword, call.arguments)):
+        return SiteKind.ROUTER
     if name == "add_route" or (name == "route" and call.decorates):
         return SiteKind.ROUTE
     is_wiring = name in ("Route", "Mount") and has_path

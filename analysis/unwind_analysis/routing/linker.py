@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Literal
 
 from unwind_analysis.evaluate.branches import contradicts
@@ -21,6 +22,8 @@ from unwind_analysis.routing.records import (
     Router,
     Use,
 )
+
+NEVER_REACHED = "start-up never reaches this line"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +61,6 @@ class Loose:
     methods: tuple[str, ...] = ()
     covers: list[tuple[str, str]] = field(default_factory=list)
     app: Router | None = None
-    # Whether it mounts something unknown, which could be one of the project's own routers.
-    hides_router: bool = False
 
 
 @dataclass(slots=True)
@@ -74,25 +75,36 @@ class Linked:
     is_cut_short: bool = False
 
 
-def link(routers: list[Router], is_superseded: Callable[[BodyId | None], bool]) -> Linked:
+def link(
+    routers: list[Router], is_superseded: Callable[[BodyId | None], bool], *, has_hidden_mount: bool
+) -> Linked:
     """`is_superseded` tells a run of the sweep whose function was later seen being called for real."""
     live = {
         router: [r for r in router.records if r.swept == router.swept or not is_superseded(r.swept)]
         for router in routers
     }
     mounted = {r.child for records in live.values() for r in records if isinstance(r, Mount)}
-    linker = _Linker(live)
+    # A module's application stands on its own if only code that was not followed would mount it.
+    hosts = (router for router in routers if not router.is_adrift)
+    hosted = {record.child for router in hosts for record in live[router] if isinstance(record, Mount)}
+    linker = _Linker(live, has_hidden_mount or any(map(_hides_router, chain(*live.values()))))
     for router in routers:
-        if router.is_app and (router not in mounted or router.listens) and not is_superseded(router.swept):
+        is_alone = router not in (mounted if router.swept else hosted)
+        if router.is_app and (is_alone or router.listens) and not is_superseded(router.swept):
             linker.walk_app(router)
     for router in routers:
         if router not in mounted and router not in linker.reached and not is_superseded(router.swept):
             linker.report_detached(router)
+    for router in routers:
+        for record in router.records:
+            if isinstance(record, Route) and is_superseded(record.swept) and record.piece.is_static:
+                linker.report_unreached(record)
     return linker.finish()
 
 
 class _Linker:
-    def __init__(self, records: dict[Router, list[Record]]) -> None:
+    def __init__(self, records: dict[Router, list[Record]], has_hidden_mount: bool) -> None:
+        self._has_hidden_mount = has_hidden_mount
         self.reached: set[Router] = set()
         self._records = records
         self._linked = Linked()
@@ -108,16 +120,15 @@ class _Linker:
 
     def report_detached(self, top: Router) -> None:
         """Account for the routes of a router that no application reaches."""
-        hider = any(loose.hides_router for loose in self._loose.values())
         if top.is_adrift:
             reason = "its router is passed in by code that was not followed"
         elif top.passed_to:
             reason = f"its router is handed to {top.passed_to}, which may mount it"
-        elif hider:
+        elif self._has_hidden_mount:
             reason = "no mount of its router was found, but an unresolved mount could be the one"
         else:
             reason = "its router is never mounted on an application"
-        is_unresolved = top.is_adrift or top.passed_to or hider
+        is_unresolved = top.is_adrift or top.passed_to or self._has_hidden_mount
         pending, seen = [(top, GAP if is_unresolved else "")], {top}
         while pending:
             router, base = pending.pop()
@@ -129,6 +140,11 @@ class _Linker:
                 elif isinstance(record, Mount) and record.child and record.child not in seen:
                     seen.add(record.child)
                     pending.append((record.child, template))
+
+    def report_unreached(self, route: Route) -> None:
+        """Account for a route that a function registered on its own, unless it also did for its caller."""
+        if not any((route.piece.place, kind) in self._loose for kind in ("unresolved", "unmounted")):
+            self._report_route(route, route.piece.template, NEVER_REACHED, is_unresolved=False)
 
     def finish(self) -> Linked:
         linked = self._linked
@@ -176,7 +192,6 @@ class _Linker:
             reason = f"what is mounted here is not known: {mount.reason or 'it is passed in at run time'}"
             loose = self._unresolved(mount.piece.place, reason, template, app)
             loose.covers.append((ANY, f"{template.rstrip('/')}{GAP}"))
-            loose.hides_router = loose.hides_router or "outside the project" not in reason
         if child is None or child in trail.routers:
             return
         if len(trail.routers) >= MAX_MOUNT_DEPTH:
@@ -265,6 +280,13 @@ class _Linker:
         else:
             loose = self._loose.setdefault((place, "unmounted"), Loose("unmounted", place, reason, template))
         loose.methods = tuple(dict.fromkeys(loose.methods + route.methods))
+
+
+def _hides_router(record: Record) -> bool:
+    """Say whether the record mounts something unknown, which could be one of the project's own routers."""
+    return (
+        isinstance(record, Mount) and not record.is_foreign and (not record.child or record.child.is_adrift)
+    )
 
 
 def _extend(trail: Trail, piece: Piece, prefixes: tuple[Piece, ...]) -> Trail:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar, TypeVar
 
 from unwind_analysis import ir
@@ -27,7 +28,8 @@ from unwind_analysis.evaluate.values import (
     native_of,
     unknown_from,
 )
-from unwind_analysis.routing.records import Callee, FormerPath, Piece, Place, Record, Router, Variant
+from unwind_analysis.routing.places import current_call, place_of_path
+from unwind_analysis.routing.records import Callee, FormerPath, Mount, Piece, Place, Record, Router, Variant
 
 # Translates a framework's path syntax. It raises ValueError, with the reason, for a path that it cannot.
 PathSyntax = Callable[[str], list[Variant]]
@@ -46,10 +48,7 @@ class Recorder:
 
     def new_router(self, framework: str, *, is_app: bool, keeps_trailing_slash: bool) -> Router:
         vm = self.vm
-        # In a subclass, the router is made by whoever calls the class, not by `super()`.
-        calls = [call for call in vm.call_stack if not _calls_super(call)]
-        at = calls[-1].at if calls else ir.Site("", (), 0)
-        router = Router(framework, at, is_app, vm.conditions, vm.swept, keeps_trailing_slash)
+        router = Router(framework, current_call(vm), is_app, vm.conditions, vm.swept, keeps_trailing_slash)
         self.routers.append(router)
         return router
 
@@ -62,13 +61,15 @@ class Recorder:
         self.used_sites.update(call.at for call in self.vm.call_stack)
         return record
 
-    def pieces(self, path: Value, syntax: PathSyntax, keyword: str = "path") -> list[Piece]:
+    def pieces(
+        self, path: Value, syntax: PathSyntax, owner: Router | None = None, keyword: str = "path"
+    ) -> list[Piece]:
         """Return each path that the value stands for. A path that is not known gives a piece with a gap."""
         found: list[Piece] = []
         for conditions, value in alternatives(path):
             is_text = isinstance(value, Const) and isinstance(value.value, str)
             sources = value.sources if isinstance(value, Const | Unknown) else ()
-            place, is_literal = self._place(sources, keyword)
+            place, is_literal = place_of_path(self.vm, sources, keyword, partial(_is_routed, owner))
             piece = Piece(
                 GAP, place, sources=sources, is_static=is_literal and is_text, conditions=conditions
             )
@@ -82,7 +83,7 @@ class Recorder:
 
     def implied_piece(self) -> Piece:
         """Return the empty path of a call that names none."""
-        return Piece("", Place(self._place((), "")[0].call))
+        return Piece("", Place(current_call(self.vm)))
 
     def callee(self, value: Value, written: ir.Node | None = None, conditions: Conditions = ()) -> Callee:
         """Describe a middleware: by what the call says, else by what the value is."""
@@ -97,32 +98,14 @@ class Recorder:
         if function is None:
             return self.callee(value, written)
         is_method = function.owner is not None
-        return Callee(function.qualified_name, self._argument_place(written), function.node.at, is_method)
+        name = function.qualified_name or function.alias
+        return Callee(name, self._argument_place(written), function.node.at, is_method)
 
     def _argument_place(self, written: ir.Node | None) -> Place | None:
         call = self.vm.call_stack[-1] if self.vm.call_stack else None
         if not isinstance(call, ir.Call):
             return None
         return next((Place(call.at, n) for n, one in enumerate(call.arguments) if one is written), None)
-
-    def _place(self, sources: tuple[ir.Site, ...], keyword: str) -> tuple[Place, bool]:
-        """Find the call that users think of as the registration, and say whether it holds the path itself.
-
-        That is not the innermost call when a helper or a subclass's method passes the path on.
-        """
-        stack = self.vm.call_stack
-        calls = [call for frame in reversed(stack) if (call := _call_of(frame))]
-        for call in calls:
-            for position, argument in enumerate(call.arguments):
-                if len(sources) == 1 and sources[0] in _literal_sites(argument):
-                    return Place(call.at, position), True
-        decorators = [call for call in calls if call.decorates]
-        outside = [call for call in calls if not _calls_super(call)]
-        if not (chosen := next(iter(decorators + outside + calls), None)):
-            return Place(stack[-1].at if stack else ir.Site("", (), 0)), False
-        named = (n for n, one in enumerate(chosen.arguments) if _keyword(one) == keyword)
-        first = 0 if chosen.arguments and keyword == "path" and not _keyword(chosen.arguments[0]) else None
-        return Place(chosen.at, next(named, first)), False
 
 
 class RouterValue(Native):
@@ -163,8 +146,21 @@ def router_of(value: Value) -> Router | None:
     """Return the router that a value is, even inside a library's wrapper."""
     while isinstance(value, Library) and value.wraps:
         value = value.wraps
-    native = native_of(value.stand_in if isinstance(value, Unknown) and value.stand_in else value)
+    native = native_of(value.stand_in if isinstance(value, Unknown | Library) and value.stand_in else value)
     return native.router if isinstance(native, RouterValue) else None
+
+
+def mount_of(piece: Piece, value: Value) -> Mount:
+    """Return the mount of a router, or of a value that should be one."""
+    if child := router_of(value):
+        return Mount(piece=piece, child=child)
+    reason = unknown_from(value).reason
+    return Mount(piece=piece, child=None, reason=reason, is_foreign=isinstance(value, Library))
+
+
+def _is_routed(owner: Router | None, value: Value) -> bool:
+    """Say whether the value could be what a path leads to: a handler, or another router."""
+    return innermost_function(value) is not None or router_of(value) not in (None, owner)
 
 
 def _translate(piece: Piece, syntax: PathSyntax) -> list[Piece]:
@@ -176,36 +172,6 @@ def _translate(piece: Piece, syntax: PathSyntax) -> list[Piece]:
         replace(piece, template=template, patterns=patterns, reason=piece.reason if GAP in template else None)
         for template, patterns in variants
     ]
-
-
-def _call_of(frame: ir.Call | ir.Decorate) -> ir.Call | None:
-    call = frame.decorator if isinstance(frame, ir.Decorate) else frame
-    return call if isinstance(call, ir.Call) else None
-
-
-def _calls_super(call: ir.Call | ir.Decorate) -> bool:
-    return (
-        isinstance(call, ir.Call)
-        and isinstance(call.callee, ir.Member)
-        and isinstance(call.callee.owner, ir.Super)
-    )
-
-
-def _keyword(argument: ir.Node) -> ir.Scalar:
-    return (
-        argument.key.value if isinstance(argument, ir.Pair) and isinstance(argument.key, ir.Literal) else None
-    )
-
-
-def _literal_sites(argument: ir.Node) -> set[ir.Site]:
-    match argument:
-        case ir.Literal(_, ir.Site() as at):
-            return {at}
-        case ir.Pair(_, value):
-            return _literal_sites(value)
-        case ir.ListOf(items):
-            return {site for item in items for site in _literal_sites(item)}
-    return set()
 
 
 def _is_declared(function: Closure) -> bool:
@@ -227,6 +193,8 @@ def _name(value: Value) -> str | None:
     function = innermost_function(value)
     if function is None:
         return None
+    if isinstance(value, Closure) and value.alias:
+        return value.alias
     return function.qualified_name if _is_declared(function) else _maker(function)
 
 

@@ -14,10 +14,11 @@ BodyId = tuple[str, ir.BodyKey]
 
 
 class Place(NamedTuple):
-    """A call, or one of its arguments."""
+    """A call, one of its arguments, or a literal within an argument that is an object."""
 
     call: ir.Site
     argument: int | None = None
+    literal: ir.Site | None = None
 
 
 class Variant(NamedTuple):
@@ -57,7 +58,7 @@ class Callee:
 
 @dataclass(slots=True, kw_only=True)
 class Record:
-    """`conditions` are those that arose after the router was made. `swept` is the sweep's run that made it."""
+    """`conditions` are those that arose after the router was made. `swept` is the sweep's run, if any."""
 
     piece: Piece
     middleware: tuple[Callee, ...] = ()
@@ -82,11 +83,13 @@ class Mount(Record):
     child: Router | None
     reason: str | None = None
     is_isolated: bool = False
+    # Whether the unknown child comes from a library.
+    is_foreign: bool = False
 
 
 @dataclass(slots=True, kw_only=True)
 class Use(Record):
-    """Middleware for the routes under a path that come later, or a foreign application that serves the path."""
+    """Middleware for later routes under a path, or a foreign application that serves the path."""
 
 
 class FormerPath(NamedTuple):

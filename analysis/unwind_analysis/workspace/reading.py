@@ -51,8 +51,10 @@ def admit(path: str, text: Text) -> Content:
     if len(data) > _size_limit(path):
         return Content(None, f"is larger than {_size_limit(path) // 1_000_000} MB")
     if path.endswith(_SCRIPT_SUFFIXES):
-        is_minified = len(data) > 4 * MINIFIED_LINE_LENGTH and (
-            len(data) > MINIFIED_LINE_LENGTH * (max(data.count(b"\n"), data.count(b"\r")) + 1)
+        lines = max(data.count(b"\n"), data.count(b"\r"), 3) + 1
+        # Long lines of code, that is, and not one long string.
+        is_minified = (
+            len(data) > MINIFIED_LINE_LENGTH * lines and data.count(b";") + data.count(b"{") > 2 * lines
         )
         is_bundle = (b"_require__(" in data or b"\nvar __" in data) and _BUNDLER_RUNTIME.search(data)
         if is_minified or is_bundle or _BUNDLE_NAME.search(path):

@@ -1,4 +1,4 @@
-"""The `unwind` command. Each command imports what it needs when it runs, since imports dominate short runs."""
+"""The `unwind` command. Each command imports what it needs when it runs, as imports dominate short runs."""
 
 import sys
 from enum import StrEnum

@@ -1,7 +1,7 @@
 """Code actions: quick fixes for drift, provenance, and holes."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
@@ -21,16 +21,15 @@ from unwind_server.lsp.view import View
 
 _QUICK_FIX = types.CodeActionKind.QuickFix
 _REWRITE = types.CodeActionKind.RefactorRewrite
-_NAVIGATE = types.CodeActionKind.Empty
 # Each fix costs a parse, and a selection can hold any number of diagnostics.
 _MOST_FIXES = 10
 
 
 def register(server: UnwindServer) -> None:
-    options = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX, _REWRITE, _NAVIGATE])
+    options = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX, _REWRITE])
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
-    async def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
+    async def code_actions(params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
         view = await server.view(params.text_document.uri, is_on=server.settings.code_actions)
         if view is None:
             return []
@@ -43,10 +42,13 @@ def register(server: UnwindServer) -> None:
             *_drift_fixes(view, shown[:_MOST_FIXES]),
             *_hole_actions(view, selection, shown),
             *_silencers(view, shown[:_MOST_FIXES]),
+        ]
+        if only := params.context.only:
+            return [action for action in actions if any(_is_of_kind(action, kind) for kind in only)]
+        return [
+            *actions,
             *(_provenance_actions(view, selection, lines) if server.settings.provenance else ()),
         ]
-        only = params.context.only
-        return [action for action in actions if not only or any(_is_of_kind(action, kind) for kind in only)]
 
 
 def _drift_fixes(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
@@ -95,7 +97,7 @@ def _silencers(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeAction
         yield _fix(view, f"Silence {code} here", [silencing_edit(diagnostic, view.text, comment)], diagnostic)
 
 
-def _provenance_actions(view: View, selection: Span, lines: Span) -> Iterator[types.CodeAction]:
+def _provenance_actions(view: View, selection: Span, lines: Span) -> Iterator[types.Command]:
     on_line = [
         r for r in view.analysis.routes_by_file.get(view.path, []) if _overlaps(r.registration.head, lines)
     ]
@@ -103,8 +105,7 @@ def _provenance_actions(view: View, selection: Span, lines: Span) -> Iterator[ty
     for step in steps_of(view.routes_at(selection.start) or (on_line if is_one_line else [])):
         if not _overlaps(step.span, lines):
             title = f"Go to provenance: {step_title(view, step)}"
-            command = types.Command(title=title, command=SHOW_LOCATION, arguments=[view.location(step.span)])
-            yield types.CodeAction(title=title, kind=_NAVIGATE, command=command)
+            yield types.Command(title=title, command=SHOW_LOCATION, arguments=[view.location(step.span)])
 
 
 def _fix(

@@ -8,6 +8,7 @@ from lsprotocol import types
 
 from unwind_analysis.analysis import ABSENCE_CODES
 from unwind_analysis.facts import Diagnostic
+from unwind_analysis.text import Text
 from unwind_analysis.workspace.reading import IS_BUNDLE
 from unwind_server.lsp.engine import Snapshot
 from unwind_server.lsp.server import UnwindServer
@@ -26,7 +27,7 @@ class _RootState:
     """`usual_errors` counts each file's syntax errors as it was last opened or saved."""
 
     published: dict[str, types.PublishDiagnosticsParams] = field(default_factory=dict)
-    absences: set[str] = field(default_factory=set)
+    absences: dict[Diagnostic, Text] = field(default_factory=dict)
     usual_errors: dict[str, int] = field(default_factory=dict)
     problems: set[tuple[str, str]] = field(default_factory=set)
 
@@ -49,14 +50,15 @@ class Publisher:
                 self._log_problems(state, root.snapshot)
 
     def _by_file(self, state: _RootState, snapshot: Snapshot) -> dict[str, list[Diagnostic]]:
-        diagnostics = snapshot.diagnostics
+        diagnostics, texts = snapshot.diagnostics, snapshot.analysis.texts
         if self._has_new_errors(state, snapshot) or snapshot.analysis.gaps:
             # While code is half typed, what was reported absent stays so, but nothing joins it.
-            diagnostics = [
-                d for d in diagnostics if d.code not in ABSENCE_CODES or d.message in state.absences
-            ]
+            reported = {one.message for one in state.absences}
+            kept = [one for one in diagnostics if one.code not in ABSENCE_CODES or one.message in reported]
+            unmoved = [one for one, text in state.absences.items() if texts.get(one.span.path) is text]
+            diagnostics = list(dict.fromkeys(kept + unmoved))
         else:
-            state.absences = {one.message for one in diagnostics if one.code in ABSENCE_CODES}
+            state.absences = {one: texts[one.span.path] for one in diagnostics if one.code in ABSENCE_CODES}
         by_file: dict[str, list[Diagnostic]] = {
             path: []
             for path in self._server.documents
@@ -89,6 +91,8 @@ class Publisher:
                 diagnostics=[to_lsp(view, one) for one in by_file.get(path, ())] if view else [],
                 version=document.version if document else None,
             )
+            if before and before.uri != now.uri:
+                server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(before.uri, []))
             if now != before:
                 server.text_document_publish_diagnostics(now)
             if path in by_file:

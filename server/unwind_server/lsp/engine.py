@@ -43,7 +43,7 @@ class Listener(Protocol):
     def on_progress(self, root: str, message: str) -> None: ...
 
     def on_done(self, root: str, ticket: int, snapshot: Snapshot | None, failure: str | None) -> None:
-        """All changes up to the ticket are in. There is no snapshot if they changed nothing, or on failure."""
+        """All changes up to the ticket are in. With no change, or on failure, there is no snapshot."""
 
 
 class _Change(NamedTuple):

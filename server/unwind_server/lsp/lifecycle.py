@@ -71,7 +71,7 @@ def register(server: UnwindServer) -> None:
         server.announce()
 
     @server.feature(STATUS)
-    async def status(params: object) -> list[dict[str, object]]:
+    async def status(params: None) -> list[dict[str, object]]:
         roots = list(server.roots.values())
         await server.settle(roots)
         return [

@@ -19,7 +19,6 @@ from unwind_analysis.evaluate.values import (
     Lazy,
     Library,
     Module,
-    Native,
     Obj,
     Pattern,
     Seq,
@@ -31,19 +30,13 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.languages import common, filesystem
 from unwind_analysis.languages.javascript.lower_declarations import COMPILER_HELPERS
+from unwind_analysis.languages.javascript.settings import Environment
 
 GLOBALS = COMPILER_HELPERS | {
     *("Object", "Array", "String", "Number", "Boolean", "Symbol", "Map", "Set", "WeakMap", "RegExp", "URL"),
     *("Promise", "Reflect", "JSON", "Math", "Date", "Error", "Buffer", "console", "process", "fetch"),
     *("parseInt", "setTimeout", "setImmediate", "setInterval"),
 }
-
-
-class Environment(Native):
-    """`process.env`, in which every variable is unset by default."""
-
-    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
-        return Const(None, assumed=name)
 
 
 def value_at(path: str) -> Value | None:

@@ -34,7 +34,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.languages import filesystem
 from unwind_analysis.languages.data import json_value
-from unwind_analysis.languages.javascript import library, methods
+from unwind_analysis.languages.javascript import library, methods, settings
 from unwind_analysis.languages.javascript.resolution import Resolver
 
 
@@ -44,7 +44,7 @@ class JavaScriptSemantics(Semantics):
     absent_is_none = True
     empty_is_false = False
     literals_are_maps = False
-    library = library.FUNCTIONS
+    library = library.FUNCTIONS | settings.FUNCTIONS
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
@@ -105,7 +105,7 @@ class JavaScriptSemantics(Semantics):
                 file = filesystem.absolute(self.sources, module.path)
                 known = {"url": f"file://{file}", "filename": file, "dirname": posixpath.dirname(file)}
                 slots: dict[Hashable, Value] = {key: Const(text) for key, text in known.items()}
-                return Obj(slots={**slots, "env": library.Environment()}, is_open=True)
+                return Obj(slots={**slots, "env": settings.Environment()}, is_open=True)
             case "global" | "globalThis":
                 return self._global
         return vm.read(self._global, name) or (Library(name) if name in library.GLOBALS else None)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from functools import partial
 
+from unwind_analysis import ir
 from unwind_analysis.evaluate import bindings, classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
@@ -85,9 +86,16 @@ def _as_setting(vm: Machine, value: Value, name: str) -> Value:
     return Obj(value.cls, native=value.native, slots={key: Lazy(partial(field, key)) for key in value.slots})
 
 
+def _make_default(factory: Value, calls: list[ir.Call | ir.Decorate], vm: Machine, given: Arguments) -> Value:
+    """Call a default's factory as if from the field's declaration, which is where a router is then made."""
+    with vm.detached():
+        vm.call_stack += calls
+        return vm.call(factory)
+
+
 def _field(vm: Machine, given: Arguments) -> Value:
     if factory := given.named.get("default_factory"):
-        return _Factory(lambda *_: vm.call(factory))
+        return _Factory(partial(_make_default, factory, list(vm.call_stack[-1:])))
     return given.get(0, "default") or Unknown("a field has no default")
 
 

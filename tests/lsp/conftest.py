@@ -1,0 +1,30 @@
+import shutil
+
+import pytest
+
+from tests.lsp.editor import Editor
+from tests.support import SHOP
+
+ORDERS = "src/routes/orders.ts"
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """The example in a folder with an odd name, and with wide characters ahead of the places that matter."""
+    root = shutil.copytree(SHOP, tmp_path / "my shöp", ignore=shutil.ignore_patterns("node_modules"))
+    for name, line in ((ORDERS, 'ordersRouter.post("/:id/pay"'), ("src/app.ts", "app.use(API_PREFIX")):
+        (root / name).write_text((root / name).read_text().replace(line, f"/* é😀 */ {line}"))
+    return root
+
+
+@pytest.fixture(params=["utf-8", "utf-16"])
+async def unstarted(request, shop):
+    editor = Editor(shop, request.param)
+    yield editor
+    await editor.stop()
+
+
+@pytest.fixture
+async def editor(unstarted):
+    await unstarted.start()
+    return unstarted

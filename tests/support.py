@@ -1,0 +1,92 @@
+"""Helpers that the tests share."""
+
+import re
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+from unwind_analysis.project import Project
+
+ROOT = Path(__file__).parent.parent
+ORACLES = ROOT / "tests" / "oracles"
+SHOP = ROOT / "examples" / "shop"
+UNWIND = str(Path(sys.executable).with_name("unwind"))
+
+_BLOCK = re.compile(r"^```\w*? ?(\S+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@dataclass
+class Case:
+    """A heading of a fixture file. `tests/fixtures/README.md` gives the format."""
+
+    title: str
+    files: dict[str, str]
+    expected: list[str]
+
+
+def load_cases():
+    cases = []
+    for path in sorted((ROOT / "tests" / "fixtures").glob("[a-z]*.md")):
+        for section in path.read_text().split("\n## ")[1:]:
+            files = dict(_BLOCK.findall(section))
+            expected = files.pop("expected").splitlines()
+            for kit in ("kit.js", "kit.py"):
+                if any(
+                    "kit" in text and name.endswith(".py") == (kit == "kit.py")
+                    for name, text in files.items()
+                ):
+                    files[kit] = (ORACLES / kit).read_text()
+            cases.append(Case(f"{path.stem}: {section.splitlines()[0]}", files, expected))
+    return cases
+
+
+def write_files(root, files):
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(
+            content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
+        )
+    return root
+
+
+def analyse(root, files):
+    return Project(write_files(root, files)).analyse()
+
+
+def titles(analysis):
+    return sorted(route.title for route in analysis.routing.routes)
+
+
+def findings(analysis):
+    return [(one.code, analysis.where(one.span)) for one in analysis.diagnostics]
+
+
+def apply_edits(text, edits):
+    for span, content in sorted(edits, reverse=True):
+        text = text.replace(span.start, span.end, content)
+    return text
+
+
+def run_unwind(*arguments, **options):
+    return subprocess.run(
+        [UNWIND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
+    )
+
+
+def express_app(*lines):
+    return "\n".join(['const express = require("express");', "const app = express();", *lines, ""])
+
+
+def document(*operations, head=""):
+    """Return an OpenAPI document with operations such as `get /a`."""
+    paths = {}
+    for operation in operations:
+        method, path = operation.split()
+        paths.setdefault(path, []).append(
+            f"    {method}:\n      responses: {{default: {{description: x}}}}\n"
+        )
+    listed = "".join(f"  {path}:\n{''.join(methods)}" for path, methods in paths.items())
+    return f"openapi: 3.1.0\ninfo: {{title: t, version: v}}\n{head}paths:\n{listed}"
