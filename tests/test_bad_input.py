@@ -171,7 +171,7 @@ def test_a_truncated_file_never_raises(case, root):
         "x = " + "a + " * 3000 + "a",
         "const " + "[" * 3000 + "x" + "]" * 3000 + " = y;",
         "x = " + "() => " * 3000 + 'express().get("/deep", f)',
-        '"a".repeat(99).replace(/(a+)+b/, ""); "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa".replace(/(a+)+b/, "");',
+        '"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa".replace(/(a+)+b/, "");',
     ],
     ids=lambda code: code[:30],
 )

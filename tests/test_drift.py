@@ -38,7 +38,8 @@ def test_each_side_is_told_what_only_it_has(root):
         {"openapi.yaml": document("get /a", "get /b/{id}")},
         {"a.yml": document("get /api/a"), "b.yml": document("get /api/b/{id}")},
         {
-            "swagger.json": '{"paths": {"/a": {"get": {}}, "/b/{i}": {"get": {}}}, "basePath": "/api", "swagger": "2.0"}'
+            "swagger.json": '{"paths": {"/a": {"get": {}}, "/b/{i}": {"get": {}}},'
+            ' "basePath": "/api", "swagger": "2.0"}'
         },
         {"clients/stripe/openapi.yaml": document("get /charges", "post /charges")},
         {"tests/openapi.yaml": document("get /api/a", "get /api/gone")},

@@ -143,8 +143,10 @@ def test_a_handler_on_a_router_without_routes_comes_after_its_middleware(root):
 @pytest.mark.parametrize(
     "code",
     [
-        'from fastapi import *\napp = FastAPI()\nr = APIRouter(prefix="/a")\n@r.get("")\ndef f(): ...\napp.include_router(r)',
-        'from fastapi import FastAPI\ndef make():\n    app = FastAPI()\n    @app.get("/a")\n    def f(): ...\n    return app',
+        'from fastapi import *\napp = FastAPI()\nr = APIRouter(prefix="/a")\n'
+        '@r.get("")\ndef f(): ...\napp.include_router(r)',
+        "from fastapi import FastAPI\ndef make():\n    app = FastAPI()\n"
+        '    @app.get("/a")\n    def f(): ...\n    return app',
         "from starlette.applications import Starlette\nfrom starlette.routing import Route\n"
         'app = Starlette(routes=[\n    Route("/a", lambda r: r),\n])\n',
         'from starlette.applications import Starlette\napp = Starlette()\napp.add_route("/a", lambda r: r)\n',

@@ -134,6 +134,7 @@ class Call(Node):
     constructs: bool = False
     awaited: bool = False
     decorates: bool = False
+    is_statement: bool = False
 
 
 @dataclass(slots=True)

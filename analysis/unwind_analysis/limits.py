@@ -16,6 +16,7 @@ WIRING_STEPS = 200_000
 CALL_STEPS = 20_000
 # Such a call also has this much patience with what is not known, and passes on a share of what it has left.
 PATIENCE = 100
+PATIENCE_FOR_EFFECTS = 20
 PATIENCE_SHARE = 0.6
 OVERDRAFT = 20
 UNKNOWN_BRANCH_COST = 4

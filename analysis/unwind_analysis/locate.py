@@ -140,10 +140,8 @@ class Locator:
         return arguments[place.argument] if place.argument < len(arguments) else None
 
     def _function(self, callee: Callee) -> Function:
-        definition = None
-        if site := callee.definition:
-            whole = self._span(site)
-            definition = self._unit(site.path).name_span(site) or whole._replace(end=whole.start)
+        site = callee.definition
+        definition = self._unit(site.path).name_span(site) if site else None
         mention = self._argument(callee.place)
         return Function(callee.name, definition, mention, callee.is_method, bool(callee.conditions))
 

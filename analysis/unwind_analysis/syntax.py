@@ -124,6 +124,9 @@ class Lowering(ABC):
             statements = self.block(children(node)) if node.is_error else self.statement(node)
             lowered += (statement for statement in statements if not _only_logs(statement))
         self._depth -= 1
+        for statement in lowered:
+            if isinstance(statement, ir.Call):
+                statement.is_statement = True
         return tuple(lowered)
 
     def field(self, node: Node, name: str) -> ir.Node:
@@ -169,6 +172,7 @@ class Unit:
         # What has been worked out about this version, by whoever asked.
         self.answers: dict[Hashable, object] = {}
         self._lowered: dict[ir.BodyKey, Lowering] = {}
+        self._names: dict[ir.Site, Span] = {}
         self._layouts: dict[ir.Site, CallLayout] = {}
 
     @cached_property
@@ -210,9 +214,15 @@ class Unit:
     def span(self, site: ir.Site) -> Span:
         return self._span(self._node(site))
 
-    def name_span(self, function: ir.Site) -> Span | None:
-        name = self.grammar.function_name(self._node(function))
-        return self._span(name) if name else None
+    def name_span(self, function: ir.Site) -> Span:
+        """Return where a function or class is named or, if it has no name, the place where it starts."""
+        if function not in self._names:
+            node = self._node(function)
+            name = self.grammar.function_name(node)
+            self._names[function] = (
+                self._span(name) if name else Span(self.path, node.start_byte, node.start_byte)
+            )
+        return self._names[function]
 
     def call_layout(self, site: ir.Site) -> CallLayout:
         if site not in self._layouts:

@@ -80,7 +80,10 @@ async def insert_hole(editor, program):
 
 
 async def test_a_handler_is_inserted_and_its_hole_filled(editor):
-    program = 'import sys; p = sys.stdin.read(); print(f\'res.json([{"Cancel an order" in p:d}, {"findOrder" in p:d}]);\')'
+    program = (
+        "import sys; prompt = sys.stdin.read();"
+        "print('res.json([%d, %d]);' % ('Cancel an order' in prompt, 'findOrder' in prompt))"
+    )
     fill = await insert_hole(editor, program)
     assert await editor.diagnostics(DOCUMENT) == []
     assert [code for code, _ in editor.published(ORDERS)] == ["undocumented-endpoint", "unfilled-hole"]
@@ -100,7 +103,10 @@ async def test_a_fill_is_refused_without_a_command_or_if_it_does_not_parse(edito
 
 
 async def test_a_fill_never_replaces_what_was_typed_meanwhile(editor):
-    program = "import os, time\nopen('started', 'w')\nwhile not os.path.exists('go'): time.sleep(0.02)\nprint('a();')"
+    program = (
+        "import os, time\nopen('started', 'w')\n"
+        "while not os.path.exists('go'): time.sleep(0.02)\nprint('a();')"
+    )
     filling = asyncio.ensure_future(editor.run(await insert_hole(editor, program)))
     await editor.until((editor.root / "started").exists)
     editor.replace(ORDERS, "throw new Error", "mine")

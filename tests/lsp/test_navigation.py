@@ -87,7 +87,10 @@ async def test_symbols_by_path_url_and_handler_and_the_outline(editor):
 
 
 async def test_the_same_features_work_on_fastapi(editor):
-    code = 'from fastapi import *\nr = APIRouter(prefix="/é😀")\n\n@r.get("/😀")\ndef show(): ...\n\nFastAPI().include_router(r)\n'
+    code = (
+        'from fastapi import *\nr = APIRouter(prefix="/é😀")\n\n'
+        '@r.get("/😀")\ndef show(): ...\n\nFastAPI().include_router(r)\n'
+    )
     editor.open("api/main.py", code)
     assert "GET /é😀/😀" in await editor.hover("api/main.py", "show")
     (hint,), (lens,) = await editor.hints("api/main.py"), await editor.lenses("api/main.py")

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from unwind_analysis.limits import BOOT_STEPS, CALL_STEPS, PATIENCE, PATIENCE_SHARE, WIRING_STEPS
+from unwind_analysis.limits import BOOT_STEPS, CALL_STEPS, PATIENCE_SHARE, WIRING_STEPS
 
 _STEPS_BETWEEN_POLLS = 256
 
@@ -60,9 +60,9 @@ class Budget:
             self.deadline, self.patience = self.steps + left, patience
 
     @contextmanager
-    def for_call(self) -> Iterator[None]:
+    def for_call(self, most_patience: float) -> Iterator[None]:
         left, patience = self.deadline - self.steps, self.patience
-        steps, share = min(left, CALL_STEPS), min(patience, patience * PATIENCE_SHARE, PATIENCE)
+        steps, share = min(left, CALL_STEPS), min(patience, patience * PATIENCE_SHARE, most_patience)
         self.deadline, self.patience = self.steps + steps, share
         try:
             yield

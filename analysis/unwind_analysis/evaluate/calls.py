@@ -32,7 +32,14 @@ from unwind_analysis.evaluate.values import (
     next_serial,
     unknown_from,
 )
-from unwind_analysis.limits import MAX_CALL_DEPTH, MAX_RECURSION, OVERDRAFT, UNKNOWN_CALL_COST
+from unwind_analysis.limits import (
+    MAX_CALL_DEPTH,
+    MAX_RECURSION,
+    OVERDRAFT,
+    PATIENCE,
+    PATIENCE_FOR_EFFECTS,
+    UNKNOWN_CALL_COST,
+)
 
 if TYPE_CHECKING:
     from unwind_analysis.evaluate.machine import Machine
@@ -103,7 +110,11 @@ def _evaluate_arguments(vm: Machine, node: ir.Call, scope: Scope) -> Arguments:
             arguments.positional.append(vm.eval(argument, scope))
             arguments.written.append(argument)
         elif isinstance(argument.key, ir.Literal):
-            arguments.named[str(argument.key.value)] = vm.eval(argument.value, scope)
+            name = str(argument.key.value)
+            is_detail = name in vm.detail_arguments and vm.wiring.is_site(node.at)
+            arguments.named[name] = (
+                Unknown("it is no part of routing") if is_detail else vm.eval(argument.value, scope)
+            )
         else:
             named = Obj(is_map=True)
             members.copy_entries(vm, named, vm.eval(argument.value, scope))
@@ -124,10 +135,10 @@ def _call_function(vm: Machine, function: Closure, this: Value | None, arguments
     identity = (node.at.path, node.body)
     name = f"`{node.name}`" if node.name else "a function"
     passed = [*arguments.positional, *arguments.named.values()]
-    is_wiring = vm.wiring.in_body(*identity) or any(map(_holds_router, (this, *passed)))
+    is_wiring = vm.wiring.in_body(*identity) or any(map(_is_router, (this, *passed)))
     if _is_too_deep(vm, function):
         return _cut_short(f"calls of {name} nest too deeply", passed)
-    if not is_wiring and budget.patience < 1 and not _is_worth_trying(budget.patience, passed):
+    if not is_wiring and budget.patience < 1 and not _is_worth_trying(budget.patience, this, passed):
         return Unknown(f"{name} lies too deep in code that is not known")
     body = vm.enter(*identity)
     if body is None:
@@ -136,7 +147,7 @@ def _call_function(vm: Machine, function: Closure, this: Value | None, arguments
     started, conditions = next_serial(), vm.conditions
     vm.running.append((function, len(conditions)))
     try:
-        with budget.for_wiring() if is_wiring else budget.for_call():
+        with budget.for_wiring() if is_wiring else budget.for_call(_patience_for(vm)):
             result = _run_function(vm, function, body, this, arguments)
     except OverrunError:
         if is_wiring:
@@ -174,9 +185,17 @@ def _run_function(
     return frame.returns[0][1] if len(frame.returns) == 1 else choose(frame.returns)
 
 
-def _is_worth_trying(patience: float, passed: list[Value]) -> bool:
-    """A helper that is given only known scalars may well be computing a path."""
+def _is_worth_trying(patience: float, this: Value | None, passed: list[Value]) -> bool:
+    """A function may add routes to a router within its reach, or compute a path from known scalars."""
+    if any(map(_holds_router, (this, *passed))):
+        return True
     return patience > -OVERDRAFT and bool(passed) and all(type(value) is Const for value in passed)
+
+
+def _patience_for(vm: Machine) -> float:
+    """A call whose result is dropped can matter only by what it does to known values."""
+    call = vm.call_stack[-1] if vm.call_stack else None
+    return PATIENCE_FOR_EFFECTS if isinstance(call, ir.Call) and call.is_statement else PATIENCE
 
 
 def _is_too_deep(vm: Machine, function: Closure) -> bool:
@@ -194,11 +213,13 @@ def _cut_short(reason: str, passed: list[Value]) -> Value:
     return Unknown(reason)
 
 
+def _is_router(value: Value | None) -> bool:
+    native = value.native if type(value) is Obj else value
+    return isinstance(native, Native) and native.is_wiring
+
+
 def _holds_router(value: Value | None) -> bool:
-    if isinstance(value, Obj):
-        held = (value.native, *value.slots.values()) if len(value.slots) < 50 else (value.native,)
-        return any(isinstance(one, Native) and one.is_wiring for one in held)
-    return isinstance(value, Native) and value.is_wiring
+    return isinstance(value, Obj) and any(map(_is_router, value.slots.values()))
 
 
 def _only_function(values: list[Value]) -> Value | None:

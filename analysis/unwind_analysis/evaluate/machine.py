@@ -71,6 +71,8 @@ class Machine:
         # Makes a stand-in for an unknown value whose declared type is this library path.
         self.stand_ins: dict[str, Handler] = {}
         self.routing_members: set[str] = set()
+        # Named arguments of candidate sites that routing never needs, and that are not evaluated.
+        self.detail_arguments: set[str] = set()
         self.conditions: Conditions = ()
         self.journal: branches.Journal | None = None
         self.call_stack: list[ir.Call | ir.Decorate] = []

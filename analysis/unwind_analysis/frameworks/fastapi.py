@@ -6,7 +6,6 @@ included. `root_path` is the proxy's prefix, and no part of a route's path.
 """
 
 import re
-from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -37,6 +36,10 @@ from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, 
 from unwind_analysis.routing.records import Callee, Piece, Record, Route, Router
 
 _ROUTER_KEYWORDS = {"prefix", "tags", "dependencies", "routes"}
+_DETAIL_ARGUMENTS = {
+    *("responses", "response_model", "response_class", "description", "summary", "openapi_extra"),
+    *("docs_url", "redoc_url", "openapi_url", "root_path", "exception_handlers"),
+}
 _ROUTER_NAME = re.compile(r"(router|app)$", re.IGNORECASE)
 
 
@@ -121,7 +124,7 @@ def _prefixes(recorder: Recorder, given: Arguments, owner: Router) -> list[Piece
 
 def _dependencies(given: Arguments) -> tuple[Callee, ...]:
     return tuple(
-        replace(one.callee, conditions=when) if isinstance(one, _Dependency) else Callee("unknown dependency")
+        one.callee._replace(conditions=when) if isinstance(one, _Dependency) else Callee("unknown dependency")
         for when, one in flattened(given.named.get("dependencies", NONE))
         if not isinstance(one, Const)
     )
@@ -162,6 +165,7 @@ def _install(recorder: Recorder) -> None:
         install_router(recorder, path, FastApiRouter, "fastapi", is_app=True)
     for path in ("fastapi.APIRouter", "fastapi.routing.APIRouter"):
         install_router(recorder, path, FastApiRouter, "fastapi", is_app=False)
+    recorder.vm.detail_arguments |= _DETAIL_ARGUMENTS
     library = recorder.vm.library
     library["fastapi.routing.APIRoute"] = lambda _, given: Entries(_api_routes(recorder, given))
     for name in ("Depends", "Security", "params.Depends", "params.Security"):

@@ -230,7 +230,7 @@ def _wrapped_router(value: Value) -> Router | None:
 
 def _middleware(listed: Value) -> tuple[Callee, ...]:
     return tuple(
-        replace(one.callee, conditions=conditions)
+        one.callee._replace(conditions=conditions)
         for conditions, one in flattened(listed)
         if isinstance(one, _Middleware)
     )

@@ -242,7 +242,7 @@ class _Linker:
             *route.middleware,
         )
         middleware = tuple(
-            replace(one, conditions=tuple(c for c in one.conditions if c not in trail.conditions))
+            one._replace(conditions=tuple(c for c in one.conditions if c not in trail.conditions))
             if one.conditions
             else one
             for one in middleware
@@ -261,7 +261,7 @@ class _Linker:
 
     def _used_before(self, template: str, trail: Trail) -> list[Callee]:
         return [
-            replace(one, conditions=conditions + one.conditions) if conditions else one
+            one._replace(conditions=conditions + one.conditions) if conditions else one
             for prefix, conditions, use in self._uses
             if GAP not in prefix and templates.is_under(template, prefix)
             for one in use.middleware

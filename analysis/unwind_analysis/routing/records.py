@@ -45,8 +45,7 @@ class Piece:
     conditions: Conditions = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Callee:
+class Callee(NamedTuple):
     """A handler or a middleware. `definition` is set if it is a function of the project."""
 
     name: str | None

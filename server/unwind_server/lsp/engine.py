@@ -21,7 +21,7 @@ from unwind_analysis.workspace import Workspace
 from unwind_play.holes import FileHoles, HoleIndex
 
 _STACK_BYTES = 256 * 1024 * 1024
-_IDLE_SECONDS = 1.0
+_PAUSE_SECONDS = 0.05
 _MOST_BOOTS_UNCOLLECTED = 8
 
 _log = logging.getLogger(__name__)
@@ -98,8 +98,9 @@ class Engine:
                     self._collect()
 
     def _wait_for_change(self) -> _Change:
+        """Collect garbage in the first pause, while there is little of it."""
         try:
-            return self._changes.get(timeout=None if gc.isenabled() else _IDLE_SECONDS)
+            return self._changes.get(timeout=None if gc.isenabled() else _PAUSE_SECONDS)
         except queue.Empty:
             self._collect()
             return self._changes.get()

@@ -28,6 +28,7 @@ class Resolver:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self.libraries: set[str] = set()
+        self._submodules: dict[tuple[str, str], str | None] = {}
         self._tops: dict[tuple[str, str], str | None] = {}
 
     def resolve(self, importer: str, dotted: str) -> str | None:
@@ -47,8 +48,10 @@ class Resolver:
         return name in sys.stdlib_module_names or name in self.libraries
 
     def submodule(self, module: str, name: str) -> str | None:
-        folder = package_folder(module)
-        return None if folder is None else self._within(folder, name)
+        if (module, name) not in self._submodules:
+            folder = package_folder(module)
+            self._submodules[module, name] = None if folder is None else self._within(folder, name)
+        return self._submodules[module, name]
 
     def dotted_name(self, module: str) -> str:
         parts = module.removesuffix(_INIT).removesuffix(".py").strip("/").split("/")
@@ -126,6 +129,7 @@ class Resolver:
 
 
 def package_folder(module: str) -> str | None:
-    if posixpath.basename(module) == _INIT:
-        return posixpath.dirname(module)
+    folder, _, name = module.rpartition("/")
+    if name == _INIT:
+        return folder
     return None if module.endswith(".py") else module
