@@ -17,6 +17,7 @@ from unwind_play.holes import SENTINEL, START, Hole
 
 _CONTEXT_LINES = 150
 _LONGEST_ANSWER = 1_000_000
+_REAP_SECONDS = 1
 _FENCED = re.compile(r"^[ \t]*```[\w+-]*[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.MULTILINE | re.DOTALL)
 
 _running: set[int] = set()
@@ -52,14 +53,18 @@ async def run_fill_command(command: list[str], prompt: str, folder: Path, timeou
             f"`{command[0]}` could not be started: {getattr(error, 'strerror', error)}"
         ) from error
     _running.add(process.pid)
+    exchange = [asyncio.ensure_future(_read(stream)) for stream in (process.stdout, process.stderr)]
+    feeding = asyncio.ensure_future(_feed(process, prompt))
     try:
-        output, errors, _ = await asyncio.wait_for(
-            asyncio.gather(_read(process.stdout), _read(process.stderr), _feed(process, prompt)), timeout
-        )
+        output, errors, _ = await asyncio.wait_for(asyncio.gather(exchange[0], exchange[1], feeding), timeout)
     except TimeoutError as error:
         raise FillError(f"`{command[0]}` gave no answer within {timeout:g} seconds") from error
     finally:
         _stop(process.pid)
+        for task in (*exchange, feeding):
+            task.cancel()
+        await asyncio.wait([*exchange, feeding])
+        await _reap(process)
     if process.returncode:
         raise FillError(
             f"`{command[0]}` exited with {process.returncode}: {errors.strip()[-300:] or 'no message'}"
@@ -130,6 +135,12 @@ async def _read(stream: asyncio.StreamReader | None) -> str:
         if len(data) > _LONGEST_ANSWER:
             raise FillError("the command printed more than 1 MB")
     return data.decode(errors="replace")
+
+
+async def _reap(process: asyncio.subprocess.Process) -> None:
+    """Drain the pipes, without which asyncio never closes them. An escaped child may hold one open."""
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(process.communicate(), _REAP_SECONDS)
 
 
 def _stop(pid: int) -> None:

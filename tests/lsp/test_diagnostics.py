@@ -38,6 +38,7 @@ async def test_an_unresolved_route_is_a_hint_that_holds_back_missing_and_can_be_
 
 
 async def test_half_typed_code_adds_no_missing_endpoint_and_drops_none(editor):
+    await editor.settle()
     for old, half in (
         ('.get("/:id", getOrder)', '.get("/:id, getOrder)'),
         ('ordersRouter.post("/"', "ordersRouter.po(`/"),
