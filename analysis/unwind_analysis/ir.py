@@ -348,6 +348,16 @@ def label(node: Node | None) -> str | None:
     return None
 
 
+def deletion(target: Node) -> Node:
+    """Return the operation that removes an entry or a member."""
+    match target:
+        case Member(owner, name):
+            return Operator("delete", (owner, Literal(name)))
+        case Index(owner, key):
+            return Operator("delete", (owner, key))
+    return Literal(True)
+
+
 def keyword(argument: Node) -> Scalar:
     """Return the name of a named argument."""
     return argument.key.value if isinstance(argument, Pair) and isinstance(argument.key, Literal) else None

@@ -37,7 +37,6 @@ class Boot:
     linked: Linked = field(default_factory=Linked)
     packages: dict[str, tuple[str, str]] = field(default_factory=dict)
     evaluated: frozenset[str] = frozenset()
-    wiring_files: frozenset[str] = frozenset()
     visited: frozenset[ir.Site] = frozenset()
     problems: dict[str, str] = field(default_factory=dict)
     steps: int = 0
@@ -82,7 +81,6 @@ def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> 
         linked,
         packages={app.at.path: _package(vm, app.at.path) for app in linked.apps},
         evaluated=frozenset(path for path, _ in vm.entered),
-        wiring_files=frozenset(path for path, _ in sites.holders),
         visited=frozenset(vm.visits) | recorder.used_sites,
         problems=problems,
         steps=budget.steps,

@@ -243,6 +243,7 @@ def _call_opaque(vm: Machine, callee: Value, arguments: Arguments) -> Value:
         for held in _contents(value):
             if isinstance(native := native_of(held), Native) and native.is_wiring:
                 native.passed_to(f"`{name}`" if name else "a function")
+                native.lent_to(callee)
                 routers += [held] if held is value else []
     if isinstance(callee, Library):
         wraps = routers[0] if len(routers) == 1 else _only_function(passed)

@@ -98,6 +98,8 @@ def set_member(vm: Machine, owner: Value, name: str, value: Value) -> None:
             set_member(vm, option, name, value)
     elif isinstance(owner, Bound):
         vm.write(owner.function, name, value)
+    elif isinstance(owner, Seq) and name == "length" and isinstance(value, Const) and value.value == 0:
+        remove_items(vm, owner, lambda _: True)
     elif isinstance(owner, Module) and vm.language.literals_are_maps:
         vm.write(vm.load(owner), name, value)
     elif isinstance(owner, Store):
@@ -124,6 +126,30 @@ def set_item(vm: Machine, owner: Value, key: Value, value: Value) -> None:
             vm.write(owner, key_of(vm, key), value)
     elif (name := text_of(key)) is not None:
         set_member(vm, owner, name, value)
+
+
+def remove_entry(vm: Machine, owner: Value, key: Value) -> None:
+    """An entry that is removed in one arm of a branch stays in the other."""
+    if isinstance(owner, Seq) and isinstance(key, Const) and type(key.value) is int:
+        unwanted = _at_position(owner, key.value)
+        remove_items(vm, owner, lambda one: one is unwanted, limit=1)
+    elif isinstance(owner, Obj) and (slot := key_of(vm, key)) in owner.slots:
+        if vm.journal is None or owner.serial > vm.journal.serial:
+            del owner.slots[slot]
+        elif not isinstance(held := vm.read(owner, slot) or NONE, Maybe):
+            owner.slots[slot] = Maybe((((vm.conditions[-1].opposite,), held),))
+
+
+def remove_items(vm: Machine, owner: Seq, is_unwanted: Callable[[Value], bool], limit: int = -1) -> None:
+    stays = tuple(condition.opposite for condition in vm.conditions_since(owner.born)[:1])
+    kept: list[Value] = []
+    for one in owner.items:
+        if limit and is_unwanted(one):
+            limit -= 1
+            kept += [one if isinstance(one, Many | Maybe) else Maybe(((stays, one),))] if stays else []
+        else:
+            kept.append(one)
+    owner.items = kept
 
 
 def key_of(vm: Machine, key: Value) -> Hashable:

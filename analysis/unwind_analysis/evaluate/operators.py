@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from unwind_analysis.evaluate.branches import truth
+from unwind_analysis.evaluate.members import remove_entry
 from unwind_analysis.evaluate.values import (
     GAP,
+    TRUE,
     Bound,
     Choice,
     Const,
@@ -104,6 +106,9 @@ def _operate(vm: Machine, name: str, operands: list[Value]) -> Value:
     if len(operands) != 2:
         return unknown_from(operands[0])
     left, right = operands
+    if name == "delete":
+        remove_entry(vm, left, right)
+        return TRUE
     if name == "==":
         return equals(left, right)
     if name == "in":

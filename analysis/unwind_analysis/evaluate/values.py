@@ -130,7 +130,6 @@ class Seq(Value):
 
     items: list[Value]
     born: Conditions = ()
-    is_set: bool = False
 
     @property
     def is_exact(self) -> bool:
@@ -303,6 +302,9 @@ class Native(Store):
     def passed_to(self, callee: str) -> None:
         """Take note that code which is not followed has received this object."""
 
+    def lent_to(self, callee: Value) -> None:
+        """Account for what a callee that is not followed may have done to this object."""
+
 
 class Builtin(Native):
     """A function that is modelled in Python."""
@@ -320,7 +322,6 @@ class Builtin(Native):
 
 NONE = Const(None)
 TRUE = Const(True)
-FALSE = Const(False)
 
 
 def text_of(value: Value | None) -> str | None:

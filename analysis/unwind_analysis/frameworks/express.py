@@ -10,8 +10,10 @@ from functools import partial
 from itertools import chain, repeat
 
 from unwind_analysis import ir
+from unwind_analysis.evaluate.branches import circumstance, truth
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
+    NONE,
     Arguments,
     Builtin,
     Closure,
@@ -29,7 +31,14 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.frameworks.express_paths import express_paths, regex_path
 from unwind_analysis.frameworks.framework import Framework, SiteKind, leading_text, receiver_name
-from unwind_analysis.routing.recorder import Recorder, RouterValue, flattened, mount_of, router_of
+from unwind_analysis.routing.recorder import (
+    Recorder,
+    RouterValue,
+    alternatives,
+    flattened,
+    mount_of,
+    router_of,
+)
 from unwind_analysis.routing.records import ANY, Callee, Piece, Place, Route, Use
 
 _COMMON_VERBS = ("get", "post", "put", "patch", "delete", "all", "head", "options")
@@ -56,6 +65,10 @@ _MIDDLEWARE_NAME = re.compile(
 
 class ExpressRouter(RouterValue):
     member_names = frozenset({*_METHODS, "use", "route"})
+    route_adders = (
+        *("routing-controllers.useExpressServer", "express-openapi.initialize", "@oas-tools/core.initialize"),
+        *("@decorators/express.attachController", "express-file-routing", "express-restify-mongoose.serve"),
+    )
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if name in _METHODS:
@@ -137,6 +150,8 @@ class ExpressRouter(RouterValue):
                 elif not _handles_errors(value):
                     use = Use(piece=piece, middleware=(self.recorder.callee(value, written),))
                     self.recorder.add(self.router, use, conditions)
+                    for when, target in _dispatched(vm, value) if isinstance(written, ir.Function) else ():
+                        self.recorder.add(self.router, mount_of(piece, target), conditions + when)
         return this
 
     def _set(self, this: Value, vm: Machine, given: Arguments) -> Value:
@@ -187,6 +202,38 @@ def _functions(given: Arguments, start: int) -> Iterator[tuple[Conditions, Value
         for position, (conditions, one) in enumerate(found):
             own = node.items[position] if isinstance(node, ir.ListOf) and is_inline_list else node
             yield conditions, one, own if is_inline_list or len(found) == 1 else None
+
+
+def _dispatched(vm: Machine, middleware: Value) -> Iterator[tuple[Conditions, Value]]:
+    """Yield the routers that a middleware hands requests to: `(req, res, next) => api(req, res, next)`."""
+    if not isinstance(middleware, Closure):
+        return
+    body = vm.sources.body(middleware.node.at.path, middleware.node.body)
+    if body is None or len(body.parameters) < 2:
+        return
+    passed_on = [parameter.name for parameter in body.parameters[:2]]
+    for call in _calls_in(body.statements):
+        if [ir.label(one) for one in call.arguments[:2]] == passed_on:
+            is_plain = len(body.statements) == 1 and not isinstance(body.statements[0], ir.If)
+            when = () if is_plain else (circumstance("if a request reaches `{}`", call.at),)
+            for more, target in alternatives(vm.eval(call.callee, middleware.scope)):
+                if router_of(target):
+                    yield when + more, target
+
+
+def _calls_in(block: ir.Block) -> Iterator[ir.Call]:
+    for node in block:
+        match node:
+            case ir.Call():
+                yield node
+            case ir.Jump(_, ir.Node() as value):
+                yield from _calls_in((value,))
+            case ir.Ternary(_, then, otherwise):
+                yield from _calls_in((then, otherwise))
+            case ir.If(_, then, otherwise):
+                yield from _calls_in(then + otherwise)
+            case ir.Scoped(body) | ir.Try(body):
+                yield from _calls_in(body)
 
 
 def _starts_with_path(given: Arguments) -> bool:
@@ -243,7 +290,17 @@ def _install(recorder: Recorder) -> None:
         router.is_adrift = is_adrift
         return ExpressRouter(recorder, router)
 
+    def validator(vm: Machine, given: Arguments) -> Value:
+        options = given.at(0)
+        if (
+            isinstance(options, Obj)
+            and truth(vm, vm.read(options, "operationHandlers") or NONE).guess is not False
+        ):
+            return Unknown("its routes are made from an OpenAPI document", is_lost_module=True)
+        return Library("express-openapi-validator.middleware()")
+
     vm = recorder.vm
+    vm.library["express-openapi-validator.middleware"] = validator
     vm.library["express"] = partial(make, is_app=True)
     for path in ("express.Router", "express-promise-router"):
         vm.library[path] = partial(make, is_app=False)

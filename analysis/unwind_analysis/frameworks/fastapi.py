@@ -32,8 +32,8 @@ from unwind_analysis.frameworks.starlette import (
     stand_in,
     starlette_paths,
 )
-from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of
-from unwind_analysis.routing.records import Callee, Piece, Record, Route, Router
+from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of, router_of
+from unwind_analysis.routing.records import Callee, Piece, Record, Route, Router, Use
 
 _ROUTER_KEYWORDS = {"prefix", "tags", "dependencies", "routes"}
 _DETAIL_ARGUMENTS = {
@@ -51,6 +51,7 @@ class _Dependency(Native):
 
 class FastApiRouter(StarletteRouter):
     member_names = StarletteRouter.member_names | {*VERBS, "api_route", "add_api_route", "include_router"}
+    _prefix: Value | None = None
 
     @classmethod
     def create(cls, recorder: Recorder, framework: str, given: Arguments, *, is_app: bool) -> Self:
@@ -58,7 +59,7 @@ class FastApiRouter(StarletteRouter):
         value.router.inherited = list(_dependencies(given))
         value.router.is_hidden = is_hidden(given)
         if not is_app:
-            value.slots["prefix"] = given.named.get("prefix") or Const("")
+            value._prefix = value.slots["prefix"] = given.named.get("prefix") or Const("")
         if not is_app and ("prefix" in given.named or given.is_open):
             value.router.prefixes = _prefixes(recorder, given, value.router)
         return value
@@ -69,6 +70,8 @@ class FastApiRouter(StarletteRouter):
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         # An application hands these to its own router, so a subclass's overrides do not see them.
         target = self if self.router.is_app else this
+        if name in self.member_names and not self.router.is_app:
+            self._follow_prefix(self.slots["prefix"])
         if name in VERBS:
             return Builtin(partial(self._verb, name, target))
         match name:
@@ -91,6 +94,12 @@ class FastApiRouter(StarletteRouter):
                     mount.middleware, mount.is_hidden = _dependencies(given), is_hidden(given)
                     self.recorder.add(self.router, mount, conditions)
         return NONE
+
+    def _follow_prefix(self, prefix: Value) -> None:
+        """`router.prefix = …` counts for the routes that are added after it."""
+        if prefix is not self._prefix and not self.router.records:
+            self._prefix = prefix
+            self.router.prefixes = _prefixes(self.recorder, Arguments(named={"prefix": prefix}), self.router)
 
     def _verb(self, verb: str, this: Value, vm: Machine, given: Arguments) -> Value:
         named = {**given.named, "path": given.at(0, "path"), "methods": Seq([Const(verb.upper())])}
@@ -161,6 +170,20 @@ def _install(recorder: Recorder) -> None:
             recorder.callee(given.at(0, "dependency"), given.written[0] if given.written else None)
         )
 
+    def versioned(vm: Machine, given: Arguments) -> Value:
+        outer = FastApiRouter.create(recorder, "fastapi", Arguments(), is_app=True)
+        prefix = Unknown("fastapi-versioning gives each version a prefix")
+        for piece in recorder.pieces(prefix, starlette_paths):
+            recorder.add(outer.router, mount_of(piece, given.at(0, "app")))
+        return outer
+
+    def expose_metrics(vm: Machine, given: Arguments) -> Value:
+        path = given.at(None, "endpoint") if "endpoint" in given.named else Const("/metrics")
+        if router := router_of(given.at(0, "app")):
+            for piece in recorder.pieces(path, starlette_paths):
+                recorder.add(router, Use(piece=piece))
+        return NONE
+
     for path in ("fastapi.FastAPI", "fastapi.applications.FastAPI"):
         install_router(recorder, path, FastApiRouter, "fastapi", is_app=True)
     for path in ("fastapi.APIRouter", "fastapi.routing.APIRouter"):
@@ -168,6 +191,9 @@ def _install(recorder: Recorder) -> None:
     recorder.vm.detail_arguments |= _DETAIL_ARGUMENTS
     library = recorder.vm.library
     library["fastapi.routing.APIRoute"] = lambda _, given: Entries(_api_routes(recorder, given))
+    library["fastapi_versioning.VersionedFastAPI"] = versioned
+    for steps in ("", ".instrument()"):
+        library[f"prometheus_fastapi_instrumentator.Instrumentator(){steps}.expose"] = expose_metrics
     for name in ("Depends", "Security", "params.Depends", "params.Security"):
         library[f"fastapi.{name}"] = depends
 

@@ -78,6 +78,9 @@ class Entries(Native):
         owner = self.owner
         if owner and name in ("append", "extend", "insert"):
             return Builtin(lambda _, given: owner.add_entries(given.at(int(name == "insert"))))
+        if owner:
+            # Code that reads a router's routes one by one may be copying them to another.
+            owner.passed_to("code that reads its routes")
         return None
 
     def items(self) -> list[Value] | None:

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 from unwind_analysis.evaluate.branches import circumstance, conditions_of, truth
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.operators import concatenate, distribute
+from unwind_analysis.evaluate.members import column, entries, key_of, remove_entry, remove_items
+from unwind_analysis.evaluate.operators import concatenate, contains, distribute
 from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
@@ -17,6 +18,7 @@ from unwind_analysis.evaluate.values import (
     Handler,
     Many,
     Maybe,
+    Obj,
     Pattern,
     Seq,
     Unknown,
@@ -131,11 +133,32 @@ def length(owner: Seq) -> Value:
     return Const(len(owner.items)) if owner.is_exact else Unknown("a list's length depends on run time")
 
 
-def in_order(items: list[Value]) -> list[Value]:
-    """Sort texts. Other items keep their order, which matters to routing only among middleware."""
-    if all(isinstance(item, Const) and isinstance(item.value, str) for item in items):
-        return sorted(items, key=lambda item: str(_to_python(item)))
-    return items
+def in_order(items: list[Value], key: Callable[[Value], Value] | None = None) -> list[Value]:
+    """Sort by keys that are known. Other items keep their order, which matters mostly among middleware."""
+    keys = [_to_python(key(item) if key else item) for item in items] if Seq(items).is_exact else []
+    try:
+        return [items[n] for n in sorted(range(len(keys)), key=keys.__getitem__)] or items
+    except TypeError:
+        return items
+
+
+def distinct(vm: Machine, items: list[Value]) -> list[Value]:
+    return list({key_of(vm, item): item for item in items}.values())
+
+
+def remove(vm: Machine, owner: Seq, given: Arguments, limit: int = -1) -> Value:
+    unwanted, was_there = key_of(vm, given.at(0)), contains(vm, owner, given.at(0))
+    remove_items(vm, owner, lambda one: key_of(vm, one) == unwanted, limit)
+    return was_there
+
+
+def clear(vm: Machine, owner: Seq | Obj, given: Arguments) -> Value:
+    if isinstance(owner, Seq):
+        remove_items(vm, owner, lambda _: True)
+    else:
+        for key in column(vm, entries(vm, owner), 0):
+            remove_entry(vm, owner, key.options[0][1] if isinstance(key, Maybe) else key)
+    return NONE
 
 
 def take(owner: Seq, position: int) -> Value:

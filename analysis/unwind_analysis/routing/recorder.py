@@ -113,6 +113,8 @@ class RouterValue(Native):
 
     is_wiring = True
     member_names: ClassVar[frozenset[str]]
+    # Libraries that add routes of their own to a router that they are given.
+    route_adders: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, recorder: Recorder, router: Router) -> None:
         super().__init__()
@@ -121,6 +123,13 @@ class RouterValue(Native):
 
     def passed_to(self, callee: str) -> None:
         self.router.passed_to = self.router.passed_to or callee
+
+    def lent_to(self, callee: Value) -> None:
+        """A module that is not there, such as a generated one, may add any route."""
+        is_lost = isinstance(callee, Unknown) and callee.is_lost_module
+        is_adder = isinstance(callee, Library) and callee.path.startswith(self.route_adders)
+        if (is_lost or is_adder) and self.router.is_app:
+            self.recorder.add(self.router, mount_of(self.recorder.implied_piece(), callee))
 
 
 def alternatives(value: Value) -> Iterator[tuple[Conditions, Value]]:

@@ -190,6 +190,14 @@ def _run_later(vm: Machine, given: Arguments) -> Value:
     return vm.call(given.at(0))
 
 
+def _resolve_service(vm: Machine, given: Arguments) -> Value:
+    """A dependency container gives an instance of the class that it is asked for."""
+    cls = given.at(0)
+    if not isinstance(cls, Class):
+        return Unknown("it comes from a dependency container")
+    return cls.last_instance or classes.instantiate(vm, cls, Arguments(is_open=True))
+
+
 def _symbol(vm: Machine, given: Arguments) -> Value:
     return Obj()
 
@@ -219,7 +227,7 @@ FUNCTIONS: dict[str, Handler] = {
     ),
     "Map": _collection(is_map=True),
     "WeakMap": _collection(is_map=True),
-    "Set": lambda vm, given: Seq(vm.items(given.at(0)) if given.get(0) else [], vm.conditions, is_set=True),
+    "Set": lambda vm, given: vm.new_list(common.distinct(vm, vm.items(given.at(0)) if given.get(0) else [])),
     "String": lambda vm, given: concatenate(vm, [given.at(0)]),
     "Number": common.pure(int),
     "parseInt": common.pure(lambda text, base=10: int(str(text), base)),
@@ -251,6 +259,10 @@ FUNCTIONS: dict[str, Handler] = {
     "fs.existsSync": lambda vm, given: filesystem.is_kind(vm, given.at(0), file=True, folder=True),
     **dict.fromkeys(
         ("glob.sync", "glob.globSync", "fast-glob.sync"), lambda vm, given: filesystem.glob(vm, given.at(0))
+    ),
+    **dict.fromkeys(
+        ("tsyringe.container.resolve", "typedi.Container.get", "typedi.get", "inversify.Container().get"),
+        _resolve_service,
     ),
     "__importDefault": _import_default,
     "_interopRequireDefault": _import_default,

@@ -11,6 +11,7 @@ from unwind_analysis.syntax import Lowering, children, first_child
 _ESCAPE = re.compile(r"\\(?:u\{(\w{1,6})\}|u(\w{4})|x(\w\w)|(\r\n|[\s\S]))")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "0": " ", "\n": "", "\r\n": ""}
 _LOGICAL = {"&&": "and", "||": "or", "??": "??"}
+_DROPS_VALUE = ("expression_statement", "for_statement", "sequence_expression")
 _COMPARISONS = {"===": "==", "!==": "==", "==": "==", "!=": "=="}
 
 
@@ -130,6 +131,8 @@ class ExpressionLowering(Lowering, ABC):
         operator, operand = self.field_text(node, "operator"), self.field(node, "argument")
         if operator == "void":
             return ir.Scoped((operand, ir.Literal(None)))
+        if operator == "delete":
+            return ir.deletion(operand)
         if operator == "-":
             return ir.Operator("-", (ir.Literal(0), operand))
         return ir.Operator("not" if operator == "!" else operator, (operand,))
@@ -163,7 +166,13 @@ class ExpressionLowering(Lowering, ABC):
 
     def on_update_expression(self, node: Node) -> ir.Node:
         target = self.field(node, "argument")
-        return ir.Assign(target, ir.Operator(self.field_text(node, "operator")[:1], (target, ir.Literal(1))))
+        operator = self.field_text(node, "operator")[:1]
+        step = ir.Assign(target, ir.Operator(operator, (target, ir.Literal(1))))
+        is_read = node.parent is not None and node.parent.type not in _DROPS_VALUE
+        if is_read and node.children[0].is_named:
+            # `i++` gives the value from before the step.
+            return ir.Operator("-" if operator == "+" else "+", (step, ir.Literal(1)))
+        return step
 
     def on_function_expression(self, node: Node) -> ir.Node:
         flavor = ir.Flavor.LEXICAL if node.type == "arrow_function" else ir.Flavor.PLAIN

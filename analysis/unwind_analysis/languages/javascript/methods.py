@@ -1,12 +1,14 @@
 """The members that JavaScript gives strings, arrays, maps, functions and promises."""
 
+import itertools
 import re
 from collections.abc import Callable
+from functools import cmp_to_key
 from typing import Any
 
 from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.operators import contains, equals
+from unwind_analysis.evaluate.operators import concatenate, contains, equals, operate
 from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
@@ -122,6 +124,7 @@ _TEXT_METHODS: dict[str, Callable[..., Any]] = {
     "substring": lambda text, start=0, end=None: text[max(start, 0) : end and max(end, 0)],
     "substr": lambda text, start=0, count=None: text[start:][:count],
     "concat": lambda *parts: "".join(parts),
+    "localeCompare": lambda text, other: (text.lower() > other.lower()) - (text.lower() < other.lower()),
     "split": _split,
     "match": _match,
     "replace": _replace,
@@ -137,7 +140,13 @@ def _map(vm: Machine, owner: Seq, given: Arguments) -> Seq:
 
 
 def _filter(vm: Machine, owner: Seq, given: Arguments) -> Seq:
-    return vm.new_list(common.select(vm, list(owner.items), lambda one: vm.call(given.at(0), one)))
+    positions, is_exact = itertools.count(), owner.is_exact
+
+    def test(item: Value) -> Value:
+        position = Const(next(positions)) if is_exact else unknown_from(owner)
+        return vm.call(given.at(0), item, position, owner)
+
+    return vm.new_list(common.select(vm, list(owner.items), test))
 
 
 def _find(vm: Machine, owner: Seq, given: Arguments) -> Value:
@@ -167,7 +176,25 @@ def _reduce(vm: Machine, owner: Seq, given: Arguments) -> Value:
 
 def _push(vm: Machine, owner: Seq, given: Arguments) -> Value:
     vm.append(owner, given.positional)
-    return owner if owner.is_set else common.length(owner)
+    return common.length(owner)
+
+
+def _add(vm: Machine, owner: Seq, given: Arguments) -> Value:
+    vm.append(owner, given.positional)
+    return _reorder(owner, common.distinct(vm, owner.items))
+
+
+def _sorted(vm: Machine, owner: Seq, given: Arguments) -> list[Value]:
+    if not given.positional:
+        return common.in_order(owner.items, lambda one: concatenate(vm, [one]))
+
+    def compare(first: Value, second: Value) -> int:
+        match vm.call(given.at(0), first, second):
+            case Const(int() | float() as order):
+                return (order > 0) - (order < 0)
+        return 0
+
+    return sorted(owner.items, key=cmp_to_key(compare)) if owner.is_exact else list(owner.items)
 
 
 def _unshift(vm: Machine, owner: Seq, given: Arguments) -> Value:
@@ -214,12 +241,16 @@ _ARRAY_METHODS: dict[str, Callable[[Machine, Seq, Arguments], Value]] = {
     "every": _every,
     "reduce": _reduce,
     "push": _push,
-    "add": _push,
+    "add": _add,
+    "delete": common.remove,
+    "clear": common.clear,
     "unshift": _unshift,
     "splice": _splice,
     "pop": lambda vm, owner, given: common.take(owner, -1),
     "shift": lambda vm, owner, given: common.take(owner, 0),
-    "sort": lambda vm, owner, given: _reorder(owner, common.in_order(owner.items)),
+    "sort": lambda vm, owner, given: _reorder(owner, _sorted(vm, owner, given)),
+    "toSorted": lambda vm, owner, given: vm.new_list(list(_sorted(vm, owner, given))),
+    "toReversed": lambda vm, owner, given: vm.new_list(owner.items[::-1]),
     "reverse": lambda vm, owner, given: _reorder(owner, owner.items[::-1]),
     "flat": _flat,
     "concat": lambda vm, owner, given: vm.new_list(owner.items + common.flatten(vm, given.positional, 1)),
@@ -264,6 +295,8 @@ _MAP_METHODS: dict[str, Callable[[Machine, Obj, Arguments], Value]] = {
     "get": _map_get,
     "has": _map_has,
     "set": _map_set,
+    "delete": lambda vm, owner, given: operate(vm, "delete", [owner, given.at(0)]),
+    "clear": common.clear,
     "forEach": _map_for_each,
     "entries": lambda vm, owner, given: vm.new_list(members.entries(vm, owner)),
     "keys": lambda vm, owner, given: vm.new_list(members.column(vm, members.entries(vm, owner), 0)),

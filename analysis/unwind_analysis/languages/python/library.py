@@ -30,7 +30,7 @@ from unwind_analysis.evaluate.values import (
     unknown_from,
 )
 from unwind_analysis.languages import common
-from unwind_analysis.languages.python.methods import dictionary
+from unwind_analysis.languages.python.methods import dictionary, sorted_items
 from unwind_analysis.limits import MAX_LOOP_ROUNDS
 
 _SCALAR_TYPES = {"str": str, "int": int, "float": float, "bool": bool}
@@ -250,7 +250,10 @@ def _substitute(pattern: str, replacement: str, text: str) -> str:
 
 
 FUNCTIONS: dict[str, Handler] = {
-    **dict.fromkeys((*_LIST_TYPES, "iter"), _as_list),
+    **dict.fromkeys(("list", "tuple", "iter"), _as_list),
+    **dict.fromkeys(
+        ("set", "frozenset"), lambda vm, given: vm.new_list(common.distinct(vm, _as_list(vm, given).items))
+    ),
     "dict": dictionary,
     "collections.OrderedDict": dictionary,
     "types.SimpleNamespace": lambda vm, given: Obj(slots=dict(dictionary(vm, given).slots)),
@@ -261,7 +264,7 @@ FUNCTIONS: dict[str, Handler] = {
     "range": common.pure(_range),
     "enumerate": _enumerate,
     "zip": _zip,
-    "sorted": lambda vm, given: vm.new_list(common.in_order(vm.items(given.at(0)))),
+    "sorted": lambda vm, given: vm.new_list(sorted_items(vm, vm.items(given.at(0)), given)),
     "reversed": lambda vm, given: vm.new_list(vm.items(given.at(0))[::-1]),
     "map": lambda vm, given: vm.new_list(
         common.transform(vm, vm.items(given.at(1)), lambda one, _: vm.call(given.at(0), one))
@@ -273,6 +276,7 @@ FUNCTIONS: dict[str, Handler] = {
     "getattr": _get_attribute,
     "hasattr": _has_attribute,
     "setattr": _set_attribute,
+    "object.__setattr__": _set_attribute,
     "vars": lambda vm, given: namespace(vm, given.at(0)),
     "dir": lambda vm, given: vm.new_list(_names(vm, given.at(0))),
     "type": lambda vm, given: vm.member(given.at(0), "__class__"),

@@ -46,7 +46,12 @@ class PythonLowering(ExpressionLowering):
             case "with_statement":
                 return self._with(node)
             case "for_statement" | "while_statement":
-                return (self.lower(node), *self._suite(node.child_by_field_name("alternative")))
+                return self._loop(node)
+            case "delete_statement":
+                targets = self.lower(first_child(node))
+                return tuple(
+                    map(ir.deletion, targets.items if isinstance(targets, ir.ListOf) else (targets,))
+                )
         lowered = self.lower(node)
         is_exit = isinstance(lowered, ir.Call) and ir.label(lowered.callee) in _EXITS
         return (lowered, ir.Jump(ir.Exit.THROW)) if is_exit else (lowered,)
@@ -127,6 +132,15 @@ class PythonLowering(ExpressionLowering):
     def _suite(self, node: Node | None) -> ir.Block:
         return self.block([child for child in children(node) if child.type == "block"])
 
+    def _loop(self, node: Node) -> ir.Block:
+        loop, otherwise = self.lower(node), self._suite(node.child_by_field_name("alternative"))
+        if not otherwise or not isinstance(loop, ir.Each | ir.While):
+            return (loop,)
+        # `else` runs unless the loop was left by `break`.
+        flag = ir.Name(f"<finished {loop.at.ordinal}>", ir.Binding.FUNCTION)
+        loop.body = _before_breaks(loop.body, ir.Assign(flag, ir.Literal(False)))
+        return (ir.Assign(flag, ir.Literal(True)), loop, ir.If(flag, otherwise, (), loop.at))
+
     def _parameters(self, node: Node | None) -> tuple[ir.Parameter, ...]:
         parameters: list[ir.Parameter] = []
         usual = ir.Passing.POSITIONAL
@@ -188,3 +202,19 @@ class PythonLowering(ExpressionLowering):
             return ir.Literal(True)
         options = children(inner) if inner.type == "union_pattern" else [inner]
         return ir.Operator("in", (ir.Name(_SUBJECT), ir.ListOf(tuple(map(self.lower, options)))))
+
+
+def _before_breaks(block: ir.Block, added: ir.Node) -> ir.Block:
+    """Put a statement before each `break` that leaves this loop."""
+    marked: list[ir.Node] = []
+    for node in block:
+        match node:
+            case ir.Jump(ir.Exit.BREAK):
+                marked.append(added)
+            case ir.If():
+                node.then = _before_breaks(node.then, added)
+                node.otherwise = _before_breaks(node.otherwise, added)
+            case ir.Try() | ir.Scoped():
+                node.body = _before_breaks(node.body, added)
+        marked.append(node)
+    return tuple(marked)

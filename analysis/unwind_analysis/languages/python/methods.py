@@ -3,10 +3,11 @@
 import re
 import string
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from unwind_analysis.evaluate import classes, members
-from unwind_analysis.evaluate.branches import choose
+from unwind_analysis.evaluate.branches import choose, truth
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.operators import concatenate
 from unwind_analysis.evaluate.operators import operate as operate_shared
@@ -106,6 +107,13 @@ def dictionary(vm: Machine, given: Arguments) -> Obj:
     return built
 
 
+def sorted_items(vm: Machine, items: list[Value], given: Arguments) -> list[Value]:
+    key = given.named.get("key")
+    # Reversing twice keeps equal items in their order, as Python does.
+    step = -1 if truth(vm, given.named.get("reverse", NONE)).guess else 1
+    return common.in_order(items[::step], partial(vm.call, key) if key else None)[::step]
+
+
 def _format(vm: Machine, template: Const, given: Arguments) -> Value:
     parts: list[Value] = []
     positional = iter(given.positional)
@@ -168,13 +176,13 @@ def _insert(vm: Machine, owner: Seq, given: Arguments) -> Value:
     return NONE
 
 
-def _remove(vm: Machine, owner: Seq, given: Arguments) -> Value:
-    unwanted = members.key_of(vm, given.at(0))
-    for position, item in enumerate(owner.items):
-        if members.key_of(vm, item) == unwanted:
-            stays = tuple(condition.opposite for condition in vm.conditions_since(owner.born)[:1])
-            owner.items[position : position + 1] = [Maybe(((stays, item),))] if stays else []
-            break
+def _sort(vm: Machine, owner: Seq, given: Arguments) -> Value:
+    owner.items = sorted_items(vm, owner.items, given)
+    return NONE
+
+
+def _reverse(vm: Machine, owner: Seq, given: Arguments) -> Value:
+    owner.items.reverse()
     return NONE
 
 
@@ -191,7 +199,11 @@ _LIST_METHODS: dict[str, Callable[[Machine, Seq, Arguments], Value]] = {
     "extend": _extend,
     "update": _extend,
     "insert": _insert,
-    "remove": _remove,
+    "remove": partial(common.remove, limit=1),
+    "discard": common.remove,
+    "clear": common.clear,
+    "sort": _sort,
+    "reverse": _reverse,
     "pop": _pop,
     "copy": lambda vm, owner, given: vm.new_list(list(owner.items)),
 }
@@ -214,8 +226,7 @@ def _get(vm: Machine, owner: Obj, given: Arguments) -> Value:
 
 def _pop_entry(vm: Machine, owner: Obj, given: Arguments) -> Value:
     found = _get(vm, owner, given)
-    if vm.journal is None or owner.serial > vm.journal.serial:
-        owner.slots.pop(members.key_of(vm, given.at(0)), None)
+    members.remove_entry(vm, owner, given.at(0))
     return found
 
 
@@ -239,6 +250,7 @@ def _update(vm: Machine, owner: Obj, given: Arguments) -> Value:
 _DICTIONARY_METHODS: dict[str, Callable[[Machine, Obj, Arguments], Value]] = {
     "get": _get,
     "pop": _pop_entry,
+    "clear": common.clear,
     "setdefault": _set_default,
     "update": _update,
     "copy": lambda vm, owner, given: dictionary(vm, Arguments([owner])),
