@@ -51,12 +51,37 @@ def test_each_side_is_told_what_only_it_has(root):
         },
         {"openapi.yaml": "x: &x {get: {}}\nopenapi: 3.0.0\npaths:\n  /api/a: *x\n  /api/b/{id}: {<<: *x}\n"},
         {"openapi.yaml": document("get /api/a", "get /api/b/{id}").replace("\n", "\r\n").encode("utf-16")},
+        {"openapi.yaml": document("get /api/a?q={q}", "get /api/a#other", "get /api/b/:id")},
+        {"openapi.yaml": document("get /api/%61", "get /api/b/daily", "get /api/b/weekly")},
+        {"openapi.yaml": document("get /api/A", "get /api/b/{id}")},
+        {
+            "openapi.yaml": document("get /a", head="servers: [{url: /api}]\n")
+            + "  /api/b/{id}: {servers: [{url: /}], get: {}}\n"
+            + "  /upload: {put: {servers: [{url: 'https://files.test'}]}}\n"
+        },
         {"chart/values.yaml": "openapi: 3.0.0\n{{ if x }}: ["},
     ],
     ids=lambda files: "+".join(files) or "no document",
 )
 def test_what_is_not_drift(root, files):
     assert findings(analyse(root, {"app.js": TWO_ROUTES, **files})) == []
+
+
+def test_a_documented_parameter_does_not_stand_for_a_removed_route(root):
+    files = {"app.js": TWO_ROUTES, "openapi.yaml": document("get /api/a", "get /api/b/{id}", "get /api/b/me")}
+    assert drift_of(root, files) == ["GET /api/b/me is documented, but no route serves it."]
+
+
+def test_exposed_metrics_are_not_missing(root):
+    code = """
+        from fastapi import FastAPI
+        from prometheus_fastapi_instrumentator import Instrumentator
+        app = FastAPI()
+        app.add_api_route("/a", lambda: None)
+        Instrumentator().instrument(app).expose(app)
+    """
+    files = {"main.py": code, "openapi.yaml": document("get /a", "get /metrics", "get /gone")}
+    assert drift_of(root, files) == ["GET /gone is documented, but no route serves it."]
 
 
 def test_a_document_speaks_only_for_what_it_covers(root):

@@ -83,17 +83,25 @@ def compare(routing: Routing, documents: list[Document]) -> Drift:
     pairings = [p for d in documents if not d.fault and (p := _pair(d, routing.services, served))]
     matches: list[Match] = []
     missing: list[Missing] = []
+    documented = {
+        (one.method, shape(p.full_path(one.path))) for p in pairings for one in p.document.operations
+    }
     for pairing in pairings:
         known = len(matches)
         for operation in pairing.document.operations:
             path = pairing.full_path(operation.path)
-            routes = _serving(served[pairing.service.name], operation.method, path)
-            routes = routes or [
+            paths = [*(base + operation.path for base in operation.bases), path]
+            own = (_serving(served[pairing.service.name], operation.method, one) for one in paths)
+            routes = next(filter(None, own), None) or [
                 r for other in served.values() for r in _serving(other, operation.method, path)
             ]
+            routes = routes or _serving_loosely(routing, pairing, operation.method, path, documented)
             matches += [Match(route, operation) for route in routes]
             pairing.app_bases.update(route.app_base for route in routes)
-            if not routes and not _may_be_served(routing, pairing.service.name, operation, path):
+            # An operation with servers of its own may be another host's.
+            if not (
+                routes or operation.bases or _may_be_served(routing, pairing.service.name, operation, path)
+            ):
                 missing.append(Missing(operation, pairing))
         pairing.app_bases = pairing.app_bases or {""}
         _narrow_if_sample(pairing, routing, [route for route, _ in matches[known:]])
@@ -154,6 +162,24 @@ def _is_at_home(document: Document, service: Service) -> bool:
 def _serving(served: dict[Key, list[Route]], method: str, path: str) -> list[Route]:
     found = served.get((method, shape(path))) or served.get((ANY, shape(path)))
     return found or (served.get(("GET", shape(path)), []) if method == "HEAD" else [])
+
+
+def _serving_loosely(
+    routing: Routing, pairing: Pairing, method: str, path: str, documented: set[Key]
+) -> list[Route]:
+    """Find `/reports/{kind}` for `/reports/daily`, and in Express, which ignores case, `/Users` for `/users`.
+
+    A route with an operation of its own stands for no other: beside `/users/{id}`, `/users/me` is missing.
+    """
+
+    def fits(route: Route) -> bool:
+        spell = str.lower if route.framework == "express" else str
+        is_free = (route.method, shape(route.template)) not in documented
+        # `/{slug}` would fit anything.
+        is_specific = not templates.has_wildcard(route.template) and shape(route.template).strip("/{}") != ""
+        return is_free and is_specific and templates.matches(spell(route.template), spell(path))
+
+    return [r for r in routing.routes if (r.service, r.method) == (pairing.service.name, method) and fits(r)]
 
 
 def _may_be_served(routing: Routing, service: str, operation: Operation, path: str) -> bool:

@@ -24,6 +24,8 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 _VERSION_KEY = re.compile(rb"""(?:^|["'{])(?:openapi|swagger)["']?\s*:\s*["']?[23]""", re.MULTILINE)
 _USUAL_NAME = re.compile(r"(openapi|swagger|api|api[-_.]?(spec|docs?))\.\w+$", re.IGNORECASE)
 _TELLING_NAME = re.compile("openapi|swagger", re.IGNORECASE)
+_QUERY = re.compile(r"\{?[?#].*")
+_COLON_PARAMETER = re.compile(r"/:(\w+)")
 _ORIGIN = re.compile(r"^([^/]*//[^/]*|[^/]+)")
 
 
@@ -37,6 +39,8 @@ class Operation(NamedTuple):
     id_span: Span | None
     whole: Span
     is_ignored: bool
+    # The path prefixes of the operation's or its path's own `servers`, which replace the document's.
+    bases: tuple[str, ...] = ()
 
 
 class PathItem(NamedTuple):
@@ -146,8 +150,12 @@ class _Reader:
             span, name = _span(item.tree, key), value.get("operationId")
             whole = span._replace(end=max(span.end, item.tree.offset(value.content_end)))
             id_span = _span(item.tree, name) if name else None
+            servers = next((one for one in (value, item.node) if one.get("servers")), None)
+            bases = (*_bases(servers), "") if servers else ()
             self.document.operations.append(
-                Operation(method.upper(), path, span, path_span, id_span, whole, is_ignored)
+                Operation(
+                    method.upper(), _plain_path(path), span, path_span, id_span, whole, is_ignored, bases
+                )
             )
 
     def _follow(self, tree: Tree, key: Node, node: Node) -> PathItem:
@@ -181,6 +189,11 @@ class _Reader:
 
 def _declares_version(text: Text) -> bool:
     return (b"openapi" in text.data or b"swagger" in text.data) and _VERSION_KEY.search(text.data) is not None
+
+
+def _plain_path(path: str) -> str:
+    """Read a path as its author meant it: `/a?b={b}` and `/a#b` are `/a`, and `/:id` is `/{id}`."""
+    return _COLON_PARAMETER.sub(r"/{\1}", _QUERY.sub("", path))
 
 
 def _span(tree: Tree, node: Node) -> Span:

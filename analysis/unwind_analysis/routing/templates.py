@@ -5,6 +5,7 @@
 
 import re
 from functools import lru_cache
+from urllib.parse import unquote
 
 from unwind_analysis.evaluate.values import GAP
 
@@ -20,8 +21,8 @@ def display(template: str) -> str:
 
 @lru_cache(maxsize=16_384)
 def shape(template: str) -> str:
-    """Reduce a path to what identifies it: no parameter names and no trailing slash."""
-    return _PARAMETER.sub("{}", template).rstrip("/") or "/"
+    """Reduce a path to what identifies it: no parameter names, escapes or trailing slash."""
+    return _PARAMETER.sub("{}", unquote(template)).rstrip("/") or "/"
 
 
 def parameter_names(template: str) -> list[str]:
