@@ -130,10 +130,14 @@ class Routing:
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
-    """A comment silences it on or above the line of `span` or of any offset in `anchors`."""
+    """A comment silences it on or above the line of `span` or of any offset in `anchors`.
+
+    `subject` names what it is about, for a list that has no room for the message.
+    """
 
     code: str
     severity: Severity
     message: str
     span: Span
     anchors: tuple[int, ...] = ()
+    subject: str = ""

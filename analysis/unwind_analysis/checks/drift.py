@@ -24,12 +24,18 @@ def undocumented_endpoint(finding: Undocumented) -> Diagnostic:
     message = f"{route.title} is not in {finding.pairing.document.path}."
     registration = route.registration
     return Diagnostic(
-        "undocumented-endpoint", severity, message, registration.focus, (registration.name.start,)
+        "undocumented-endpoint",
+        severity,
+        message,
+        registration.focus,
+        (registration.name.start,),
+        route.title,
     )
 
 
 def missing_endpoint(finding: Missing) -> Diagnostic:
     operation = finding.operation
-    message = f"{operation.method} {finding.path} is documented, but no route serves it."
+    title = f"{operation.method} {finding.path}"
+    message = f"{title} is documented, but no route serves it."
     anchors = (operation.path_span.start,) if operation.path_span.path == operation.span.path else ()
-    return Diagnostic("missing-endpoint", "warning", message, operation.span, anchors)
+    return Diagnostic("missing-endpoint", "warning", message, operation.span, anchors, title)

@@ -10,7 +10,7 @@ def check_routes(routing: Routing) -> Iterator[Diagnostic]:
         span, anchors = surface.registration.focus, (surface.registration.name.start,)
         if surface.kind == "unresolved":
             message = f"{surface.title} is unresolved: {surface.reason}."
-            yield Diagnostic("unresolved-route", "hint", message, span, anchors)
+            yield Diagnostic("unresolved-route", "hint", message, span, anchors, surface.title)
         else:
             message = f"{surface.title} is not served: {surface.reason}."
-            yield Diagnostic("unmounted-route", "hint", message, span, anchors)
+            yield Diagnostic("unmounted-route", "hint", message, span, anchors, surface.title)

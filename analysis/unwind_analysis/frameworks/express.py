@@ -325,4 +325,5 @@ EXPRESS = Framework(
     ),
     classify=_classify,
     install=_install,
+    usual_port=3000,
 )

@@ -30,6 +30,7 @@ class Framework:
     triggers: tuple[re.Pattern[bytes], ...]
     classify: Callable[[ir.Call], SiteKind | None]
     install: Callable[[Recorder], None]
+    usual_port: int = 8000
 
 
 def receiver_name(call: ir.Call) -> str:

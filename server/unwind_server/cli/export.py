@@ -1,21 +1,17 @@
 """`unwind spec` and `unwind openapi`."""
 
 import hashlib
-import json
 import re
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from unwind_analysis.compile import compile_spec
-from unwind_analysis.openapi import to_openapi
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import note, print_text, write_file
 from unwind_server.cli.session import analyse
+from unwind_server.documents import openapi_data, to_text
 
 _YAML_SUFFIXES = (".yaml", ".yml")
-_DUMPER: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 # A written file ends with a checksum of the rest. It tells a file that can be replaced from an edited one.
 _CHECKSUM_KEY = "x-unwind-checksum"
 _CHECKSUM = re.compile(rf'{_CHECKSUM_KEY}"?: "?sha256-([0-9a-f]{{16}})')
@@ -39,23 +35,16 @@ def export_openapi(
         raise UsageError(f"there is no service {service!r} in {folder}; it has {', '.join(names) or 'none'}")
     if service is None and len(names) > 1:
         note(f"{len(names)} services are merged into one document; choose with --service: {', '.join(names)}")
-    title = service or (names[0] if len(names) == 1 else session.analysis.root.name)
     is_json = (
         document_format == "json" if document_format else output is not None and output.suffix == ".json"
     )
-    _emit(to_openapi(spec, title, service), output, is_json=is_json)
+    _emit(openapi_data(spec, service, session.analysis.root.name), output, is_json=is_json)
 
 
 def _emit(data: dict[str, Any], output: Path | None, *, is_json: bool) -> None:
     if output is not None:
         data = {**data, _CHECKSUM_KEY: f"sha256-{_BLANK}"}
-    if is_json:
-        text = json.dumps(data, indent=2) + "\n"
-    else:
-        # Going through JSON unshares equal objects, which YAML would write as anchors.
-        text = yaml.dump(
-            json.loads(json.dumps(data)), Dumper=_DUMPER, sort_keys=False, allow_unicode=True, width=1000
-        )
+    text = to_text(data, is_json=is_json)
     if output is None:
         print_text(text)
     else:

@@ -7,11 +7,15 @@ from unwind_server.lsp import (
     code_actions,
     code_lens,
     definition,
+    export,
     fill,
+    hole_regions,
     hover,
     inlay_hints,
     lifecycle,
+    lists,
     provenance,
+    route_details,
     symbols,
     sync,
 )
@@ -28,6 +32,10 @@ _FEATURES = (
     symbols,
     code_actions,
     fill,
+    hole_regions,
+    lists,
+    route_details,
+    export,
 )
 
 

@@ -67,7 +67,11 @@ def _drift_fixes(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeActi
         diagnostic = missing_endpoint(missing)
         if diagnostic in shown and (edits := insert_handler(view.analysis, missing)):
             title = f"Insert a handler for {missing.operation.method} {missing.path} in {edits[0].span.path}"
-            yield _fix(view, title, edits, diagnostic, is_preferred=True)
+            action = _fix(view, title, edits, diagnostic, is_preferred=True)
+            # The handler goes into another file, where nobody would see it.
+            place = view.location(edits[0].span._replace(end=edits[0].span.start))
+            action.command = types.Command(title="Show it", command=SHOW_LOCATION, arguments=[place])
+            yield action
 
 
 def _hole_actions(view: View, selection: Span, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:

@@ -44,9 +44,9 @@ class Publisher:
         for path, root in roots.items():
             if root.snapshot and root.is_current.is_set():
                 state = self._states[path]
-                self._send(
-                    state, self._by_file(state, root.snapshot) if self._server.settings.diagnostics else {}
-                )
+                by_file = self._by_file(state, root.snapshot)
+                root.diagnostics = [one for _, in_file in sorted(by_file.items()) for one in in_file]
+                self._send(state, by_file if self._server.settings.diagnostics else {})
                 self._log_problems(state, root.snapshot)
 
     def _by_file(self, state: _RootState, snapshot: Snapshot) -> dict[str, list[Diagnostic]]:

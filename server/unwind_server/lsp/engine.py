@@ -9,6 +9,7 @@ import logging
 import queue
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -54,9 +55,16 @@ class _Change(NamedTuple):
     apply: Callable[[Workspace], None] | None
 
 
+class _Question(NamedTuple):
+    root: str
+    ask: Callable[[Project, Analysis], str]
+    answer: Future[str | None]
+
+
 @dataclass
 class _Root:
     project: Project
+    analysis: Analysis | None = None
     holes: HoleIndex = field(default_factory=HoleIndex)
     is_stale: bool = True
 
@@ -64,8 +72,9 @@ class _Root:
 class Engine:
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
-        self._changes: queue.SimpleQueue[_Change] = queue.SimpleQueue()
+        self._changes: queue.SimpleQueue[_Change | _Question] = queue.SimpleQueue()
         self._roots: dict[str, _Root] = {}
+        self._questions: list[_Question] = []
         self._last_edit: dict[str, int] = {}
         self._ticket = 0
         self._uncollected = 0
@@ -82,6 +91,12 @@ class Engine:
             self._last_edit[root] = self._ticket
         return self._ticket
 
+    def ask(self, root: str, question: Callable[[Project, Analysis], str]) -> Future[str | None]:
+        """Run a function on a project once all changes are analysed. A closed root gives None."""
+        answer: Future[str | None] = Future()
+        self._changes.put(_Question(root, question, answer))
+        return answer
+
     def _run(self) -> None:
         # The latest ticket of each root that has work waiting, the most recently edited last.
         waiting: dict[str, int] = {}
@@ -96,8 +111,20 @@ class Engine:
                     waiting[root] = ticket
                 if self._uncollected >= _MOST_BOOTS_UNCOLLECTED:
                     self._collect()
+            while self._questions and not waiting:
+                self._answer(self._questions.pop(0))
 
-    def _wait_for_change(self) -> _Change:
+    def _answer(self, question: _Question) -> None:
+        root = self._roots.get(question.root)
+        if not question.answer.set_running_or_notify_cancel():
+            return
+        try:
+            answer = question.ask(root.project, root.analysis) if root and root.analysis else None
+            question.answer.set_result(answer)
+        except Exception as error:
+            question.answer.set_exception(error)
+
+    def _wait_for_change(self) -> _Change | _Question:
         """Collect garbage in the first pause, while there is little of it."""
         try:
             return self._changes.get(timeout=None if gc.isenabled() else _PAUSE_SECONDS)
@@ -113,7 +140,10 @@ class Engine:
         self._uncollected = 0
         gc.enable()
 
-    def _apply(self, change: _Change, waiting: dict[str, int]) -> None:
+    def _apply(self, change: _Change | _Question, waiting: dict[str, int]) -> None:
+        if isinstance(change, _Question):
+            self._questions.append(change)
+            return
         waiting.pop(change.root, None)
         if change.apply is None:
             self._roots.pop(change.root, None)
@@ -135,7 +165,7 @@ class Engine:
         try:
             if root.is_stale or project.workspace.has_changes:
                 gc.disable()
-                root.is_stale = True
+                root.is_stale, root.analysis = True, None
                 analysis = project.analyse(
                     lambda: self._last_edit.get(name, 0) > ticket,
                     lambda message: self._listener.on_progress(name, message),
@@ -145,7 +175,7 @@ class Engine:
                 diagnostics = analysis.tentative_diagnostics + of_holes
                 folders = project.workspace.folders_on_disk
                 snapshot = Snapshot(name, analysis, holes, diagnostics, folders, dict(project.work))
-                root.is_stale = False
+                root.is_stale, root.analysis = False, analysis
             self._listener.on_done(name, ticket, snapshot, None)
         except CancelledError:
             return False

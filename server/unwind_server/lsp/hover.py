@@ -18,12 +18,15 @@ class _Style(NamedTuple):
     code: Callable[[str], str]
     prose: Callable[[str], str]
     link: Callable[[str, str, int], str]
+    place: Callable[[str], str]
     strong: str
     rule: str
 
 
-_MARKDOWN = _Style(markdown.code, markdown.prose, markdown.link, "**", "\n\n---\n\n")
-_PLAIN = _Style(str, str, lambda label, uri, line: label, "", "\n\n")
+_MARKDOWN = _Style(markdown.code, markdown.prose, markdown.link, markdown.escape, "**", "\n\n---\n\n")
+_PLAIN = _Style(str, str, lambda label, uri, line: label, str, "", "\n\n")
+# Neovim shows backslash escapes, and hides a link's target but still wraps the line as if it were there.
+_UNLINKED = _MARKDOWN._replace(link=_PLAIN.link, place=markdown.code)
 
 
 def register(server: UnwindServer) -> None:
@@ -37,9 +40,8 @@ def register(server: UnwindServer) -> None:
         formats = document and document.hover and document.hover.content_format
         is_plain = bool(formats) and types.MarkupKind.Markdown not in (formats or ())
         kind = types.MarkupKind.PlainText if is_plain else types.MarkupKind.Markdown
-        return types.Hover(
-            types.MarkupContent(kind, _describe(view, routes, _PLAIN if is_plain else _MARKDOWN))
-        )
+        style = _PLAIN if is_plain else _UNLINKED if server.editor_name == "Neovim" else _MARKDOWN
+        return types.Hover(types.MarkupContent(kind, _describe(view, routes, style)))
 
 
 def _describe(view: View, routes: list[Route], style: _Style) -> str:
@@ -70,7 +72,7 @@ def _section(view: View, route: Route, style: _Style) -> str:
     if route.middleware:
         paragraphs.append(f"Middleware: {' → '.join(map(function, route.middleware))}")
     steps = [
-        f"- {linked(style.prose(view.analysis.where(span)), span)} {role}"
+        f"- {linked(style.place(view.analysis.where(span)), span)} {role}"
         + (f" {style.code(detail)}" if detail else "")
         for role, span, detail in route.steps
     ]

@@ -34,6 +34,7 @@ def register(server: UnwindServer) -> None:
     def initialize(params: types.InitializeParams) -> None:
         encoding = server.workspace.position_encoding or "utf-16"
         server.positions = Positions(getattr(encoding, "value", encoding))
+        server.editor_name = params.client_info.name if params.client_info else ""
         listed = [folder.uri for folder in params.workspace_folders or ()] or [server.workspace.root_uri]
         folders.extend(path for uri in listed if uri and (path := uris.to_path(uri)))
         configure(params.initialization_options)
@@ -77,6 +78,7 @@ def register(server: UnwindServer) -> None:
         return [
             {
                 "root": uris.to_uri(root.path),
+                "services": [service.name for service in root.snapshot.analysis.routing.services],
                 "routes": len(root.snapshot.analysis.routing.routes),
                 **root.snapshot.work,
             }

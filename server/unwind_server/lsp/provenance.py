@@ -6,6 +6,7 @@ These are commands of the server, which then asks the editor to show a place. Th
 from lsprotocol import types
 
 from unwind_analysis.facts import Route, Step
+from unwind_server.lsp import uris
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.view import View
 
@@ -43,7 +44,7 @@ def register(server: UnwindServer) -> None:
 
     @server.command(SHOW_LOCATION)
     async def show_location(location: types.Location) -> None:
-        if await server.view(location.uri):
+        if server.roots_around(uris.to_path(location.uri) or ""):
             await show(location)
 
 

@@ -1,4 +1,4 @@
-"""Ask the editor for lenses and hints again when the facts behind them change."""
+"""Ask the editor for lenses, hints and folds again when the facts behind them change."""
 
 from unwind_server.lsp.server import UnwindServer
 
@@ -7,6 +7,7 @@ class Refresher:
     def __init__(self, server: UnwindServer) -> None:
         self._server = server
         self._shown: object = None
+        self._folds = True
 
     def refresh(self) -> None:
         server = self._server
@@ -19,6 +20,11 @@ class Refresher:
         ]
         if (facts, server.settings) == self._shown:
             return
+        if server.settings.folding != self._folds and server.supports(
+            "workspace.folding_range.refresh_support"
+        ):
+            server.in_background(server.workspace_folding_range_refresh_async(None))
+        self._folds = server.settings.folding
         self._shown = (facts, server.settings)
         if server.supports("workspace.code_lens.refresh_support"):
             server.in_background(server.workspace_code_lens_refresh_async(None))

@@ -40,6 +40,8 @@ class Root:
     path: str
     ticket: int = 0
     snapshot: Snapshot | None = None
+    # The snapshot's diagnostics in the files that this root speaks for, held steady while code is half typed.
+    diagnostics: list[Diagnostic] = field(default_factory=list)
     is_current: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -52,12 +54,13 @@ class UnwindServer(LanguageServer):
         self.roots: dict[str, Root] = {}
         # The diagnostics that each file was last sent, for which code actions are offered.
         self.shown: dict[str, list[Diagnostic]] = {}
+        self.editor_name = ""
         self.is_shut_down = False
         # Features hook into these. All are called on the event loop.
         self.when_busy: list[Callable[[Root, str], None]] = []
         self.when_current: list[Callable[[], None]] = []
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._engine = Engine(self)
+        self.engine = Engine(self)
         self._tasks: set[asyncio.Future[Any]] = set()
 
     def supports(self, capability: str) -> bool:
@@ -78,12 +81,12 @@ class UnwindServer(LanguageServer):
 
     def close_root(self, path: str) -> None:
         if root := self.roots.pop(path, None):
-            self._engine.submit(path, None)
+            self.engine.submit(path, None)
             root.is_current.set()
             self.announce()
 
     def change(self, root: Root, apply: Callable[[Workspace], None], *, is_edit: bool = False) -> None:
-        root.ticket = self._engine.submit(root.path, apply, is_edit=is_edit)
+        root.ticket = self.engine.submit(root.path, apply, is_edit=is_edit)
         root.is_current.clear()
 
     def push_buffer(self, path: str) -> None:

@@ -20,7 +20,9 @@ class Settings(BaseModel):
     document_symbols: bool = True
     diagnostics: bool = True
     code_actions: bool = True
+    folding: bool = True
     watch_files: bool = True
+    base_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
     fill_command: list[str] = []
     fill_timeout_seconds: float = Field(default=120, gt=0)
 

@@ -49,6 +49,22 @@ class View:
             if any(span.path == self.path and span.touches(offset) for span in _spans_of(route))
         ]
 
+    def routes_around(self, offset: int) -> list[Route]:
+        """Be lenient, for a command: also take a route on the line, its operation, or a call around it."""
+        line = self.text.line_of(offset)
+        start, end = self.text.line_start(line), self.text.line_end(line)
+
+        def is_on_line(span: Span) -> bool:
+            return span.path == self.path and span.start <= end and start <= span.end
+
+        routes, matches = self.analysis.routing.routes, self.analysis.drift.matches
+        return (
+            self.routes_at(offset)
+            or [route for route in routes if any(map(is_on_line, _spans_of(route)))]
+            or [route for route in routes if is_on_line(_own_part(route))]
+            or [route for route, one in matches if is_on_line(one.whole) or is_on_line(one.path_span)]
+        )
+
     def offset(self, position: types.Position) -> int:
         return self.positions.offset(self.text, position)
 
@@ -67,6 +83,11 @@ class View:
         for span, text in edits:
             changes.setdefault(self.uri(span.path), []).append(types.TextEdit(self.range(span), text))
         return types.WorkspaceEdit(changes={**changes})
+
+
+def _own_part(route: Route) -> Span:
+    """In a chain of calls, each call's own part starts at its name."""
+    return route.registration.call._replace(start=route.registration.name.start)
 
 
 def _spans_of(route: Route) -> list[Span]:

@@ -1,0 +1,24 @@
+"""The Spec and OpenAPI documents as text, the same for the CLI and for editors."""
+
+import json
+from typing import Any
+
+import yaml
+
+from unwind_analysis.openapi import to_openapi
+from unwind_model.spec import Spec
+
+_DUMPER: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+def openapi_data(spec: Spec, service: str | None, folder_name: str) -> dict[str, Any]:
+    only = spec.services[0].name if len(spec.services) == 1 else None
+    return to_openapi(spec, service or only or folder_name, service)
+
+
+def to_text(data: dict[str, Any], *, is_json: bool) -> str:
+    if is_json:
+        return json.dumps(data, indent=2) + "\n"
+    # Going through JSON unshares equal objects, which YAML would write as anchors.
+    unshared = json.loads(json.dumps(data))
+    return yaml.dump(unshared, Dumper=_DUMPER, sort_keys=False, allow_unicode=True, width=1000)

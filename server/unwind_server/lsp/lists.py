@@ -1,0 +1,167 @@
+"""The lists that Unwind's own clients show in a side bar or a picker: endpoints, unresolved, drift and holes.
+
+After each analysis such a client gets a `Summary`, and then asks for the lists that it has on screen.
+"""
+
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any, NotRequired, TypedDict
+
+from lsprotocol import types
+
+from unwind_analysis.facts import Route
+from unwind_analysis.path_groups import PathGroup, group_by_path
+from unwind_analysis.text import Span
+from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.server import Root, UnwindServer
+
+LIST = "unwind/list"
+SUMMARY = "unwind/summary"
+
+_DRIFT_CODES = ("undocumented-endpoint", "missing-endpoint", "invalid-document")
+_LOOSE_CODES = ("unresolved-route", "unmounted-route")
+
+
+class Item(TypedDict):
+    """`title` stands alone, and `label` under its parent. `id` survives edits that only move the item."""
+
+    id: str
+    kind: str
+    title: str
+    label: str
+    detail: str
+    location: NotRequired[types.Location]
+    children: NotRequired[list["Item"]]
+
+
+class Summary(TypedDict):
+    """`revision` changes when the list of endpoints does, other than by moving."""
+
+    endpoints: int
+    unresolved: int
+    drift: int
+    holes: int
+    revision: int
+
+
+def register(server: UnwindServer) -> None:
+    @server.feature(LIST)
+    async def list_items(params: Any) -> list[Item]:
+        await server.settle(list(server.roots.values()))
+        items = [
+            item
+            for _, root in sorted(server.roots.items())
+            if root.snapshot
+            for item in _Lister(server, root, root.snapshot).items(params.name)
+        ]
+        _make_ids_unique(items, Counter())
+        return items
+
+    def summarise() -> None:
+        experimental = server.client_capabilities.experimental
+        if isinstance(experimental, dict) and experimental.get("unwindSummary"):
+            server.protocol.notify(SUMMARY, _summary(server))
+
+    server.when_current.append(summarise)
+
+
+def _summary(server: UnwindServer) -> Summary:
+    routes: list[Route] = []
+    codes = Counter[str]()
+    for root in server.roots.values():
+        if snapshot := root.snapshot:
+            routes += _own_routes(server, snapshot)
+            codes.update(one.code for one in root.diagnostics)
+    listed = tuple((one.service, one.file, one.title, one.handler.name, one.resolution) for one in routes)
+    return Summary(
+        endpoints=len(routes),
+        unresolved=sum(codes[code] for code in _LOOSE_CODES),
+        drift=sum(codes[code] for code in _DRIFT_CODES),
+        holes=codes["unfilled-hole"],
+        revision=hash(listed) % 2**31,
+    )
+
+
+def _own_routes(server: UnwindServer, snapshot: Snapshot) -> list[Route]:
+    """Leave out what an outer root lists too, and a file's second registration of one endpoint."""
+    analysis = snapshot.analysis
+    own = {path for path in analysis.routes_by_file if server.view_in(snapshot, path)}
+    distinct: dict[tuple[str, str, str], Route] = {}
+    for route in analysis.routing.routes:
+        if route.file in own:
+            distinct.setdefault((route.service, route.file, route.title), route)
+    return list(distinct.values())
+
+
+class _Lister:
+    def __init__(self, server: UnwindServer, root: Root, snapshot: Snapshot) -> None:
+        self._server, self._root, self._snapshot = server, root, snapshot
+        self._analysis = snapshot.analysis
+
+    def items(self, name: str) -> Iterator[Item]:
+        listers: dict[str, Callable[[], Iterator[Item]]] = {
+            "endpoints": self._services,
+            "unresolved": lambda: self._findings(_LOOSE_CODES),
+            "drift": lambda: self._findings(_DRIFT_CODES),
+            "holes": self._holes,
+        }
+        return listers[name]()
+
+    def _services(self) -> Iterator[Item]:
+        routes = _own_routes(self._server, self._snapshot)
+        for service in self._analysis.routing.services:
+            if own := [route for route in routes if route.service == service.name]:
+                about = [*service.frameworks, str(len(own))]
+                if len(self._server.roots) > 1:
+                    about.insert(0, posixpath.basename(self._root.path))
+                item = self._item("service", service.name, service.name, " · ".join(about), service.span)
+                item["children"] = [self._entry(entry, "", service.name) for entry in group_by_path(own)]
+                yield item
+
+    def _entry(self, entry: PathGroup | Route, above: str, service: str) -> Item:
+        if isinstance(entry, PathGroup):
+            children = [self._entry(child, entry.prefix, service) for child in entry.entries]
+            item = self._item("group", f"{service} {entry.prefix}", entry.prefix, str(entry.size), None)
+            item["label"], item["children"] = entry.prefix.removeprefix(above), children
+            return item
+        detail = " · ".join(filter(None, [entry.handler.name, "conditional" if entry.conditions else None]))
+        key = f"{service} {entry.file} {entry.title}"
+        item = self._item("endpoint", key, entry.title, detail, entry.registration.focus)
+        item["label"] = f"{entry.method} {entry.path.removeprefix(above) or '/'}"
+        return item
+
+    def _findings(self, codes: tuple[str, ...]) -> Iterator[Item]:
+        for one in self._root.diagnostics:
+            if one.code in codes:
+                item = self._item(one.code, f"{one.span.path} {one.message}", one.message, "", one.span)
+                item["label"], item["detail"] = one.subject or one.message, self._short_place(one.span)
+                yield item
+
+    def _holes(self) -> Iterator[Item]:
+        for path, found in sorted(self._snapshot.holes.items()):
+            for hole in found.holes if self._server.view_in(self._snapshot, path) else ():
+                kind = "filled-hole" if hole.is_filled else "unfilled-hole"
+                title = f"{hole.id} is {'filled' if hole.is_filled else 'not filled'}."
+                item = self._item("hole", f"{path} {hole.id}", title, "", hole.marker)
+                item["kind"], item["label"] = kind, hole.id.rpartition(":")[2] or hole.id
+                item["detail"] = self._short_place(hole.marker)
+                yield item
+        yield from self._findings(("malformed-hole",))
+
+    def _item(self, kind: str, key: str, title: str, detail: str, span: Span | None) -> Item:
+        item = Item(id=f"{self._root.path} {kind} {key}", kind=kind, title=title, label=title, detail=detail)
+        if span and (view := self._server.view_in(self._snapshot, span.path)):
+            item["location"] = view.location(span)
+        return item
+
+    def _short_place(self, span: Span) -> str:
+        return f"{posixpath.basename(span.path)}:{self._analysis.line(span)}"
+
+
+def _make_ids_unique(items: list[Item], seen: Counter[str]) -> None:
+    for item in items:
+        seen[item["id"]] += 1
+        if seen[item["id"]] > 1:
+            item["id"] += f" #{seen[item['id']]}"
+        _make_ids_unique(item.get("children", []), seen)
