@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-NODE_PROJECTS := examples/shop tests/oracles
+NODE_PROJECTS := examples/shop tests/oracles editors/vscode
+VSIX := dist/unwind.vsix
 
-.PHONY: setup demo test lint format accuracy bench
+.PHONY: setup demo test lint format accuracy bench vsix screenshots
 
 setup: .venv/.tools
 
@@ -13,8 +14,9 @@ demo: .venv/.product
 	@echo "The example's openapi.yaml has drifted on purpose, so this check exits 1:"
 	$(BIN)/unwind check examples/shop || [ $$? -eq 1 ]
 
-test: lint
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+test: lint vsix
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -rs
+	npm --prefix editors/vscode run --silent test
 
 lint: .venv/.tools $(NODE_PROJECTS:%=%/node_modules/.installed)
 	$(BIN)/ruff check .
@@ -22,10 +24,24 @@ lint: .venv/.tools $(NODE_PROJECTS:%=%/node_modules/.installed)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	npm --prefix examples/shop run --silent typecheck
+	npm --prefix editors/vscode run --silent lint
 
-format: .venv/.tools
+format: .venv/.tools editors/vscode/node_modules/.installed
 	$(BIN)/ruff check --fix --select I,F401 .
 	$(BIN)/ruff format .
+	npm --prefix editors/vscode run --silent format
+
+vsix: .venv/.tools editors/vscode/node_modules/.installed
+	rm -rf editors/vscode/bundled
+	$(BIN)/hatchling build --target wheel --directory editors/vscode/bundled
+	cp constraints.txt editors/vscode/bundled/
+	cp LICENSE editors/vscode/
+	mkdir -p dist
+	npm --prefix editors/vscode run --silent build
+	npm --prefix editors/vscode run --silent package -- --out ../../$(VSIX)
+
+screenshots: vsix examples/shop/node_modules/.installed
+	npm --prefix editors/vscode run --silent screenshots
 
 accuracy: .venv/.product
 	$(BIN)/python benchmarks/corpus/score.py express fastapi --aspects routes

@@ -1,0 +1,42 @@
+-- A plugin manager that adds this folder late never sources plugin/.
+require('unwind').load()
+
+-- The repository comes before a manifest, since a service imports from its sibling packages.
+local ROOT_MARKERS = { '.git', 'package.json', 'pyproject.toml', 'requirements.txt' }
+
+-- A home folder can be a repository of dotfiles, and is too large to scan.
+local function is_project(folder)
+  return folder and not vim.fs.relpath(folder, vim.uv.os_homedir() or '/')
+end
+
+local function find_root(buffer)
+  for _, marker in ipairs(ROOT_MARKERS) do
+    local root = vim.fs.root(buffer, marker)
+    if is_project(root) then
+      return root
+    end
+  end
+  local cwd = vim.fn.getcwd()
+  return is_project(cwd) and vim.fs.relpath(cwd, vim.api.nvim_buf_get_name(buffer)) and cwd or nil
+end
+
+---@type vim.lsp.Config
+return {
+  cmd = { 'unwind', 'lsp', '--stdio' },
+  filetypes = { 'javascript', 'javascriptreact', 'typescript', 'typescriptreact', 'python', 'yaml', 'json', 'jsonc' },
+  root_dir = function(buffer, on_dir)
+    on_dir(find_root(buffer))
+  end,
+  capabilities = { experimental = { unwindSummary = true } },
+  handlers = {
+    ['unwind/summary'] = function(_, _, context)
+      require('unwind.display').refresh(context.client_id)
+    end,
+  },
+  commands = {
+    ['unwind.goToProvenance'] = function(command, context)
+      local client = assert(vim.lsp.get_client_by_id(context.client_id))
+      require('unwind.commands').provenance_at(client, command.arguments[1], command.arguments[2])
+    end,
+  },
+}

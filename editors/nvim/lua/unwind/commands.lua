@@ -1,0 +1,121 @@
+-- The subcommands of :Unwind. The server makes the lists; this only shows them.
+local M = {}
+
+local NOTHING = {
+  endpoints = 'no endpoints were found',
+  provenance = 'there is no route at the cursor',
+  holes = 'there are no holes',
+  drift = 'no drift was found',
+  unresolved = 'every route is resolved and mounted',
+}
+
+---@alias unwind.Entry { text: string, location: lsp.Location }
+
+local function request(client, method, params, on_result)
+  client:request(method, params, function(failure, result)
+    if failure then
+      return vim.notify('Unwind: ' .. failure.message, vim.log.levels.ERROR)
+    end
+    on_result(result)
+  end)
+end
+
+---@param entries unwind.Entry[]
+local function to_quickfix(client, title, entries)
+  local items = vim.tbl_map(function(entry)
+    local item = vim.lsp.util.locations_to_items({ entry.location }, client.offset_encoding)[1]
+    return vim.tbl_extend('force', item, { text = entry.text })
+  end, entries)
+  vim.fn.setqflist({}, ' ', { title = title, items = items })
+  vim.cmd('botright copen')
+end
+
+---@param entries unwind.Entry[]
+local function pick(client, prompt, entries)
+  local function jump(entry)
+    if entry then
+      vim.lsp.util.show_document(entry.location, client.offset_encoding, { focus = true, reuse_win = true })
+    end
+  end
+  if #entries == 1 then
+    return jump(entries[1])
+  end
+  vim.ui.select(entries, {
+    prompt = prompt,
+    kind = 'unwind',
+    format_item = function(entry)
+      return entry.text
+    end,
+  }, jump)
+end
+
+local function present(client, name, title, entries, in_quickfix)
+  if #entries == 0 then
+    vim.notify('Unwind: ' .. NOTHING[name])
+  elseif in_quickfix then
+    to_quickfix(client, title, entries)
+  else
+    pick(client, title, entries)
+  end
+end
+
+---@return unwind.Entry[]
+local function leaves(items, service, entries)
+  for _, item in ipairs(items) do
+    if item.children then
+      leaves(item.children, item.kind == 'service' and #items > 1 and item.title or service, entries)
+    else
+      local text = item.kind == 'endpoint' and vim.trim(item.title .. '  ' .. item.detail) or item.title
+      table.insert(entries, { text = service and text .. '  [' .. service .. ']' or text, location = item.location })
+    end
+  end
+  return entries
+end
+
+---@param client vim.lsp.Client
+---@param uri string
+---@param position lsp.Position
+---@param in_quickfix? boolean
+function M.provenance_at(client, uri, position, in_quickfix)
+  request(client, 'unwind/routesAt', { uri = uri, position = position }, function(routes)
+    local entries, seen = {}, {}
+    for _, route in ipairs(routes) do
+      for _, source in ipairs(route.provenance) do
+        local text = ('%s (%s)'):format(source.label, source.place)
+        if not seen[text] then
+          seen[text] = true
+          table.insert(entries, { text = text, location = source.location })
+        end
+      end
+    end
+    present(client, 'provenance', routes[1] and ('Where %s comes from'):format(routes[1].title), entries, in_quickfix)
+  end)
+end
+
+---@param name string
+---@param words string
+---@param bang boolean
+function M.run(name, words, bang)
+  local client = vim.lsp.get_clients({ name = 'unwind', bufnr = 0 })[1] or vim.lsp.get_clients({ name = 'unwind' })[1]
+  if not client then
+    local advice = 'Unwind is not running. Open a source file of the project, or see :checkhealth unwind'
+    return vim.notify(advice, vim.log.levels.WARN)
+  end
+  if name == 'provenance' then
+    local cursor = vim.lsp.util.make_position_params(0, client.offset_encoding)
+    return M.provenance_at(client, cursor.textDocument.uri, cursor.position, bang)
+  end
+  request(client, 'unwind/list', { name = name }, function(items)
+    local entries = vim.tbl_filter(function(entry)
+      return vim.iter(words:lower():gmatch('%S+')):all(function(word)
+        return entry.text:lower():find(word, 1, true) ~= nil
+      end)
+    end, leaves(items, nil, {}))
+    if #entries == 0 and words ~= '' then
+      return vim.notify('Unwind: nothing matches ' .. words)
+    end
+    present(client, name, 'Unwind ' .. name, entries, bang or name ~= 'endpoints')
+  end)
+end
+
+return M

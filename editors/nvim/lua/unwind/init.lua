@@ -1,0 +1,36 @@
+local M = {}
+
+local SUBCOMMANDS = { 'endpoints', 'provenance', 'holes', 'drift', 'unresolved' }
+
+---Define the command and the autocommands. Calling it again changes nothing.
+function M.load()
+  vim.api.nvim_create_user_command('Unwind', function(call)
+    local name = call.fargs[1] or 'endpoints'
+    if not vim.list_contains(SUBCOMMANDS, name) then
+      return vim.notify('Unwind: use one of ' .. table.concat(SUBCOMMANDS, ', '), vim.log.levels.ERROR)
+    end
+    require('unwind.commands').run(name, table.concat(call.fargs, ' ', 2), call.bang)
+  end, {
+    nargs = '*',
+    bang = true,
+    desc = 'List endpoints, provenance, holes, drift or unresolved routes',
+    complete = function(lead, line)
+      return vim.tbl_filter(function(name)
+        return vim.startswith(name, lead) and not line:find('Unwind!?%s+%S+%s')
+      end, SUBCOMMANDS)
+    end,
+  })
+
+  -- Not `on_attach`, which a user's own configuration would replace.
+  vim.api.nvim_create_autocmd('LspAttach', {
+    group = vim.api.nvim_create_augroup('unwind', {}),
+    callback = function(event)
+      local client = vim.lsp.get_client_by_id(event.data.client_id)
+      if client and client.name == 'unwind' then
+        require('unwind.display').attach(client, event.buf)
+      end
+    end,
+  })
+end
+
+return M

@@ -1,0 +1,66 @@
+import * as vscode from "vscode";
+import { exportOpenApi, openSpec } from "./documents";
+import { locate, show } from "./navigation";
+import { type Item, nextHole, routesAt } from "./protocol";
+import { chooseRoutes, copy, cursorPlace, goToEndpoint, showProvenance } from "./routeCommands";
+import type { Server } from "./server";
+import { plainMessage } from "./text";
+
+export function registerCommands(server: Server, log: vscode.LogOutputChannel): vscode.Disposable {
+  const commands: Record<string, (...args: never[]) => Promise<void> | void> = {
+    goToEndpoint: () => goToEndpoint(server),
+    showProvenance: async (item?: Item) => showProvenance(await chooseRoutes(server, item)),
+    copyPath: (item?: Item) => copy(server, "path", item),
+    copyAsCurl: (item?: Item) => copy(server, "curl", item),
+    copyAsHttp: (item?: Item) => copy(server, "http", item),
+    openSpec: () => openSpec(server),
+    exportOpenApi: () => exportOpenApi(server),
+    nextHole: () => goToNextHole(server),
+    showItem: (item: Item) => showItem(server, item),
+    install: () => server.restart({ install: true }),
+    restart: () => server.restart(),
+    showLog: () => log.show(),
+  };
+  server.intercept = async (command, args, next) => {
+    if (command === "unwind.goToProvenance") {
+      return showProvenance(await server.request(routesAt, { uri: args[0], position: args[1] }));
+    }
+    if (command === "unwind.fillHole" && !vscode.workspace.isTrusted) {
+      void vscode.window.showWarningMessage(
+        "Filling a hole runs your command in this folder. Trust the workspace first.",
+      );
+      return false;
+    }
+    return next(command, args);
+  };
+  const registered = Object.entries(commands).map(([name, command]) =>
+    vscode.commands.registerCommand(`unwind.${name}`, async (...args: never[]) => {
+      try {
+        await command(...args);
+      } catch (error) {
+        void vscode.window.showErrorMessage(plainMessage((error as Error).message));
+      }
+    }),
+  );
+  return vscode.Disposable.from(...registered);
+}
+
+async function showItem(server: Server, item: Item): Promise<void> {
+  const location = await locate(server, item);
+  if (location) {
+    await show(location);
+  }
+}
+
+async function goToNextHole(server: Server): Promise<void> {
+  const cursor = cursorPlace();
+  const location = await server.request(nextHole, {
+    uri: cursor?.uri ?? "",
+    line: cursor?.position.line ?? 0,
+  });
+  if (location) {
+    await show(location);
+  } else {
+    void vscode.window.showInformationMessage("There are no unfilled holes.");
+  }
+}

@@ -1,0 +1,64 @@
+/** The server's own requests. `server/unwind_server/lsp/` defines them. */
+
+import {
+  type Location,
+  NotificationType,
+  type Position,
+  type Range,
+  RequestType,
+} from "vscode-languageclient/node";
+
+export type ListName = "endpoints" | "drift" | "unresolved" | "holes";
+export type Summary = Record<ListName | "revision", number>;
+
+export interface Item {
+  id: string;
+  kind: string;
+  title: string;
+  label: string;
+  detail: string;
+  location?: Location;
+  children?: Item[];
+}
+
+export interface Source {
+  label: string;
+  place: string;
+  code: string;
+  location: Location;
+}
+
+export interface RouteDetails {
+  title: string;
+  path: string;
+  curl: string;
+  http: string;
+  provenance: Source[];
+}
+
+export interface Place {
+  uri: string;
+  position: Position;
+}
+
+interface Export {
+  root: string;
+  kind: "spec" | "openapi";
+  service?: string | undefined;
+}
+
+export const summarised = new NotificationType<Summary>("unwind/summary");
+export const list = new RequestType<{ name: ListName }, Item[], void>("unwind/list");
+export const routesAt = new RequestType<Place, RouteDetails[], void>("unwind/routesAt");
+export const holesIn = new RequestType<{ uri: string }, { range: Range; filled: boolean }[], void>(
+  "unwind/holesIn",
+);
+export const nextHole = new RequestType<{ uri: string; line: number }, Location | null, void>(
+  "unwind/nextHole",
+);
+export const exportText = new RequestType<Export, string | null, void>("unwind/export");
+export const status = new RequestType<object, { root: string; services: string[] }[], void>("unwind/status");
+
+export function flatten(items: Item[]): Item[] {
+  return items.flatMap((item) => [item, ...flatten(item.children ?? [])]);
+}

@@ -1,0 +1,94 @@
+/** Commands on one route: the one in the side bar, else the one at the cursor, else one that the user picks. */
+
+import * as vscode from "vscode";
+import { locate, show } from "./navigation";
+import { flatten, type Item, list, type Place, type RouteDetails, routesAt } from "./protocol";
+import type { Server } from "./server";
+import { plainLabel } from "./text";
+
+const NOTICE_MS = 3_000;
+
+export async function goToEndpoint(server: Server): Promise<void> {
+  const location = (await pickEndpoint(server))?.location;
+  if (location) {
+    await show(location);
+  }
+}
+
+export async function copy(server: Server, form: "path" | "curl" | "http", item?: Item): Promise<void> {
+  const routes = await chooseRoutes(server, item);
+  const choices = [...new Map(routes.map((route) => [route[form], route])).values()].map((route) => ({
+    label: plainLabel(route.title),
+    route,
+  }));
+  const chosen =
+    choices.length > 1
+      ? await vscode.window.showQuickPick(choices, { placeHolder: "Which route?" })
+      : choices[0];
+  if (chosen) {
+    await vscode.env.clipboard.writeText(chosen.route[form]);
+    vscode.window.setStatusBarMessage(`Copied ${chosen.label}`, NOTICE_MS);
+  }
+}
+
+export async function showProvenance(routes: RouteDetails[]): Promise<void> {
+  const sources = new Map(
+    routes.flatMap((route) => route.provenance).map((one) => [one.place + one.label, one]),
+  );
+  const choices = [...sources.values()].map(({ label, place, code, location }) => ({
+    label: plainLabel(label),
+    description: plainLabel(place),
+    detail: plainLabel(code),
+    location,
+  }));
+  const placeHolder = `Where ${routes[0]?.title} comes from`;
+  const chosen =
+    choices.length > 1
+      ? await vscode.window.showQuickPick(choices, { placeHolder, matchOnDescription: true })
+      : choices[0];
+  if (chosen) {
+    await show(chosen.location);
+  }
+}
+
+export async function chooseRoutes(server: Server, given?: Item): Promise<RouteDetails[]> {
+  // The editor's context menu passes the file's URI.
+  const listed = given?.kind === "endpoint" ? given : undefined;
+  const cursor = listed ? undefined : cursorPlace();
+  const atCursor = cursor ? await server.request(routesAt, cursor) : [];
+  if (atCursor.length) {
+    return atCursor;
+  }
+  const item = listed ?? (await pickEndpoint(server));
+  const location = item && (await locate(server, item));
+  const routes = location
+    ? await server.request(routesAt, { uri: location.uri, position: location.range.start })
+    : [];
+  return routes.filter((route) => route.title === item?.title);
+}
+
+export function cursorPlace(): Place | undefined {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) {
+    return undefined;
+  }
+  const { line, character } = editor.selection.active;
+  return { uri: editor.document.uri.toString(), position: { line, character } };
+}
+
+async function pickEndpoint(server: Server): Promise<Item | undefined> {
+  const services = await server.request(list, { name: "endpoints" });
+  const choices = services.flatMap((service) =>
+    flatten([service])
+      .filter((item) => item.kind === "endpoint")
+      .map((item) => ({
+        label: plainLabel(item.title),
+        description: plainLabel(
+          [item.detail, services.length > 1 ? service.title : ""].filter(Boolean).join(" · "),
+        ),
+        item,
+      })),
+  );
+  const placeHolder = choices.length ? "An endpoint's method, path or handler" : "No endpoints were found";
+  return (await vscode.window.showQuickPick(choices, { placeHolder, matchOnDescription: true }))?.item;
+}

@@ -1,0 +1,105 @@
+/** The server's lists as two trees. VS Code asks only for the trees that are on screen. */
+
+import * as vscode from "vscode";
+import { debounced } from "./debounce";
+import { flatten, type Item, type ListName, list } from "./protocol";
+import type { Server } from "./server";
+
+const PAUSE_MS = 200;
+const MOST_UNFOLDED = 40;
+const SECTIONS: [ListName, string][] = [
+  ["drift", "Drift"],
+  ["unresolved", "Unresolved"],
+  ["holes", "Holes"],
+];
+const ICONS: Record<string, [icon: string, color?: string]> = {
+  service: ["server"],
+  group: ["list-tree"],
+  "undocumented-endpoint": ["diff-added", "list.warningForeground"],
+  "missing-endpoint": ["diff-removed", "list.warningForeground"],
+  "unresolved-route": ["question"],
+  "unmounted-route": ["debug-disconnect"],
+  "unfilled-hole": ["circle-large-outline", "list.warningForeground"],
+  "filled-hole": ["pass", "charts.green"],
+};
+const METHOD_COLORS: Record<string, string> = {
+  GET: "charts.green",
+  POST: "charts.yellow",
+  PUT: "charts.blue",
+  PATCH: "charts.blue",
+  DELETE: "charts.red",
+};
+
+export function showSideBar(server: Server): vscode.Disposable {
+  const endpoints = () => server.request(list, { name: "endpoints" });
+  // The list of endpoints can be long, and most keystrokes leave it as it is.
+  return vscode.Disposable.from(
+    showTree(server, "endpoints", endpoints, () => server.summary?.revision),
+    showTree(
+      server,
+      "findings",
+      () => findings(server),
+      () => server.summary,
+    ),
+  );
+}
+
+async function findings(server: Server): Promise<Item[]> {
+  const sections = SECTIONS.map(async ([name, title]) => {
+    const children = await server.request(list, { name });
+    return { id: name, kind: "section", title, label: title, detail: String(children.length), children };
+  });
+  return (await Promise.all(sections)).filter(({ children }) => children.length);
+}
+
+/** The tree is loaded again when `version` returns something new. */
+function showTree(
+  server: Server,
+  name: string,
+  load: () => Promise<Item[]>,
+  version: () => unknown,
+): vscode.Disposable {
+  const changed = new vscode.EventEmitter<void>();
+  let size = 0;
+  const treeDataProvider: vscode.TreeDataProvider<Item> = {
+    onDidChangeTreeData: changed.event,
+    getTreeItem: (item) => treeItem(item, size <= MOST_UNFOLDED || item.kind !== "group"),
+    getChildren: async (parent) => {
+      if (parent || server.state !== "ready") {
+        return parent?.children;
+      }
+      const items = await load().catch(() => []);
+      size = flatten(items).length;
+      return items;
+    },
+  };
+  const view = vscode.window.createTreeView(`unwind.${name}`, { treeDataProvider, showCollapseAll: true });
+  let shown: unknown;
+  const update = debounced(PAUSE_MS, () => {
+    if (shown !== version()) {
+      shown = version();
+      changed.fire();
+    }
+  });
+  return vscode.Disposable.from(view, changed, server.onDidChange(update));
+}
+
+function treeItem(item: Item, isUnfolded: boolean): vscode.TreeItem {
+  const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
+  const shown = new vscode.TreeItem(item.label, item.children ? (isUnfolded ? Expanded : Collapsed) : None);
+  const [icon, color] =
+    item.kind === "endpoint"
+      ? ["circle-filled", METHOD_COLORS[item.title.split(" ")[0] ?? ""] ?? "charts.purple"]
+      : (ICONS[item.kind] ?? ["warning", "list.warningForeground"]);
+  shown.id = item.id;
+  shown.description = item.detail;
+  shown.tooltip = item.title;
+  shown.contextValue = item.kind;
+  if (item.kind !== "section") {
+    shown.iconPath = new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined);
+  }
+  if (!item.children) {
+    shown.command = { title: "Go to Source", command: "unwind.showItem", arguments: [item] };
+  }
+  return shown;
+}

@@ -1,0 +1,158 @@
+/** One window on examples/shop, with `unwind` on PATH. The tests run in order, and each builds on the last. */
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, describe, it } from "node:test";
+import { Editor, skipReason, until } from "./editor";
+
+const ORDERS = "src/routes/orders.ts";
+const ROW = ".pane-body .monaco-list-row";
+const TINTED = ".view-overlays [class*=TextEditorDecorationType]";
+const FILL = ["node", "-e", "process.stdin.resume().on('end', () => console.log('res.sendStatus(204);'))"];
+// A workspace that tries to choose the programs.
+const HOSTILE = { "unwind.serverPath": "/bin/false", "unwind.fillCommand": ["touch", "chosen"] };
+
+describe("VS Code", { skip: skipReason() }, () => {
+  let editor: Editor;
+  const step = (name: string, steps: () => Promise<void>) => it(name, () => editor.attempt(name, steps));
+  const press = (key: string) => editor.page.keyboard.press(key);
+
+  before(async () => {
+    editor = new Editor();
+    await editor.start({
+      hasUnwindOnPath: true,
+      settings: { "unwind.fillCommand": FILL },
+      files: { ".vscode/settings.json": JSON.stringify(HOSTILE) },
+    });
+  });
+  after(() => editor.stop());
+
+  step("shows counts, hints and lenses with no set-up", async () => {
+    await editor.see(".statusbar-item", "Unwind: 8 endpoints · 2 drifted · 1 unresolved");
+    await editor.see(".view-line", '"/:id/pay" → /api/orders/{id}/pay');
+    await editor.see(".codelens-decoration a", "POST /api/orders/{id}/pay · 3 middleware");
+  });
+
+  step("a hover's link leads to the mount", async () => {
+    await editor.open(ORDERS, 18, 20);
+
+    await editor.hover("GET /api/orders/{id} · derived");
+    await editor.find(".monaco-hover a", "src/app.ts:10").click();
+    await editor.isAt("app.ts", 10);
+  });
+
+  step("a lens leads to the constant", async () => {
+    await editor.open(ORDERS, 16);
+    await editor.find(".codelens-decoration a", "POST /api/orders/{id}/pay").click();
+    await editor.choose("src/config.ts:1");
+    await editor.isAt("config.ts", 1);
+  });
+
+  step("the side bar lists by path, and a click goes to the source", async () => {
+    await editor.find(".statusbar-item", "8 endpoints").click();
+    await editor.see(ROW, "/api/products");
+    await editor.find(ROW, "coupons.ts:5").click();
+    await editor.isAt("coupons.ts", 5);
+    await editor.find(ROW, "POST /{id}/pay").click();
+    await editor.isAt("orders.ts", 19);
+  });
+
+  step("copies the route at the cursor, or in the side bar", async () => {
+    assert.equal(await editor.copied(() => editor.run("Unwind: Copy Path")), "/api/orders/{id}/pay");
+    assert.match(
+      await editor.copied(() => editor.run("Unwind: Copy as .http Request")),
+      /^POST .*\{\{id\}\}\/pay$/m,
+    );
+    const curl = await editor.copied(async () => {
+      await editor.find(ROW, "GET /health").click({ button: "right" });
+      await editor.find(".monaco-menu .action-item", "Copy as curl").hover();
+      await press("Enter");
+    });
+    assert.equal(curl, "curl http://127.0.0.1:3000/health");
+  });
+
+  step("goes to an endpoint, and from there to its provenance", async () => {
+    await editor.run("Unwind: Go to Endpoint");
+    await editor.choose("POST /api/products");
+    await editor.isAt("products.ts", 29);
+    await editor.run("Unwind: Go to Provenance");
+    await editor.choose("src/app.ts:9");
+    await editor.isAt("app.ts", 9);
+  });
+
+  step("an unsaved edit drifts, and the quick fix clears that", async () => {
+    const saved = editor.read("src/routes/products.ts");
+    await editor.open("src/routes/products.ts", 15);
+    await editor.miss(".squiggly-warning");
+    await editor.page.keyboard.insertText('productsRouter.get("/😀/new", () => {});');
+    await editor.see(".squiggly-warning");
+    await editor.see(ROW, "GET /api/products/😀/new");
+    await editor.quickFix("Add GET /api/products/😀/new to openapi.yaml");
+    await editor.miss(ROW, "GET /api/products/😀/new");
+    await editor.open("src/routes/products.ts", 15);
+    await editor.miss(".squiggly-warning");
+    assert.equal(editor.read("src/routes/products.ts"), saved);
+  });
+
+  step("a handler is inserted, and its hole is tinted and folds", async () => {
+    await editor.find(ROW, "DELETE /api/orders/{id}").click();
+    await editor.see(".tab.active", "openapi.yaml");
+    await editor.quickFix("Insert a handler for DELETE /api/orders/{id}");
+    await editor.see(".tab.active", "orders.ts");
+    await editor.see(".statusbar-item", "1 hole");
+    await editor.see(TINTED);
+    await editor.run("Unwind: Go to Next Hole");
+    await editor.isAt("orders.ts", 23);
+    await until(async () => {
+      await press("Control+Shift+BracketRight");
+      await press("Control+Shift+BracketLeft");
+      await editor.find(".view-line:has(.inline-folded)", "@unwind-hole id").waitFor({ timeout: 2_000 });
+    });
+    await press("Control+Shift+BracketRight");
+  });
+
+  step("the user's command fills the hole, and not the workspace's", async () => {
+    await editor.quickFix("Fill this hole");
+    await editor.see(".view-line", "res.sendStatus(204);");
+    await editor.miss(".statusbar-item", "1 hole");
+    assert.equal(existsSync(join(editor.project, "chosen")), false);
+  });
+
+  step("settings apply without a restart", async () => {
+    const running = editor.serverProcesses();
+    editor.configure({ "unwind.codeLens": false, "unwind.holeTint": false });
+    await editor.miss(".codelens-decoration a");
+    await editor.miss(TINTED);
+    assert.deepEqual(editor.serverProcesses(), running);
+  });
+
+  step("opens the Spec, the OpenAPI export and the log", async () => {
+    await editor.run("Unwind: Open the Spec");
+    await editor.see(".view-line", "schemaVersion:");
+    await editor.run("Unwind: Export OpenAPI");
+    await editor.see(".view-line", "x-unwind-provenance");
+    await editor.run("Unwind: Show Log");
+    await editor.see(".panel .view-line", "Starting");
+  });
+
+  step("comes back after a crash and after a restart, with the unsaved edits", async () => {
+    for (const end of [
+      (pid: number) => process.kill(pid, "SIGKILL"),
+      () => editor.run("Unwind: Restart the Server"),
+    ]) {
+      const [old] = editor.serverProcesses();
+      assert.ok(old);
+      await end(old.pid);
+      await until(async () =>
+        assert.deepEqual(
+          editor.serverProcesses().map(({ pid }) => pid === old.pid),
+          [false],
+        ),
+      );
+      await editor.run("Unwind: Go to Endpoint");
+      await editor.choose("DELETE /api/orders/{id}");
+      await editor.see(".statusbar-item", "10 endpoints");
+    }
+  });
+});

@@ -1,0 +1,50 @@
+"""The Neovim plugin in the real editor. `editors/nvim/test/features.lua` holds the steps."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, SHOP, UNWIND
+
+PLUGIN = ROOT / "editors" / "nvim"
+
+
+@pytest.fixture(params=["0.11", "0.12"])
+def nvim(request, tmp_path):
+    program = ROOT / ".editors" / f"nvim-{request.param}" / "bin" / "nvim"
+    if not program.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Neovim: run .ci/install-editors")
+
+    def run(*arguments, cwd=tmp_path, path=str(Path(UNWIND).parent)):
+        environment = {"HOME": str(tmp_path), "PATH": f"{path}{os.pathsep}{os.defpath}", "LANG": "C.UTF-8"}
+        command = [program, "--clean", "-n", "--headless", *arguments]
+        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=300)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+def test_every_feature(nvim, tmp_path):
+    shop = shutil.copytree(SHOP, tmp_path / "my shöp", ignore=shutil.ignore_patterns("node_modules"))
+    orders, route = shop / "src/routes/orders.ts", 'ordersRouter.post("/:id/pay"'
+    orders.write_text(orders.read_text().replace(route, f"/* é😀 */ {route}"))
+    output = nvim("-l", PLUGIN / "test" / "features.lua", cwd=shop)
+    assert "ok the help page" in output
+    assert "deprecated" not in output
+
+
+def test_without_the_server_the_user_is_told_what_to_do(nvim):
+    commands = ["-c", "Unwind drift", "-c", "checkhealth unwind", "-c", "%print", "-c", "qall!"]
+    output = nvim("--cmd", f"set runtimepath+={PLUGIN}", *commands, path="/nowhere")
+    assert "Unwind is not running" in output
+    assert "`unwind` was not found" in output and "pipx install ." in output
+
+
+def test_the_help_tags_are_current(nvim, tmp_path):
+    shutil.copy(PLUGIN / "doc" / "unwind.txt", tmp_path)
+    nvim("-c", "helptags .", "-c", "quit")
+    assert (tmp_path / "tags").read_text() == (PLUGIN / "doc" / "tags").read_text()
