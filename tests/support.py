@@ -24,6 +24,7 @@ class Case:
     title: str
     files: dict[str, str]
     expected: list[str]
+    inserts: list[str]
 
 
 def load_cases():
@@ -32,13 +33,14 @@ def load_cases():
         for section in path.read_text().split("\n## ")[1:]:
             files = dict(_BLOCK.findall(section))
             expected = files.pop("expected").splitlines()
+            inserts = files.pop("inserts", "").splitlines()
             for kit in ("kit.js", "kit.py"):
                 if any(
                     "kit" in text and name.endswith(".py") == (kit == "kit.py")
                     for name, text in files.items()
                 ):
                     files[kit] = (ORACLES / kit).read_text()
-            cases.append(Case(f"{path.stem}: {section.splitlines()[0]}", files, expected))
+            cases.append(Case(f"{path.stem}: {section.splitlines()[0]}", files, expected, inserts))
     return cases
 
 

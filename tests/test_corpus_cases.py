@@ -1,23 +1,21 @@
-"""The scored cases of the supported stacks are exact."""
+"""The scored cases are exact."""
 
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import ROOT, UNWIND
+from unwind_analysis.frameworks import FRAMEWORKS
+
+CORPUS = ROOT / "benchmarks" / "corpus"
+MODELLED = {framework.name for framework in FRAMEWORKS}
 
 
-def test_every_express_and_fastapi_case_is_exact():
-    corpus = ROOT / "benchmarks" / "corpus"
-    names = [case.name for stack in ("express", "fastapi") for case in corpus.glob(f"cases/{stack}-*")]
-    command = [
-        sys.executable,
-        corpus / "score.py",
-        *names,
-        "--aspects",
-        "routes",
-        "--diff",
-        "--unwind",
-        UNWIND,
-    ]
+@pytest.mark.parametrize(
+    "name", sorted(case.name for case in CORPUS.glob("cases/*") if case.name.split("-")[0] in MODELLED)
+)
+def test_the_case_is_exact(name):
+    command = [sys.executable, CORPUS / "score.py", name, "--aspects", "routes", "--diff", "--unwind", UNWIND]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600)
-    assert done.stdout.endswith("8 of 8 reach the floor\n"), done.stdout
+    assert done.stdout.endswith("1 of 1 reach the floor\n"), done.stdout

@@ -7,12 +7,18 @@ import sys
 
 import pytest
 
-from tests.support import ORACLES, analyse, load_cases, write_files
+from tests.support import ORACLES, analyse, apply_edits, document, load_cases, titles, write_files
+from unwind_play.holes import HoleIndex
+from unwind_play.insert_handler import insert_handler
 
 CASES = load_cases()
 LINE = re.compile(
     r"(?P<title>.+?)(?: \[(?P<resolution>\w+)\])?(?: via (?P<via>.+?))?(?: -> (?P<handler>.+))?"
 )
+
+
+def can_run(case):
+    return "(not run)" not in case.title and any(name.endswith((".js", ".ts", ".py")) for name in case.files)
 
 
 def describe(route, wanted):
@@ -38,8 +44,25 @@ def test_scan_gives_exactly_the_expected_facts(case, root):
 
 
 @pytest.mark.parametrize(
-    "case", [c for c in CASES if "(not run)" not in c.title], ids=lambda case: case.title
+    ("case", "title"), [pytest.param(c, t, id=f"{c.title}: {t}") for c in CASES for t in c.inserts]
 )
+def test_an_inserted_handler_serves_the_documented_endpoint(case, title, root):
+    method, path = title.split()
+    before = analyse(root, {**case.files, "openapi.yaml": document(f"{method.lower()} {path}")})
+    (missing,) = before.drift.missing
+    edits = insert_handler(before, missing)
+    changed = {
+        file: apply_edits(before.texts[file], [edit for edit in edits if edit.span.path == file]).data
+        for file in {edit.span.path for edit in edits}
+    }
+    after = analyse(root, changed)
+    assert (after.drift.missing, dict(after.syntax_errors)) == ((), {})
+    assert set(titles(before)) < set(titles(after))
+    holes = HoleIndex().update(after.texts).values()
+    assert [one.code for file in holes for one in file.diagnostics] == ["unfilled-hole"]
+
+
+@pytest.mark.parametrize("case", list(filter(can_run, CASES)), ids=lambda case: case.title)
 def test_the_real_framework_agrees(case, root):
     write_files(root, case.files)
     lines = [m for m in map(LINE.fullmatch, case.expected) if not m["title"].startswith("unresolved")]
@@ -54,7 +77,13 @@ def test_the_real_framework_agrees(case, root):
 
 
 def ask_framework(case, root, requests):
-    if "main.py" in case.files:
+    own = next(ORACLES.glob(f"ask_{case.title.partition(':')[0]}.*"), None)
+    if own and own.suffix == ".py":
+        command = [sys.executable, own]
+    elif own and own.name != "ask_express.cjs":
+        (root / "node_modules").symlink_to(ORACLES / "node_modules")
+        command = [ORACLES / "node_modules/.bin/tsx", own]
+    elif "main.py" in case.files:
         command = [sys.executable, ORACLES / "ask_asgi.py", "main.py"]
     else:
         installed = ORACLES / "node_modules"

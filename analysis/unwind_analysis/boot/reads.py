@@ -51,6 +51,9 @@ class Reads:
     def is_unused(self, path: str, name: str) -> bool:
         return self.of_file(path, count_mentions, name) == 1
 
+    def mentioning(self, word: str) -> tuple[str, ...]:
+        return tuple(self.search(_mentions, word))
+
     def is_file(self, path: str) -> bool:
         return self._ask_listing(Workspace.is_file, path)
 
@@ -108,6 +111,10 @@ class Reads:
 def count_mentions(unit: Unit, name: str) -> int:
     """Count a name up to two, so that further uses of it change no answer."""
     return len(unit.find_word(name, limit=2))
+
+
+def _mentions(unit: Unit, word: str) -> bool:
+    return bool(unit.find_word(word, limit=1))
 
 
 def _data(workspace: Workspace, path: str) -> bytes | None:

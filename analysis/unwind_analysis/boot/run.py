@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from unwind_analysis import ir
+from unwind_analysis.boot.fingerprint import Fingerprint, take_fingerprint
 from unwind_analysis.boot.reads import Reads
-from unwind_analysis.boot.sites import Candidate, Frameworks, Sites, imports
+from unwind_analysis.boot.sites import Candidate, Frameworks, Sites
 from unwind_analysis.boot.sweep import Sweep
 from unwind_analysis.boot.units import Units
 from unwind_analysis.evaluate.budget import Budget, OverrunError, SpentError
@@ -33,6 +34,7 @@ class Boot:
     """`problems` are spent budgets and faults, by file. Any of them may have cost routes."""
 
     reads: Reads
+    fingerprints: tuple[Fingerprint, ...] = ()
     frameworks: Frameworks = ()
     linked: Linked = field(default_factory=Linked)
     packages: dict[str, tuple[str, str]] = field(default_factory=dict)
@@ -46,11 +48,11 @@ def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> 
     sys.setrecursionlimit(max(sys.getrecursionlimit(), PYTHON_RECURSION))
     budget = Budget(is_cancelled)
     reads = Reads(units, language, budget.poll)
-    frameworks = tuple(
-        f for f in FRAMEWORKS if f.language == language.name and reads.search(imports, f.packages)
-    )
+    taken = (take_fingerprint(reads, one) for one in FRAMEWORKS if one.language == language.name)
+    fingerprints = tuple(fingerprint for fingerprint in taken if fingerprint.score)
+    frameworks = tuple(fingerprint.framework for fingerprint in fingerprints if fingerprint.is_active)
     if not frameworks:
-        return Boot(reads)
+        return Boot(reads, fingerprints)
     sites = Sites(reads, frameworks)
     vm = Machine(language.semantics(reads), sites, budget)
     recorder = Recorder(vm)
@@ -66,7 +68,11 @@ def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> 
     problems |= {
         path: f"was cut short after {WIRING_STEPS:,} steps" for path in budget.overran if sites.in_file(path)
     }
-    problems |= {path: "has a statement that Unwind failed on" for path in vm.faults if sites.in_file(path)}
+    problems |= {
+        path: "has a statement that Unwind failed on"
+        for path in vm.faults
+        if path == "." or sites.in_file(path)
+    }
     linked = link(
         recorder.routers, sweep.is_superseded, has_hidden_mount=_has_hidden_mount(vm, sites, recorder)
     )
@@ -77,6 +83,7 @@ def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> 
     linked.loose += _unaccounted(vm, sites, recorder)
     return Boot(
         reads,
+        fingerprints,
         frameworks,
         linked,
         packages={app.at.path: _package(vm, app.at.path) for app in linked.apps},

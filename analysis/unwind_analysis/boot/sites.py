@@ -83,6 +83,11 @@ def imports(unit: Unit, packages: tuple[str, ...]) -> bool:
     return any(unit.grammar.imports_package(unit.text.data, package) for package in packages)
 
 
+def kinds_of_sites(unit: Unit, framework: Framework) -> tuple[SiteKind, ...]:
+    found = {candidate.kind for candidate in _all_candidates(unit, (framework,))}
+    return tuple(kind for kind in SiteKind if kind in found)
+
+
 def trigger_offsets(unit: Unit, frameworks: Frameworks) -> list[int]:
     triggers = (trigger for framework in frameworks for trigger in framework.triggers)
     return sorted({match.end() - 1 for trigger in triggers for match in trigger.finditer(unit.text.data)})

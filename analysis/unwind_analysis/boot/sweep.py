@@ -7,6 +7,7 @@ conditional; or, if nothing in the project so much as names it, unmounted.
 
 import posixpath
 import re
+from collections.abc import Callable
 
 from unwind_analysis import ir
 from unwind_analysis.boot.reads import Reads, count_mentions
@@ -37,6 +38,7 @@ class Sweep:
 
     def run(self) -> None:
         holders = self._sites.holders
+        self._run_hooks(self._recorder.before_sweep)
         for path in self._vm.language.entry_points():
             self._run_entry(path)
         makers = [identity for identity, holder in holders.items() if SiteKind.APP in holder.kinds]
@@ -45,10 +47,18 @@ class Sweep:
         others = [identity for identity, holder in holders.items() if holder.kinds != {SiteKind.ROUTER}]
         for identity in sorted(others, key=lambda identity: bool(identity[1])):
             self._reach(identity, as_entry=False)
+        self._run_hooks(self._recorder.after_sweep)
 
     def is_superseded(self, swept: BodyId | None) -> bool:
         """Say whether a function that the sweep ran on its own was later called by the project's code."""
         return swept in self._entries_after and self._vm.entered[swept] > self._entries_after[swept]
+
+    def _run_hooks(self, hooks: list[Callable[[], None]]) -> None:
+        for hook in hooks:
+            try:
+                hook()
+            except Exception as error:
+                self._vm.contain(error, ".")
 
     def _run_entry(self, path: str) -> None:
         module = self._vm.module(path)

@@ -33,6 +33,9 @@ class Sources(Protocol):
     def is_unused(self, path: str, name: str) -> bool:
         """Say whether a name stands only once in a file, as that of an import made for its effects."""
 
+    def mentioning(self, word: str) -> tuple[str, ...]:
+        """Return the language's files, outside tests, in which a name stands."""
+
     def named(self, *names: str) -> tuple[str, ...]:
         """Return the files, outside tests, whose name starts with one of these."""
 

@@ -11,7 +11,7 @@ from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import NONE, Arguments, Builtin, Obj, Value, text_of
 from unwind_analysis.frameworks.fastapi import FastApiRouter, install_router
-from unwind_analysis.frameworks.framework import Framework, SiteKind
+from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind
 from unwind_analysis.frameworks.starlette import http_methods, starlette_paths
 from unwind_analysis.routing.recorder import Recorder
 from unwind_analysis.routing.records import FormerPath, Route
@@ -74,6 +74,10 @@ def _install(recorder: Recorder) -> None:
 
 CADWYN = Framework(
     name="cadwyn",
+    title="Cadwyn",
+    covers="The routes of all versions together",
+    omits="Which version has which route",
+    matching=Matching.MOST_SPECIFIC,
     language="python",
     packages=("cadwyn",),
     triggers=(

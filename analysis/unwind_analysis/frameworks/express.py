@@ -30,7 +30,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.frameworks.express_paths import express_paths, regex_path
-from unwind_analysis.frameworks.framework import Framework, SiteKind, leading_text, receiver_name
+from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text, receiver_name
 from unwind_analysis.routing.recorder import (
     Recorder,
     RouterValue,
@@ -314,6 +314,10 @@ _VERBS = "|".join(_COMMON_VERBS).encode()
 
 EXPRESS = Framework(
     name="express",
+    title="Express 4 and 5",
+    covers="Applications, routers, `route()` chains, lists of paths, the path syntax of both versions",
+    omits="Regular expressions other than simple ones; `strict` routing",
+    matching=Matching.CHAIN,
     language="javascript",
     packages=("express", "express-promise-router"),
     triggers=(

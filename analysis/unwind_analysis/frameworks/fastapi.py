@@ -22,7 +22,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     is_none,
 )
-from unwind_analysis.frameworks.framework import Framework, SiteKind, leading_text, receiver_name
+from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text, receiver_name
 from unwind_analysis.frameworks.starlette import (
     VERBS,
     Entries,
@@ -202,6 +202,10 @@ _VERBS = "|".join((*VERBS, "api_route")).encode()
 
 FASTAPI = Framework(
     name="fastapi",
+    title="FastAPI",
+    covers="Routers, prefixes, mounts, overrides in subclasses, middleware, `dependencies=`",
+    omits="`Depends` in a signature as middleware; routes removed from `router.routes`",
+    matching=Matching.FIRST,
     language="python",
     packages=("fastapi", "cadwyn"),
     triggers=(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from unwind_analysis import ir
+from unwind_analysis.evaluate.semantics import Sources
 from unwind_analysis.routing.recorder import Recorder
 
 
@@ -16,20 +17,36 @@ class SiteKind(Enum):
     WIRING = auto()
 
 
-@dataclass(frozen=True, eq=False)
+class Matching(Enum):
+    """Which route answers a request that several match."""
+
+    FIRST = auto()
+    # The first answers, unless its handler takes a `next` with which to pass the request on.
+    CHAIN = auto()
+    MOST_SPECIFIC = auto()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Framework:
     """`triggers` and `classify` only say where to look. What a call really does, the evaluator finds out.
 
-    The model is used once some file imports one of `packages`. Around each match of a trigger, `classify`
-    picks the calls that could build routes; start-up is made to reach them, and each gets an outcome.
+    Around each match of a trigger, `classify` picks the calls that could build routes. The model is used if
+    some file imports one of `packages` and such calls score enough; start-up is then made to reach them, and
+    each gets an outcome. Where no call binds a route, `conventional_routes` gives the files that do.
+    `covers` and `omits` are the model's row in `docs/frameworks.md`.
     """
 
     name: str
+    title: str
+    covers: str
+    omits: str
+    matching: Matching
     language: str
     packages: tuple[str, ...]
     triggers: tuple[re.Pattern[bytes], ...]
     classify: Callable[[ir.Call], SiteKind | None]
     install: Callable[[Recorder], None]
+    conventional_routes: Callable[[Sources], tuple[str, ...]] | None = None
     usual_port: int = 8000
 
 

@@ -28,7 +28,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
     unknown_from,
 )
-from unwind_analysis.frameworks.framework import Framework, SiteKind, leading_text
+from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text
 from unwind_analysis.routing.recorder import (
     Recorder,
     RouterValue,
@@ -285,6 +285,10 @@ def _install(recorder: Recorder) -> None:
 
 STARLETTE = Framework(
     name="starlette",
+    title="Starlette",
+    covers="Route lists, mounts, class-based endpoints, middleware",
+    omits="Host routing",
+    matching=Matching.FIRST,
     language="python",
     packages=("starlette", "fastapi", "cadwyn"),
     triggers=(

@@ -45,6 +45,9 @@ class Recorder:
         self.former_paths: list[FormerPath] = []
         # Every call that led to a record, so that candidate sites can be accounted for.
         self.used_sites: set[ir.Site] = set()
+        # What the framework itself does around the project's code: load its conventional files, scan classes.
+        self.before_sweep: list[Callable[[], None]] = []
+        self.after_sweep: list[Callable[[], None]] = []
 
     def new_router(self, framework: str, *, is_app: bool, keeps_trailing_slash: bool) -> Router:
         vm = self.vm

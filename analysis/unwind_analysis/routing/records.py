@@ -65,6 +65,8 @@ class Record:
     swept: BodyId | None = None
     is_hidden: bool = False
     skips_prefix: bool = False
+    # More than the method and the path select it: a host, a header, a media type or a constraint's code.
+    is_selective: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

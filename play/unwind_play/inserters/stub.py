@@ -1,4 +1,4 @@
-"""Write a handler, with a hole for its body, in a framework's own style."""
+"""What a new handler is made of in any framework: its names, its id comment and its hole."""
 
 import json
 import keyword
@@ -56,39 +56,7 @@ def with_plain_names(path: str) -> str:
     return re.sub(r"\{([^{}]*)\}", lambda match: f"{{{_identifier(match[1])}}}", path)
 
 
-def express_handler(stub: Stub) -> list[str]:
-    first, *rest = stub.words
-    name = first + "".join(word.capitalize() for word in rest)
-    data = stub.text.data
-    quote = "'" if data.count(b"'") > data.count(b'"') else '"'
-    end = ";" if re.search(rb";[ \t]*[\r\n]", data) else ""
-    escaped = re.sub(r"[:*?+()\[\]!\\]", r"\\\g<0>", stub.own_path or "/")
-    path = re.sub(r"\{([^{}]*)\}", r":\1", escaped)
-    return [
-        stub.id_comment("//"),
-        f"{stub.receiver}.{stub.method.lower()}({_quoted(path, quote)}, (req, res) => {{",
-        *stub.hole("//", name, f"throw new Error({_quoted(f'{SENTINEL} {name}', quote)}){end}"),
-        f"}}){end}",
-    ]
-
-
-def fastapi_handler(stub: Stub) -> list[str]:
-    path = stub.own_path
-    parameters = ", ".join(f"{name}: str" for name in templates.parameter_names(path))
-    decorator = f"@{stub.receiver}.{stub.method.lower()}({_quoted(path)})"
-    return [stub.id_comment("#"), decorator, *_python_function(stub, parameters)]
-
-
-def starlette_handler(stub: Stub) -> list[str]:
-    return [stub.id_comment("#"), *_python_function(stub, "request")]
-
-
-def starlette_arguments(stub: Stub) -> str:
-    """Return the arguments of the `Route` or the `add_route` that registers the handler."""
-    return f'{_quoted(stub.own_path or "/")}, {"_".join(stub.words)}, methods=["{stub.method}"]'
-
-
-def _python_function(stub: Stub, parameters: str) -> list[str]:
+def python_function(stub: Stub, parameters: str) -> list[str]:
     name = "_".join(stub.words)
     placeholder = f'raise NotImplementedError("{SENTINEL} {name}")'
     return [f"async def {name}({parameters}):", *stub.hole("#", name, placeholder)]
@@ -99,6 +67,6 @@ def _identifier(name: str) -> str:
     return f"{plain}_" if keyword.iskeyword(plain) else plain
 
 
-def _quoted(content: str, quote: str = '"') -> str:
+def quoted(content: str, quote: str = '"') -> str:
     escaped = json.dumps(content, ensure_ascii=False)
     return escaped if quote == '"' or "'" in content else f"'{escaped[1:-1]}'"

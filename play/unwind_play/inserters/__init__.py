@@ -1,0 +1,14 @@
+"""Each framework's way to write a new handler. An inserter gives no edits where it finds no safe place."""
+
+from collections.abc import Callable
+
+from unwind_analysis.text import Edit
+from unwind_play.inserters import express, starlette
+from unwind_play.inserters.spots import Wanted
+
+INSERTERS: dict[str, Callable[[Wanted], list[Edit]]] = {
+    "cadwyn": starlette.insert,
+    "express": express.insert,
+    "fastapi": starlette.insert,
+    "starlette": starlette.insert,
+}
