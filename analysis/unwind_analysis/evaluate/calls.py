@@ -68,15 +68,21 @@ def evaluate_decorator(vm: Machine, node: ir.Decorate, scope: Scope) -> Value:
     if isinstance(target, Closure):
         # Whatever the decorator is, it may call the function.
         target.slots[ir.DECORATED] = TRUE
-    if isinstance(decorator, Library) and decorator.path not in vm.library:
-        return target
-    stack = vm.call_stack
-    stack.append(node)
-    try:
-        result = target if isinstance(decorator, Unknown) else vm.call(decorator, target)
-    finally:
-        stack.pop()
-    return result if isinstance(result, Closure | Bound | Class | Native) else target
+    result: Value = decorator
+    if not isinstance(decorator, Unknown | Library) or (
+        isinstance(decorator, Library) and decorator.path in vm.library
+    ):
+        stack = vm.call_stack
+        stack.append(node)
+        try:
+            result = vm.call(decorator, target)
+        finally:
+            stack.pop()
+    kept = result if isinstance(result, Closure | Bound | Class | Native) else target
+    if isinstance(target, Closure) and isinstance(kept, Closure):
+        is_same = isinstance(result, Closure) and result.node is target.node and result.scope is target.scope
+        kept.decorators = target.decorators if is_same else ((decorator, node.decorator), *target.decorators)
+    return kept
 
 
 def call(vm: Machine, callee: Value, arguments: Arguments) -> Value:

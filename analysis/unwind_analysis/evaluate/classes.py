@@ -91,12 +91,27 @@ def find(vm: Machine, line: list[Value], name: str, this: Value) -> Value | None
     return None
 
 
+def library_method(vm: Machine, line: list[Value], name: str, cls: Class) -> Value | None:
+    """Return a modelled class method of one of the library's bases, tied to the class."""
+    paths = (f"{base.path}.{name}" for base in line if isinstance(base, Library))
+    handler = next(filter(None, map(vm.class_methods.get, paths)), None)
+    if handler is None:
+        return None
+
+    def call(vm: Machine, given: Arguments) -> Value:
+        return handler(vm, Arguments([cls, *given.positional], given.named, [], given.is_open))
+
+    return Builtin(call)
+
+
 def find_above(vm: Machine, above: Above, name: str) -> Value:
     this = above.this
     start = this.cls if isinstance(this, Obj) and this.cls else this if isinstance(this, Class) else above.cls
     line = ancestry(vm, start)
     line = line[line.index(above.cls) + 1 :] if above.cls in line else ancestry(vm, above.cls)[1:]
     if found := find(vm, line, name, this):
+        return found
+    if isinstance(this, Class) and (found := library_method(vm, line, name, this)):
         return found
     if isinstance(this, Obj):
         if name == vm.language.constructor:

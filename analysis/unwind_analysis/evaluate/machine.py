@@ -68,6 +68,10 @@ class Machine:
         self.wiring = wiring
         self.budget = budget
         self.library: dict[str, Handler] = dict(language.library)
+        # What the project's classes inherit from a library's. Each gets the class as its first argument.
+        self.class_methods: dict[str, Handler] = {}
+        # Library names that stand for a value of this start-up, such as the current application.
+        self.library_values: dict[str, Callable[[], Value | None]] = {}
         # Makes a stand-in for an unknown value whose declared type is this library path.
         self.stand_ins: dict[str, Handler] = {}
         self.routing_members: set[str] = set()

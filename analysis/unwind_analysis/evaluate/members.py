@@ -53,7 +53,8 @@ def find_member(vm: Machine, owner: Value, name: str) -> Value | None:
         case Module():
             return vm.language.module_member(vm, owner, name)
         case Class():
-            found = classes.find(vm, classes.ancestry(vm, owner), name, owner)
+            line = classes.ancestry(vm, owner)
+            found = classes.find(vm, line, name, owner) or classes.library_method(vm, line, name, owner)
         case Above():
             return classes.find_above(vm, owner, name)
         case Native():
@@ -268,7 +269,10 @@ def _object_member(vm: Machine, owner: Obj, name: str, this: Obj) -> Value | Non
 
 def _absent(vm: Machine, owner: Value, name: str) -> Value:
     if isinstance(owner, Library):
-        return Library(f"{owner.path}.{name}") if len(owner.path) < _LONGEST_LIBRARY_PATH else owner
+        path = f"{owner.path}.{name}"
+        if (give := vm.library_values.get(path)) and (value := give()):
+            return value
+        return Library(path) if len(owner.path) < _LONGEST_LIBRARY_PATH else owner
     if isinstance(owner, Module):
         return Unknown(f"{owner.path} has no `{name}`", is_lost_module=True)
     if isinstance(owner, Obj | Class):

@@ -193,6 +193,8 @@ class Closure(Store):
     wraps: Value | None = None
     # The first name that a module bound it to.
     alias: str | None = None
+    # The decorators that may run around it, outermost first, each with its expression.
+    decorators: tuple[tuple[Value, ir.Node], ...] = ()
 
     @property
     def qualified_name(self) -> str | None:

@@ -155,7 +155,7 @@ class _Linker:
         ]
         return linked
 
-    def _walk(self, trail: Trail) -> None:
+    def _walk(self, trail: Trail, *, has_prefix: bool = True) -> None:
         router = trail.routers[-1]
         self.reached.add(router)
         trail = replace(
@@ -164,7 +164,8 @@ class _Linker:
             inherited=(*trail.inherited, *router.inherited),
             is_hidden=trail.is_hidden or router.is_hidden,
         )
-        prefixed = [_extend(trail, piece, prefixes=(*trail.prefixes, piece)) for piece in router.prefixes]
+        prefixes = router.prefixes if has_prefix else []
+        prefixed = [_extend(trail, piece, prefixes=(*trail.prefixes, piece)) for piece in prefixes]
         self._linked.mount_points += [] if router.is_adrift else prefixed or [trail]
         for record in self._records[router]:
             self._visited += 1
@@ -206,7 +207,8 @@ class _Linker:
                 mounts=(*trail.mounts, mount.piece),
                 inherited=(*(() if mount.is_isolated else trail.inherited), *mount.middleware),
                 is_hidden=mount.is_hidden or (trail.is_hidden and not mount.is_isolated),
-            )
+            ),
+            has_prefix=not mount.replaces_prefix,
         )
 
     def _route(self, route: Route, trail: Trail, template: str) -> None:

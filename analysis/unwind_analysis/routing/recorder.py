@@ -104,6 +104,20 @@ class Recorder:
         name = function.qualified_name or function.alias
         return Callee(name, self._argument_place(written), function.node.at, is_method)
 
+    def decorators(self, value: Value) -> tuple[Callee, ...]:
+        """Describe what was put around a function, by decorators or by plain calls, outermost first."""
+        found: list[Callee] = []
+        link: Value | None = value.function if isinstance(value, Bound) else value
+        while isinstance(link, Closure | Library) and innermost_function(link):
+            if isinstance(link, Closure) and link.decorators:
+                return (*found, *(self.callee(one, written) for one, written in link.decorators))
+            if isinstance(link, Library):
+                found.append(Callee(_name(Library(link.path.removesuffix("()")))))
+            elif link.wraps:
+                found.append(Callee(link.scope.frame.name.partition(".")[0], definition=link.node.at))
+            link = link.wraps
+        return tuple(found)
+
     def _argument_place(self, written: ir.Node | None) -> Place | None:
         call = self.vm.call_stack[-1] if self.vm.call_stack else None
         if not isinstance(call, ir.Call):
@@ -171,8 +185,9 @@ def mount_of(piece: Piece, value: Value) -> Mount:
 
 
 def _is_routed(owner: Router | None, value: Value) -> bool:
-    """Say whether the value could be what a path leads to: a handler, or another router."""
-    return innermost_function(value) is not None or router_of(value) not in (None, owner)
+    """Say whether the value could be what a path leads to: a handler, a class of them, or another router."""
+    is_handler = isinstance(value, Class) or innermost_function(value) is not None
+    return is_handler or router_of(value) not in (None, owner)
 
 
 def _translate(piece: Piece, syntax: PathSyntax) -> list[Piece]:

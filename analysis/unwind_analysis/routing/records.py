@@ -86,6 +86,8 @@ class Mount(Record):
     is_isolated: bool = False
     # Whether the unknown child comes from a library.
     is_foreign: bool = False
+    # Whether the mount's path takes the place of the child's own prefix.
+    replaces_prefix: bool = False
 
 
 @dataclass(slots=True, kw_only=True)
