@@ -4,11 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
+from unwind_analysis.checks.config import check_config
+from unwind_analysis.checks.conflicts import check_conflicts
 from unwind_analysis.checks.drift import check_drift
 from unwind_analysis.checks.routes import check_routes
 from unwind_analysis.checks.silence import is_silenced
+from unwind_analysis.config import Config
 from unwind_analysis.drift.compare import Drift
 from unwind_analysis.facts import Diagnostic, Route, Routing
 from unwind_analysis.text import Span, Text
@@ -32,6 +36,7 @@ class Analysis:
     problems: Mapping[str, str]
     syntax_errors: Mapping[str, int]
     gaps: tuple[str, ...]
+    config: Config
 
     @cached_property
     def routes_by_file(self) -> dict[str, list[Route]]:
@@ -47,7 +52,13 @@ class Analysis:
     @cached_property
     def tentative_diagnostics(self) -> list[Diagnostic]:
         """All the diagnostics, as if there were no gaps."""
-        return self.unsilenced([*check_routes(self.routing), *check_drift(self.drift)])
+        checks = (
+            check_config(self.config),
+            check_routes(self.routing),
+            check_conflicts(self.routing, self.where),
+            check_drift(self.drift),
+        )
+        return self.unsilenced(chain(*checks))
 
     def unsilenced(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         kept = [one for one in dict.fromkeys(diagnostics) if not is_silenced(one, self.texts[one.span.path])]

@@ -12,6 +12,7 @@ from unwind_model.spec import (
     Endpoint,
     Handler,
     Middleware,
+    OpaqueSurface,
     Parameter,
     Provenance,
     Role,
@@ -45,6 +46,14 @@ def compile_spec(analysis: Analysis, files: list[SourceFile]) -> Spec:
         ],
         unresolved=[_surface(analysis, one) for one in routing.surfaces if one.kind == "unresolved"],
         unmounted=[_surface(analysis, one) for one in routing.surfaces if one.kind == "unmounted"],
+        opaque=[
+            OpaqueSurface(
+                protocol=protocol,
+                library=library,
+                provenance=[_provenance(analysis, "registration", span, None)],
+            )
+            for protocol, library, span in routing.opaque
+        ],
         files=files,
     )
 

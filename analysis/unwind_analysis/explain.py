@@ -26,8 +26,18 @@ def explain(analysis: Analysis, request: Request) -> list[str]:
 
 
 def _presence(analysis: Analysis, route: Route) -> list[str]:
+    routing = analysis.routing
+    service = next(one for one in routing.services if one.name == route.service)
+    outer = [layer for layer in route.layers if layer != route.framework]
+    owner = f": its router defined the route, within {' and '.join(outer)}" if outer else ""
     rows = [
-        ("service", f"{route.service} ({route.framework})"),
+        ("service", f"{service.name} ({analysis.where(service.span)}): {service.reason}"),
+        ("framework", route.framework + owner),
+        *(
+            ("detected", f"{one.framework}: {one.reason}")
+            for one in routing.detections
+            if one.framework in route.layers
+        ),
         ("resolution", f"{route.resolution}, confidence {route.confidence}"),
         *(("only", condition) for condition in route.conditions),
         *(("assuming", assumption) for assumption in route.assumptions),
@@ -41,6 +51,11 @@ def _presence(analysis: Analysis, route: Route) -> list[str]:
         ("documented", analysis.where(one.span))
         for matched, one in analysis.drift.matches
         if matched is route
+    ]
+    rows += [
+        ("unreached", f"{one.winner.title} at {analysis.where(one.winner.registration.focus)} matches first")
+        for one in routing.conflicts
+        if one.route is route
     ]
     return [route.title, *(f"  {label:<13}{value}" for label, value in rows)]
 
@@ -80,6 +95,13 @@ def _absence(analysis: Analysis, request: Request, suspects: list[Surface]) -> l
         )
         similar = get_close_matches(title, list(dict.fromkeys(route.title for route in routes)), _SUGGESTIONS)
         lines += [f"  Similar: {one}" for one in similar]
+    unread = {one.library: one for one in reversed(analysis.routing.opaque) if one.protocol == "http"}
+    lines += [f"  It could be served at {analysis.where(one.span)}: {one.reason}." for one in unread.values()]
+    lines += [
+        f"  The model of {one.framework} was not used: {one.reason}."
+        for one in analysis.routing.detections
+        if not one.is_active
+    ]
     return lines
 
 

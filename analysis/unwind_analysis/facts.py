@@ -3,17 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from unwind_analysis.config import Remedy
 from unwind_analysis.routing import templates
 from unwind_analysis.text import Span
 from unwind_model.findings import Severity
-from unwind_model.spec import Resolution, Role
+from unwind_model.spec import Protocol, Resolution, Role
 
 
 class Service(NamedTuple):
+    """`reason` says why it is a service of its own, under this name."""
+
     name: str
     root: str
     frameworks: tuple[str, ...]
     span: Span
+    reason: str
 
 
 class Step(NamedTuple):
@@ -57,7 +61,8 @@ class Registration(NamedTuple):
 class Route:
     """One method and full path, from one registration and one chain of mounts.
 
-    `base` is the path of its router, and `app_base` that of the innermost application around it.
+    `base` is the path of its router, and `app_base` that of the innermost application around it. `layers`
+    are the frameworks of the routers on its way, from the application's to its own.
     """
 
     service: str
@@ -76,6 +81,7 @@ class Route:
     patterns: tuple[tuple[str, str], ...]
     is_hidden: bool
     steps: tuple[Step, ...]
+    layers: tuple[str, ...]
 
     @property
     def path(self) -> str:
@@ -101,10 +107,46 @@ class Surface:
     reason: str
     registration: Registration
     covers: tuple[tuple[str, str], ...]
+    remedy: Remedy | None
 
     @property
     def title(self) -> str:
         return f"{', '.join(self.methods) or 'Everything under'} {templates.display(self.template) or '/'}"
+
+
+class Opaque(NamedTuple):
+    protocol: Protocol
+    library: str
+    span: Span
+
+    @property
+    def title(self) -> str:
+        names = {"graphql": "GraphQL", "grpc": "gRPC", "websocket": "WebSocket", "http": "Routes"}
+        return f"{names[self.protocol]} ({self.library})"
+
+    @property
+    def reason(self) -> str:
+        return (
+            f"Unwind has no model of {self.library}"
+            if self.protocol == "http"
+            else "Unwind does not read this protocol"
+        )
+
+
+class Conflict(NamedTuple):
+    """No request reaches `route`, because `winner` takes them all."""
+
+    is_duplicate: bool
+    route: Route
+    winner: Route
+
+
+class Detection(NamedTuple):
+    """Why a framework's model was used, or was not."""
+
+    framework: str
+    is_active: bool
+    reason: str
 
 
 class MountPoint(NamedTuple):
@@ -126,6 +168,9 @@ class Routing:
     surfaces: tuple[Surface, ...] = ()
     mount_points: tuple[MountPoint, ...] = ()
     used_paths: tuple[tuple[str, str], ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
+    detections: tuple[Detection, ...] = ()
+    opaque: tuple[Opaque, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """Give the linked routes their positions and their services. This runs after every edit; boot does not."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,20 +8,39 @@ from typing import NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.boot import Boot
+from unwind_analysis.boot.supplied import path_expression
 from unwind_analysis.boot.units import Units
+from unwind_analysis.config import CONFIG_FILE, Config, Remedy
 from unwind_analysis.evaluate.values import Condition
-from unwind_analysis.facts import Function, MountPoint, Registration, Route, Routing, Service, Step, Surface
+from unwind_analysis.facts import (
+    Conflict,
+    Detection,
+    Function,
+    MountPoint,
+    Registration,
+    Route,
+    Routing,
+    Service,
+    Step,
+    Surface,
+)
+from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.frameworks.framework import Matching
+from unwind_analysis.routing.conflicts import find_conflicts
 from unwind_analysis.routing.linker import LinkedRoute, Loose, Trail
 from unwind_analysis.routing.records import Callee, Mount, Piece, Place, Router
+from unwind_analysis.services import group_apps
 from unwind_analysis.syntax import Unit
-from unwind_analysis.text import Span
+from unwind_analysis.text import Span, Text
 from unwind_model.spec import Resolution, Role
 
 CONFIDENCE: dict[Resolution, float] = {"static": 0.99, "derived": 0.95, "conditional": 0.7}
 ASSUMED_CONFIDENCE = 0.85
 
 _LONGEST_EXCERPT = 70
-_PLAIN_NAMES = ("main", "app", "index", "server", "__init__", "application")
+_MATCHING = {framework.name: framework.matching for framework in FRAMEWORKS}
+# `next()`, `next("route")`, or `next` handed to other code. `next(error)` ends the chain.
+_PASSES_ON = re.compile(rb"""\bnext\s*\(\s*(?:\)|['"]route)|\bnext\s*[,)][\s\S]*?\bnext\s*[,)]""")
 
 
 class _Located(NamedTuple):
@@ -34,15 +52,20 @@ class Locator:
     """Keeps each located route until one of the files that it points into changes."""
 
     def __init__(self, units: Units, boots: list[Boot]) -> None:
+        self._config = Config()
         self._units = units
         self._boots = boots
-        self._groups = _group_apps(boots)
-        self._names = {app: name for name, (_, apps) in self._groups.items() for app in apps}
+        self._groups = group_apps(boots)
+        self._names = {app: name for name, (_, apps, _) in self._groups.items() for app in apps}
         self._linked = _distinct(self._names, [route for boot in boots for route in boot.linked.routes])
+        self._conflicts = find_conflicts(
+            self._linked, lambda name: _MATCHING[name] is not Matching.MOST_SPECIFIC
+        )
         self._located: dict[LinkedRoute, _Located] = {}
         self._touched: set[str] = set()
 
-    def locate(self, changed: set[str]) -> Routing:
+    def locate(self, changed: set[str], config: Config) -> Routing:
+        self._config = config
         for linked in self._linked:
             if linked not in self._located or not self._located[linked].files.isdisjoint(changed):
                 self._touched = set()
@@ -54,8 +77,14 @@ class Locator:
         for route in routes:
             frameworks[route.service].add(route.framework)
         services = (
-            Service(name, root, tuple(sorted({apps[0].framework} | frameworks[name])), self._span(apps[0].at))
-            for name, (root, apps) in sorted(self._groups.items())
+            Service(
+                name,
+                root,
+                tuple(sorted({apps[0].framework} | frameworks[name])),
+                self._span(apps[0].at),
+                reason,
+            )
+            for name, (root, apps, reason) in sorted(self._groups.items())
         )
         trails = (trail for boot in self._boots for trail in boot.linked.mount_points)
         points = (self._mount_point(trail) for trail in trails if trail.routers[0] in self._names)
@@ -68,7 +97,33 @@ class Locator:
             tuple(sorted(surfaces, key=lambda surface: (surface.registration.call, surface.kind))),
             tuple(dict.fromkeys(points)),
             tuple(dict.fromkeys((self._names[app], path) for app, path in used)),
+            tuple(
+                Conflict(is_duplicate, self._located[route].route, self._located[winner].route)
+                for is_duplicate, route, winner in self._conflicts
+                if not self._may_pass_on(winner)
+            ),
+            tuple(
+                Detection(one.framework.name, one.is_active, one.reason)
+                for boot in self._boots
+                for one in boot.fingerprints
+            ),
         )
+
+    def _may_pass_on(self, linked: LinkedRoute) -> bool:
+        """Say whether a route may hand a request to the next that matches. Boot never reads that far."""
+        if _MATCHING[linked.trail.routers[-1].framework] is not Matching.CHAIN:
+            return False
+        handler = linked.route.handler.definition
+        skippers = (self._source(one.definition) for one in linked.route.middleware if one.definition)
+        return (
+            handler is None
+            or _PASSES_ON.search(self._source(handler)) is not None
+            or any(re.search(rb"""\bnext\(['"]route""", source) for source in skippers)
+        )
+
+    def _source(self, site: ir.Site) -> bytes:
+        span = self._span(site)
+        return self._text(site.path).data[span.start : span.end]
 
     def _route(self, linked: LinkedRoute) -> Route:
         route, trail = linked.route, linked.trail
@@ -96,6 +151,7 @@ class Locator:
             patterns=tuple(pair for piece in pieces for pair in piece.patterns),
             is_hidden=route.is_hidden or trail.is_hidden,
             steps=self._steps(linked, registration),
+            layers=tuple(dict.fromkeys(router.framework for router in trail.routers)),
         )
 
     def _steps(self, linked: LinkedRoute, registration: Registration) -> tuple[Step, ...]:
@@ -109,9 +165,7 @@ class Locator:
         steps += [Step("condition", self._span(c.at), self._excerpt(c.at)) for c in trail.conditions if c.at]
         by_line: dict[tuple[str, int], Step] = {}
         for step in steps:
-            by_line.setdefault(
-                (step.span.path, self._unit(step.span.path).text.line_of(step.span.start)), step
-            )
+            by_line.setdefault((step.span.path, self._text(step.span.path).line_of(step.span.start)), step)
         return tuple(by_line.values())
 
     def _mount_point(self, trail: Trail) -> MountPoint:
@@ -125,7 +179,15 @@ class Locator:
         service = self._names.get(loose.app) if loose.app else None
         registration = self._registration(loose.place, "")
         covers = tuple(dict.fromkeys(loose.covers))
-        return Surface(loose.kind, service, loose.methods, loose.template, loose.reason, registration, covers)
+        remedy = self._remedy(loose.lacks)
+        return Surface(
+            loose.kind, service, loose.methods, loose.template, loose.reason, registration, covers, remedy
+        )
+
+    def _remedy(self, lacking: Place | Router | None) -> Remedy | None:
+        if isinstance(lacking, Place):
+            return Remedy(lacking.call.path, path_expression(self._unit(lacking.call.path), lacking))
+        return Remedy(lacking.at.path) if lacking else None
 
     def _registration(self, place: Place, written: str) -> Registration:
         layout = self._unit(place.call.path).call_layout(place.call)
@@ -154,53 +216,26 @@ class Locator:
 
     def _excerpt(self, site: ir.Site) -> str:
         span = self._span(site)
-        source = self._unit(site.path).text.slice(
-            span.start, min(span.end, span.start + 8 * _LONGEST_EXCERPT)
-        )
+        source = self._text(site.path).slice(span.start, min(span.end, span.start + 8 * _LONGEST_EXCERPT))
         excerpt = re.sub(r"\s+", " ", source).replace("`", "'")
         return excerpt if len(excerpt) <= _LONGEST_EXCERPT else f"{excerpt[: _LONGEST_EXCERPT - 1]}…"
 
     def _span(self, site: ir.Site) -> Span:
+        if site.path == CONFIG_FILE:
+            return self._config.spans[site.ordinal]
         return self._unit(site.path).span(site)
+
+    def _text(self, path: str) -> Text:
+        self._touched.add(path)
+        text = self._units.workspace.text(path)
+        assert text, "boot read a file that is gone, so it should have run again"
+        return text
 
     def _unit(self, path: str) -> Unit:
         self._touched.add(path)
         unit = self._units.get(path)
         assert unit, "boot read a file that is gone, so it should have run again"
         return unit
-
-
-def _group_apps(boots: list[Boot]) -> dict[str, tuple[str, list[Router]]]:
-    """Name the services. Applications that one line makes are one service, if they serve mostly the same."""
-    groups: list[tuple[str, str, list[Router], set[tuple[str, str]]]] = []
-    for boot in boots:
-        served = defaultdict(set)
-        for route in boot.linked.routes:
-            served[route.trail.routers[0]].add((route.method, route.template))
-        in_use = served.keys() | {loose.app for loose in boot.linked.loose}
-        for app in (app for app in boot.linked.apps if app in in_use):
-            for _, _, apps, routes in groups:
-                if apps[0].at == app.at and 2 * len(routes & served[app]) >= min(
-                    len(routes), len(served[app])
-                ):
-                    apps.append(app)
-                    routes |= served[app]
-                    break
-            else:
-                groups.append((*boot.packages[app.at.path], [app], set(served[app])))
-    # The largest service of a package gets the package's name.
-    groups.sort(key=lambda group: (-len(group[3]), group[2][0].at))
-    named: dict[str, tuple[str, list[Router]]] = {}
-    for package, root, apps, _ in groups:
-        own = f"{package}-{_distinguishing_name(apps[0].at.path)}"
-        choices = (package, own, *(f"{own}-{number}" for number in range(2, len(groups) + 2)))
-        named[next(name for name in choices if name not in named)] = (root, apps)
-    return named
-
-
-def _distinguishing_name(path: str) -> str:
-    folder, stem = posixpath.split(posixpath.splitext(path)[0])
-    return ((stem in _PLAIN_NAMES and posixpath.basename(folder)) or stem).strip("_")
 
 
 def _distinct(names: dict[Router, str], routes: Iterable[LinkedRoute]) -> list[LinkedRoute]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from unwind_analysis.analysis import Analysis
@@ -9,10 +10,12 @@ from unwind_analysis.boot import Boot, boot
 from unwind_analysis.boot.units import Units, is_own_file
 from unwind_analysis.checks.damage import is_damaged
 from unwind_analysis.compile import compile_spec
+from unwind_analysis.config import CONFIG_FILE, Config, read_config
 from unwind_analysis.drift.compare import compare
 from unwind_analysis.drift.documents import Documents
 from unwind_analysis.languages import LANGUAGES, SOURCE_SUFFIXES, language_of
 from unwind_analysis.locate import Locator
+from unwind_analysis.opaque import OpaqueIndex
 from unwind_analysis.text import Text
 from unwind_analysis.workspace import Workspace
 from unwind_model.spec import SourceFile, Spec, Tier
@@ -27,6 +30,8 @@ class Project:
         self.work: Counter[str] = Counter()
         self._units = Units(self.workspace)
         self._documents = Documents(self.workspace)
+        self._opaque = OpaqueIndex(self._units.get)
+        self._config = Config()
         self._boots: dict[str, Boot] = {}
         self._locator: Locator | None = None
         self._texts: dict[str, Text] = {}
@@ -40,6 +45,7 @@ class Project:
         """Bring the analysis up to date. It raises `CancelledError` once `is_cancelled` says so."""
         report("Reading files")
         self._take_changes()
+        self._read_config()
         for language in LANGUAGES:
             known = self._boots.get(language.name)
             if known is None or not known.reads.still_hold(self._changed):
@@ -47,12 +53,13 @@ class Project:
                 self._boots.pop(language.name, None)
                 self._locator = None
                 self.work["attempts"] += 1
-                result = self._boots[language.name] = boot(self._units, language, is_cancelled)
+                result = self._boots[language.name] = boot(self._units, language, self._config, is_cancelled)
                 self.work["boots"] += bool(result.frameworks)
                 self.work["steps"] += result.steps
         boots = [self._boots[language.name] for language in LANGUAGES]
         self._locator = self._locator or Locator(self._units, boots)
-        routing = self._locator.locate(self._changed)
+        routing = self._locator.locate(self._changed, self._config)
+        routing = replace(routing, opaque=self._opaque.update(self._changed))
         report("Comparing with OpenAPI documents")
         drift = compare(routing, self._documents.update(self._changed))
         self._changed = set()
@@ -60,8 +67,10 @@ class Project:
         problems = self.workspace.listing_problems | self._problems | spent
         evaluated = (self._units.get(path) for result in boots for path in result.evaluated)
         errors = {unit.path: len(unit.errors) for unit in evaluated if unit and unit.errors}
-        gaps = tuple(sorted({*spent, *self._damaged_files()}))
-        return Analysis(self.workspace.root, dict(self._texts), routing, drift, problems, errors, gaps)
+        gaps = tuple(sorted({*spent, *self._damaged_files(), *[CONFIG_FILE] * bool(self._config.fault)}))
+        return Analysis(
+            self.workspace.root, dict(self._texts), routing, drift, problems, errors, gaps, self._config
+        )
 
     def spec(self) -> Spec:
         analysis = self.analyse()
@@ -83,6 +92,14 @@ class Project:
                 lines = [analysis.line(error) for error in unit.errors[:1]]
                 problems += [f"has a syntax error at line {line}" for line in lines]
         return SourceFile(path=path, tier=tier, problems=problems)
+
+    def _read_config(self) -> None:
+        known, self._config = self._config, read_config(self._texts.get(CONFIG_FILE), self.workspace.exists)
+        if known != self._config:
+            self._boots.clear()
+        if known.ignore != self._config.ignore:
+            self.workspace.ignore(self._config.ignored)
+            self._take_changes()
 
     def _take_changes(self) -> None:
         changes = self.workspace.take_changes()

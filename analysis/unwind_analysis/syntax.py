@@ -211,6 +211,10 @@ class Unit:
         name = self.grammar.function_name(node) if node and key else None
         return self.text.slice(name.start_byte, name.end_byte) if name else None
 
+    def has_site(self, site: ir.Site) -> bool:
+        lowered = self._lower(site.body)
+        return lowered is not None and site.ordinal < len(lowered.nodes)
+
     def span(self, site: ir.Site) -> Span:
         return self._span(self._node(site))
 

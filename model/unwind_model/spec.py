@@ -9,6 +9,7 @@ SCHEMA_VERSION = "1.0"
 
 JsonSchema = dict[str, Any]
 Priority = Literal["MUST", "SHOULD", "DONT"]
+Protocol = Literal["graphql", "grpc", "websocket", "http"]
 Resolution = Literal["static", "derived", "conditional"]
 Role = Literal["registration", "prefix", "mount", "constant", "condition", "app"]
 Tier = Literal["skipped", "listed", "parsed", "evaluated"]
@@ -89,6 +90,14 @@ class Surface(Node):
     provenance: list[Provenance] = []
 
 
+class OpaqueSurface(Node):
+    """What is served but not read: another protocol, or `http` through a framework with no model."""
+
+    protocol: Protocol
+    library: str
+    provenance: list[Provenance] = []
+
+
 class SourceFile(Node):
     path: str
     tier: Tier
@@ -104,6 +113,7 @@ class Spec(Node):
     schemas: dict[str, JsonSchema] = {}
     unresolved: list[Surface] = []
     unmounted: list[Surface] = []
+    opaque: list[OpaqueSurface] = []
     files: list[SourceFile] = []
 
     def to_data(self) -> dict[str, Any]:

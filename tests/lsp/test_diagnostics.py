@@ -133,3 +133,15 @@ async def test_a_selection_is_wrapped_and_a_broken_marker_is_reported(editor):
     assert await editor.diagnostics(ORDERS) == UNDOCUMENTED
     editor.replace(ORDERS, "// @unwind-hole-end", "")
     assert await editor.diagnostics(ORDERS) == [*UNDOCUMENTED, ("malformed-hole", marker)]
+
+
+async def test_the_quick_fix_for_an_unresolved_route_writes_its_entry_once(editor):
+    editor.replace("src/app.ts", '"/orders"', "ordersPath()")
+    await editor.settle()
+    command = (await editor.actions("src/app.ts", "ordersPath"))["Supply this path in unwind.toml"].command
+    assert [await editor.run(command), await editor.run(command)] == [True, True]
+    entry = '[[path]]\nfile = "src/app.ts"\nexpression = "ordersPath()"\nvalue = "?"\n'
+    assert editor.text("unwind.toml") == entry
+    assert editor.selected("unwind.toml", editor.client.shown_documents[0].selection) == "?"
+    editor.replace("unwind.toml", "?", "/orders")
+    assert (await editor.diagnostics("src/app.ts"), editor.published(ORDERS)) == ([], UNDOCUMENTED)

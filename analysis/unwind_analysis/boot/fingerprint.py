@@ -33,6 +33,10 @@ class Fingerprint(NamedTuple):
     def is_active(self) -> bool:
         return self.score >= THRESHOLD
 
+    @property
+    def reason(self) -> str:
+        return f"it scored {self.score}, where {THRESHOLD} is needed, for {', '.join(self.evidence)}"
+
 
 def take_fingerprint(reads: Reads, framework: Framework) -> Fingerprint:
     if files := framework.conventional_routes and framework.conventional_routes(reads):

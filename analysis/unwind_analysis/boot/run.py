@@ -9,14 +9,16 @@ from unwind_analysis import ir
 from unwind_analysis.boot.fingerprint import Fingerprint, take_fingerprint
 from unwind_analysis.boot.reads import Reads
 from unwind_analysis.boot.sites import Candidate, Frameworks, Sites
+from unwind_analysis.boot.supplied import settle_settings, supply_paths
 from unwind_analysis.boot.sweep import Sweep
 from unwind_analysis.boot.units import Units
+from unwind_analysis.config import Config
 from unwind_analysis.evaluate.budget import Budget, OverrunError, SpentError
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import GAP, Unknown, Visit, innermost_function, text_of
 from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.frameworks.framework import SiteKind
-from unwind_analysis.languages import Language
+from unwind_analysis.languages import Language, language_of
 from unwind_analysis.limits import (
     BOOT_STEPS,
     MAX_LINKED_RECORDS,
@@ -44,7 +46,7 @@ class Boot:
     steps: int = 0
 
 
-def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> Boot:
+def boot(units: Units, language: Language, config: Config, is_cancelled: Callable[[], bool]) -> Boot:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), PYTHON_RECURSION))
     budget = Budget(is_cancelled)
     reads = Reads(units, language, budget.poll)
@@ -55,6 +57,7 @@ def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> 
         return Boot(reads, fingerprints)
     sites = Sites(reads, frameworks)
     vm = Machine(language.semantics(reads), sites, budget)
+    vm.settle = settle_settings(config.settings) if config.settings else None
     recorder = Recorder(vm)
     for framework in frameworks:
         framework.install(recorder)
@@ -62,7 +65,7 @@ def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> 
     sweep = Sweep(vm, reads, sites, recorder)
     problems = {}
     try:
-        sweep.run()
+        sweep.run([one for one in config.entry_points if language_of(one.partition(":")[0]) is language])
     except (SpentError, OverrunError):
         problems["."] = f"has a start-up that was cut short after {BOOT_STEPS:,} steps"
     problems |= {
@@ -73,6 +76,7 @@ def boot(units: Units, language: Language, is_cancelled: Callable[[], bool]) -> 
         for path in vm.faults
         if path == "." or sites.in_file(path)
     }
+    supply_paths(config, reads, recorder.routers)
     linked = link(
         recorder.routers, sweep.is_superseded, has_hidden_mount=_has_hidden_mount(vm, sites, recorder)
     )

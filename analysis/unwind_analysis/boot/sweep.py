@@ -36,9 +36,15 @@ class Sweep:
         # How often each function had been entered once the sweep had run it on its own.
         self._entries_after: dict[BodyId, int] = {}
 
-    def run(self) -> None:
+    def run(self, entry_points: list[str]) -> None:
+        """The user's entry points come first. Each is a file, or `file:function` for a factory."""
         holders = self._sites.holders
         self._run_hooks(self._recorder.before_sweep)
+        for path, _, function in (entry.partition(":") for entry in entry_points):
+            self._run_entry(path)
+            if function:
+                with self._vm.budget.for_wiring():
+                    self._vm.call(self._vm.member(self._vm.module(path), function))
         for path in self._vm.language.entry_points():
             self._run_entry(path)
         makers = [identity for identity, holder in holders.items() if SiteKind.APP in holder.kinds]

@@ -77,6 +77,8 @@ class Machine:
         self.routing_members: set[str] = set()
         # Named arguments of candidate sites that routing never needs, and that are not evaluated.
         self.detail_arguments: set[str] = set()
+        # Gives the value that the user has supplied for what an expression reads, if there are any.
+        self.settle: Callable[[ir.Node, Value], Value] | None = None
         self.conditions: Conditions = ()
         self.journal: branches.Journal | None = None
         self.call_stack: list[ir.Call | ir.Decorate] = []
@@ -95,7 +97,8 @@ class Machine:
         self._forcing = 0
 
     def eval(self, node: ir.Node, scope: Scope) -> Value:
-        return expressions.EVALUATORS[type(node)](self, node, scope)
+        value = expressions.EVALUATORS[type(node)](self, node, scope)
+        return self.settle(node, value) if self.settle else value
 
     def run(self, block: ir.Block, scope: Scope) -> ir.Exit | None:
         return statements.run_block(self, block, scope)

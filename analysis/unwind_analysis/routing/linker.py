@@ -39,6 +39,7 @@ class Trail:
     inherited: tuple[Callee, ...] = ()
     conditions: Conditions = ()
     is_hidden: bool = False
+    is_selective: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,6 +62,8 @@ class Loose:
     methods: tuple[str, ...] = ()
     covers: list[tuple[str, str]] = field(default_factory=list)
     app: Router | None = None
+    # What the user could supply: the path that is written at a place, or the prefix of a router.
+    lacks: Place | Router | None = None
 
 
 @dataclass(slots=True)
@@ -136,7 +139,8 @@ class _Linker:
             for record in self._records[router]:
                 template = templates.join(base, record.piece.template)
                 if isinstance(record, Route) and record.piece.place not in self._served:
-                    self._report_route(record, template, reason, is_unresolved=bool(is_unresolved))
+                    loose = self._report_route(record, template, reason, is_unresolved=bool(is_unresolved))
+                    loose.lacks = top
                 elif isinstance(record, Mount) and record.child and record.child not in seen:
                     seen.add(record.child)
                     pending.append((record.child, template))
@@ -205,6 +209,7 @@ class _Linker:
                 template=template,
                 app_base=template if child.is_app else trail.app_base,
                 mounts=(*trail.mounts, mount.piece),
+                is_selective=trail.is_selective or mount.is_selective,
                 inherited=(*(() if mount.is_isolated else trail.inherited), *mount.middleware),
                 is_hidden=mount.is_hidden or (trail.is_hidden and not mount.is_isolated),
             ),
@@ -225,6 +230,7 @@ class _Linker:
             cause = next(p for p in (*trail.mounts, *trail.prefixes, route.piece) if GAP in p.template)
             shown = template if cause is route.piece else template[: template.index(GAP) + 1]
             loose = self._unresolved(cause.place, f"the path is not known: {cause.reason}", shown, app)
+            loose.lacks = cause.written_at or cause.place
             loose.methods = route.methods if cause is route.piece else ()
             loose.covers += [(method, template) for method in route.methods or (ANY,)]
         elif not route.methods:
@@ -274,7 +280,7 @@ class _Linker:
             (place, "unresolved"), Loose("unresolved", place, reason, template, app=app)
         )
 
-    def _report_route(self, route: Route, template: str, reason: str, *, is_unresolved: bool) -> None:
+    def _report_route(self, route: Route, template: str, reason: str, *, is_unresolved: bool) -> Loose:
         place, template = route.piece.place, template.rstrip("/") or "/"
         if is_unresolved:
             loose = self._unresolved(place, reason, template, None)
@@ -282,6 +288,7 @@ class _Linker:
         else:
             loose = self._loose.setdefault((place, "unmounted"), Loose("unmounted", place, reason, template))
         loose.methods = tuple(dict.fromkeys(loose.methods + route.methods))
+        return loose
 
 
 def _hides_router(record: Record) -> bool:

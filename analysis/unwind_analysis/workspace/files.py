@@ -5,6 +5,8 @@ import posixpath
 from collections.abc import Iterable
 from pathlib import Path
 
+from pathspec import GitIgnoreSpec
+
 from unwind_analysis.text import Text
 from unwind_analysis.workspace.listing import IGNORE_FILE, is_never_source, list_files
 from unwind_analysis.workspace.reading import DATA_SUFFIXES, Content, admit, read_file
@@ -21,6 +23,7 @@ class Workspace:
         self._buffers: dict[str, Text] = {}
         self._contents: dict[str, Content] = {}
         self._changed: set[str] = set()
+        self._ignored = GitIgnoreSpec([])
         self._index()
 
     def is_wanted(self, name: str) -> bool:
@@ -30,6 +33,10 @@ class Workspace:
 
     def is_file(self, path: str) -> bool:
         return path in self._files
+
+    def exists(self, path: str) -> bool:
+        """Say whether there is such a file, even one that `ignore` leaves out."""
+        return path in self._files or path in self._listing.stamps
 
     def entries(self, folder: str) -> tuple[str, ...] | None:
         """Return the sorted names in a folder, or None if there is no such folder."""
@@ -66,6 +73,11 @@ class Workspace:
         self._forget(path)
         if path not in self._listing.stamps and (path in self._files) != self._is_new_buffer(path):
             self._index()
+
+    def ignore(self, patterns: GitIgnoreSpec) -> None:
+        """Leave out the files that match these patterns too."""
+        self._ignored = patterns
+        self._index()
 
     def refresh(self, paths: Iterable[str]) -> None:
         """Take note that these files or folders changed on disk."""
@@ -116,6 +128,8 @@ class Workspace:
     def _index(self) -> None:
         previous: frozenset[str] = getattr(self, "_files", frozenset())
         self._files = frozenset(self._listing.stamps).union(filter(self._is_new_buffer, self._buffers))
+        if self._ignored.patterns:
+            self._files = self._files.difference(self._ignored.match_files(self._files))
         self.paths = tuple(sorted(self._files))
         for path in previous ^ self._files:
             self._forget(path)

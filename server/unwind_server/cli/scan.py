@@ -35,6 +35,13 @@ def print_scan(analysis: Analysis) -> None:
                 place = analysis.where(surface.registration.focus)
                 lines.append(Text(printable(f"  {surface.title}  {place}  {surface.reason}")))
             lines.append(Text())
+    if routing.opaque:
+        lines.append(Text("Opaque", "bold"))
+        lines += [
+            Text(printable(f"  {one.title}  {analysis.where(one.span)}  {one.reason}"))
+            for one in routing.opaque
+        ]
+        lines.append(Text())
     console.print(Text("\n").join([*lines, Text(_summary(analysis))]))
 
 
@@ -68,11 +75,15 @@ def _table(analysis: Analysis, routes: list[Route], width: int | None) -> list[T
 
 def _summary(analysis: Analysis) -> str:
     routing = analysis.routing
+    unread = ", ".join(dict.fromkeys(one.library for one in routing.opaque if one.protocol == "http"))
+    caveat = f" The routes of {unread} are not listed, since Unwind has no model of them." if unread else ""
     if not routing.routes and not routing.surfaces:
-        return f"No endpoints found. Unwind reads these frameworks: {', '.join(f.name for f in FRAMEWORKS)}."
+        if routing.opaque:
+            return f"{counted(len(routing.opaque), 'opaque surface')}.{caveat}"
+        return f"No endpoints found. Unwind reads these frameworks: {', '.join(f.title for f in FRAMEWORKS)}."
     endpoints = {(route.service, route.file, route.title) for route in routing.routes}
     unresolved = sum(surface.kind == "unresolved" for surface in routing.surfaces)
     return (
         f"{counted(len(endpoints), 'endpoint')} in {counted(len(routing.services), 'service')}; "
-        f"{unresolved} unresolved, {len(routing.surfaces) - unresolved} unmounted."
+        f"{unresolved} unresolved, {len(routing.surfaces) - unresolved} unmounted.{caveat}"
     )

@@ -36,6 +36,9 @@ def analyse(folder: Path) -> Session:
         report("Checking syntax")
         files = project.files(analysis)
     gc.freeze()
+    if analysis.config.fault:
+        span, problem = analysis.config.fault
+        raise UsageError(f"{folder / span.path}:{analysis.line(span)}: {problem}")
     _report_problems(files)
     return Session(analysis, files)
 

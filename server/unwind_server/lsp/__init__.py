@@ -4,6 +4,7 @@ import logging
 import sys
 
 from unwind_server.lsp import (
+    client_urls,
     code_actions,
     code_lens,
     definition,
@@ -16,6 +17,7 @@ from unwind_server.lsp import (
     lists,
     provenance,
     route_details,
+    supply,
     symbols,
     sync,
 )
@@ -36,6 +38,8 @@ _FEATURES = (
     lists,
     route_details,
     export,
+    client_urls,
+    supply,
 )
 
 

@@ -17,6 +17,7 @@ from unwind_server.lsp.diagnostics import to_lsp
 from unwind_server.lsp.fill import FILL_HOLE
 from unwind_server.lsp.provenance import SHOW_LOCATION, step_title, steps_of
 from unwind_server.lsp.server import UnwindServer
+from unwind_server.lsp.supply import supply_command
 from unwind_server.lsp.view import View
 
 _QUICK_FIX = types.CodeActionKind.QuickFix
@@ -40,6 +41,7 @@ def register(server: UnwindServer) -> None:
         shown = [one for one in in_file if _overlaps(one.span, lines) or any(map(lines.touches, one.anchors))]
         actions = [
             *_drift_fixes(view, shown[:_MOST_FIXES]),
+            *_supply_actions(view, shown[:_MOST_FIXES]),
             *_hole_actions(view, selection, shown),
             *_silencers(view, shown[:_MOST_FIXES]),
         ]
@@ -74,6 +76,21 @@ def _drift_fixes(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeActi
             yield action
 
 
+def _supply_actions(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
+    remedies = {
+        surface.remedy: diagnostic
+        for diagnostic in shown
+        for surface in view.analysis.routing.surfaces
+        if surface.remedy
+        and (diagnostic.code, diagnostic.span) == (f"{surface.kind}-route", surface.registration.focus)
+    }
+    for remedy, diagnostic in remedies.items():
+        command = supply_command(view, remedy)
+        yield types.CodeAction(
+            title=command.title, kind=_QUICK_FIX, diagnostics=[to_lsp(view, diagnostic)], command=command
+        )
+
+
 def _hole_actions(view: View, selection: Span, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
     for hole in view.holes:
         if _overlaps(
@@ -96,7 +113,7 @@ def _hole_actions(view: View, selection: Span, shown: list[Diagnostic]) -> Itera
 def _silencers(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
     language = language_of(view.path)
     comment = language.grammar.line_comment if language else "#"
-    distinct = {one.code: one for one in reversed(shown) if one.code != "invalid-document"}
+    distinct = {one.code: one for one in reversed(shown) if not one.code.startswith("invalid-")}
     for code, diagnostic in () if view.path.endswith(".json") else distinct.items():
         yield _fix(view, f"Silence {code} here", [silencing_edit(diagnostic, view.text, comment)], diagnostic)
 

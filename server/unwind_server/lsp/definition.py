@@ -1,8 +1,9 @@
-"""Go to definition: from an OpenAPI operation to its handler, and from a route's path to its operation."""
+"""Go to definition: from an operation or a client's URL to the handler, and from a path to its operation."""
 
 from lsprotocol import types
 
 from unwind_analysis.text import Span
+from unwind_server.lsp.client_urls import routes_called_at
 from unwind_server.lsp.server import UnwindServer
 
 
@@ -27,4 +28,6 @@ def register(server: UnwindServer) -> None:
                 written and is_here(written) and view.analysis.source(written).endswith(("'", '"', "`", "]"))
             ):
                 targets.append(operation.span)
+        called = routes_called_at(view.analysis, view.path, offset)
+        targets += [route.handler.definition or route.registration.focus for route in called]
         return [view.location(span) for span in dict.fromkeys(targets)] or None

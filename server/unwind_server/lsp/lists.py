@@ -20,7 +20,7 @@ LIST = "unwind/list"
 SUMMARY = "unwind/summary"
 
 _DRIFT_CODES = ("undocumented-endpoint", "missing-endpoint", "invalid-document")
-_LOOSE_CODES = ("unresolved-route", "unmounted-route")
+_LOOSE_CODES = ("unresolved-route", "unmounted-route", "duplicate-route", "shadowed-route", "invalid-config")
 
 
 class Item(TypedDict):
@@ -72,11 +72,14 @@ def _summary(server: UnwindServer) -> Summary:
     for root in server.roots.values():
         if snapshot := root.snapshot:
             routes += _own_routes(server, snapshot)
+            codes["opaque"] += sum(
+                bool(server.view_in(snapshot, one.span.path)) for one in snapshot.analysis.routing.opaque
+            )
             codes.update(one.code for one in root.diagnostics)
     listed = tuple((one.service, one.file, one.title, one.handler.name, one.resolution) for one in routes)
     return Summary(
         endpoints=len(routes),
-        unresolved=sum(codes[code] for code in _LOOSE_CODES),
+        unresolved=sum(codes[code] for code in (*_LOOSE_CODES, "opaque")),
         drift=sum(codes[code] for code in _DRIFT_CODES),
         holes=codes["unfilled-hole"],
         revision=hash(listed) % 2**31,
@@ -102,7 +105,7 @@ class _Lister:
     def items(self, name: str) -> Iterator[Item]:
         listers: dict[str, Callable[[], Iterator[Item]]] = {
             "endpoints": self._services,
-            "unresolved": lambda: self._findings(_LOOSE_CODES),
+            "unresolved": self._unresolved,
             "drift": lambda: self._findings(_DRIFT_CODES),
             "holes": self._holes,
         }
@@ -136,6 +139,17 @@ class _Lister:
             if one.code in codes:
                 item = self._item(one.code, f"{one.span.path} {one.message}", one.message, "", one.span)
                 item["label"], item["detail"] = one.subject or one.message, self._short_place(one.span)
+                yield item
+
+    def _unresolved(self) -> Iterator[Item]:
+        yield from self._findings(_LOOSE_CODES)
+        for one in self._analysis.routing.opaque:
+            if self._server.view_in(self._snapshot, one.span.path):
+                title = f"{one.title}: {one.reason}."
+                item = self._item(
+                    "opaque", f"{one.span.path} {title}", title, self._short_place(one.span), one.span
+                )
+                item["label"] = one.title
                 yield item
 
     def _holes(self) -> Iterator[Item]:

@@ -15,13 +15,6 @@ SHOW_LOCATION = "unwind.showLocation"
 
 
 def register(server: UnwindServer) -> None:
-    async def show(location: types.Location) -> None:
-        if server.supports("window.show_document.support"):
-            params = types.ShowDocumentParams(location.uri, take_focus=True, selection=location.range)
-            await server.window_show_document_async(params)
-        else:
-            server.tell(f"{location.uri}, line {location.range.start.line + 1}", types.MessageType.Info)
-
     @server.command(GO_TO_PROVENANCE)
     async def go_to_provenance(uri: str, position: types.Position) -> list[types.Location]:
         """Go to the route's one source, or let the user pick among them. Return all of them."""
@@ -39,13 +32,21 @@ def register(server: UnwindServer) -> None:
             )
             title = answer.title if answer else ""
         if title in choices:
-            await show(choices[title])
+            await show_location(server, choices[title])
         return list(choices.values())
 
     @server.command(SHOW_LOCATION)
-    async def show_location(location: types.Location) -> None:
+    async def show(location: types.Location) -> None:
         if server.roots_around(uris.to_path(location.uri) or ""):
-            await show(location)
+            await show_location(server, location)
+
+
+async def show_location(server: UnwindServer, location: types.Location) -> None:
+    if server.supports("window.show_document.support"):
+        params = types.ShowDocumentParams(location.uri, take_focus=True, selection=location.range)
+        await server.window_show_document_async(params)
+    else:
+        server.tell(f"{location.uri}, line {location.range.start.line + 1}", types.MessageType.Info)
 
 
 def provenance_command(view: View, title: str, offset: int) -> types.Command:

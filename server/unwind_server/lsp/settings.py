@@ -16,6 +16,8 @@ class Settings(BaseModel):
     code_lens: bool = True
     provenance: bool = True
     definition: bool = True
+    references: bool = True
+    completion: bool = True
     workspace_symbols: bool = True
     document_symbols: bool = True
     diagnostics: bool = True

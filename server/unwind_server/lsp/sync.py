@@ -12,7 +12,18 @@ from unwind_analysis.workspace import Workspace
 from unwind_server.lsp import uris
 from unwind_server.lsp.server import OpenDocument, UnwindServer
 
-_ROOT_MARKERS = ("package.json", "pyproject.toml", "requirements.txt", ".git")
+_ROOT_MARKERS = (
+    "unwind.toml",
+    "package.json",
+    "pyproject.toml",
+    "requirements.txt",
+    "Gemfile",
+    "go.mod",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+    ".git",
+)
 
 
 def register(server: UnwindServer) -> None:
