@@ -31,7 +31,7 @@ def test_scan_shows_progress_on_a_terminal_and_keeps_it_out_of_stdout():
 
 
 def test_scan_of_a_project_without_endpoints_says_what_it_reads(root):
-    assert "No endpoints found. Unwind reads these frameworks: express" in run_unwind("scan", cwd=root).stdout
+    assert "No endpoints found. Unwind reads these frameworks: Express" in run_unwind("scan", cwd=root).stdout
 
 
 def test_a_project_s_text_cannot_steer_the_terminal(root):

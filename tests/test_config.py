@@ -73,7 +73,7 @@ def test_a_path_entry_follows_its_expression_through_edits(root):
 
 def test_an_entry_point_runs_first_and_decides_a_factory_s_arguments(root):
     files = {
-        "factory.js": 'const express = require("express");\nexports.make = (p) => express().get(p + "/a", f);',
+        "factory.js": 'exports.make = (prefix) => require("express")().get(prefix + "/a", f);',
         "host.js": 'exports.start = () => require("./factory")["ma" + "ke"]("/live");',
     }
     assert titles(analyse(root, files)) == []
