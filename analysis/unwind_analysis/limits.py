@@ -35,6 +35,8 @@ PYTHON_RECURSION = 30_000
 # How far the sweep looks for the callers of a function that start-up did not reach.
 MAX_CALLER_DEPTH = 3
 MAX_CALLERS = 8
+# Searches through all files whose answers are kept from one boot to the next.
+MAX_KEPT_SEARCHES = 400
 
 MAX_PATH_VARIANTS = 32
 MAX_MOUNT_DEPTH = 40

@@ -79,17 +79,13 @@ class Reads:
     def search(self, question: Callable[..., Answer], *arguments: Hashable) -> dict[str, Answer]:
         """Ask each of the language's files, tests aside, and return the answers that are true."""
         if (question, arguments) not in self._searches:
-            found = {}
-            for path in self._units.own_files(self._language):
-                self._poll()
-                if (unit := self._units.get(path)) and (answer := ask(unit, question, *arguments)):
-                    found[path] = answer
+            found = self._units.search(self._language, self._poll, question, *arguments)
             self._searches[question, arguments] = found
         return self._searches[question, arguments]
 
     def _ask_listing(self, question: Callable[..., Answer], *arguments: Hashable) -> Answer:
         if (question, arguments) not in self._of_listing:
-            self._of_listing[question, arguments] = question(self._units.workspace, *arguments)
+            self._of_listing[question, arguments] = self._units.of_listing(question, *arguments)
         answer: Answer = self._of_listing[question, arguments]
         return answer
 
