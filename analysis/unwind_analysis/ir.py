@@ -229,9 +229,12 @@ class Unpack(Node):
 
 @dataclass(slots=True)
 class Assign(Node):
+    """`at` is the target, where assigning to it exports the value."""
+
     target: Node
     value: Node
     annotation: Node | None = None
+    at: Site | None = None
 
 
 @dataclass(slots=True)
@@ -312,6 +315,7 @@ class Export(Node):
 
     name: str | None
     value: Node
+    at: Site | None = None
 
 
 @dataclass(slots=True)

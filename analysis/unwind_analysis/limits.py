@@ -38,6 +38,10 @@ MAX_CALLERS = 8
 # Searches through all files whose answers are kept from one boot to the next.
 MAX_KEPT_SEARCHES = 400
 
+# The plugins and functions around a config, and the repeats in a row in a pattern that selects paths.
+MAX_CONFIG_LAYERS = 60
+MAX_PATTERN_REPEATS = 4
+
 MAX_PATH_VARIANTS = 32
 MAX_MOUNT_DEPTH = 40
 MAX_LINKED_RECORDS = 100_000

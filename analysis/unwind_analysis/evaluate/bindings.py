@@ -86,7 +86,7 @@ def declare(vm: Machine, value: Value, annotation: ir.Node | None, scope: Scope)
             is_lost_module=value.is_lost_module,
         )
     if type(value) is Library and value.path.endswith(")") and value.stand_in is None:
-        return Library(value.path, value.wraps, lambda: vm.eval(annotation, scope))
+        return Library(value.path, value.wraps, lambda: vm.eval(annotation, scope), inputs=value.inputs)
     if type(value) is Choice:
         return Choice(tuple((when, declare(vm, one, annotation, scope)) for when, one in value.options))
     return value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
@@ -18,6 +19,7 @@ from unwind_analysis.evaluate.values import (
     Closure,
     Const,
     Frame,
+    Lazy,
     Library,
     Maybe,
     Native,
@@ -47,7 +49,8 @@ if TYPE_CHECKING:
 
 def evaluate_call(vm: Machine, node: ir.Call, scope: Scope) -> Value:
     callee = vm.eval(node.callee, scope)
-    arguments = _evaluate_arguments(vm, node, scope)
+    is_lazy = type(callee) is Library and callee.path.startswith(vm.lazy_options)
+    arguments = (is_lazy and _lazy_options(vm, node, scope)) or _evaluate_arguments(vm, node, scope)
     if vm.wiring.is_site(node.at):
         vm.visits[node.at] = Visit(callee, arguments)
     vm.last_arguments[node.at] = arguments
@@ -127,6 +130,17 @@ def _evaluate_arguments(vm: Machine, node: ir.Call, scope: Scope) -> Arguments:
             arguments.named.update((str(name), value) for name, value in named.slots.items())
             arguments.is_open = arguments.is_open or named.is_open
     return arguments
+
+
+def _lazy_options(vm: Machine, node: ir.Call, scope: Scope) -> Arguments | None:
+    """Evaluating `{ providers: […] }` would load each module that it names."""
+    match node.arguments:
+        case (ir.MapOf(entries) as written,) if all(map(ir.keyword, entries)):
+            options = Obj(
+                slots={ir.keyword(one): Lazy(partial(vm.eval, one.value, scope)) for one in entries}
+            )
+            return Arguments([options], written=[written])
+    return None
 
 
 def _construct_from_function(vm: Machine, callee: Closure | Bound, arguments: Arguments) -> Value:
@@ -253,7 +267,7 @@ def _call_opaque(vm: Machine, callee: Value, arguments: Arguments) -> Value:
                 routers += [held] if held is value else []
     if isinstance(callee, Library):
         wraps = routers[0] if len(routers) == 1 else _only_function(passed)
-        return Library(f"{callee.path}()", wraps, callee.declared)
+        return Library(f"{callee.path}()", wraps, callee.declared, inputs=(*passed, *callee.inputs))
     result = unknown_from(callee)
     if isinstance(callee, Unknown):
         # Calling a value declared as `type[X]` gives an X, and lowering drops the `type`.

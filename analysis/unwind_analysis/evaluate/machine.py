@@ -77,6 +77,8 @@ class Machine:
         self.routing_members: set[str] = set()
         # Named arguments of candidate sites that routing never needs, and that are not evaluated.
         self.detail_arguments: set[str] = set()
+        # The starts of library paths whose literal options are evaluated only as far as they are read.
+        self.lazy_options: tuple[str, ...] = ()
         # Gives the value that the user has supplied for what an expression reads, if there are any.
         self.settle: Callable[[ir.Node, Value], Value] | None = None
         self.conditions: Conditions = ()

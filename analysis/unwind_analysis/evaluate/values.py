@@ -100,6 +100,8 @@ class Library(Value):
     wraps: Value | None = None
     declared: Callable[[], Value] | None = None
     stand_in: Value | None = None
+    # The arguments of the calls that made it, the latest call's first.
+    inputs: tuple[Value, ...] = ()
 
 
 @dataclass(slots=True, eq=False)

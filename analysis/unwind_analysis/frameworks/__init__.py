@@ -3,6 +3,8 @@
 from unwind_analysis.frameworks.cadwyn import CADWYN
 from unwind_analysis.frameworks.express import EXPRESS
 from unwind_analysis.frameworks.fastapi import FASTAPI
+from unwind_analysis.frameworks.nestjs import NESTJS
+from unwind_analysis.frameworks.nextjs import NEXTJS
 from unwind_analysis.frameworks.starlette import STARLETTE
 
-FRAMEWORKS = (EXPRESS, STARLETTE, FASTAPI, CADWYN)
+FRAMEWORKS = (EXPRESS, NESTJS, NEXTJS, STARLETTE, FASTAPI, CADWYN)

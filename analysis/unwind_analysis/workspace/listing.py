@@ -15,6 +15,8 @@ IGNORE_FILE = ".gitignore"
 _DEPENDENCY_FOLDERS = frozenset(
     {"node_modules", "bower_components", "jspm_packages", "site-packages", "__pycache__", "__pypackages__"}
 )
+# A hidden folder's name that is also a segment of URLs, where files give the routes.
+_URL_FOLDER = ".well-known"
 _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 # These are also ordinary names, such as a `vendor` resource, so they count only beside a manifest.
 _VENDOR_FOLDERS = frozenset({"vendor", "third_party"})
@@ -90,7 +92,7 @@ def is_test(path: str) -> bool:
 
 
 def is_never_source(folder_name: str) -> bool:
-    return folder_name in _DEPENDENCY_FOLDERS or folder_name.startswith(".")
+    return folder_name in _DEPENDENCY_FOLDERS or (folder_name.startswith(".") and folder_name != _URL_FOLDER)
 
 
 def _is_skipped_folder(entry: os.DirEntry[str], siblings: dict[str, os.DirEntry[str]]) -> bool:

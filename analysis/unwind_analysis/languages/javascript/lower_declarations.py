@@ -127,7 +127,10 @@ class JavaScriptLowering(StatementLowering):
                 for decorator in reversed(decorators + member.children_by_field_name("decorator")):
                     descriptor = ir.MapOf((ir.Pair(ir.Literal("value"), ir.Name(target.name)),))
                     arguments = (_CLASS, ir.Literal(target.name), descriptor)
-                    rest.append(self.call(decorator, self.lower(first_child(decorator)), arguments))
+                    applied = self.lower(first_child(decorator))
+                    if isinstance(applied, ir.Call):
+                        applied.decorates = True
+                    rest.append(self.call(decorator, applied, arguments))
             elif member.type == "class_static_block":
                 rest.append(self.field(member, "body"))
             elif member.type.endswith("field_definition"):
@@ -163,28 +166,53 @@ class JavaScriptLowering(StatementLowering):
         if declaration := node.child_by_field_name("declaration"):
             statements = self.statement(declaration)
             names = [name for statement in statements for name in _declared_names(statement)]
-            exports = (ir.Export("default" if "default" in keywords else n, ir.Name(n)) for n in names)
+            exports = (
+                ir.Export(
+                    "default" if "default" in keywords else n, ir.Name(n), self._name_site(declaration, n)
+                )
+                for n in names
+            )
             return (*exports, *statements)
         if value := node.child_by_field_name("value"):
             hidden = ir.Name("<default>", ir.Binding.BLOCK)
-            return (ir.Export("default", hidden), ir.Assign(hidden, self.lower(value)))
+            at = self.site(next((child for child in node.children if child.type == "default"), node))
+            return (ir.Export("default", hidden, at), ir.Assign(hidden, self.lower(value)))
         clause = first_child(node)
         if "=" in keywords:
-            return (ir.Assign(ir.Member(ir.Name("module"), "exports"), self.lower(clause)),)
+            target = ir.Member(ir.Name("module"), "exports")
+            return (ir.Assign(target, self.lower(clause), at=self.site(node.children[0])),)
         pairs: list[tuple[str | None, str | None]] = [(None, None)]
+        named = [node]
         if clause and clause.type == "export_clause":
             pairs = [self._specifier(one) for one in children(clause)]
+            named = [one.child_by_field_name("alias") or one for one in children(clause)]
         elif clause and clause.type == "namespace_export":
             pairs = [(None, self.text(first_child(clause)))]
         source = node.child_by_field_name("source")
+        sites = [self.site(one) for one in named]
         if source is None:
-            return tuple(ir.Export(outer, ir.Name(inner)) for inner, outer in pairs if inner)
+            return tuple(
+                ir.Export(outer, ir.Name(inner), at)
+                for (inner, outer), at in zip(pairs, sites, strict=True)
+                if inner
+            )
         specifier = self.string_value(source)
         imported = tuple(ir.Imported(inner, f"<{outer} from {specifier}>") for inner, outer in pairs)
         exported = (
-            ir.Export(outer, ir.Name(one.alias)) for (_, outer), one in zip(pairs, imported, strict=True)
+            ir.Export(outer, ir.Name(one.alias), at)
+            for (_, outer), one, at in zip(pairs, imported, sites, strict=True)
         )
         return (ir.Import(specifier, imported, types_only="type" in keywords), *exported)
+
+    def _name_site(self, declaration: Node, name: str) -> ir.Site:
+        """Return where a declaration binds a name, which may be within a pattern."""
+        holders = [declaration] if declaration.child_by_field_name("name") else children(declaration)
+        pending = [found for one in holders if (found := one.child_by_field_name("name"))]
+        for node in pending:
+            if not node.named_child_count and self.text(node) == name:
+                return self.site(node)
+            pending += children(node)
+        return self.site(declaration)
 
     def _specifier(self, node: Node) -> tuple[str, str]:
         name = self.field_text(node, "name").strip("'\"")

@@ -155,7 +155,9 @@ class ExpressionLowering(Lowering, ABC):
 
     def on_assignment_expression(self, node: Node) -> ir.Node:
         target = self.pattern(node.child_by_field_name("left"), ir.Binding.NEAREST)
-        return ir.Assign(target, self.named(self.field(node, "right"), target))
+        exports = not self.key and self.field_text(node, "left").startswith(("exports.", "module.exports"))
+        at = self.field_site(node, "left") if exports else None
+        return ir.Assign(target, self.named(self.field(node, "right"), target), at=at)
 
     def on_augmented_assignment_expression(self, node: Node) -> ir.Node:
         operator = self.field_text(node, "operator")[:-1]

@@ -1,0 +1,177 @@
+"""What `NestFactory.create` returns. Its settings apply to all routes, wherever in start-up they are made."""
+
+from functools import cached_property, partial
+
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Builtin,
+    Const,
+    Library,
+    Native,
+    Obj,
+    Value,
+    is_none,
+    native_of,
+)
+from unwind_analysis.frameworks.express import ExpressRouter
+from unwind_analysis.frameworks.nestjs.decorators import ENHANCERS, Decorators, enhancers
+from unwind_analysis.frameworks.nestjs.injection import Container
+from unwind_analysis.frameworks.nestjs.modules import scan
+from unwind_analysis.frameworks.nestjs.paths import (
+    Selector,
+    Versions,
+    constant_name,
+    path_pieces,
+    selectors,
+    version_pieces,
+)
+from unwind_analysis.routing.recorder import Recorder, RouterValue, router_of
+from unwind_analysis.routing.records import Callee, Mount, Piece
+
+_ADAPTER_ROUTES = ExpressRouter.member_names - {"route"}
+_CHAINED = (
+    *("select", "enableCors", "enableShutdownHooks", "useGlobalFilters", "useWebSocketAdapter"),
+    *("useBodyParser", "useStaticAssets", "set", "enable", "disable"),
+)
+
+
+class Prefix(Native):
+    """It is kept in a slot, so that a branch around `setGlobalPrefix` gives alternatives."""
+
+    def __init__(self, pieces: list[Piece], excluded: list[Selector]) -> None:
+        super().__init__()
+        self.pieces = pieces
+        self.excluded = excluded
+
+
+class Versioning(Native):
+    """`lead` is what goes before a version in a path. Without it, a header has the version."""
+
+    def __init__(self, lead: list[Piece] | None, default: Versions) -> None:
+        super().__init__()
+        self.lead = lead
+        self.default = default
+
+
+class _Adapter(Native):
+    """`instance` is the server underneath, on which a project may add routes in that framework's own way."""
+
+    is_wiring = True
+
+    def __init__(self, instance: Value, *, is_fastify: bool = False) -> None:
+        super().__init__()
+        self.instance = instance
+        self.is_fastify = is_fastify
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        if name == "getInstance":
+            return Builtin(lambda *_: self.instance)
+        return vm.member(self.instance, name) if name in (*_ADAPTER_ROUTES, "register") else None
+
+
+class Application(RouterValue):
+    def __init__(self, decorators: Decorators, root: Value, adapter: Value) -> None:
+        recorder = decorators.recorder
+        super().__init__(recorder, recorder.new_router("nestjs", is_app=True, keeps_trailing_slash=False))
+        self.root = root
+        self.graph = scan(decorators, root)
+        self.container = Container(recorder.vm, self.graph.settings)
+        self.enhancers: dict[str, list[Callee]] = {kind: [] for kind in ENHANCERS}
+        self.is_started = self.is_closed = False
+        self.slots |= {Prefix: Prefix([], []), Versioning: NONE}
+        self._origin = recorder.implied_piece()
+        given = native_of(adapter)
+        self._is_fastify = isinstance(given, _Adapter) and given.is_fastify
+        self._host = given.instance if isinstance(given, _Adapter) and router_of(given.instance) else None
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        if name.removeprefix("useGlobal") in ENHANCERS:
+            return Builtin(partial(self._enhance, name.removeprefix("useGlobal")))
+        match name:
+            case "setGlobalPrefix":
+                return Builtin(self._set_prefix)
+            case "enableVersioning":
+                return Builtin(self._enable_versioning)
+            case "get" | "resolve":
+                return Builtin(lambda _, given: vm.each(given.at(0), self.container.provide))
+            case "use":
+                return Builtin(self._use)
+            case "getHttpAdapter":
+                return Builtin(lambda *_: _Adapter(self._instance))
+            case "register":
+                return vm.member(self._instance, name)
+            case "init" | "listen" | "listenAsync":
+                return Builtin(lambda *_: self.start(listens=name != "init"))
+            case "close":
+                return Builtin(self._close)
+        return Builtin(lambda *_: self) if name in _CHAINED else None
+
+    def start(self, *, listens: bool) -> Value:
+        """Nest adds its routes to a server of the project's only now, after what that server has so far."""
+        host = router_of(self._host) if self._host else None
+        if host and not self.is_started:
+            with self.recorder.vm.detached():
+                self.recorder.add(host, Mount(piece=self._origin, child=self.router))
+        (host or self.router).listens |= listens
+        self.is_started = True
+        return self
+
+    @cached_property
+    def _instance(self) -> Value:
+        if self._host:
+            return self._host
+        recorder = self.recorder
+        with recorder.vm.detached(self.router.born):
+            made = recorder.vm.call(Library("fastify")) if self._is_fastify else _new_express(recorder)
+            if child := router_of(made):
+                child.at = self.router.at
+                recorder.add(self.router, Mount(piece=self._origin, child=child))
+        return made
+
+    def _use(self, vm: Machine, given: Arguments) -> Value:
+        vm.call_with(vm.member(self._host or ExpressRouter(self.recorder, self.router), "use"), given)
+        return self
+
+    def _close(self, vm: Machine, given: Arguments) -> Value:
+        self.is_closed = True
+        return NONE
+
+    def _set_prefix(self, vm: Machine, given: Arguments) -> Value:
+        options = given.at(1)
+        excluded = selectors(self.recorder, vm.member(options, "exclude"))
+        vm.write(self, Prefix, Prefix(path_pieces(self.recorder, given.at(0)), excluded))
+        return self
+
+    def _enable_versioning(self, vm: Machine, given: Arguments) -> Value:
+        kind, lead, default = (vm.member(given.at(0), name) for name in ("type", "prefix", "defaultVersion"))
+        if constant_name(kind) in ("HEADER", "MEDIA_TYPE", "CUSTOM"):
+            pieces = None
+        elif not is_none(kind) and constant_name(kind) != "URI":
+            pieces = self._lead(kind if not isinstance(kind, Const) else Obj())
+        else:
+            is_off = isinstance(lead, Const) and lead.value is False
+            pieces = self._lead(Const("v") if is_none(lead) else Const("") if is_off else lead)
+        vm.write(self, Versioning, Versioning(pieces, version_pieces(self.recorder, default)))
+        return self
+
+    def _lead(self, text: Value) -> list[Piece]:
+        return [piece for piece in version_pieces(self.recorder, text) if piece]
+
+    def _enhance(self, kind: str, vm: Machine, given: Arguments) -> Value:
+        when = vm.conditions_since(self.router.born)
+        found = enhancers(self.recorder, given)
+        self.enhancers[kind] += [one._replace(conditions=when + one.conditions) for one in found]
+        return self
+
+
+def install(vm: Machine) -> None:
+    vm.library["@nestjs/platform-express.ExpressAdapter"] = lambda _, given: _Adapter(given.at(0))
+    vm.library["@nestjs/platform-fastify.FastifyAdapter"] = lambda _, given: _Adapter(
+        given.at(0), is_fastify=True
+    )
+
+
+def _new_express(recorder: Recorder) -> Value:
+    return ExpressRouter(recorder, recorder.new_router("express", is_app=False, keeps_trailing_slash=False))

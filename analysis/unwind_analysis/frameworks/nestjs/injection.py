@@ -1,0 +1,182 @@
+"""As much of dependency injection as paths need: `@nestjs/config`, and the project's services around it."""
+
+import re
+from functools import cached_property
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate import classes
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Builtin,
+    Class,
+    Const,
+    Library,
+    Native,
+    Obj,
+    Unknown,
+    Value,
+    assume,
+    innermost_function,
+    is_none,
+    text_of,
+    unknown_from,
+)
+from unwind_analysis.routing.recorder import flattened
+
+_SERVICE_PATHS = ("@nestjs/config.ConfigService", "@nestjs/config/dist/config.service.ConfigService")
+# Building every dependency would run most of the project, so only those that may hold settings are built.
+_HOLDS_SETTINGS = re.compile(r"conf|env|setting", re.IGNORECASE)
+
+
+class _Factory(Native):
+    """A function that gives settings. The result of `registerAs` is also its own injection token."""
+
+    def __init__(self, vm: Machine, function: Value, namespace: str | None) -> None:
+        super().__init__()
+        self.namespace = namespace
+        self._vm = vm
+        self._function = function
+
+    @cached_property
+    def values(self) -> Value:
+        with self._vm.detached(), self._vm.budget.for_wiring():
+            return self._vm.call(self._function)
+
+    def call(self, vm: Machine, arguments: Arguments) -> Value:
+        return self.values
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return self if name == "KEY" else None
+
+
+class Settings(Native):
+    """What `ConfigModule.forRoot` and `forFeature` return."""
+
+    def __init__(self, vm: Machine, options: Value) -> None:
+        super().__init__()
+        self._vm = vm
+        self._options = options
+
+    @cached_property
+    def factories(self) -> list[_Factory]:
+        listed = (one for _, one in flattened(self._vm.member(self._options, "load")) if not is_none(one))
+        return [one if isinstance(one, _Factory) else _Factory(self._vm, one, None) for one in listed]
+
+    @cached_property
+    def validated(self) -> Value:
+        """The environment, with the defaults that its schema gives it."""
+        vm = self._vm
+        validate, schema = (vm.member(self._options, name) for name in ("validate", "validationSchema"))
+        environment = vm.member(Library("process"), "env")
+        with vm.detached(), vm.budget.for_wiring():
+            if not is_none(validate):
+                return vm.call(validate, environment)
+            if not is_none(schema):
+                return vm.member(vm.call(vm.member(schema, "validate"), environment), "value")
+        return NONE
+
+
+class _ConfigService(Native):
+    def __init__(self, settings: list[Settings]) -> None:
+        super().__init__()
+        self._settings = settings
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return Builtin(self._get) if name in ("get", "getOrThrow") else None
+
+    def _get(self, vm: Machine, given: Arguments) -> Value:
+        key = text_of(given.at(0))
+        if key is None:
+            return unknown_from(given.at(0))
+        candidates = self._candidates(vm, key)
+        known = (one for one in candidates if not isinstance(one, Unknown | Library) and not _is_unset(one))
+        if found := next(known, None):
+            return found
+        default = given.at(1)
+        if not is_none(default) and not (isinstance(default, Obj) and "infer" in default.slots):
+            return assume(default, key)
+        return next((one for one in candidates if isinstance(one, Unknown)), Const(None, assumed=key))
+
+    def _candidates(self, vm: Machine, key: str) -> list[Value]:
+        names = key.split(".")
+        found = []
+        for factory in (one for settings in self._settings[::-1] for one in settings.factories[::-1]):
+            if factory.namespace in (None, names[0]):
+                value = factory.values
+                for name in names[bool(factory.namespace) :]:
+                    value = vm.member(value, name)
+                found.append(value)
+        if len(names) == 1:
+            found += [assume(vm.member(settings.validated, key), key) for settings in self._settings]
+        return found
+
+
+class Container:
+    """One application's providers."""
+
+    def __init__(self, vm: Machine, settings: list[Settings]) -> None:
+        self._vm = vm
+        self._service = _ConfigService(settings)
+        self._instances: dict[Class, Value] = {}
+
+    def provide(self, token: Value) -> Value:
+        if isinstance(token, Library):
+            return self._service if token.path in _SERVICE_PATHS else Library(f"{token.path}()")
+        if isinstance(token, _Factory):
+            return token.values
+        if not isinstance(token, Class):
+            return _injected()
+        if token not in self._instances:
+            self._instances[token] = _injected()
+            self._instances[token] = self._build(token)
+        return self._instances[token]
+
+    def _build(self, cls: Class) -> Value:
+        vm = self._vm
+        constructor = innermost_function(
+            classes.find(vm, classes.ancestry(vm, cls), "constructor", cls) or NONE
+        )
+        body = constructor and vm.sources.body(constructor.node.at.path, constructor.node.body)
+        given = []
+        for parameter in body.parameters if body else ():
+            if (
+                constructor
+                and parameter.annotation
+                and _HOLDS_SETTINGS.search(ir.label(parameter.annotation) or "")
+            ):
+                provided = self.provide(vm.eval(parameter.annotation, constructor.scope))
+                given.append(_injected() if isinstance(provided, Library) else provided)
+            else:
+                given.append(_injected())
+        with vm.detached():
+            instance = classes.instantiate(vm, cls, Arguments(given))
+        if isinstance(instance, Obj) and classes.inherits(vm, cls, _SERVICE_PATHS):
+            instance.native = self._service
+        return instance
+
+
+def install(vm: Machine) -> None:
+    for path in _SERVICE_PATHS:
+        vm.library[path] = _new_service
+    vm.library["@nestjs/config.registerAs"] = lambda _, given: _Factory(vm, given.at(1), text_of(given.at(0)))
+    vm.library["@nestjs/config.ConfigModule.forRoot"] = lambda _, given: Settings(vm, given.at(0))
+    vm.library["@nestjs/config.ConfigModule.forFeature"] = lambda _, given: _loading(vm, given.at(0))
+    vm.lazy_options += ("@nestjs/config.ConfigModule.",)
+
+
+def _new_service(vm: Machine, given: Arguments) -> Value:
+    return _ConfigService([_loading(vm, Builtin(lambda *_: given.at(0)))])
+
+
+def _loading(vm: Machine, factory: Value) -> Settings:
+    return Settings(vm, Obj(slots={"load": factory}))
+
+
+def _injected() -> Unknown:
+    return Unknown("it is injected at run time")
+
+
+def _is_unset(value: Value) -> bool:
+    return isinstance(value, Const) and value.value is None

@@ -1,0 +1,216 @@
+"""Make the records. A path is the global prefix, the version, and a module's, class's and method's part."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+from itertools import product
+
+from unwind_analysis.evaluate.values import GAP, NONE, Class, Closure, Conditions, Unknown, Value
+from unwind_analysis.frameworks.nestjs.application import Application, Prefix, Versioning
+from unwind_analysis.frameworks.nestjs.decorators import ENHANCERS, Decorators, Notes
+from unwind_analysis.frameworks.nestjs.middleware import bindings_of, global_enhancers
+from unwind_analysis.frameworks.nestjs.modules import Inclusion
+from unwind_analysis.frameworks.nestjs.paths import Selector, Versions
+from unwind_analysis.routing import templates
+from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of
+from unwind_analysis.routing.records import ANY, Callee, Mount, Piece, Place, Route, Router
+
+# The pieces that go before a module's path, and the conditions under which they do.
+_Lead = tuple[tuple[Piece, ...], Conditions]
+
+
+def serve(decorators: Decorators, apps: list[Application]) -> None:
+    recorder = decorators.recorder
+    servers = []
+    for app in apps:
+        # A script makes an application for its services or its OpenAPI document, and never starts it.
+        has_twin = any(other.is_started and other.root is app.root for other in apps)
+        if not app.is_started and (app.is_closed or has_twin):
+            app.router.is_app = False
+        else:
+            app.start(listens=False)
+            servers.append(_Server(decorators, app))
+    for server in servers:
+        server.mount_controllers()
+    served = {base for server in servers for cls in server.served for base in decorators.lineage(cls)}
+    unserved = [cls for cls in decorators.route_holders if cls not in served]
+    bases = {base for cls in unserved for base in decorators.lineage(cls)[1:]}
+    detached = [_detached(decorators, cls) for cls in unserved if cls not in bases]
+    for router in detached if not servers else ():
+        router.passed_to = "an application that was not found"
+    has_strays = any(router.records for router in detached)
+    for server in servers:
+        for place, value in server.lost:
+            # With all of the project's controllers in place, it can only be a library's module.
+            if has_strays or value.is_lost_module:
+                recorder.add(server.app.router, mount_of(Piece("", place), value))
+
+
+class _Server:
+    """Routes with the same pieces before them share a chain of routers, with one mount for each piece."""
+
+    def __init__(self, decorators: Decorators, app: Application) -> None:
+        self.app = app
+        self.served: set[Class] = set()
+        self.lost = list(app.graph.lost)
+        self._decorators = decorators
+        self._recorder = decorators.recorder
+        self._bindings = bindings_of(decorators, app)
+        self._enhancers = global_enhancers(self._recorder, app)
+        self._routers: dict[tuple[Router, Piece, Piece | None], Router] = {}
+
+    def mount_controllers(self) -> None:
+        vm = self._recorder.vm
+        seen: dict[tuple[Class | None, Class], list[Conditions]] = {}
+        listed = []
+        for inclusion in self.app.graph.inclusions:
+            with vm.budget.for_wiring():
+                controllers = list(flattened(vm.member(inclusion.options, "controllers")))
+            for more, cls in controllers:
+                if isinstance(cls, Class):
+                    listed.append((inclusion._replace(conditions=inclusion.conditions + more), cls))
+                    seen.setdefault((inclusion.module, cls), []).append(inclusion.conditions + more)
+                elif isinstance(cls, Unknown):
+                    self.lost.append((inclusion.place, cls))
+        for inclusion, cls in dict.fromkeys(listed):
+            if not any(set(way) < set(inclusion.conditions) for way in seen[inclusion.module, cls]):
+                self.served.add(cls)
+                with vm.budget.for_wiring():
+                    self._mount(inclusion, cls)
+
+    def _mount(self, inclusion: Inclusion, cls: Class) -> None:
+        controller = self._decorators.of_controller(cls)
+        listing = Piece("", inclusion.place, conditions=inclusion.conditions)
+        paths = self.app.graph.paths
+        module_paths: list[tuple[Piece, ...]] = [
+            (one,) for one in paths.get(inclusion.module) or paths.get(None, [])
+        ]
+        handlers = list(_handlers(self._decorators, cls, controller))
+        for module_path, base in product(module_paths or [()], controller.paths or [listing]):
+            for function, notes in handlers:
+                for piece in notes.paths:
+                    path = (
+                        reduce(templates.join, (one.template for one in (*module_path, base, piece))) or "/"
+                    )
+                    method = notes.methods[0] if notes.methods else ANY
+                    for (lead, conditions), version in self._leads(cls, controller, notes, method, path):
+                        router = self._router((*lead, *module_path), listing, base)
+                        route = _route(self._recorder, function, controller, notes, piece, self._enhancers)
+                        bound = (one.before(method, path, version, cls) for one in self._bindings)
+                        route.middleware = (*(one for callees in bound for one in callees), *route.middleware)
+                        route.is_selective |= version is not None and not self._is_in_path()
+                        self._recorder.add(router, route, conditions)
+            if not handlers:
+                # It serves nothing yet, but a handler can be inserted.
+                for (lead, _), _ in self._leads(cls, controller, Notes(), ANY, base.template):
+                    self._router((*lead, *module_path), listing, base)
+
+    def _leads(
+        self, cls: Class, controller: Notes, notes: Notes, method: str, path: str
+    ) -> Iterator[tuple[_Lead, Piece | None]]:
+        for (chosen, prefix), (enabled, versioning) in product(
+            self._setting(Prefix), self._setting(Versioning)
+        ):
+            assert isinstance(prefix, Prefix)
+            for version, in_path in _versions(versioning, notes.versions or controller.versions):
+                exclusions = [one for one in prefix.excluded if one.selects(method, path, None, cls)]
+                for pieces, conditions in _prefixes(prefix, exclusions):
+                    when = chosen + enabled + conditions + (version.conditions if version else ())
+                    yield ((*pieces, *in_path), when), version
+
+    def _setting(self, key: type) -> list[tuple[Conditions, Value]]:
+        return list(alternatives(self._recorder.vm.read(self.app, key) or NONE))
+
+    def _is_in_path(self) -> bool:
+        return all(
+            one.lead is not None for _, one in self._setting(Versioning) if isinstance(one, Versioning)
+        )
+
+    def _router(self, lead: tuple[Piece, ...], listing: Piece, base: Piece) -> Router:
+        router = self.app.router
+        for piece, prefix in (*((one, None) for one in lead), (listing, base)):
+            if (router, piece, prefix) not in self._routers:
+                child = self._routers[router, piece, prefix] = _new_router(
+                    self._recorder, (prefix or piece).place
+                )
+                child.prefixes = [prefix] if prefix else []
+                self._recorder.add(router, Mount(piece=piece, child=child))
+            router = self._routers[router, piece, prefix]
+        return router
+
+
+def _versions(versioning: Value, own: Versions) -> Iterator[tuple[Piece | None, tuple[Piece, ...]]]:
+    """Yield each version of a route, with the piece that it adds to the path, if any."""
+    if not isinstance(versioning, Versioning):
+        yield None, ()
+        return
+    versions = own or versioning.default or [None]
+    if versioning.lead is None:
+        yield (None if None in versions else versions[0]), ()
+        return
+    for version in versions:
+        if version is None:
+            yield None, ()
+            continue
+        for lead in versioning.lead:
+            template, conditions = f"/{lead.template}{version.template}", lead.conditions + version.conditions
+            piece = (
+                lead if GAP in lead.template else replace(version, assumed=version.assumed or lead.assumed)
+            )
+            yield version, (replace(piece, template=template, conditions=conditions),)
+
+
+def _prefixes(prefix: Prefix, exclusions: list[Selector]) -> Iterator[_Lead]:
+    if not prefix.pieces or not all(one.conditions for one in exclusions):
+        yield (), ()
+        return
+    # An exclusion that is not known is no reason to claim a path without the prefix.
+    yield from (((), one.conditions) for one in exclusions if GAP not in one.template)
+    unless = tuple(one.conditions[-1].opposite for one in exclusions)
+    yield from (((piece,), unless) for piece in prefix.pieces)
+
+
+def _handlers(
+    decorators: Decorators, cls: Class, controller: Notes
+) -> Iterator[tuple[Closure | None, Notes]]:
+    for function, notes in decorators.handlers(cls):
+        if notes.paths or notes.generated:
+            yield function, notes if notes.paths else replace(notes, paths=notes.generated)
+    if controller.generated:
+        yield None, Notes(paths=controller.generated)
+
+
+def _route(
+    recorder: Recorder,
+    function: Closure | None,
+    controller: Notes,
+    notes: Notes,
+    piece: Piece,
+    outermost: dict[str, list[Callee]],
+) -> Route:
+    layers = (outermost, controller.enhancers, notes.enhancers)
+    return Route(
+        piece=piece,
+        methods=notes.methods,
+        handler=recorder.handler(function) if function else Callee(None),
+        middleware=tuple(one for kind in ENHANCERS for layer in layers for one in layer.get(kind, ())),
+        is_hidden=controller.is_hidden or notes.is_hidden,
+        is_selective=controller.has_host,
+    )
+
+
+def _detached(decorators: Decorators, cls: Class) -> Router:
+    """Make the router of a controller that no application has, for the linker to report."""
+    recorder, controller = decorators.recorder, decorators.of_controller(cls)
+    router = _new_router(recorder, controller.paths[0].place if controller.paths else Place(cls.node.at))
+    router.prefixes = controller.paths
+    for function, notes in _handlers(decorators, cls, controller):
+        for piece in notes.paths:
+            recorder.add(router, _route(recorder, function, controller, notes, piece, {}))
+    return router
+
+
+def _new_router(recorder: Recorder, place: Place) -> Router:
+    router = recorder.new_router("nestjs", is_app=False, keeps_trailing_slash=False)
+    router.at = place.call
+    return router
