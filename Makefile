@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 NODE_PROJECTS := examples/shop tests/oracles editors/vscode
 VSIX := dist/unwind.vsix
 
-.PHONY: setup demo test lint format accuracy bench vsix screenshots
+.PHONY: setup demo test lint format accuracy bench docs vsix screenshots
 
 setup: .venv/.tools
 
@@ -44,7 +44,10 @@ screenshots: vsix examples/shop/node_modules/.installed
 	npm --prefix editors/vscode run --silent screenshots
 
 accuracy: .venv/.product
-	$(BIN)/python benchmarks/corpus/score.py express fastapi --aspects routes
+	$(BIN)/python -m benchmarks.accuracy
+
+docs: .venv/.product
+	$(BIN)/python -m tests.test_docs
 
 bench: .venv/.product
 	$(BIN)/python benchmarks/speed.py

@@ -2,7 +2,18 @@
 require('unwind').load()
 
 -- The repository comes before a manifest, since a service imports from its sibling packages.
-local ROOT_MARKERS = { '.git', 'package.json', 'pyproject.toml', 'requirements.txt' }
+local ROOT_MARKERS = {
+  'unwind.toml',
+  '.git',
+  'package.json',
+  'pyproject.toml',
+  'requirements.txt',
+  'Gemfile',
+  'go.mod',
+  'pom.xml',
+  'build.gradle',
+  'build.gradle.kts',
+}
 
 -- A home folder can be a repository of dotfiles, and is too large to scan.
 local function is_project(folder)
@@ -23,7 +34,21 @@ end
 ---@type vim.lsp.Config
 return {
   cmd = { 'unwind', 'lsp', '--stdio' },
-  filetypes = { 'javascript', 'javascriptreact', 'typescript', 'typescriptreact', 'python', 'yaml', 'json', 'jsonc' },
+  filetypes = {
+    'javascript',
+    'javascriptreact',
+    'typescript',
+    'typescriptreact',
+    'python',
+    'ruby',
+    'go',
+    'java',
+    'jproperties',
+    'yaml',
+    'json',
+    'jsonc',
+    'toml',
+  },
   root_dir = function(buffer, on_dir)
     on_dir(find_root(buffer))
   end,

@@ -25,10 +25,12 @@ export const LANGUAGES = [
   "typescript",
   "typescriptreact",
   "python",
+  "ruby",
+  "go",
+  "java",
   "yaml",
   "json",
   "jsonc",
-  "toml",
 ];
 
 export type ServerState = "starting" | "installing" | "missing" | "ready" | "stopped";
@@ -134,7 +136,11 @@ export class Server {
 
   private clientOptions(): LanguageClientOptions {
     return {
-      documentSelector: LANGUAGES.map((language) => ({ scheme: "file", language })),
+      documentSelector: [
+        ...LANGUAGES.map((language) => ({ scheme: "file", language })),
+        // The language of these depends on which other extensions are installed.
+        { scheme: "file", pattern: "**/{unwind.toml,application*.properties}" },
+      ],
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       initializationOptions: serverSettings,

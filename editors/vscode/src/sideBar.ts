@@ -19,6 +19,7 @@ const ICONS: Record<string, [icon: string, color?: string]> = {
   "missing-endpoint": ["diff-removed", "list.warningForeground"],
   "unresolved-route": ["question"],
   "unmounted-route": ["debug-disconnect"],
+  opaque: ["eye-closed"],
   "unfilled-hole": ["circle-large-outline", "list.warningForeground"],
   "filled-hole": ["pass", "charts.green"],
 };
