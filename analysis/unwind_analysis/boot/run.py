@@ -4,6 +4,7 @@ import posixpath
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from http import HTTPMethod
 
 from unwind_analysis import ir
 from unwind_analysis.boot.fingerprint import Fingerprint, take_fingerprint
@@ -15,7 +16,7 @@ from unwind_analysis.boot.units import Units
 from unwind_analysis.config import Config
 from unwind_analysis.evaluate.budget import Budget, OverrunError, SpentError
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import GAP, Unknown, Visit, innermost_function, text_of
+from unwind_analysis.evaluate.values import GAP, NONE, Obj, Unknown, Visit, innermost_function, text_of
 from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.frameworks.framework import SiteKind
 from unwind_analysis.languages import Language, language_of
@@ -131,14 +132,22 @@ def _has_hidden_mount(vm: Machine, sites: Sites, recorder: Recorder) -> bool:
 
 def _registers_on_unknown(candidate: Candidate, visit: Visit) -> bool:
     given = visit.arguments.positional
-    has_handler = candidate.decorates or any(map(innermost_function, given[1:]))
-    path = text_of(visit.arguments.get(0, "path"))
+    in_options = [options.slots.get("handler", NONE) for options in given if isinstance(options, Obj)]
+    has_handler = candidate.decorates or any(map(innermost_function, given[1:] + in_options))
+    path = _written_path(visit)
     return isinstance(visit.callee, Unknown) and has_handler and (not path or path.startswith(("/", "*")))
+
+
+def _written_path(visit: Visit) -> str:
+    first = visit.arguments.get(0, "path")
+    return (
+        text_of(first.slots.get("url") or first.slots.get("path") if isinstance(first, Obj) else first) or ""
+    )
 
 
 def _on_unknown_router(candidate: Candidate, visit: Visit) -> Loose:
     assert isinstance(visit.callee, Unknown)
-    written = text_of(visit.arguments.get(0, "path")) or ""
+    written = _written_path(visit)
     # The framework is not known either, so nothing past the first parameter is relied on.
     certain = written.split(":")[0].split("{")[0].split("*")[0]
     methods = _methods(candidate)
@@ -148,8 +157,8 @@ def _on_unknown_router(candidate: Candidate, visit: Visit) -> Loose:
 
 
 def _methods(candidate: Candidate) -> tuple[str, ...]:
-    name = candidate.name or "route"
-    return () if "route" in name else (ANY if name == "all" else name.upper(),)
+    name = (candidate.name or "").upper()
+    return (ANY,) if name == "ALL" else (name,) if name in HTTPMethod.__members__ else ()
 
 
 def _package(vm: Machine, path: str) -> tuple[str, str]:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
 
 from unwind_analysis import ir
 from unwind_analysis.boot.reads import Reads
@@ -44,7 +45,10 @@ def supply_paths(config: Config, reads: Reads, routers: list[Router]) -> None:
     for router in routers:
         router.prefixes = [one for piece in router.prefixes for one in pieces(piece)]
         router.records = [
-            replace(record, piece=one) for record in router.records for one in pieces(record.piece)
+            replace(record, piece=one, bases=bases)
+            for record in router.records
+            for one in pieces(record.piece)
+            for bases in product(*map(pieces, record.bases))
         ]
     mounted = {record.child for router in routers for record in router.records if isinstance(record, Mount)}
     apps = [router for router in routers if router.is_app and router not in mounted]

@@ -84,7 +84,7 @@ def _parameter(path: str, position: int, separator: str) -> tuple[list[Variant],
         return [Variant(f"{separator}:")], position
     name, position, pattern = match[1] or match[0], match.end(), ""
     if path.startswith("(", position):
-        end = _closing_parenthesis(path, position)
+        end = closing_parenthesis(path, position)
         pattern, position = path[position + 1 : end], end + 1
     modifier = path[position] if path[position : position + 1] in ("?", "*", "+") else ""
     spans_slashes = pattern in ("*", ".*", ".+") or modifier in ("*", "+")
@@ -93,7 +93,7 @@ def _parameter(path: str, position: int, separator: str) -> tuple[list[Variant],
     return [_EMPTY, variant] if modifier == "?" else [variant], position + len(modifier)
 
 
-def _closing_parenthesis(path: str, position: int) -> int:
+def closing_parenthesis(path: str, position: int) -> int:
     depth = 0
     for token in re.finditer(r"\\.|[()]", path[position:]):
         depth += {"(": 1, ")": -1}.get(token[0], 0)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import chain
 from typing import Literal
 
-from unwind_analysis.evaluate.branches import contradicts
+from unwind_analysis.evaluate.branches import circumstance, contradicts
 from unwind_analysis.evaluate.values import GAP, Conditions
 from unwind_analysis.limits import MAX_LINKED_RECORDS, MAX_MOUNT_DEPTH
 from unwind_analysis.routing import templates
@@ -24,6 +25,7 @@ from unwind_analysis.routing.records import (
 )
 
 NEVER_REACHED = "start-up never reaches this line"
+_TOO_LATE = circumstance("it is added after its router's routes were copied into another", is_dead=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +139,7 @@ class _Linker:
             router, base = pending.pop()
             base = templates.join(base, router.prefixes[0].template if router.prefixes else "")
             for record in self._records[router]:
-                template = templates.join(base, record.piece.template)
+                template = reduce(templates.join, (p.template for p in (*record.bases, record.piece)), base)
                 if isinstance(record, Route) and record.piece.place not in self._served:
                     loose = self._report_route(record, template, reason, is_unresolved=bool(is_unresolved))
                     loose.lacks = top
@@ -159,7 +161,7 @@ class _Linker:
         ]
         return linked
 
-    def _walk(self, trail: Trail, *, has_prefix: bool = True) -> None:
+    def _walk(self, trail: Trail, mount: Mount | None = None) -> None:
         router = trail.routers[-1]
         self.reached.add(router)
         trail = replace(
@@ -168,7 +170,7 @@ class _Linker:
             inherited=(*trail.inherited, *router.inherited),
             is_hidden=trail.is_hidden or router.is_hidden,
         )
-        prefixes = router.prefixes if has_prefix else []
+        prefixes = [] if mount and mount.replaces_prefix else router.prefixes
         prefixed = [_extend(trail, piece, prefixes=(*trail.prefixes, piece)) for piece in prefixes]
         self._linked.mount_points += [] if router.is_adrift else prefixed or [trail]
         for record in self._records[router]:
@@ -177,6 +179,12 @@ class _Linker:
                 self._linked.is_cut_short = True
                 return
             for start in [trail] if record.skips_prefix or not prefixed else prefixed:
+                for base in record.bases:
+                    start = _extend(start, base, prefixes=(*start.prefixes, base))
+                if mount and _misses_copy(record, mount):
+                    start = replace(start, conditions=(*start.conditions, _TOO_LATE))
+                elif record.bases:
+                    self._linked.mount_points.append(start)
                 if not contradicts(start.conditions, record.conditions):
                     self._visit(record, start)
 
@@ -202,6 +210,7 @@ class _Linker:
         if len(trail.routers) >= MAX_MOUNT_DEPTH:
             self._linked.is_cut_short = True
             return
+        uses = len(self._uses)
         self._walk(
             replace(
                 trail,
@@ -213,8 +222,10 @@ class _Linker:
                 inherited=(*(() if mount.is_isolated else trail.inherited), *mount.middleware),
                 is_hidden=mount.is_hidden or (trail.is_hidden and not mount.is_isolated),
             ),
-            has_prefix=not mount.replaces_prefix,
+            mount,
         )
+        if mount.confines_uses:
+            del self._uses[uses:]
 
     def _route(self, route: Route, trail: Trail, template: str) -> None:
         place, app = route.piece.place, trail.routers[0]
@@ -245,7 +256,7 @@ class _Linker:
     def _add(self, route: Route, trail: Trail, template: str) -> None:
         middleware = (
             *trail.wrappers,
-            *self._used_before(template, trail),
+            *self._used_before(route, template),
             *trail.inherited,
             *route.middleware,
         )
@@ -267,11 +278,15 @@ class _Linker:
                 path = templates.join(trail.app_base, former.piece.template)
                 self._linked.routes.append(LinkedRoute(method, path, route, older, middleware))
 
-    def _used_before(self, template: str, trail: Trail) -> list[Callee]:
+    def _used_before(self, route: Route, template: str) -> list[Callee]:
         return [
             one._replace(conditions=conditions + one.conditions) if conditions else one
             for prefix, conditions, use in self._uses
-            if GAP not in prefix and templates.is_under(template, prefix)
+            if GAP not in prefix
+            and (use.method is None or use.method in route.methods)
+            and (
+                templates.matches(prefix, template) if use.is_exact else templates.is_under(template, prefix)
+            )
             for one in use.middleware
         ]
 
@@ -296,6 +311,12 @@ def _hides_router(record: Record) -> bool:
     return (
         isinstance(record, Mount) and not record.is_foreign and (not record.child or record.child.is_adrift)
     )
+
+
+def _misses_copy(record: Record, mount: Mount) -> bool:
+    """What the sweep ran on its own has no known place in the order, so it counts as in time."""
+    is_in_order = record.swept == mount.swept and all(condition.at for condition in record.conditions)
+    return mount.is_copy and record.serial > mount.serial and is_in_order
 
 
 def _extend(trail: Trail, piece: Piece, prefixes: tuple[Piece, ...]) -> Trail:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate.values import Conditions
+from unwind_analysis.evaluate.values import Conditions, next_serial
 
 ANY = "ANY"
 
@@ -67,6 +67,9 @@ class Record:
     skips_prefix: bool = False
     # More than the method and the path select it: a host, a header, a media type or a constraint's code.
     is_selective: bool = False
+    # Prefixes that it has beyond its router's, from a view of that router.
+    bases: tuple[Piece, ...] = ()
+    serial: int = field(default_factory=next_serial)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -88,11 +91,19 @@ class Mount(Record):
     is_foreign: bool = False
     # Whether the mount's path takes the place of the child's own prefix.
     replaces_prefix: bool = False
+    # Whether the child's records are copied, so that those which it gets later are not served.
+    is_copy: bool = False
+    # Whether the child's middleware is kept from the routes that come after the mount.
+    confines_uses: bool = False
 
 
 @dataclass(slots=True, kw_only=True)
 class Use(Record):
     """Middleware for later routes under a path, or a foreign application that serves the path."""
+
+    # Whether it applies to the path alone, and to nothing below it.
+    is_exact: bool = False
+    method: str | None = None
 
 
 class FormerPath(NamedTuple):

@@ -233,6 +233,7 @@ FUNCTIONS: dict[str, Handler] = {
     "parseInt": common.pure(lambda text, base=10: int(str(text), base)),
     "Boolean": lambda vm, given: negate(vm, negate(vm, given.at(0))),
     "Symbol": _symbol,
+    "Symbol.for": common.pure(lambda name: f"Symbol({name})"),
     "RegExp": common.pure(lambda source, flags="": Pattern(str(source), flags)),
     "Promise": _promise,
     "Promise.resolve": common.first_argument,
