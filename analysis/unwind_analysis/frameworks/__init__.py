@@ -3,8 +3,9 @@
 from unwind_analysis.frameworks.cadwyn import CADWYN
 from unwind_analysis.frameworks.express import EXPRESS
 from unwind_analysis.frameworks.fastapi import FASTAPI
+from unwind_analysis.frameworks.flask import FLASK, FLASK_RESTFUL, FLASK_RESTX, QUART
 from unwind_analysis.frameworks.nestjs import NESTJS
 from unwind_analysis.frameworks.nextjs import NEXTJS
 from unwind_analysis.frameworks.starlette import STARLETTE
 
-FRAMEWORKS = (EXPRESS, NESTJS, NEXTJS, STARLETTE, FASTAPI, CADWYN)
+FRAMEWORKS = (EXPRESS, NESTJS, NEXTJS, STARLETTE, FASTAPI, CADWYN, FLASK, FLASK_RESTFUL, FLASK_RESTX, QUART)

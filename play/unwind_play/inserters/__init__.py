@@ -3,12 +3,16 @@
 from collections.abc import Callable
 
 from unwind_analysis.text import Edit
-from unwind_play.inserters import express, starlette
+from unwind_play.inserters import express, flask, starlette
 from unwind_play.inserters.spots import Wanted
 
 INSERTERS: dict[str, Callable[[Wanted], list[Edit]]] = {
     "cadwyn": starlette.insert,
     "express": express.insert,
     "fastapi": starlette.insert,
+    "flask": flask.insert,
+    "flask-restful": flask.insert,
+    "flask-restx": flask.insert,
+    "quart": flask.insert,
     "starlette": starlette.insert,
 }

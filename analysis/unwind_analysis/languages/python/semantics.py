@@ -24,7 +24,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.languages import filesystem
-from unwind_analysis.languages.python import fields, library, methods, system
+from unwind_analysis.languages.python import fields, hooks, library, methods, system
 from unwind_analysis.languages.python.resolution import Resolver, package_folder
 
 
@@ -34,7 +34,7 @@ class PythonSemantics(Semantics):
     absent_is_none = False
     empty_is_false = True
     literals_are_maps = True
-    library = library.FUNCTIONS | system.FUNCTIONS | fields.FUNCTIONS
+    library = library.FUNCTIONS | system.FUNCTIONS | fields.FUNCTIONS | hooks.FUNCTIONS
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
