@@ -16,7 +16,7 @@ from unwind_analysis.boot.units import Units
 from unwind_analysis.config import Config
 from unwind_analysis.evaluate.budget import Budget, OverrunError, SpentError
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import GAP, NONE, Obj, Unknown, Visit, innermost_function, text_of
+from unwind_analysis.evaluate.values import GAP, NONE, Class, Obj, Unknown, Visit, innermost_function, text_of
 from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.frameworks.framework import SiteKind
 from unwind_analysis.languages import Language, language_of
@@ -133,13 +133,16 @@ def _has_hidden_mount(vm: Machine, sites: Sites, recorder: Recorder) -> bool:
 def _registers_on_unknown(candidate: Candidate, visit: Visit) -> bool:
     given = visit.arguments.positional
     in_options = [options.slots.get("handler", NONE) for options in given if isinstance(options, Obj)]
-    has_handler = candidate.decorates or any(map(innermost_function, given[1:] + in_options))
+    others = [*given[1:], *in_options, *visit.arguments.named.values()]
     path = _written_path(visit)
+    has_class = bool(path) and isinstance(visit.arguments.get(0), Class)
+    has_handler = candidate.decorates or has_class or any(map(innermost_function, others))
     return isinstance(visit.callee, Unknown) and has_handler and (not path or path.startswith(("/", "*")))
 
 
 def _written_path(visit: Visit) -> str:
     first = visit.arguments.get(0, "path")
+    first = visit.arguments.get(1) if isinstance(first, Class) else first
     return (
         text_of(first.slots.get("url") or first.slots.get("path") if isinstance(first, Obj) else first) or ""
     )
@@ -149,7 +152,7 @@ def _on_unknown_router(candidate: Candidate, visit: Visit) -> Loose:
     assert isinstance(visit.callee, Unknown)
     written = _written_path(visit)
     # The framework is not known either, so nothing past the first parameter is relied on.
-    certain = written.split(":")[0].split("{")[0].split("*")[0]
+    certain = written.split(":")[0].split("{")[0].split("*")[0].split("<")[0]
     methods = _methods(candidate)
     covers = [(methods[0] if methods else ANY, GAP + certain + (GAP if certain != written else ""))]
     reason = f"its router is not known: {visit.callee.reason}"

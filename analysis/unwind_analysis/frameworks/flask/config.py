@@ -1,4 +1,4 @@
-"""`app.config`. What the project's objects and files put there are defaults, which a deployment may change."""
+"""`app.config`. What the project puts there are defaults, which a deployment may change."""
 
 import json
 import posixpath

@@ -103,7 +103,9 @@ class Resolver:
         found += [
             m for f in around if f not in plain and (m := self._within(f, name)) not in (None, importer)
         ]
-        proper = next((module for module in found if module.endswith(".py") and module != importer), None)
+        # A package may import from itself by name. In a module, its own name means a library.
+        itself = None if importer.endswith(_INIT) else importer
+        proper = next((module for module in found if module.endswith(".py") and module != itself), None)
         namespace = next((module for module in found if not module.endswith(".py")), None)
         return proper or namespace or (self._package("") if is_root else None)
 
