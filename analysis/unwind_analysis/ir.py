@@ -210,6 +210,8 @@ class Class(Node):
     body: BodyKey
     at: Site
     bases: Block
+    # Named arguments that are given beside the bases.
+    options: tuple[Pair, ...] = ()
 
 
 @dataclass(slots=True)

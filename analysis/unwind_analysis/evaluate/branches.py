@@ -16,6 +16,7 @@ from unwind_analysis.evaluate.values import (
     Frame,
     Lazy,
     Library,
+    Many,
     Maybe,
     Obj,
     Scope,
@@ -189,12 +190,26 @@ def contradicts(first: Conditions, second: Conditions) -> bool:
 def _choose_binding(vm: Machine, options: list[tuple[tuple[Condition], Value]]) -> Value:
     """Choose between two bindings, leaving imports that no one reads unloaded."""
     if not any(isinstance(value, Lazy) for _, value in options):
-        return choose(options)
+        return _lengthened(vm, options) or choose(options)
 
     def forced(value: Value) -> Value:
         return (vm.force(value) or Unknown("it is defined by itself")) if isinstance(value, Lazy) else value
 
     return Lazy(lambda: choose((conditions, forced(value)) for conditions, value in options))
+
+
+def _lengthened(vm: Machine, options: list[tuple[tuple[Condition], Value]]) -> Seq | None:
+    """Make one list of two, where an arm only added items. Alternatives would double with each such arm."""
+    lists = [(conditions, value.items) for conditions, value in options if isinstance(value, Seq)]
+    if len(lists) != 2:
+        return None
+    (_, shorter), (conditions, longer) = sorted(lists, key=lambda option: len(option[1]))
+    shared = set(shorter)
+    if not shorter or len(shorter) == len(longer) or [one for one in longer if one in shared] != shorter:
+        return None
+    return vm.new_list(
+        [one if one in shared or isinstance(one, Many) else Maybe(((conditions, one),)) for one in longer]
+    )
 
 
 def _distinct(options: list[Option]) -> list[Option]:

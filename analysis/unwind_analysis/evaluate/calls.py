@@ -14,6 +14,7 @@ from unwind_analysis.evaluate.values import (
     TRUE,
     Arguments,
     Bound,
+    Builtin,
     Choice,
     Class,
     Closure,
@@ -29,7 +30,6 @@ from unwind_analysis.evaluate.values import (
     Unknown,
     Value,
     Visit,
-    innermost_function,
     native_of,
     next_serial,
     unknown_from,
@@ -235,7 +235,7 @@ def _cut_short(reason: str, passed: list[Value]) -> Value:
 
 def _is_router(value: Value | None) -> bool:
     native = value.native if type(value) is Obj else value
-    return isinstance(native, Native) and native.is_wiring
+    return isinstance(native, Native | Class) and native.is_wiring
 
 
 def _holds_router(value: Value | None) -> bool:
@@ -243,8 +243,14 @@ def _holds_router(value: Value | None) -> bool:
 
 
 def _only_function(values: list[Value]) -> Value | None:
-    functions = [value for value in values if innermost_function(value)]
+    functions = list(filter(_is_function, values))
     return functions[0] if len(functions) == 1 else None
+
+
+def _is_function(value: Value | None) -> bool:
+    while isinstance(value, Library):
+        value = value.wraps
+    return isinstance(value, Closure | Bound) or (isinstance(value, Builtin) and value.wraps is not None)
 
 
 def _call_opaque(vm: Machine, callee: Value, arguments: Arguments) -> Value:

@@ -19,6 +19,7 @@ from unwind_analysis.evaluate.values import (
     Native,
     Obj,
     Scope,
+    Seq,
     Unknown,
     Value,
 )
@@ -35,6 +36,7 @@ def define(vm: Machine, node: ir.Class, scope: Scope) -> Value:
         bases(vm, cls)
     if vm.wiring.directly_in_body(node.at.path, node.body):
         prepare(vm, cls)
+    vm.language.class_defined(vm, cls)
     return cls
 
 
@@ -96,7 +98,8 @@ def library_method(vm: Machine, line: list[Value], name: str, cls: Class) -> Val
     paths = (f"{base.path}.{name}" for base in line if isinstance(base, Library))
     handler = next(filter(None, map(vm.class_methods.get, paths)), None)
     if handler is None:
-        return None
+        give = vm.class_values.get(name)
+        return give(cls) if give and not all(isinstance(base, Class) for base in line) else None
 
     def call(vm: Machine, given: Arguments) -> Value:
         return handler(vm, Arguments([cls, *given.positional], given.named, [], given.is_open))
@@ -124,7 +127,7 @@ def find_above(vm: Machine, above: Above, name: str) -> Value:
 def native_member(vm: Machine, instance: Obj, name: str) -> Value | None:
     if isinstance(instance.native, Native):
         return vm.read(instance.native, name) or instance.native.member(vm, name, instance)
-    return None
+    return instance.native and vm.language.builtin_member(vm, instance.native, name)
 
 
 def instantiate(vm: Machine, cls: Class, arguments: Arguments) -> Value:
@@ -178,7 +181,8 @@ def _member_of_subclasses(
 def _construct_base(vm: Machine, instance: Obj, line: list[Value], arguments: Arguments) -> Value:
     for base in line:
         is_modelled = isinstance(base, Library) and base.path in vm.library
-        if is_modelled and isinstance(made := vm.call_with(base, arguments), Native):
+        made = vm.call_with(base, arguments) if is_modelled else None
+        if isinstance(made, Native | Seq) or (isinstance(made, Obj) and made.is_map):
             instance.native = made
             break
         if isinstance(base, Closure):

@@ -72,6 +72,10 @@ class Machine:
         self.class_methods: dict[str, Handler] = {}
         # Library names that stand for a value of this start-up, such as the current application.
         self.library_values: dict[str, Callable[[], Value | None]] = {}
+        # By name, what a model gives any class of a library, and any class that inherits from one.
+        self.class_values: dict[str, Callable[[Value], Value | None]] = {}
+        # Modules whose imports all run in their turn, as the framework counts on their effects.
+        self.eager_importers: set[str] = set()
         # Makes a stand-in for an unknown value whose declared type is this library path.
         self.stand_ins: dict[str, Handler] = {}
         self.routing_members: set[str] = set()

@@ -84,6 +84,8 @@ def item(vm: Machine, owner: Value, key: Value) -> Value:
     if isinstance(key, Const) and type(key.value) is int and (found := _at_position(owner, key.value)):
         return assume(found, setting)
     if vm.language.literals_are_maps:
+        if isinstance(owner, Obj) and (found := vm.language.operate(vm, "item", [owner, key])):
+            return found
         if isinstance(owner, Obj) and owner.is_map:
             return assume(vm.read(owner, key_of(vm, key)) or unknown_from(owner), setting)
         # Subscripting a class gives a generic's instance, which has the same members.
@@ -120,6 +122,8 @@ def set_item(vm: Machine, owner: Value, key: Value, value: Value) -> None:
         else:
             owner.items.append(vm.many(key))
     elif isinstance(owner, Obj):
+        if owner.cls and vm.language.operate(vm, "set item", [owner, key, value]):
+            return
         if isinstance(key, Unknown | Seq):
             owner.is_open = True
         else:
@@ -219,7 +223,7 @@ def items(vm: Machine, value: Value) -> list[Value]:
             return column(vm, pairs, 0) if vm.language.literals_are_maps else pairs
         case Native() if (own := value.items()) is not None:
             return own
-        case Class() if (listed := vm.language.operate(vm, "iterate", [value])) is not None:
+        case Class() | Obj(Class()) if (listed := vm.language.operate(vm, "iterate", [value])) is not None:
             return items(vm, listed)
     return [vm.many(value)]
 
@@ -271,6 +275,8 @@ def _absent(vm: Machine, owner: Value, name: str) -> Value:
     if isinstance(owner, Library):
         path = f"{owner.path}.{name}"
         if (give := vm.library_values.get(path)) and (value := give()):
+            return value
+        if name in vm.class_values and (value := vm.class_values[name](owner)):
             return value
         return Library(path) if len(owner.path) < _LONGEST_LIBRARY_PATH else owner
     if isinstance(owner, Module):

@@ -7,7 +7,17 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate.values import Arguments, Class, Const, Handler, Module, Obj, Scope, Value
+from unwind_analysis.evaluate.values import (
+    Arguments,
+    Class,
+    Const,
+    Handler,
+    Module,
+    Obj,
+    Scope,
+    Unknown,
+    Value,
+)
 
 if TYPE_CHECKING:
     from unwind_analysis.evaluate.machine import Machine
@@ -51,6 +61,8 @@ class Semantics(ABC):
     empty_is_false: ClassVar[bool]
     # Whether a map literal is a dictionary, whose entries are apart from its members.
     literals_are_maps: ClassVar[bool]
+    # Whether the assignments of a class's body may wait until they are read.
+    defers_class_attributes: ClassVar[bool] = False
     library: ClassVar[dict[str, Handler]]
 
     def __init__(self, sources: Sources) -> None:
@@ -96,6 +108,13 @@ class Semantics(ABC):
 
     def start(self, vm: Machine) -> None:  # noqa: B027
         """Get ready, once the framework models are in `vm.library`."""
+
+    def class_defined(self, vm: Machine, cls: Class) -> None:  # noqa: B027
+        """Run what the language runs when a class is declared."""
+
+    def module_named(self, vm: Machine, importer: str, specifier: str) -> Value:
+        """Return, without running it, a module that a framework is given by its name."""
+        return Unknown(f"`{specifier}` was not found", is_lost_module=True)
 
     def finish_class(self, vm: Machine, cls: Class) -> None:  # noqa: B027
         """Adjust a class whose body has just run."""

@@ -153,9 +153,9 @@ def _scoped(vm: Machine, node: ir.Scoped, scope: Scope) -> Outcome:
 def _assign(vm: Machine, node: ir.Assign, scope: Scope) -> Outcome:
     """In a module that runs only for one of its values, the others are not computed until they are read."""
     target = node.target
-    can_wait = scope.parent is None and scope.frame.module.is_on_demand and vm.journal is None
     if (
-        can_wait
+        vm.journal is None
+        and _is_on_demand(vm, scope)
         and isinstance(target, ir.Name)
         and target.name not in scope.slots
         and _may_be_costly(node.value)
@@ -164,6 +164,14 @@ def _assign(vm: Machine, node: ir.Assign, scope: Scope) -> Outcome:
     else:
         vm.eval(node, scope)
     return None
+
+
+def _is_on_demand(vm: Machine, scope: Scope) -> bool:
+    """The body of a module's class runs for one of its values too, unless it has routes."""
+    if scope.cls is None or not vm.language.defers_class_attributes:
+        return scope.parent is None and scope.frame.module.is_on_demand
+    node = scope.cls.node
+    return scope.cls.scope.parent is None and not vm.wiring.in_body(node.at.path, node.body)
 
 
 def _may_be_costly(value: ir.Node) -> bool:

@@ -221,6 +221,8 @@ class Class(Store):
     is_ready: bool = False
     fields: list[ir.Field] = field(default_factory=list)
     last_instance: Obj | None = None
+    # Whether code that is given this class is taken to take part in routing.
+    is_wiring: bool = False
 
     @property
     def qualified_name(self) -> str:

@@ -64,11 +64,11 @@ def initialise(vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
 
 
 def make_enum_members(vm: Machine, cls: Class) -> None:
-    names = [name for name, value in cls.slots.items() if isinstance(value, Const | Library)]
+    names = [name for name, value in cls.slots.items() if isinstance(value, Const | Library | Lazy)]
     if not names or not classes.inherits(vm, cls, _ENUM_BASES):
         return
     for name in names:
-        value = cls.slots[name]
+        value = vm.read(cls, name)
         if isinstance(value, Library) and classes.inherits(vm, cls, ("enum.StrEnum",)):
             value = derive(str(name).lower(), [])
         if isinstance(value, Const):

@@ -1,6 +1,7 @@
 """Python's built-in functions, and the helpers of its standard library that start-up code leans on."""
 
 import re
+from collections.abc import Callable
 from itertools import chain
 
 from unwind_analysis import ir
@@ -17,6 +18,7 @@ from unwind_analysis.evaluate.values import (
     Const,
     Handler,
     Library,
+    Many,
     Maybe,
     Module,
     Native,
@@ -25,6 +27,7 @@ from unwind_analysis.evaluate.values import (
     Store,
     Unknown,
     Value,
+    assume,
     native_of,
     text_of,
     unknown_from,
@@ -83,7 +86,11 @@ def _find_attribute(vm: Machine, owner: Value, name: Value) -> Value | None:
 
 def _get_attribute(vm: Machine, given: Arguments) -> Value:
     def get(owner: Value, name: Value) -> Value:
-        return _find_attribute(vm, owner, name) or given.get(2) or unknown_from(owner)
+        found, default, text = _find_attribute(vm, owner, name), given.get(2), text_of(name) or ""
+        if isinstance(found, Unknown) and isinstance(default, Const) and text.isupper():
+            # `getattr(config, "PREFIX", "")` is a setting with a default, whatever `config` is.
+            return assume(default, text)
+        return found or default or unknown_from(owner)
 
     return vm.each(given.at(0), lambda owner: vm.each(given.at(1), lambda name: get(owner, name)))
 
@@ -133,9 +140,69 @@ def _is_of_kind(vm: Machine, value: Value, kind: Value) -> bool | None:
 
 def _is_subclass(vm: Machine, given: Arguments) -> Value:
     cls, base = given.at(0), given.at(1)
-    if isinstance(cls, Class) and isinstance(base, Class):
-        return Const(base in classes.ancestry(vm, cls))
-    return unknown_from(cls)
+    if not isinstance(cls, Class):
+        return unknown_from(cls)
+    line = classes.ancestry(vm, cls)
+    if isinstance(base, Class):
+        return Const(base in line)
+    if not isinstance(base, Library):
+        return unknown_from(base)
+    if classes.inherits(vm, cls, (base.path,)) or not classes.foreign_base(vm, cls):
+        return Const(classes.inherits(vm, cls, (base.path,)))
+    # A model may know how its library's classes are related.
+    check = vm.library.get(f"{base.path}.__subclasscheck__")
+    return check(vm, Arguments([cls])) if check else unknown_from(base)
+
+
+def _type(vm: Machine, given: Arguments) -> Value:
+    match given.at(0):
+        case Const(scalar, _, None) if type(scalar).__name__ in _SCALAR_TYPES:
+            return Library(type(scalar).__name__)
+        case Class():
+            return Library("type")
+        case Closure():
+            return Library("types.FunctionType")
+        case Obj(is_map=True):
+            return Library("dict")
+    return vm.member(given.at(0), "__class__")
+
+
+def _next(vm: Machine, given: Arguments) -> Value:
+    """Iterators are lists here. Taking the first item leaves the rest for the next call."""
+    source = given.at(0)
+    if not isinstance(source, Seq):
+        return unknown_from(source)
+    if not source.items:
+        return given.get(1) or Unknown("an iterator has run out")
+    if isinstance(source.items[0], Many | Maybe):
+        return Unknown("a list's items depend on run time")
+    return source.items.pop(0)
+
+
+def _extreme(function: Callable[..., object]) -> Handler:
+    def handle(vm: Machine, given: Arguments) -> Value:
+        items = vm.items(given.at(0)) if len(given.positional) == 1 else given.positional
+        key = given.named.get("key")
+        if not items or not Seq(items).is_exact:
+            return (not items and given.named.get("default")) or Unknown("a list's items depend on run time")
+        keys = Seq([vm.call(key, one) for one in items] if key else items)
+        position = common.pure(lambda plain: plain.index(function(plain)))(vm, Arguments([keys]))
+        return vm.item(Seq(items), position)
+
+    return handle
+
+
+def _default_dictionary(vm: Machine, given: Arguments) -> Value:
+    built = dictionary(vm, Arguments(given.positional[1:], given.named))
+    built.prototype = given.get(0)
+    return built
+
+
+def _copy(vm: Machine, given: Arguments) -> Value:
+    value = given.at(0)
+    if isinstance(value, Obj) and value.is_map:
+        return dictionary(vm, Arguments([value]))
+    return _as_list(vm, given) if isinstance(value, Seq) else unknown_from(value)
 
 
 def _is_a(*kinds: type[Value]) -> Handler:
@@ -279,7 +346,16 @@ FUNCTIONS: dict[str, Handler] = {
     "object.__setattr__": _set_attribute,
     "vars": lambda vm, given: namespace(vm, given.at(0)),
     "dir": lambda vm, given: vm.new_list(_names(vm, given.at(0))),
-    "type": lambda vm, given: vm.member(given.at(0), "__class__"),
+    "type": _type,
+    "next": _next,
+    "max": _extreme(max),
+    "min": _extreme(min),
+    "copy.copy": _copy,
+    "collections.defaultdict": _default_dictionary,
+    "itertools.chain.from_iterable": lambda vm, given: vm.new_list(
+        common.flatten(vm, vm.items(given.at(0)), 1)
+    ),
+    "re.escape": common.pure(re.escape),
     "isinstance": _is_instance,
     "issubclass": _is_subclass,
     "callable": _is_a(Closure, Bound, Class, Builtin),

@@ -62,7 +62,11 @@ class PythonLowering(ExpressionLowering):
     def on_class_definition(self, node: Node) -> ir.Node:
         given = children(node.child_by_field_name("superclasses"))
         bases = tuple(self.lower(base) for base in given if base.type != "keyword_argument")
-        return ir.Class(self.field_text(node, "name"), self.nest(node), self.site(node), bases)
+        named = (self.lower(one) for one in given if one.type == "keyword_argument")
+        options = tuple(one for one in named if isinstance(one, ir.Pair) and ir.keyword(one) != "metaclass")
+        return ir.Class(
+            self.field_text(node, "name"), self.nest(node), self.site(node), bases, options=options
+        )
 
     def on_decorated_definition(self, node: Node) -> ir.Node:
         lowered = self.field(node, "definition")

@@ -20,6 +20,7 @@ from unwind_analysis.evaluate.values import (
     Closure,
     Const,
     EnumMember,
+    Library,
     Maybe,
     Obj,
     Seq,
@@ -31,6 +32,7 @@ from unwind_analysis.evaluate.values import (
     unknown_from,
 )
 from unwind_analysis.languages import common
+from unwind_analysis.languages.python import containers
 from unwind_analysis.languages.python.system import PathValue
 
 _TEXT_METHODS: dict[str, Callable[..., Any]] = {
@@ -41,6 +43,7 @@ _TEXT_METHODS: dict[str, Callable[..., Any]] = {
         *("rpartition", "find", "count", "isupper", "islower", "isdigit"),
     )
 }
+_TYPE_NAMES = {"str", "int", "float", "bool", "dict", "type", "types.FunctionType"}
 
 
 def member(vm: Machine, owner: Value, name: str) -> Value | None:
@@ -53,12 +56,16 @@ def member(vm: Machine, owner: Value, name: str) -> Value | None:
             return Builtin(lambda _, given: common.join(vm, owner, vm.items(given.at(0))))
         case Const(str()):
             return common.pure_method(_TEXT_METHODS.get(name), owner)
+        case Seq() | Obj(is_map=True) if name.startswith("__"):
+            return containers.special_method(owner, name)
         case Seq():
             return common.method(_LIST_METHODS.get(name), owner)
         case Obj(is_map=True):
             return common.method(_DICTIONARY_METHODS.get(name), owner)
         case Obj(cls) if name == "__class__":
             return cls
+        case Obj() if (held := containers.contents(vm, owner)) and (found := member(vm, held, name)):
+            return found
         case Obj() if name in ("__dict__", "model_dump", "dict"):
             copy = Obj(is_map=True, slots=dict(owner.slots))
             return copy if name == "__dict__" else Builtin(lambda *_: copy)
@@ -86,6 +93,12 @@ def operate(vm: Machine, operator: str, operands: list[Value]) -> Value | None:
             return path.joined(vm, [name])
         case "%", [Const(str()) as template, values]:
             return _interpolate(vm, template, values.items if isinstance(values, Seq) else [values])
+        case (("item" | "set item" | "iterate"), [Obj() as owner, *given]):
+            return containers.operate(vm, operator, owner, given)
+        case "in", [wanted, Obj(Class()) as owner]:
+            return containers.operate(vm, operator, owner, [wanted])
+        case "==", [Library(first), Library(second)] if {first, second} <= _TYPE_NAMES:
+            return Const(first == second)
         case "slice", [owner, *bounds]:
             return common.sliced(vm, owner, bounds)
         case "dict", _:
@@ -131,7 +144,9 @@ def _format(vm: Machine, template: Const, given: Arguments) -> Value:
 
 
 def _interpolate(vm: Machine, template: Const, values: list[Value]) -> Value:
-    literals = re.split(r"%[sd]", str(template.value))
+    literals = re.split(r"%(?:\(\w+\))?[sd]", str(template.value))
+    if len(values) == 1 and (keys := re.findall(r"%\((\w+)\)[sd]", str(template.value))):
+        values = [vm.item(values[0], Const(key)) for key in keys]
     if len(literals) != len(values) + 1 or any("%" in literal for literal in literals):
         return unknown_from(template)
     fragments = [derive(literal, [template]) for literal in literals]

@@ -26,6 +26,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.languages import filesystem
 from unwind_analysis.languages.python import fields, hooks, library, methods, system
 from unwind_analysis.languages.python.resolution import Resolver, package_folder
+from unwind_analysis.languages.python.subclassing import SubclassHooks
 
 
 class PythonSemantics(Semantics):
@@ -34,16 +35,19 @@ class PythonSemantics(Semantics):
     absent_is_none = False
     empty_is_false = True
     literals_are_maps = True
+    defers_class_attributes = True
     library = library.FUNCTIONS | system.FUNCTIONS | fields.FUNCTIONS | hooks.FUNCTIONS
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
         self._resolver = Resolver(sources)
+        self._hooks = SubclassHooks(sources)
         self._searching: set[tuple[Module, str]] = set()
 
     def start(self, vm: Machine) -> None:
         self._resolver.libraries = {path.partition(".")[0] for path in vm.library}
         vm.library["importlib.import_module"] = self._import_module
+        vm.library["importlib.util.find_spec"] = self._find_module
 
     def entry_points(self) -> list[str]:
         return self._resolver.entry_points()
@@ -58,7 +62,7 @@ class PythonSemantics(Semantics):
         importer = scope.frame.module
         path = self._resolver.resolve(importer.path, node.specifier)
         if node.form == "star":
-            importer.stars.append(self._module_value(vm, importer.path, node.specifier))
+            importer.stars.append(self.module_named(vm, importer.path, node.specifier))
         for imported in node.names:
             specifier = imported.alias if node.form == "plain" else node.specifier
             binding = Lazy(partial(self._imported, vm, importer.path, specifier, imported.member))
@@ -107,6 +111,9 @@ class PythonSemantics(Semantics):
     def initialise_fields(self, vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
         fields.initialise(vm, instance, arguments)
 
+    def class_defined(self, vm: Machine, cls: Class) -> None:
+        self._hooks.run(vm, cls)
+
     def finish_class(self, vm: Machine, cls: Class) -> None:
         fields.make_enum_members(vm, cls)
 
@@ -116,18 +123,23 @@ class PythonSemantics(Semantics):
         if module.scope is not None or not path.endswith(".py"):
             return
         is_reexport = posixpath.basename(importer) == "__init__.py"
+        is_eager = importer in vm.eager_importers
+        if is_eager and (folder is not None or vm.wiring.in_file(path)):
+            vm.eager_importers.add(path)
         if (
-            vm.wiring.in_file(path)
+            is_eager
+            or vm.wiring.in_file(path)
+            or self._hooks.concern(path)
             or (folder is not None and vm.wiring.in_folder(folder))
             or (bound_name and not is_reexport and self.sources.is_unused(importer, bound_name))
         ):
             vm.load(module)
 
     def _imported(self, vm: Machine, importer: str, specifier: str, member: str | None) -> Value:
-        module = self._module_value(vm, importer, specifier)
+        module = self.module_named(vm, importer, specifier)
         return module if member is None else vm.member(module, member)
 
-    def _module_value(self, vm: Machine, importer: str, specifier: str) -> Value:
+    def module_named(self, vm: Machine, importer: str, specifier: str) -> Value:
         if (path := self._resolver.resolve(importer, specifier)) is not None:
             return vm.module(path)
         top = specifier.partition(".")[0]
@@ -148,12 +160,20 @@ class PythonSemantics(Semantics):
             if not specifier:
                 vm.has_lost_import = True
                 return Unknown("a module is chosen at run time", is_lost_module=True)
-            module = self._module_value(vm, anchor, specifier)
+            module = self.module_named(vm, anchor, specifier)
             if isinstance(module, Module) and module.path.endswith(".py"):
                 vm.load(module)
             return module
 
         return vm.each(given.at(0, "name"), load)
+
+    def _find_module(self, vm: Machine, given: Arguments) -> Value:
+        """Only the project's own modules are known to be there, or to be missing."""
+        importer, name = vm.call_stack[-1].at.path if vm.call_stack else "", text_of(given.at(0, "name"))
+        module = self.module_named(vm, importer, name) if name and not name.startswith(".") else None
+        if isinstance(module, Module):
+            return Obj(is_open=True)
+        return NONE if isinstance(module, Unknown) else Unknown("it depends on what is installed")
 
     def _module_attribute(self, vm: Machine, module: Module, name: str) -> Value | None:
         folder = package_folder(module.path)

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urljoin
 
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.operators import concatenate
@@ -130,7 +131,8 @@ def _modules(*, recursive: bool) -> Handler:
 FUNCTIONS: dict[str, Handler] = {
     "os.getenv": Environment().call,
     **dict.fromkeys(("starlette.config.Config", "environs.Env", "environ.Env"), lambda *_: Environment()),
-    "os.path.join": _on_paths(posixpath.join),
+    **dict.fromkeys(("os.path.join", "posixpath.join"), _on_paths(posixpath.join)),
+    "urllib.parse.urljoin": common.pure(urljoin),
     "os.path.dirname": _on_paths(posixpath.dirname),
     "os.path.basename": _on_paths(posixpath.basename),
     "os.path.splitext": _on_paths(posixpath.splitext),
