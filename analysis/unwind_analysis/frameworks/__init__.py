@@ -1,6 +1,7 @@
 """The framework models. Each sees values, never syntax, and appends records to the shared routing tree."""
 
 from unwind_analysis.frameworks.cadwyn import CADWYN
+from unwind_analysis.frameworks.django import DJANGO, DRF
 from unwind_analysis.frameworks.express import EXPRESS
 from unwind_analysis.frameworks.fastapi import FASTAPI
 from unwind_analysis.frameworks.flask import FLASK, FLASK_RESTFUL, FLASK_RESTX, QUART
@@ -8,4 +9,17 @@ from unwind_analysis.frameworks.nestjs import NESTJS
 from unwind_analysis.frameworks.nextjs import NEXTJS
 from unwind_analysis.frameworks.starlette import STARLETTE
 
-FRAMEWORKS = (EXPRESS, NESTJS, NEXTJS, STARLETTE, FASTAPI, CADWYN, FLASK, FLASK_RESTFUL, FLASK_RESTX, QUART)
+FRAMEWORKS = (
+    EXPRESS,
+    NESTJS,
+    NEXTJS,
+    STARLETTE,
+    FASTAPI,
+    CADWYN,
+    FLASK,
+    FLASK_RESTFUL,
+    FLASK_RESTX,
+    QUART,
+    DJANGO,
+    DRF,
+)

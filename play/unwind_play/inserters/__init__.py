@@ -3,11 +3,13 @@
 from collections.abc import Callable
 
 from unwind_analysis.text import Edit
-from unwind_play.inserters import express, flask, starlette
+from unwind_play.inserters import django, express, flask, starlette
 from unwind_play.inserters.spots import Wanted
 
 INSERTERS: dict[str, Callable[[Wanted], list[Edit]]] = {
     "cadwyn": starlette.insert,
+    "django": django.insert,
+    "drf": django.insert,
     "express": express.insert,
     "fastapi": starlette.insert,
     "flask": flask.insert,

@@ -1,0 +1,163 @@
+"""What decorators say about a view: the methods that it allows, and what runs around it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Bound,
+    Builtin,
+    Closure,
+    Const,
+    Handler,
+    Library,
+    Native,
+    Store,
+    Value,
+    text_of,
+)
+from unwind_analysis.routing.recorder import Recorder, flattened
+from unwind_analysis.routing.records import Callee
+
+# The slots in which decorators leave their marks.
+ALLOWED, API_METHODS, PERMISSIONS = "<allowed methods>", "<api methods>", "<permission classes>"
+
+_FIXED_METHODS = {"require_GET": ("GET",), "require_POST": ("POST",), "require_safe": ("GET", "HEAD")}
+_DESCRIBING = ("extend_schema", "swagger_auto_schema", "override", "wraps", "schema")
+
+
+class Marking(Native):
+    """A decorator that marks a copy of a view, since one function may be routed with several marks."""
+
+    def __init__(self, slot: str, mark: Value) -> None:
+        super().__init__()
+        self.slot = slot
+        self.mark = mark
+
+    def call(self, vm: Machine, arguments: Arguments) -> Value:
+        view = arguments.at(0)
+        marked: Store
+        if isinstance(view, Closure):
+            marked = Closure(
+                view.node, view.scope, view.flavor, view.owner, view.wraps, slots=dict(view.slots)
+            )
+            marked.decorators = view.decorators
+        else:
+            marked = Builtin(lambda vm, given: vm.call_with(view, given), wraps=view)
+        marked.slots[self.slot] = self.mark
+        return marked
+
+
+class _Applied(NamedTuple):
+    """What `method_decorator` put on a method, or on the method of a class that `name` names."""
+
+    name: str | None
+    decorator: Value
+    written: ir.Node | None
+
+
+class Decorators:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._applied: defaultdict[Value, list[_Applied]] = defaultdict(list)
+        vm = recorder.vm
+        for name, methods in _FIXED_METHODS.items():
+            marking = Marking(ALLOWED, vm.new_list([Const(method) for method in methods]))
+            vm.library[f"django.views.decorators.http.{name}"] = marking.call
+        vm.library["django.views.decorators.http.require_http_methods"] = _marks(
+            ALLOWED, "request_method_list"
+        )
+        vm.library["rest_framework.decorators.api_view"] = _marks(API_METHODS, "http_method_names")
+        vm.library["rest_framework.decorators.permission_classes"] = _marks(PERMISSIONS, "permission_classes")
+        vm.library["django.utils.decorators.method_decorator"] = self._method_decorator
+        vm.library["django.utils.decorators.classonlymethod"] = vm.library["classmethod"]
+
+    def around(self, view: Value) -> list[Callee]:
+        """Describe what was put around a view, by decorators or by plain calls, outermost first."""
+        found: list[Callee] = []
+        for layer in layers(view):
+            if isinstance(layer, Closure) and layer.decorators:
+                return found + self._describe(layer.decorators)
+            if isinstance(layer, Library) and layer.wraps:
+                found += self._describe(((Library(layer.path.partition("(")[0]), None),))
+            elif isinstance(layer, Closure) and layer.wraps:
+                found.append(Callee(layer.scope.frame.name.partition(".")[0], definition=layer.node.at))
+        return found
+
+    def around_method(self, line: list[Value], name: str, method: Value | None) -> list[Callee]:
+        applied = tuple((one.decorator, one.written) for one in self._on_method(line, name, method))
+        return self._describe(applied) + (self.around(method) if method else [])
+
+    def allowed_by_method(self, line: list[Value], name: str, method: Value | None) -> Value | None:
+        vm = self._recorder.vm
+        known = (one.decorator for one in self._on_method(line, name, method))
+        marked = (vm.call(one, NONE) for one in known if self._is_marking(one))
+        return next(filter(None, (mark(one, ALLOWED) for one in marked)), None)
+
+    def _on_method(self, line: list[Value], name: str, method: Value | None) -> list[_Applied]:
+        on_classes = [one for cls in line for one in self._applied.get(cls, ()) if one.name == name]
+        inner = layers(method) if method else ()
+        return on_classes + [one for layer in inner for one in self._applied.get(layer, ())]
+
+    def _method_decorator(self, vm: Machine, given: Arguments) -> Value:
+        name, listed = text_of(given.get(1, "name")), given.at(0, "decorator")
+        written = given.written[0] if given.written else None
+        applied = [_Applied(name, one, written if one is listed else None) for _, one in flattened(listed)]
+
+        def decorate(vm: Machine, target: Arguments) -> Value:
+            self._applied[target.at(0)][:0] = applied
+            return target.at(0)
+
+        return Builtin(decorate)
+
+    def _describe(self, decorators: tuple[tuple[Value, ir.Node | None], ...]) -> list[Callee]:
+        running = (pair for pair in decorators if not isinstance(pair[0], Native))
+        described = (
+            self._recorder.callee(one, written)._replace(place=None)
+            if written or not isinstance(one, Library)
+            else Callee(_bare(one.path))
+            for one, written in running
+            if not self._is_marking(one)
+        )
+        return [one for one in described if _bare(one.name or "") not in _DESCRIBING]
+
+    def _is_marking(self, decorator: Value) -> bool:
+        is_fixed = isinstance(decorator, Library) and decorator.path in self._recorder.vm.library
+        return isinstance(decorator, Marking) or is_fixed
+
+
+def layers(view: Value) -> Iterator[Value]:
+    """Yield a view and each that it wraps."""
+    layer: Value | None = view.function if isinstance(view, Bound) else view
+    while layer is not None:
+        yield layer
+        layer = layer.wraps if isinstance(layer, Closure | Library | Builtin) else None
+
+
+def mark(view: Value, slot: str) -> Value | None:
+    return next(
+        (one.slots[slot] for one in layers(view) if isinstance(one, Store) and slot in one.slots), None
+    )
+
+
+def method_names(listed: Value) -> tuple[str, ...]:
+    """Return the methods in a list, or none if they are not all known."""
+    names = [
+        one.path.split(".")[2]
+        if isinstance(one, Library) and one.path.startswith("http.HTTPMethod.")
+        else text_of(one)
+        for _, one in flattened(listed)
+    ]
+    return () if None in names else tuple(dict.fromkeys(name.upper() for name in names if name))
+
+
+def _marks(slot: str, keyword: str) -> Handler:
+    return lambda _, given: Marking(slot, given.get(0, keyword) or Const("GET"))
+
+
+def _bare(name: str) -> str:
+    return name.partition("(")[0].rpartition(".")[2]
