@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from unwind_analysis.text import Edit
-from unwind_play.inserters import django, express, flask, starlette
+from unwind_play.inserters import django, express, flask, nestjs, nextjs, starlette
 from unwind_play.inserters.spots import Wanted
 
 INSERTERS: dict[str, Callable[[Wanted], list[Edit]]] = {
@@ -15,6 +15,8 @@ INSERTERS: dict[str, Callable[[Wanted], list[Edit]]] = {
     "flask": flask.insert,
     "flask-restful": flask.insert,
     "flask-restx": flask.insert,
+    "nestjs": nestjs.insert,
+    "nextjs": nextjs.insert,
     "quart": flask.insert,
     "starlette": starlette.insert,
 }

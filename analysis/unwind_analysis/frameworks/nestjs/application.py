@@ -10,10 +10,10 @@ from unwind_analysis.evaluate.values import (
     Const,
     Library,
     Native,
-    Obj,
     Value,
     is_none,
     native_of,
+    unknown_from,
 )
 from unwind_analysis.frameworks.express import ExpressRouter
 from unwind_analysis.frameworks.nestjs.decorators import ENHANCERS, Decorators, enhancers
@@ -146,10 +146,12 @@ class Application(RouterValue):
 
     def _enable_versioning(self, vm: Machine, given: Arguments) -> Value:
         kind, lead, default = (vm.member(given.at(0), name) for name in ("type", "prefix", "defaultVersion"))
-        if constant_name(kind) in ("HEADER", "MEDIA_TYPE", "CUSTOM"):
+        # `VersioningType.URI` is 0.
+        is_in_path = not kind.value if isinstance(kind, Const) else constant_name(kind) == "URI"
+        if not isinstance(kind, Const) and constant_name(kind) is None:
+            pieces = self._lead(unknown_from(kind))
+        elif not is_in_path:
             pieces = None
-        elif not is_none(kind) and constant_name(kind) != "URI":
-            pieces = self._lead(kind if not isinstance(kind, Const) else Obj())
         else:
             is_off = isinstance(lead, Const) and lead.value is False
             pieces = self._lead(Const("v") if is_none(lead) else Const("") if is_off else lead)

@@ -189,7 +189,7 @@ class Decorators:
 
     def _generate(self, maker: str, vm: Machine, given: Arguments) -> Value:
         reason = f"`{maker}` makes the routes"
-        piece = replace(self.recorder.implied_piece(), template=GAP, reason=reason)
+        piece = replace(self.recorder.implied_piece(), template=f"/{GAP}", reason=reason)
         # Without a contract, ts-rest's decorators only pass options.
         has_routes = bool(given.positional)
         return self._decorator(lambda notes: notes.generated.extend([piece] * has_routes))

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
-from itertools import product
+from itertools import chain, product
 
+from unwind_analysis import ir
 from unwind_analysis.evaluate.values import GAP, NONE, Class, Closure, Conditions, Unknown, Value
 from unwind_analysis.frameworks.nestjs.application import Application, Prefix, Versioning
 from unwind_analysis.frameworks.nestjs.decorators import ENHANCERS, Decorators, Notes
@@ -13,7 +14,7 @@ from unwind_analysis.frameworks.nestjs.modules import Inclusion
 from unwind_analysis.frameworks.nestjs.paths import Selector, Versions
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of
-from unwind_analysis.routing.records import ANY, Callee, Mount, Piece, Place, Route, Router
+from unwind_analysis.routing.records import ANY, Callee, Mount, Piece, Route, Router
 
 # The pieces that go before a module's path, and the conditions under which they do.
 _Lead = tuple[tuple[Piece, ...], Conditions]
@@ -55,6 +56,8 @@ class _Server:
         self.lost = list(app.graph.lost)
         self._decorators = decorators
         self._recorder = decorators.recorder
+        self._assumed: str | None = None
+        self._prefixes, self._versionings = self._setting(Prefix), self._setting(Versioning)
         self._bindings = bindings_of(decorators, app)
         self._enhancers = global_enhancers(self._recorder, app)
         self._routers: dict[tuple[Router, Piece, Piece | None], Router] = {}
@@ -80,59 +83,58 @@ class _Server:
 
     def _mount(self, inclusion: Inclusion, cls: Class) -> None:
         controller = self._decorators.of_controller(cls)
-        listing = Piece("", inclusion.place, conditions=inclusion.conditions)
+        listing = Piece("", inclusion.place, assumed=self._assumed, conditions=inclusion.conditions)
         paths = self.app.graph.paths
-        module_paths: list[tuple[Piece, ...]] = [
+        placed: list[tuple[Piece, ...]] = [
             (one,) for one in paths.get(inclusion.module) or paths.get(None, [])
         ]
         handlers = list(_handlers(self._decorators, cls, controller))
-        for module_path, base in product(module_paths or [()], controller.paths or [listing]):
+        for module_path, base in product(placed or [()], controller.paths or [listing]):
+            start = reduce(templates.join, (one.template for one in (*module_path, base)))
             for function, notes in handlers:
+                method = notes.methods[0] if notes.methods else ANY
                 for piece in notes.paths:
-                    path = (
-                        reduce(templates.join, (one.template for one in (*module_path, base, piece))) or "/"
-                    )
-                    method = notes.methods[0] if notes.methods else ANY
+                    path = templates.join(start, piece.template) or "/"
                     for (lead, conditions), version in self._leads(cls, controller, notes, method, path):
-                        router = self._router((*lead, *module_path), listing, base)
                         route = _route(self._recorder, function, controller, notes, piece, self._enhancers)
                         bound = (one.before(method, path, version, cls) for one in self._bindings)
-                        route.middleware = (*(one for callees in bound for one in callees), *route.middleware)
+                        route.middleware = (*chain(*bound), *route.middleware)
                         route.is_selective |= version is not None and not self._is_in_path()
-                        self._recorder.add(router, route, conditions)
-            if not handlers:
-                # It serves nothing yet, but a handler can be inserted.
-                for (lead, _), _ in self._leads(cls, controller, Notes(), ANY, base.template):
-                    self._router((*lead, *module_path), listing, base)
+                        self._recorder.add(
+                            self._router((*lead, *module_path), listing, base), route, conditions
+                        )
+            # Handlers are inserted at a router's place, so only the one where a new method lands gets it.
+            for (lead, _), _ in self._leads(cls, controller, Notes(), ANY, f"{start}/{{}}"):
+                self._router((*lead, *module_path), listing, base).at = base.place.call
 
     def _leads(
         self, cls: Class, controller: Notes, notes: Notes, method: str, path: str
     ) -> Iterator[tuple[_Lead, Piece | None]]:
-        for (chosen, prefix), (enabled, versioning) in product(
-            self._setting(Prefix), self._setting(Versioning)
-        ):
+        for (chosen, prefix), (enabled, versioning) in product(self._prefixes, self._versionings):
             assert isinstance(prefix, Prefix)
+            exclusions = [one for one in prefix.excluded if one.selects(method, path, None, cls)]
             for version, in_path in _versions(versioning, notes.versions or controller.versions):
-                exclusions = [one for one in prefix.excluded if one.selects(method, path, None, cls)]
                 for pieces, conditions in _prefixes(prefix, exclusions):
                     when = chosen + enabled + conditions + (version.conditions if version else ())
                     yield ((*pieces, *in_path), when), version
 
     def _setting(self, key: type) -> list[tuple[Conditions, Value]]:
-        return list(alternatives(self._recorder.vm.read(self.app, key) or NONE))
+        """Where a branch decides what goes before all paths, the arm of the defaults wins."""
+        options = list(alternatives(self._recorder.vm.read(self.app, key) or NONE))
+        for conditions, value in options:
+            if conditions and all(one.is_default for one in conditions):
+                self._assumed = conditions[0].setting
+                return [((), value)]
+        return options
 
     def _is_in_path(self) -> bool:
-        return all(
-            one.lead is not None for _, one in self._setting(Versioning) if isinstance(one, Versioning)
-        )
+        return all(one.lead is not None for _, one in self._versionings if isinstance(one, Versioning))
 
     def _router(self, lead: tuple[Piece, ...], listing: Piece, base: Piece) -> Router:
         router = self.app.router
         for piece, prefix in (*((one, None) for one in lead), (listing, base)):
             if (router, piece, prefix) not in self._routers:
-                child = self._routers[router, piece, prefix] = _new_router(
-                    self._recorder, (prefix or piece).place
-                )
+                child = self._routers[router, piece, prefix] = _new_router(self._recorder, self.app.router.at)
                 child.prefixes = [prefix] if prefix else []
                 self._recorder.add(router, Mount(piece=piece, child=child))
             router = self._routers[router, piece, prefix]
@@ -202,7 +204,7 @@ def _route(
 def _detached(decorators: Decorators, cls: Class) -> Router:
     """Make the router of a controller that no application has, for the linker to report."""
     recorder, controller = decorators.recorder, decorators.of_controller(cls)
-    router = _new_router(recorder, controller.paths[0].place if controller.paths else Place(cls.node.at))
+    router = _new_router(recorder, controller.paths[0].place.call if controller.paths else cls.node.at)
     router.prefixes = controller.paths
     for function, notes in _handlers(decorators, cls, controller):
         for piece in notes.paths:
@@ -210,7 +212,7 @@ def _detached(decorators: Decorators, cls: Class) -> Router:
     return router
 
 
-def _new_router(recorder: Recorder, place: Place) -> Router:
+def _new_router(recorder: Recorder, at: ir.Site) -> Router:
     router = recorder.new_router("nestjs", is_app=False, keeps_trailing_slash=False)
-    router.at = place.call
+    router.at = at
     return router

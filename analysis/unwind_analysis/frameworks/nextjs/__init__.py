@@ -72,7 +72,9 @@ class _Application:
 
 def _handler(recorder: Recorder, value: Value, name: str) -> Callee:
     handler = recorder.handler(value)
-    return handler if handler.name or name == "default" else handler._replace(name=name)
+    return (
+        handler if (handler.name and handler.definition) or name == "default" else handler._replace(name=name)
+    )
 
 
 def _load(recorder: Recorder) -> None:
