@@ -205,6 +205,15 @@ class Function(Node):
 
 
 @dataclass(slots=True)
+class Declaration(Node):
+    """What reflection tells of a class or a member, in a language whose annotations do not run."""
+
+    annotations: tuple[Call, ...]
+    modifiers: frozenset[str]
+    parameters: tuple[Field, ...] = ()
+
+
+@dataclass(slots=True)
 class Class(Node):
     name: str | None
     body: BodyKey
@@ -212,6 +221,7 @@ class Class(Node):
     bases: Block
     # Named arguments that are given beside the bases.
     options: tuple[Pair, ...] = ()
+    declaration: Declaration | None = None
 
 
 @dataclass(slots=True)
@@ -241,11 +251,12 @@ class Assign(Node):
 
 @dataclass(slots=True)
 class Field(Node):
-    """A field that a class declares for its instances."""
+    """A field that a class declares for its instances or, with a `declaration`, any of its members."""
 
     name: str
     value: Node | None
     annotation: Node | None
+    declaration: Declaration | None = None
 
 
 @dataclass(slots=True)

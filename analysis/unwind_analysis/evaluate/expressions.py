@@ -39,7 +39,7 @@ def _literal(vm: Machine, node: ir.Literal, scope: Scope) -> Value:
 def _name(vm: Machine, node: ir.Name, scope: Scope) -> Value:
     return (
         bindings.look_up(vm, node.name, scope)
-        or vm.language.global_name(vm, node.name, scope.frame.module)
+        or vm.language.free_name(vm, node.name, scope)
         or Unknown(f"`{ir.label(node) or 'this'}` is not defined")
     )
 

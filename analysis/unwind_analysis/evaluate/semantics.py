@@ -106,6 +106,10 @@ class Semantics(ABC):
     def initialise_fields(self, vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
         """Fill a new instance's declared fields. `arguments` are given if no constructor will take them."""
 
+    def free_name(self, vm: Machine, name: str, scope: Scope) -> Value | None:
+        """Look up a name that no scope binds, which may yet be a member of an enclosing class."""
+        return self.global_name(vm, name, scope.frame.module)
+
     def start(self, vm: Machine) -> None:  # noqa: B027
         """Get ready, once the framework models are in `vm.library`."""
 

@@ -7,6 +7,7 @@ from unwind_analysis.frameworks.fastapi import FASTAPI
 from unwind_analysis.frameworks.flask import FLASK, FLASK_RESTFUL, FLASK_RESTX, QUART
 from unwind_analysis.frameworks.nestjs import NESTJS
 from unwind_analysis.frameworks.nextjs import NEXTJS
+from unwind_analysis.frameworks.spring import SPRING
 from unwind_analysis.frameworks.starlette import STARLETTE
 
 FRAMEWORKS = (
@@ -22,4 +23,5 @@ FRAMEWORKS = (
     QUART,
     DJANGO,
     DRF,
+    SPRING,
 )

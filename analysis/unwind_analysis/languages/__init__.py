@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from unwind_analysis.evaluate.semantics import Semantics
+from unwind_analysis.languages.java.grammar import JavaGrammar
+from unwind_analysis.languages.java.semantics import JavaSemantics
 from unwind_analysis.languages.javascript.grammar import JavaScriptGrammar
 from unwind_analysis.languages.javascript.semantics import JavaScriptSemantics
 from unwind_analysis.languages.python.grammar import PythonGrammar
@@ -20,6 +22,7 @@ class Language(NamedTuple):
 LANGUAGES = (
     Language("javascript", JavaScriptGrammar(), JavaScriptSemantics),
     Language("python", PythonGrammar(), PythonSemantics),
+    Language("java", JavaGrammar(), JavaSemantics),
 )
 SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.grammar.suffixes)
 

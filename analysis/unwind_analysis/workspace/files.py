@@ -11,7 +11,15 @@ from unwind_analysis.text import Text
 from unwind_analysis.workspace.listing import IGNORE_FILE, is_never_source, list_files
 from unwind_analysis.workspace.reading import DATA_SUFFIXES, Content, admit, read_file
 
-_MANIFESTS = ("Dockerfile", "Procfile", "requirements.txt")
+_MANIFESTS = (
+    "Dockerfile",
+    "Procfile",
+    "requirements.txt",
+    "pom.xml",
+    "web.xml",
+    "build.gradle",
+    "settings.gradle",
+)
 _LOCK_FILES = frozenset({"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"})
 
 

@@ -23,6 +23,11 @@ _VENDOR_FOLDERS = frozenset({"vendor", "third_party"})
 _BUILD_FOLDERS = frozenset({"dist", "build", "out", "coverage"})
 _MANIFESTS = frozenset({"package.json", "pyproject.toml", "setup.py"})
 _SOURCE_BESIDE_BUILD = frozenset({"src", "tsconfig.json", "pyproject.toml", "setup.py"})
+_JAVA_BUILD_FOLDERS = frozenset({"target", "build", "out"})
+_JAVA_MANIFESTS = frozenset({"pom.xml", "build.gradle", "build.gradle.kts"})
+# Below this folder, `test` and `spec` are the names of packages.
+_JAVA_SOURCES = "src/main/java/"
+_JAVA_TEST_PATH = re.compile(r"(^|/)src/(it|jmh|test[A-Z]\w*|[\w-]+(Test|-test)s?)/(java|resources)/")
 _TEST_PATH = re.compile(
     r"(^|/)(tests?|testing|__tests?__|__mocks__|__fixtures__|specs?|e2e|cypress|test[-_](utils|helpers))/"
     r"|[.-](test|spec|e2e|stories)\.\w+$|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$"
@@ -88,7 +93,8 @@ def list_files(root: Path, is_wanted: Callable[[str], bool]) -> Listing:
 
 def is_test(path: str) -> bool:
     """Test code is never a starting point, though start-up may still import a file with such a name."""
-    return _TEST_PATH.search(path) is not None
+    path = path.partition(_JAVA_SOURCES)[0]
+    return _TEST_PATH.search(path) is not None or _JAVA_TEST_PATH.search(path) is not None
 
 
 def is_never_source(folder_name: str) -> bool:
@@ -98,6 +104,9 @@ def is_never_source(folder_name: str) -> bool:
 def _is_skipped_folder(entry: os.DirEntry[str], siblings: dict[str, os.DirEntry[str]]) -> bool:
     if is_never_source(entry.name):
         return True
+    if entry.name in _JAVA_BUILD_FOLDERS and not _JAVA_MANIFESTS.isdisjoint(siblings):
+        # A module of the build may have such a name too.
+        return not any(os.path.exists(os.path.join(entry.path, name)) for name in _JAVA_MANIFESTS)
     if entry.name not in _VENDOR_FOLDERS | _BUILD_FOLDERS or _MANIFESTS.isdisjoint(siblings):
         return False
     if os.path.exists(os.path.join(entry.path, "__init__.py")):

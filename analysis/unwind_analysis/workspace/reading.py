@@ -8,7 +8,7 @@ from typing import NamedTuple
 from unwind_analysis.limits import MAX_DATA_BYTES, MAX_SOURCE_BYTES, MINIFIED_LINE_LENGTH
 from unwind_analysis.text import Text
 
-DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml")
+DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".properties")
 IS_BUNDLE = "is a minified or generated bundle"
 
 _SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")
@@ -42,7 +42,8 @@ def read_file(file: Path, path: str) -> Content:
     if decoded.text is None:
         return decoded
     admitted = admit(path, decoded.text)
-    return admitted if admitted.text is None else decoded
+    # Latin-1 is the standard encoding of Java's properties, and no problem there.
+    return admitted if admitted.text is None or path.endswith(".properties") else decoded
 
 
 def admit(path: str, text: Text) -> Content:

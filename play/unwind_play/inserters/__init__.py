@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from unwind_analysis.text import Edit
-from unwind_play.inserters import django, express, flask, nestjs, nextjs, starlette
+from unwind_play.inserters import django, express, flask, nestjs, nextjs, spring, starlette
 from unwind_play.inserters.spots import Wanted
 
 INSERTERS: dict[str, Callable[[Wanted], list[Edit]]] = {
@@ -18,5 +18,6 @@ INSERTERS: dict[str, Callable[[Wanted], list[Edit]]] = {
     "nestjs": nestjs.insert,
     "nextjs": nextjs.insert,
     "quart": flask.insert,
+    "spring": spring.insert,
     "starlette": starlette.insert,
 }

@@ -1,0 +1,163 @@
+"""Split a project into applications, and say which classes each has as beans.
+
+An application has what its component scans and imports reach on its class path. A controller that none has
+belongs to the applications that could load it by other means, or else to its module, which stands in for one.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate.branches import circumstance
+from unwind_analysis.evaluate.reflection import Build
+from unwind_analysis.evaluate.values import Class, Conditions, Obj, Value, text_of
+from unwind_analysis.frameworks.spring.annotations import Merged, listed, simple_name
+from unwind_analysis.frameworks.spring.catalog import APPLICATIONS, CONTROLLERS, Catalog, is_concrete
+from unwind_analysis.frameworks.spring.properties import Properties
+
+_SCANS = ("SpringBootApplication", "SpringCloudApplication", "ComponentScan")
+_PACKAGES = ("value", "basePackages", "scanBasePackages")
+_BOOT_LIBRARIES = ("spring-boot-starter-parent", "org.springframework.boot", "spring-boot-gradle-plugin")
+
+
+@dataclass(eq=False)
+class Application:
+    at: ir.Site
+    build: Build
+    beans: dict[Class, Conditions] = field(default_factory=dict)
+    # The beans that `@Import` or `@Bean` declares, which need not be components.
+    declared: set[Class] = field(default_factory=set)
+    # Whether it has beans from places that were not read, such as XML.
+    is_open: bool = False
+
+    @property
+    def boot_version(self) -> int | None:
+        versions = (self.build.libraries.get(name, "")[:1] for name in _BOOT_LIBRARIES)
+        return next((int(version) for version in versions if version.isdecimal()), None)
+
+    def uses(self, *libraries: str) -> bool:
+        return any(name.endswith(libraries) for name in self.build.libraries)
+
+
+def find_applications(catalog: Catalog) -> list[Application]:
+    mains = [cls for cls in catalog.classes if _starts_application(catalog, cls)]
+    apps = [_Scanner(catalog, main, mains).app for main in mains]
+    claimed = {cls for app in apps for cls in app.beans}
+    modules: dict[str, Application] = {}
+    for cls in (one for one in catalog.classes if one not in claimed and is_concrete(one)):
+        build = catalog.build_of(cls)
+        hosts = [app for app in apps if app.build.folder == build.folder]
+        hosts = hosts or [app for app in apps if build.folder in app.build.needs]
+        for app in hosts:
+            app.beans[cls] = (*_unscanned(catalog, app, cls), *catalog.conditions_on(cls))
+        if not hosts:
+            module = modules.setdefault(build.folder, Application(catalog.site_of(cls), build))
+            module.beans[cls] = catalog.conditions_on(cls)
+    return [*apps, *modules.values()]
+
+
+def properties_of(catalog: Catalog, app: Application) -> Properties:
+    sources = (
+        one for cls in app.beans for one in catalog.annotations.all(cls) if one.name == "PropertySource"
+    )
+    names = (text_of(value) for source in sources for value in source.items(catalog.vm, "value"))
+    return Properties(catalog.vm, app.build.needs, [name for name in names if name])
+
+
+def _starts_application(catalog: Catalog, cls: Class) -> bool:
+    """`@EnableAutoConfiguration` also stands on mere configuration classes."""
+    if not is_concrete(cls) or not catalog.annotations.find(cls, *APPLICATIONS):
+        return False
+    has_main = any(method.name in ("main", "configure") for method in catalog.methods(cls))
+    return has_main or catalog.annotations.find(cls, *_SCANS[:2]) is not None
+
+
+def _unscanned(catalog: Catalog, app: Application, cls: Class) -> Conditions:
+    """A controller beside its application, which nothing scans or names, is the classic cause of a 404."""
+    name = cls.node.name or ""
+    is_near = catalog.build_of(cls).folder == app.build.folder and catalog.annotations.find(cls, *CONTROLLERS)
+    if is_near and not app.is_open and len(catalog.vm.sources.mentioning(name)) == 1:
+        return (circumstance(f"`{name}` is outside the application's component scan", is_dead=True),)
+    return (circumstance(f"if `{name}` is made a bean by other means than the component scan"),)
+
+
+class _Scanner:
+    def __init__(self, catalog: Catalog, main: Class, mains: list[Class]) -> None:
+        self._catalog = catalog
+        self._vm = catalog.vm
+        build = catalog.build_of(main)
+        self.app = Application(catalog.site_of(main), build)
+        self._properties = Properties(catalog.vm, build.needs, [])
+        self._components = [
+            cls
+            for cls in catalog.classes
+            if cls not in mains and catalog.build_of(cls).folder in build.needs and catalog.is_component(cls)
+        ]
+        pending: list[tuple[Class, Conditions]] = [(main, ())]
+        for cls, conditions in pending:
+            conditions = (*conditions, *catalog.conditions_on(cls))
+            if cls not in self.app.beans or len(conditions) < len(self.app.beans[cls]):
+                self.app.beans[cls] = conditions
+                pending += [(one, conditions + more) for one, more in self._brought_by(cls)]
+
+    def _brought_by(self, cls: Class) -> Iterator[tuple[Class, Conditions]]:
+        catalog = self._catalog
+        marks = [mark for one in catalog.hierarchy(cls) for mark in catalog.annotations.all(one)]
+        scans = [mark for mark in marks if mark.name in _SCANS]
+        # A `@ComponentScan` beside `@SpringBootApplication` takes the place of the one within it.
+        for scan in [one for one in scans if one.name == "ComponentScan" and one.is_direct] or scans:
+            yield from self._scan(cls, scan)
+        declarations: list[tuple[Value, Conditions]] = []
+        for mark in marks:
+            self.app.is_open = self.app.is_open or mark.name in ("ImportResource", "ComponentScans")
+            if mark.name == "Import":
+                declarations += [(one, ()) for one in mark.items(self._vm, "value")]
+        declarations += [
+            (declared, catalog.conditions_on(method))
+            for method, declared in catalog.bean_methods(cls)
+            if declared in catalog.classes
+        ]
+        for declared, conditions in declarations:
+            if isinstance(declared, Class) and is_concrete(declared):
+                self.app.declared.add(declared)
+                yield declared, conditions
+
+    def _scan(self, cls: Class, scan: Merged) -> Iterator[tuple[Class, Conditions]]:
+        vm, namespace_of = self._vm, self._catalog.language.namespace_of
+        named = [text_of(self._properties.resolve(one)) for one in scan.items(vm, *_PACKAGES)]
+        markers = scan.items(vm, "basePackageClasses", "scanBasePackageClasses")
+        named += [namespace_of(one) if isinstance(one, Class) else None for one in markers]
+        self.app.is_open = self.app.is_open or None in named
+        packages = [one for text in named if text for one in re.split(r"[,;\s]+", text) if one]
+        scanned = re.compile(
+            "|".join(map(_package_pattern, packages if named else [namespace_of(cls)])) or "(?!)"
+        )
+        filters = scan.items(vm, "excludeFilters")
+        for one in self._components:
+            if scanned.match(f".{namespace_of(one)}."):
+                excluded = [self._is_excluded(one, by) for by in filters]
+                doubt = (circumstance("unless a filter of `{}` excludes it", scan.at),)
+                if True not in excluded:
+                    yield one, doubt if None in excluded else ()
+
+    def _is_excluded(self, cls: Class, by: Value) -> bool | None:
+        if not isinstance(by, Obj):
+            return None
+        kind = simple_name(by.slots["type"]) if "type" in by.slots else "ANNOTATION"
+        given = by.slots.get("classes") or by.slots.get("value")
+        types = [] if given is None else listed(given)
+        if kind == "ASSIGNABLE_TYPE":
+            return any(one in types for one in self._catalog.hierarchy(cls))
+        if kind == "ANNOTATION":
+            return any(self._catalog.has_annotation(cls, one) for one in types)
+        # Spring Boot's own two filters, which applications repeat, leave ordinary components alone.
+        return False if types and not any(isinstance(one, Class) for one in types) else None
+
+
+def _package_pattern(package: str) -> str:
+    parts = (
+        r"(\.\w+)*" if part == "**" else r"\." + re.escape(part).replace(r"\*", r"\w*")
+        for part in package.split(".")
+    )
+    return ("".join(parts) if package else "") + r"\."

@@ -1,0 +1,41 @@
+"""Java's syntax, as far as it matters outside lowering."""
+
+import re
+
+from tree_sitter import Node
+
+from unwind_analysis import ir
+from unwind_analysis.languages.java.lower_declarations import JavaLowering
+from unwind_analysis.syntax import Grammar, Lowering, children
+
+
+class JavaGrammar(Grammar):
+    suffixes = (".java",)
+    line_comment = "//"
+    block_types = frozenset(
+        {"program", "block", "constructor_body", "class_body", "interface_body", "enum_body_declarations"}
+    )
+    function_types = frozenset({"method_declaration", "constructor_declaration"})
+    # An annotation on the dots of a variable-length parameter.
+    gaps = (re.compile(rb"(@\w+) *\.\.\."),)
+
+    def parser_name(self, path: str) -> str:
+        return "java"
+
+    def lowering(self, path: str, key: ir.BodyKey, source: bytes) -> Lowering:
+        return JavaLowering(path, key, source)
+
+    def imports_package(self, source: bytes, package: str) -> bool:
+        return b"%b." % package.encode() in source
+
+    def call_parts(self, call: Node) -> tuple[Node, Node | None, list[Node]]:
+        """An annotation is a call, and a declaration is one without arguments."""
+        values = [
+            (one.type == "element_value_pair" and one.child_by_field_name("value")) or one
+            for one in children(call.child_by_field_name("arguments"))
+        ]
+        name = call.child_by_field_name("name") or call.child_by_field_name("type") or call
+        return name, call.child_by_field_name("object"), values
+
+    def function_name(self, function: Node) -> Node | None:
+        return function.child_by_field_name("name")
