@@ -121,7 +121,8 @@ def _missing_argument(vm: Machine, parameter: ir.Parameter, arguments: Arguments
 def _or_default(vm: Machine, value: Value, default: ir.Node | None, scope: Scope, target: ir.Node) -> Value:
     if default is None:
         return value
-    if isinstance(value, Const) and value.value is None:
+    # A null that was written down has a source, and unlike an absent value it selects no default.
+    if isinstance(value, Const) and value.value is None and not value.sources:
         return assume(vm.eval(default, scope), value.assumed)
     if isinstance(value, Unknown | Library) and isinstance(default, ir.Literal):
         is_setting = isinstance(value, Library) or value.text is None

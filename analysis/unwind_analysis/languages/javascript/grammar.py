@@ -37,7 +37,7 @@ class JavaScriptGrammar(Grammar):
 
     def imports_package(self, source: bytes, package: str) -> bool:
         name = re.escape(package).encode()
-        specifier = rb"(?:from|require\s*\(|import\s*\()\s*['\"](?:npm:)?%b['\"@]" % name
+        specifier = rb"(?:from|require\s*\(|import\s*\()\s*['\"](?:npm:|jsr:)?%b['\"@]" % name
         return package.encode() in source and re.search(specifier, source) is not None
 
     def call_parts(self, call: Node) -> tuple[Node, Node | None, list[Node]]:

@@ -12,7 +12,7 @@ _ESCAPE = re.compile(r"\\(?:u\{(\w{1,6})\}|u(\w{4})|x(\w\w)|(\r\n|[\s\S]))")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "0": " ", "\n": "", "\r\n": ""}
 _LOGICAL = {"&&": "and", "||": "or", "??": "??"}
 _DROPS_VALUE = ("expression_statement", "for_statement", "sequence_expression")
-_COMPARISONS = {"===": "==", "!==": "==", "==": "==", "!=": "=="}
+_COMPARISONS = {"===": "===", "!==": "===", "==": "loosely ==", "!=": "loosely =="}
 
 
 class ExpressionLowering(Lowering, ABC):
@@ -33,9 +33,10 @@ class ExpressionLowering(Lowering, ABC):
     on_false = on_true
 
     def on_null(self, node: Node) -> ir.Node:
-        return ir.Literal(None)
+        return ir.Literal(None, self.site(node))
 
-    on_undefined = on_null
+    def on_undefined(self, node: Node) -> ir.Node:
+        return ir.Literal(None)
 
     def on_number(self, node: Node) -> ir.Node:
         for parse in (lambda text: int(text, 0), float):
@@ -145,7 +146,10 @@ class ExpressionLowering(Lowering, ABC):
         if operator not in _COMPARISONS:
             return ir.Operator(operator, (left, right))
         is_entry_test = {ir.label(left), ir.label(right)} == {"require.main", "module"}
-        test = ir.Name(ir.IS_ENTRY) if is_entry_test else ir.Operator("==", (left, right))
+        comparison = _COMPARISONS[operator]
+        if comparison == "===" and ir.Literal(None) in (left, right):
+            comparison = "=== undefined"
+        test = ir.Name(ir.IS_ENTRY) if is_entry_test else ir.Operator(comparison, (left, right))
         return ir.Operator("not", (test,)) if operator[0] == "!" else test
 
     def on_ternary_expression(self, node: Node) -> ir.Node:

@@ -1,6 +1,8 @@
 """Lower JavaScript's control flow."""
 
 from abc import ABC
+from collections.abc import Callable
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -9,10 +11,26 @@ from unwind_analysis.languages.javascript.lower_expressions import ExpressionLow
 from unwind_analysis.syntax import children, first_child
 
 _HOISTED_TYPES = ("function_declaration", "generator_function_declaration")
+_BREAKABLE_TYPES = (
+    "for_in_statement",
+    "for_statement",
+    "while_statement",
+    "do_statement",
+    "switch_statement",
+)
 _SUBJECT = "<subject>"
 
 
+class _Breakable(NamedTuple):
+    """A statement that `break` can leave. `escapes` are the jumps within it that lead further out."""
+
+    labels: set[str]
+    escapes: dict[tuple[ir.Exit, str], ir.Name]
+
+
 class StatementLowering(ExpressionLowering, ABC):
+    _around: tuple[_Breakable, ...] = ()
+
     def hoisted_block(self, nodes: list[Node]) -> ir.Block:
         """Lower statements, with function declarations first, since they can be called from above."""
         return self.block(sorted(nodes, key=lambda node: not _is_hoisted(node)))
@@ -30,7 +48,25 @@ class StatementLowering(ExpressionLowering, ABC):
         return expression
 
     def on_labeled_statement(self, node: Node) -> ir.Node:
-        return ir.Scoped(self.nested_block(node.child_by_field_name("body")), breakable=True)
+        body = node.child_by_field_name("body")
+        if body and body.type in _BREAKABLE_TYPES:
+            return self.lower(body)
+        labels = {self.field_text(node, "label")}
+        return self._breakable(node, lambda _: ir.Scoped(self.nested_block(body), breakable=True), labels)
+
+    def on_for_in_statement(self, node: Node) -> ir.Node:
+        lower = {
+            "for_in_statement": self._for_in,
+            "for_statement": self._for,
+            "while_statement": self._while,
+            "do_statement": self._do,
+            "switch_statement": self._switch,
+        }[node.type]
+        is_labelled = node.parent is not None and node.parent.type == "labeled_statement"
+        label = self.field_text(node.parent, "label") if node.parent and is_labelled else ""
+        return self._breakable(node, lower, {"", label})
+
+    on_for_statement = on_while_statement = on_do_statement = on_switch_statement = on_for_in_statement
 
     def on_if_statement(self, node: Node) -> ir.Node:
         return ir.If(
@@ -40,7 +76,7 @@ class StatementLowering(ExpressionLowering, ABC):
             self.field_site(node, "condition"),
         )
 
-    def on_for_in_statement(self, node: Node) -> ir.Node:
+    def _for_in(self, node: Node) -> ir.Node:
         kind = self.field_text(node, "kind")
         binding = {"": ir.Binding.NEAREST, "var": ir.Binding.FUNCTION}.get(kind, ir.Binding.BLOCK)
         source = self.field(node, "right")
@@ -50,11 +86,11 @@ class StatementLowering(ExpressionLowering, ABC):
         body = self.nested_block(node.child_by_field_name("body"))
         return ir.Each(target, source, body, self.field_site(node, "right"))
 
-    def on_for_statement(self, node: Node) -> ir.Node:
+    def _for(self, node: Node) -> ir.Node:
         start = self.nested_block(node.child_by_field_name("initializer"))
-        return ir.Scoped((*start, self.on_while_statement(node)))
+        return ir.Scoped((*start, self._while(node)))
 
-    def on_while_statement(self, node: Node) -> ir.Node:
+    def _while(self, node: Node) -> ir.Node:
         return ir.While(
             self.field(node, "condition"),
             self.nested_block(node.child_by_field_name("body")),
@@ -62,11 +98,11 @@ class StatementLowering(ExpressionLowering, ABC):
             self.field_site(node, "condition"),
         )
 
-    def on_do_statement(self, node: Node) -> ir.Node:
-        loop = self.on_while_statement(node)
+    def _do(self, node: Node) -> ir.Node:
+        loop = self._while(node)
         return ir.Scoped((*loop.body, loop), breakable=True) if isinstance(loop, ir.While) else loop
 
-    def on_switch_statement(self, node: Node) -> ir.Node:
+    def _switch(self, node: Node) -> ir.Node:
         subject = ir.Assign(ir.Name(_SUBJECT, ir.Binding.BLOCK), self.field(node, "value"))
         cases = children(node.child_by_field_name("body"))
         bodies = [self.block(case.children_by_field_name("body")) for case in cases]
@@ -94,10 +130,29 @@ class StatementLowering(ExpressionLowering, ABC):
         return ir.Jump(ir.Exit.THROW)
 
     def on_break_statement(self, node: Node) -> ir.Node:
-        return ir.Jump(ir.Exit.BREAK)
+        return self._jump(ir.Exit.BREAK, self.field_text(node, "label"))
 
     def on_continue_statement(self, node: Node) -> ir.Node:
-        return ir.Jump(ir.Exit.CONTINUE)
+        return self._jump(ir.Exit.CONTINUE, self.field_text(node, "label"))
+
+    def _jump(self, kind: ir.Exit, label: str) -> ir.Node:
+        """The IR has no labels. A jump further out sets a flag and breaks, and is made again outside."""
+        if not self._around or label in self._around[-1].labels:
+            return ir.Jump(kind)
+        flag = ir.Name(f"<{kind.name} {label} at depth {len(self._around)}>")
+        self._around[-1].escapes[kind, label] = flag
+        return ir.Scoped((ir.Assign(flag, ir.Literal(True)), ir.Jump(ir.Exit.BREAK)))
+
+    def _breakable(self, node: Node, lower: Callable[[Node], ir.Node], labels: set[str]) -> ir.Node:
+        outer, own = self._around, _Breakable(labels, {})
+        self._around = (*outer, own)
+        lowered = lower(node)
+        self._around = outer
+        if not own.escapes:
+            return lowered
+        flags = (ir.Name(flag.name, ir.Binding.BLOCK) for flag in own.escapes.values())
+        again = (ir.If(flag, (self._jump(*jump),), (), self.site(node)) for jump, flag in own.escapes.items())
+        return ir.Scoped((*(ir.Assign(flag, ir.Literal(False)) for flag in flags), lowered, *again))
 
 
 def _is_hoisted(node: Node) -> bool:

@@ -1,13 +1,14 @@
 """JavaScript's rules for modules, names and members."""
 
 import posixpath
+import re
 from collections.abc import Hashable
 from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate import bindings, classes, members
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.operators import concatenate
+from unwind_analysis.evaluate.operators import concatenate, equals
 from unwind_analysis.evaluate.semantics import Semantics, Sources
 from unwind_analysis.evaluate.values import (
     NONE,
@@ -34,8 +35,10 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.languages import filesystem
 from unwind_analysis.languages.data import json_value
-from unwind_analysis.languages.javascript import library, methods, settings
+from unwind_analysis.languages.javascript import library, lodash, methods, settings
 from unwind_analysis.languages.javascript.resolution import Resolver
+
+_REGISTRY_OR_VERSION = re.compile(r"^(node|npm|jsr):|(?<=\w)@[\^~]?\d[^/]*")
 
 
 class JavaScriptSemantics(Semantics):
@@ -44,7 +47,7 @@ class JavaScriptSemantics(Semantics):
     absent_is_none = True
     empty_is_false = False
     literals_are_maps = False
-    library = library.FUNCTIONS | settings.FUNCTIONS
+    library = library.FUNCTIONS | lodash.FUNCTIONS | settings.FUNCTIONS
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
@@ -124,6 +127,8 @@ class JavaScriptSemantics(Semantics):
         match operator, operands:
             case "regex", [source, flags]:
                 return Pattern(text_of(source) or "", text_of(flags) or "")
+            case "===" | "=== undefined" | "loosely ==", [left, right]:
+                return _compare(operator, left, right)
             case "keys", [owner]:
                 return vm.new_list(members.column(vm, members.entries(vm, owner), 0))
             case "typeof", [Unknown() | Library() | Const(None, _, str()) as value]:
@@ -192,7 +197,7 @@ class JavaScriptSemantics(Semantics):
         if path is None:
             if self._resolver.is_local(importer, specifier):
                 return Unknown(f"`{specifier}` was not found", is_lost_module=True)
-            return Library(specifier.removeprefix("node:").removeprefix("npm:"))
+            return Library(_REGISTRY_OR_VERSION.sub("", specifier))
         if path.endswith(".json"):
             return json_value(vm, path)
         module = vm.module(path)
@@ -214,6 +219,26 @@ def _exports(vm: Machine, module: Module) -> Value:
     if (module.path, ()) not in vm.entered or not isinstance(holder, Obj):
         return Unknown(f"{module.path} could not be read", is_lost_module=True)
     return holder.slots["exports"]
+
+
+def _compare(operator: str, left: Value, right: Value) -> Value:
+    if not isinstance(left, Const) or not isinstance(right, Const):
+        return equals(left, right)
+    first, second, setting = left.value, right.value, left.assumed or right.assumed
+    if first is None or second is None:
+        is_null = operator == "=== undefined" and bool(left.sources or right.sources)
+        return Const(first is second and not is_null, (), setting)
+    if operator == "loosely ==" and isinstance(first, str) != isinstance(second, str):
+        return Const(_as_number(first) == _as_number(second), (), setting)
+    is_alike = operator == "loosely ==" or isinstance(first, bool) == isinstance(second, bool)
+    return Const(is_alike and first == second, (), setting)
+
+
+def _as_number(scalar: str | float) -> float | None:
+    try:
+        return float(scalar.strip() or 0) if isinstance(scalar, str) else scalar
+    except ValueError:
+        return None
 
 
 def _type_name(value: Value) -> str:
