@@ -15,7 +15,7 @@ from unwind_play.inserters.stub import Stub, python_function, quoted
 
 _REGISTRATIONS = "route|get|post|put|patch|delete|add_url_rule|add_resource|resource"
 _CALL_ON_ROUTER = re.compile(rf"([\w.]+)\.(?:{_REGISTRATIONS})\(")
-_ASSIGNED_ROUTER = re.compile(r"([\w.]+)\s*(?::[^=]+)?=\s*[\w.]+\(")
+_ASSIGNED_ROUTER = re.compile(r"([\w.]+)\s*(?::[^=]+)?=\s*[\w.]+(?<!Middleware)\(")
 _RESOURCE_IMPORT = re.compile(rb"^from [\w.]+ import (?:\([^)]*|.*)\bResource\b(?! as)", re.MULTILINE)
 
 

@@ -8,6 +8,7 @@ from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
     Builtin,
+    Class,
     Const,
     Native,
     Value,
@@ -15,7 +16,7 @@ from unwind_analysis.evaluate.values import (
     unknown_from,
 )
 from unwind_analysis.frameworks.flask.rules import is_set, rule_paths
-from unwind_analysis.frameworks.flask.scaffold import Blueprint, add_routes, or_empty
+from unwind_analysis.frameworks.flask.scaffold import Blueprint, add_routes, decorator, or_empty
 from unwind_analysis.frameworks.flask.views import listed_decorators
 from unwind_analysis.routing.recorder import Recorder, RouterValue, alternatives, mount_of, router_of
 from unwind_analysis.routing.records import Mount, Piece, Variant
@@ -41,7 +42,7 @@ class _Resources(RouterValue):
             case "add_resource":
                 return Builtin(self._add_resource)
             case "resource" | "route":
-                return Builtin(lambda _, given: Builtin(partial(self._decorate, this, given)))
+                return Builtin(lambda _, given: decorator(vm, partial(self._decorate, this, given)))
         return _description(name) if name in _RESTX_DESCRIPTIONS else None
 
     def _add_resource(self, vm: Machine, given: Arguments) -> Value:
@@ -50,8 +51,11 @@ class _Resources(RouterValue):
             for url in given.positional[1:]
             for piece in self.recorder.pieces(url, rule_paths, keyword="urls")
         ]
-        options = Arguments(named=given.named, is_open=given.is_open)
-        add_routes(self.recorder, self.router, pieces, given.at(0, "resource"), options)
+        for conditions, resource in alternatives(given.at(0, "resource")):
+            # The methods of a class that is not the project's are not known.
+            options = Arguments(named=given.named, is_open=given.is_open or not isinstance(resource, Class))
+            with vm.under(conditions):
+                add_routes(self.recorder, self.router, pieces, resource, options)
         return NONE
 
     def _decorate(self, this: Value, given: Arguments, vm: Machine, decorated: Arguments) -> Value:

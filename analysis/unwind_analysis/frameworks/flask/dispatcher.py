@@ -2,7 +2,7 @@
 
 from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Arguments, Const, Many, Obj, Unknown, Value
+from unwind_analysis.evaluate.values import Arguments, Conditions, Const, Many, Obj, Unknown, Value
 from unwind_analysis.frameworks.flask.rules import rule_paths
 from unwind_analysis.routing.recorder import Recorder, RouterValue, alternatives, mount_of, router_of
 from unwind_analysis.routing.records import Mount, Piece, Router, Use
@@ -17,25 +17,31 @@ def dispatch(recorder: Recorder, vm: Machine, given: Arguments) -> Value:
     ]
     children = [_application(app) for _, _, app in mounted]
     host = _application(default)
-    is_new = host is None or host in children
-    if host is None or is_new:
-        outer = recorder.new_router("flask", is_app=True, keeps_trailing_slash=True)
-        outer.born = ()
-    else:
-        outer = host
+    outer = host if host and host not in children else _new_host(recorder, host)
     for (conditions, prefix, app), child in zip(mounted, children, strict=True):
-        arisen = vm.conditions_since(child.born) if child and is_new else ()
+        arisen = vm.conditions_since(child.born) if child and outer is not host else ()
         if any(condition.is_default is False for condition in arisen):
             continue
-        if child and any(not condition.is_default for condition in arisen):
+        if child and not host and (unsure := [one for one in arisen if not one.is_default]):
             # Where the test fails, the application is served as it is.
-            child.listens = True
+            _serve_at_root(recorder, outer, child, (unsure[0].opposite,))
         for piece in recorder.pieces(prefix, rule_paths, outer, "mounts"):
             record = recorder.add(outer, _record(piece, app, child), conditions)
-            record.conditions = tuple(c for c in record.conditions if not (child and c in child.born))
-    if host and is_new:
-        recorder.add(outer, Mount(piece=recorder.implied_piece(), child=host))
-    return RouterValue(recorder, outer) if is_new else default
+            record.conditions = tuple(dict.fromkeys(record.conditions + arisen))
+    return default if outer is host else RouterValue(recorder, outer)
+
+
+def _new_host(recorder: Recorder, default: Router | None) -> Router:
+    """The routing tree has no cycles, so an application that is mounted on itself needs one around it."""
+    outer = recorder.new_router("flask", is_app=True, keeps_trailing_slash=True)
+    if default:
+        outer.at = default.at
+        _serve_at_root(recorder, outer, default, ())
+    return outer
+
+
+def _serve_at_root(recorder: Recorder, outer: Router, app: Router, conditions: Conditions) -> None:
+    recorder.add(outer, Mount(piece=recorder.implied_piece(), child=app)).conditions = conditions
 
 
 def _key_and_value(vm: Machine, pair: Value) -> tuple[Value, Value]:
@@ -48,7 +54,11 @@ def _record(piece: Piece, app: Value, child: Router | None) -> Mount | Use:
     return mount_of(piece, app) if isinstance(app, Unknown) else Use(piece=piece)
 
 
-def _application(value: Value) -> Router | None:
+def _application(value: Value, depth: int = 3) -> Router | None:
     """Find an application, even inside the project's own WSGI middleware."""
-    held = value.slots.values() if isinstance(value, Obj) else ()
-    return next(filter(None, map(router_of, (value, *held))), None)
+    for _, one in alternatives(value):
+        held = one.slots.values() if isinstance(one, Obj) and one.cls and depth else ()
+        inner = (_application(part, depth - 1) for part in held)
+        if found := router_of(one) or next(filter(None, inner), None):
+            return found
+    return None

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
@@ -19,11 +20,13 @@ from unwind_analysis.evaluate.values import (
     Builtin,
     Conditions,
     Const,
+    Handler,
     Native,
     Obj,
     Seq,
     Unknown,
     Value,
+    innermost_function,
     is_none,
     native_of,
     text_of,
@@ -64,7 +67,7 @@ class Scaffold(RouterValue):
             return Builtin(partial(self._shortcut, name, this))
         match name:
             case "route":
-                return Builtin(lambda _, given: Builtin(partial(self._decorate, this, given)))
+                return Builtin(lambda _, given: decorator(vm, partial(self._decorate, this, given)))
             case "add_url_rule":
                 return Builtin(self.add_url_rule)
             case "register_blueprint":
@@ -113,6 +116,8 @@ class Scaffold(RouterValue):
     def before_request(self, vm: Machine, given: Arguments) -> Value:
         function, written = given.at(0, "f"), given.written[0] if given.written else None
         guard = self.recorder.callee(function, written, vm.conditions_since(self.router.born))
+        if written is None and (declared := innermost_function(function)):
+            guard = guard._replace(name=declared.node.name or guard.name)
         # A factory that runs twice adds the same function to a module's blueprint twice.
         if not any(known[:3] == guard[:3] for known in self.router.inherited):
             self.router.inherited.append(guard)
@@ -276,6 +281,22 @@ def add_routes(
                 route = Route(piece=piece, methods=methods, handler=handler, middleware=middleware)
                 route.is_selective, route.is_hidden = is_selective(piece, given), not is_set(shown)
                 recorder.add(router, route, conditions)
+
+
+def decorator(vm: Machine, register: Handler) -> Value:
+    """In `app.route("/a")(view)`, the registration is the call that names the path."""
+    made_by = vm.call_stack[-1:]
+
+    def apply(vm: Machine, decorated: Arguments) -> Value:
+        outer = vm.call_stack
+        is_plain_call = bool(outer) and isinstance(outer[-1], ir.Call)
+        vm.call_stack = outer + made_by if is_plain_call else outer
+        try:
+            return register(vm, decorated)
+        finally:
+            vm.call_stack = outer
+
+    return Builtin(apply)
 
 
 def or_empty(prefix: Value) -> Value:
