@@ -190,7 +190,9 @@ class _Linker:
 
     def _visit(self, record: Record, trail: Trail) -> None:
         template = templates.join(trail.template, record.piece.template)
-        conditions = trail.conditions + record.conditions
+        # What holds wherever the application exists is no condition of its routes.
+        born = trail.routers[0].born
+        conditions = trail.conditions + tuple(one for one in record.conditions if one not in born)
         if isinstance(record, Route):
             self._route(record, replace(trail, conditions=conditions), template)
         elif isinstance(record, Mount):
@@ -260,8 +262,9 @@ class _Linker:
             *trail.inherited,
             *route.middleware,
         )
+        given = (*trail.conditions, *trail.routers[0].born)
         middleware = tuple(
-            one._replace(conditions=tuple(c for c in one.conditions if c not in trail.conditions))
+            one._replace(conditions=tuple(c for c in one.conditions if c not in given))
             if one.conditions
             else one
             for one in middleware

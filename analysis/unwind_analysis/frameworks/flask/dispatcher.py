@@ -17,7 +17,7 @@ def dispatch(recorder: Recorder, vm: Machine, given: Arguments) -> Value:
     ]
     children = [_application(app) for _, _, app in mounted]
     host = _application(default)
-    outer = host if host and host not in children else _new_host(recorder, host)
+    outer = host if host and host not in children else _new_host(recorder, host, children)
     for (conditions, prefix, app), child in zip(mounted, children, strict=True):
         arisen = vm.conditions_since(child.born) if child and outer is not host else ()
         if any(condition.is_default is False for condition in arisen):
@@ -26,14 +26,14 @@ def dispatch(recorder: Recorder, vm: Machine, given: Arguments) -> Value:
             # Where the test fails, the application is served as it is.
             _serve_at_root(recorder, outer, child, (unsure[0].opposite,))
         for piece in recorder.pieces(prefix, rule_paths, outer, "mounts"):
-            record = recorder.add(outer, _record(piece, app, child), conditions)
-            record.conditions = tuple(dict.fromkeys(record.conditions + arisen))
+            recorder.add(outer, _record(piece, app, child), conditions)
     return default if outer is host else RouterValue(recorder, outer)
 
 
-def _new_host(recorder: Recorder, default: Router | None) -> Router:
+def _new_host(recorder: Recorder, default: Router | None, children: list[Router | None]) -> Router:
     """The routing tree has no cycles, so an application that is mounted on itself needs one around it."""
     outer = recorder.new_router("flask", is_app=True, keeps_trailing_slash=True)
+    outer.born = next((app.born for app in (default, *children) if app), outer.born)
     if default:
         outer.at = default.at
         _serve_at_root(recorder, outer, default, ())
