@@ -7,6 +7,7 @@ file's text, about which files exist, and searches through every file of the lan
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from itertools import islice
 from typing import Any, TypeVar
 
 from unwind_analysis import ir
@@ -50,6 +51,9 @@ class Reads:
 
     def is_unused(self, path: str, name: str) -> bool:
         return self.of_file(path, count_mentions, name) == 1
+
+    def skim(self, path: str, question: Callable[[bytes], Answer]) -> Answer | None:
+        return self.of_file(path, _skim, question)
 
     def mentioning(self, word: str) -> tuple[str, ...]:
         return tuple(self.search(_mentions, word))
@@ -105,8 +109,14 @@ class Reads:
 
 
 def count_mentions(unit: Unit, name: str) -> int:
-    """Count a name up to two, so that further uses of it change no answer."""
-    return len(unit.find_word(name, limit=2))
+    """Count a name up to two, so that further uses of it change no answer. Comment lines do not count."""
+    text, comment = unit.text, unit.grammar.line_comment
+    lines = (text.line(text.line_of(offset)) for offset in unit.find_word(name))
+    return len(list(islice((line for line in lines if not line.lstrip().startswith(comment)), 2)))
+
+
+def _skim(unit: Unit, question: Callable[[bytes], Answer]) -> Answer:
+    return question(unit.text.data)
 
 
 def _mentions(unit: Unit, word: str) -> bool:

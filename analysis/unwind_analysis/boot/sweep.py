@@ -155,7 +155,9 @@ class Sweep:
         callers = [
             (other, key)
             for other, keys in self._reads.search(calling_bodies, name).items()
-            if other == path or self._refers_to(other, function)
+            if other == path
+            or self._vm.language.may_call(other, function)
+            or self._refers_to(other, function)
             for key in keys
             if not key or needs_caller or self._sites.directly_in_body(other, key)
         ]

@@ -59,7 +59,7 @@ def evaluate_call(vm: Machine, node: ir.Call, scope: Scope) -> Value:
     try:
         if node.constructs and isinstance(callee, Closure | Bound):
             return _construct_from_function(vm, callee, arguments)
-        return call(vm, callee, arguments)
+        return vm.language.call(vm, node, callee, arguments) or call(vm, callee, arguments)
     finally:
         stack.pop()
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate.values import (
     Arguments,
     Class,
+    Closure,
     Const,
     Handler,
     Module,
@@ -21,6 +22,8 @@ from unwind_analysis.evaluate.values import (
 
 if TYPE_CHECKING:
     from unwind_analysis.evaluate.machine import Machine
+
+Answer = TypeVar("Answer")
 
 
 class Sources(Protocol):
@@ -42,6 +45,9 @@ class Sources(Protocol):
 
     def is_unused(self, path: str, name: str) -> bool:
         """Say whether a name stands only once in a file, as that of an import made for its effects."""
+
+    def skim(self, path: str, question: Callable[[bytes], Answer]) -> Answer | None:
+        """Ask something of a source file's text, which is cheaper than parsing it."""
 
     def mentioning(self, word: str) -> tuple[str, ...]:
         """Return the language's files, outside tests, in which a name stands."""
@@ -119,6 +125,14 @@ class Semantics(ABC):
     def module_named(self, vm: Machine, importer: str, specifier: str) -> Value:
         """Return, without running it, a module that a framework is given by its name."""
         return Unknown(f"`{specifier}` was not found", is_lost_module=True)
+
+    def call(self, vm: Machine, node: ir.Call, callee: Value, arguments: Arguments) -> Value | None:
+        """Make a call that the source spells out, or return None for the shared rules."""
+        return None
+
+    def may_call(self, caller: str, function: Closure) -> bool:
+        """Say whether a file can call a function without naming its module or its class."""
+        return False
 
     def finish_class(self, vm: Machine, cls: Class) -> None:  # noqa: B027
         """Adjust a class whose body has just run."""

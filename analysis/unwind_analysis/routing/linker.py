@@ -42,6 +42,9 @@ class Trail:
     conditions: Conditions = ()
     is_hidden: bool = False
     is_selective: bool = False
+    # What mounts with a gate have cut off the request's path, and the full template of each gate.
+    stripped: str = ""
+    gates: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -203,6 +206,10 @@ class _Linker:
 
     def _mount(self, mount: Mount, trail: Trail, template: str) -> None:
         child, app = mount.child, trail.routers[0]
+        if mount.gate is not None:
+            template = templates.join(trail.stripped, mount.piece.template)
+            gates = (*trail.gates, templates.join(trail.template, mount.gate))
+            trail = replace(trail, stripped=template, gates=gates)
         if child is None or child.is_adrift:
             reason = f"what is mounted here is not known: {mount.reason or 'it is passed in at run time'}"
             loose = self._unresolved(mount.piece.place, reason, template, app)
@@ -236,6 +243,10 @@ class _Linker:
         template = templates.with_unique_names(template or "/")
         if dead := next((condition for condition in trail.conditions if condition.is_dead), None):
             self._report_route(route, template, dead.wording, is_unresolved=False)
+            return
+        if GAP not in template and not all(templates.matches(gate, template) for gate in trail.gates):
+            reason = "its router is only given the requests for other paths"
+            self._report_route(route, template, reason, is_unresolved=False)
             return
         self._served.add(place)
         if GAP in template:

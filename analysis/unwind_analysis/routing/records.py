@@ -95,6 +95,9 @@ class Mount(Record):
     is_copy: bool = False
     # Whether the child's middleware is kept from the routes that come after the mount.
     confines_uses: bool = False
+    # The template that selects a child which sees the request's whole path, less `piece` and what earlier
+    # such mounts have cut off.
+    gate: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
