@@ -17,3 +17,23 @@ exports.Step = class {
     return this.canActivate(context) && next.handle();
   }
 };
+exports.koa = {
+  ok: (ctx) => (ctx.body = ""),
+  tag: (name) => (ctx, next) => {
+    ctx.set("x-trail", [ctx.response.get("x-trail"), name].filter(Boolean).join(", "));
+    return next();
+  },
+};
+exports.hono = {
+  ok: (c) => c.text(""),
+  tag: (name) => (c, next) => {
+    c.header("x-trail", name, { append: true });
+    return next();
+  },
+};
+exports.fastify = {
+  ok: async () => "",
+  tag: (name) => async (request, reply) => {
+    reply.header("x-trail", [reply.getHeader("x-trail"), name].filter(Boolean).join(", "));
+  },
+};

@@ -4,7 +4,10 @@ from unwind_analysis.frameworks.cadwyn import CADWYN
 from unwind_analysis.frameworks.django import DJANGO, DRF
 from unwind_analysis.frameworks.express import EXPRESS
 from unwind_analysis.frameworks.fastapi import FASTAPI
+from unwind_analysis.frameworks.fastify import FASTIFY
 from unwind_analysis.frameworks.flask import FLASK, FLASK_RESTFUL, FLASK_RESTX, QUART
+from unwind_analysis.frameworks.hono import HONO
+from unwind_analysis.frameworks.koa import KOA
 from unwind_analysis.frameworks.nestjs import NESTJS
 from unwind_analysis.frameworks.nextjs import NEXTJS
 from unwind_analysis.frameworks.spring import SPRING
@@ -12,6 +15,9 @@ from unwind_analysis.frameworks.starlette import STARLETTE
 
 FRAMEWORKS = (
     EXPRESS,
+    FASTIFY,
+    HONO,
+    KOA,
     NESTJS,
     NEXTJS,
     STARLETTE,

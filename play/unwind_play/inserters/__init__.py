@@ -3,7 +3,18 @@
 from collections.abc import Callable
 
 from unwind_analysis.text import Edit
-from unwind_play.inserters import django, express, flask, nestjs, nextjs, spring, starlette
+from unwind_play.inserters import (
+    django,
+    express,
+    fastify,
+    flask,
+    hono,
+    koa,
+    nestjs,
+    nextjs,
+    spring,
+    starlette,
+)
 from unwind_play.inserters.spots import Wanted
 
 INSERTERS: dict[str, Callable[[Wanted], list[Edit]]] = {
@@ -12,9 +23,12 @@ INSERTERS: dict[str, Callable[[Wanted], list[Edit]]] = {
     "drf": django.insert,
     "express": express.insert,
     "fastapi": starlette.insert,
+    "fastify": fastify.insert,
     "flask": flask.insert,
     "flask-restful": flask.insert,
     "flask-restx": flask.insert,
+    "hono": hono.insert,
+    "koa": koa.insert,
     "nestjs": nestjs.insert,
     "nextjs": nextjs.insert,
     "quart": flask.insert,

@@ -28,10 +28,13 @@ _ROUTER_CALLS = (
     "add_route",
     "include_router",
     "mount",
+    "del",
+    "openapi",
+    "withTypeProvider",
 )
 _CALL_ON_ROUTER = re.compile(rf"@?([\w$#.]+?)\s*\.(?:{'|'.join(_ROUTER_CALLS)})\s*[<(]")
 _ASSIGNED_ROUTER = re.compile(
-    r"(?:export )?(?:const |let |var )?([\w$#.]+)\s*(?::[^=]+)?=\s*[\w$.]+(?:\(.*?\)\.\w+)?\("
+    r"(?:export )?(?:const |let |var )?([\w$#.]+)\s*(?::[^=]+)?=\s*(?:new )?[\w$.]+(?:\(.*?\)\.\w+)?[<(]"
 )
 
 
