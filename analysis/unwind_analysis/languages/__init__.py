@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from unwind_analysis.evaluate.semantics import Semantics
+from unwind_analysis.languages.go.grammar import GoGrammar
+from unwind_analysis.languages.go.semantics import GoSemantics
 from unwind_analysis.languages.java.grammar import JavaGrammar
 from unwind_analysis.languages.java.semantics import JavaSemantics
 from unwind_analysis.languages.javascript.grammar import JavaScriptGrammar
@@ -22,6 +24,7 @@ class Language(NamedTuple):
 LANGUAGES = (
     Language("javascript", JavaScriptGrammar(), JavaScriptSemantics),
     Language("python", PythonGrammar(), PythonSemantics),
+    Language("go", GoGrammar(), GoSemantics),
     Language("java", JavaGrammar(), JavaSemantics),
 )
 SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.grammar.suffixes)

@@ -14,6 +14,7 @@ from unwind_analysis.workspace.reading import DATA_SUFFIXES, Content, admit, rea
 _MANIFESTS = (
     "Dockerfile",
     "Procfile",
+    "go.mod",
     "requirements.txt",
     "pom.xml",
     "web.xml",

@@ -28,9 +28,11 @@ _JAVA_MANIFESTS = frozenset({"pom.xml", "build.gradle", "build.gradle.kts"})
 # Below this folder, `test` and `spec` are the names of packages.
 _JAVA_SOURCES = "src/main/java/"
 _JAVA_TEST_PATH = re.compile(r"(^|/)src/(it|jmh|test[A-Z]\w*|[\w-]+(Test|-test)s?)/(java|resources)/")
+_GO_MANIFEST = "go.mod"
 _TEST_PATH = re.compile(
     r"(^|/)(tests?|testing|__tests?__|__mocks__|__fixtures__|specs?|e2e|cypress|test[-_](utils|helpers))/"
     r"|[.-](test|spec|e2e|stories)\.\w+$|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$"
+    r"|_test\.go$|(^|/)(testdata|testutils?|mocks)/.*\.go$"
 )
 
 
@@ -107,6 +109,9 @@ def _is_skipped_folder(entry: os.DirEntry[str], siblings: dict[str, os.DirEntry[
     if entry.name in _JAVA_BUILD_FOLDERS and not _JAVA_MANIFESTS.isdisjoint(siblings):
         # A module of the build may have such a name too.
         return not any(os.path.exists(os.path.join(entry.path, name)) for name in _JAVA_MANIFESTS)
+    if entry.name in _VENDOR_FOLDERS and _GO_MANIFEST in siblings:
+        # In a Go module, `third_party` is a package of its own.
+        return entry.name == "vendor"
     if entry.name not in _VENDOR_FOLDERS | _BUILD_FOLDERS or _MANIFESTS.isdisjoint(siblings):
         return False
     if os.path.exists(os.path.join(entry.path, "__init__.py")):

@@ -28,13 +28,17 @@ _ROUTER_CALLS = (
     "add_route",
     "include_router",
     "mount",
+    "any",
+    "handle",
+    "handlefunc",
+    "with",
     "del",
     "openapi",
     "withTypeProvider",
 )
-_CALL_ON_ROUTER = re.compile(rf"@?([\w$#.]+?)\s*\.(?:{'|'.join(_ROUTER_CALLS)})\s*[<(]")
+_CALL_ON_ROUTER = re.compile(rf"@?([\w$#.]+?)\s*\.(?i:{'|'.join(_ROUTER_CALLS)})\s*[<(]")
 _ASSIGNED_ROUTER = re.compile(
-    r"(?:export )?(?:const |let |var )?([\w$#.]+)\s*(?::[^=]+)?=\s*(?:new )?[\w$.]+(?:\(.*?\)\.\w+)?[<(]"
+    r"(?:export )?(?:const |let |var )?([\w$#.]+)\s*(?::[^=]*)?=\s*(?:new )?[\w$.]+(?:\(.*?\)\.\w+)?[<(]"
 )
 
 
@@ -124,7 +128,7 @@ def _is_in_loop(route: Route, siblings: list[Route]) -> bool:
 def _beside(analysis: Analysis, registration: Registration, *, is_before: bool) -> Iterator[Spot]:
     call = registration.call
     statement = _statement(analysis, call)
-    if analysis.source(registration.name) == "Route":
+    if analysis.source(registration.name) == "Route" and call.path.endswith(".py"):
         yield Spot(statement, "", is_before=True, listed=call)
     elif on_router := _CALL_ON_ROUTER.match(analysis.source(statement)):
         yield Spot(statement, on_router[1], is_before)

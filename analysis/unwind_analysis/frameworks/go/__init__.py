@@ -1,0 +1,1 @@
+"""What the models of Go's routers share, since all of them speak `net/http`."""

@@ -1,0 +1,114 @@
+"""Go's `net/http`: `ServeMux` with the patterns of Go 1.22, the default mux, and muxes within muxes.
+
+A pattern that ends in a slash also serves what lies below it. It is listed as it is written.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate.values import GAP, NONE, Arguments, Value
+from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text
+from unwind_analysis.frameworks.go.hosting import Hosting, hosting_of
+from unwind_analysis.frameworks.go.paths import braces
+from unwind_analysis.frameworks.go.routers import GoRouter
+from unwind_analysis.frameworks.go.sites import calls_of, has_handler, is_constructor, is_on_router
+from unwind_analysis.routing.recorder import Recorder
+from unwind_analysis.routing.records import ANY, Variant
+
+_PATTERN = re.compile(rf"(?:(?P<method>[A-Z{GAP}]+)[ \t]+)?(?P<host>[^/{GAP}]*)(?P<path>.*)", re.DOTALL)
+_SERVING = ("ListenAndServe", "ListenAndServeTLS", "Serve", "ServeTLS")
+# A project's own function that is given a path and a handler.
+_HELPER = re.compile(r"[hH]andle|[rR]oute|[rR]egister")
+
+
+class ServeMux(GoRouter):
+    framework = "net/http"
+    member_names = frozenset({"Handle", "HandleFunc"})
+
+    def method(self, name: str) -> Callable[[Arguments], Value] | None:
+        return partial(self.register, name) if name in self.member_names else None
+
+    def register(self, name: str, given: Arguments) -> Value:
+        for piece in self.recorder.pieces(given.at(0), _path_of, self.router):
+            method, host, path = _split(piece.written)
+            methods = () if GAP in method else (method or ANY,)
+            is_subtree, may_be_router = path.endswith("/"), name == "Handle"
+            for record in self.handle(
+                methods, piece, given, 1, is_subtree=is_subtree, may_be_router=may_be_router
+            ):
+                # `/{$}` and `/` have one template, and are two routes.
+                record.is_selective = bool(host) or path.endswith("{$}")
+        return NONE
+
+
+def _split(pattern: str) -> tuple[str, str, str]:
+    match = _PATTERN.fullmatch(pattern)
+    assert match, "every part of the expression is optional"
+    return match["method"] or "", match["host"], match["path"]
+
+
+def _path_of(pattern: str) -> list[Variant]:
+    _, host, path = _split(pattern)
+    return braces(path or host)
+
+
+def _default_mux(hosting: Hosting) -> Value:
+    """The package's variables last as long as one program's modules."""
+    variables = hosting.recorder.vm.module("net/http").slots
+    if "DefaultServeMux" not in variables:
+        mux = variables["DefaultServeMux"] = hosting.make(ServeMux)
+        mux.router.born, mux.router.swept = (), None
+    return variables["DefaultServeMux"]
+
+
+def _classify(call: ir.Call) -> SiteKind | None:
+    name = ir.called_name(call) or ""
+    if is_constructor(call, "http", ("NewServeMux",)):
+        return SiteKind.APP
+    if name in ServeMux.member_names and len(call.arguments) == 2 and has_handler(call):
+        has_pattern = "/" in (leading_text(call.arguments[0]) or "")
+        if has_pattern or name == "HandleFunc" or is_on_router(call):
+            return SiteKind.ROUTE
+    if call.constructs:
+        return SiteKind.WIRING if name == "Server" and "Handler" in map(ir.keyword, call.arguments) else None
+    if name in _SERVING[:2] or is_constructor(call, "http", _SERVING):
+        return SiteKind.WIRING
+    paths = (
+        n for n, one in enumerate(call.arguments[:3]) if re.match(r"([A-Z]+ )?/", leading_text(one) or "")
+    )
+    is_helper = _HELPER.search(name) and any(has_handler(call, position + 1) for position in paths)
+    return SiteKind.WIRING if is_helper else None
+
+
+def _install(recorder: Recorder) -> None:
+    hosting, vm = hosting_of(recorder), recorder.vm
+    hosting.declare(
+        ServeMux, "net/http", constructors=("NewServeMux", "ServeMux{}"), root_types=("ServeMux",)
+    )
+    vm.library_values["net/http.DefaultServeMux"] = partial(_default_mux, hosting)
+    for name in ServeMux.member_names:
+        vm.library_values[f"net/http.{name}"] = partial(
+            lambda name: vm.member(_default_mux(hosting), name), name
+        )
+
+
+NET_HTTP = Framework(
+    name="net/http",
+    title="net/http",
+    covers="`ServeMux` with methods, hosts and wildcards, the default mux, `StripPrefix`, nested muxes, "
+    "handlers wrapped by functions, structs, alice or negroni",
+    omits="Methods and paths that a handler tells apart in its own body; WebSocket upgrades in a handler",
+    matching=Matching.MOST_SPECIFIC,
+    language="go",
+    packages=("net/http",),
+    triggers=(
+        calls_of("NewServeMux", "Handle", "HandleFunc", *_SERVING),
+        re.compile(rb"http\.Server\{"),
+        re.compile(rb'(?:andle|oute|egister)\w*\((?:[\w."]+, ){0,2}"(?:[A-Z]+ )?/'),
+    ),
+    classify=_classify,
+    install=_install,
+    usual_port=8080,
+)

@@ -1,0 +1,146 @@
+"""Lower Go's expressions. A pointer is the value that it points to."""
+
+import ast
+import re
+from abc import ABC
+
+from tree_sitter import Node
+
+from unwind_analysis import ir
+from unwind_analysis.languages.go.lower_types import TypeLowering, scalar_zero
+from unwind_analysis.syntax import children, first_child
+
+IOTA = "<iota>"
+
+_ERROR_NAME = re.compile(r"e|(?:.*\.)?(?:[eE]rr(?:or|\d|[A-Z]\w*)?|\w+Err(?:or)?)(?:\(\))?")
+_FLAG_BINDER = re.compile(r"(String|Bool|U?[iI]nt(64)?)VarP?")
+_SIMPLE_ESCAPES = re.compile(r'([^\\]|\\([abfnrtv\\"]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}))*')
+
+
+class ExpressionLowering(TypeLowering, ABC):
+    # Start-up is taken to succeed, so that `if err != nil { return }` makes no route conditional.
+    expects_success = True
+
+    def on_identifier(self, node: Node) -> ir.Node:
+        return ir.Name(self.text(node))
+
+    def on_iota(self, node: Node) -> ir.Node:
+        return ir.Name(IOTA)
+
+    def on_nil(self, node: Node) -> ir.Node:
+        return ir.Literal(None)
+
+    def on_true(self, node: Node) -> ir.Node:
+        return ir.Literal(True)
+
+    def on_false(self, node: Node) -> ir.Node:
+        return ir.Literal(False)
+
+    def on_int_literal(self, node: Node) -> ir.Node:
+        digits = self.text(node).replace("_", "")
+        try:
+            return ir.Literal(int(digits, 8 if digits.isdigit() and digits.startswith("0") else 0))
+        except ValueError:
+            return ir.Opaque("the code has a syntax error")
+
+    def on_raw_string_literal(self, node: Node) -> ir.Node:
+        return ir.Literal(self.text(node)[1:-1], self.site(node))
+
+    def on_interpreted_string_literal(self, node: Node) -> ir.Node:
+        text = self.text(node)[1:-1]
+        if "\\" not in text:
+            return ir.Literal(text, self.site(node))
+        try:
+            if _SIMPLE_ESCAPES.fullmatch(text):
+                return ir.Literal(ast.literal_eval(f'"{text}"'), self.site(node))
+        except (SyntaxError, ValueError):
+            pass
+        return ir.Opaque("a string has an escape that is not understood")
+
+    def on_rune_literal(self, node: Node) -> ir.Node:
+        # Indexing a string gives a string of one character, which `path[0] == '/'` must equal.
+        text = self.text(node)[1:-1]
+        return ir.Literal(text) if len(text) == 1 else ir.Opaque("it is computed at run time")
+
+    def on_parenthesized_expression(self, node: Node) -> ir.Node:
+        return self.lower(first_child(node))
+
+    def on_selector_expression(self, node: Node) -> ir.Node:
+        return ir.Member(self.field(node, "operand"), self.field_text(node, "field"))
+
+    def on_index_expression(self, node: Node) -> ir.Node:
+        return ir.Index(self.field(node, "operand"), self.field(node, "index"))
+
+    def on_slice_expression(self, node: Node) -> ir.Node:
+        bounds = (self.optional_field(node, name) or ir.Literal(None) for name in ("start", "end"))
+        return ir.Operator("slice", (self.field(node, "operand"), *bounds))
+
+    def on_variadic_argument(self, node: Node) -> ir.Node:
+        return ir.Spread(self.lower(first_child(node)))
+
+    def on_type_assertion_expression(self, node: Node) -> ir.Node:
+        kind = self.type_value(node.child_by_field_name("type"))
+        return ir.Operator("as", (self.field(node, "operand"), kind))
+
+    def on_type_conversion_expression(self, node: Node) -> ir.Node:
+        kind, operand = node.child_by_field_name("type"), self.field(node, "operand")
+        if kind is None or kind.type != "generic_type":
+            return operand
+        # The grammar cannot tell `f[T](x)` from a conversion.
+        return self.call(node, self._generic_function(kind), (operand,))
+
+    def on_type_instantiation_expression(self, node: Node) -> ir.Node:
+        return self._generic_function(node)
+
+    def on_unary_expression(self, node: Node) -> ir.Node:
+        operand = self.field(node, "operand")
+        match self.field_text(node, "operator"):
+            case "&" | "*" | "+":
+                return operand
+            case "!":
+                return ir.Operator("not", (operand,))
+            case "-":
+                return ir.Operator("-", (ir.Literal(0), operand))
+        return ir.Opaque("it is computed at run time")
+
+    def on_binary_expression(self, node: Node) -> ir.Node:
+        operator, left, right = (
+            self.field_text(node, "operator"),
+            self.field(node, "left"),
+            self.field(node, "right"),
+        )
+        if operator in ("&&", "||"):
+            return ir.Logical("and" if operator == "&&" else "or", left, right, self.site(node))
+        if operator not in ("==", "!="):
+            return ir.Operator(operator, (left, right))
+        is_error = right == ir.Literal(None) and _ERROR_NAME.fullmatch(self.field_text(node, "left"))
+        if is_error and self.expects_success:
+            return ir.Scoped((left, ir.Literal(operator == "==")))
+        equal = ir.Operator("==", (left, right))
+        return equal if operator == "==" else ir.Operator("not", (equal,))
+
+    def on_call_expression(self, node: Node) -> ir.Node:
+        function, written = (
+            node.child_by_field_name("function"),
+            children(node.child_by_field_name("arguments")),
+        )
+        name = self.text(function) if function is not None and function.type == "identifier" else ""
+        if written and name in ("make", "new"):
+            is_type = written[0].type.endswith(("_type", "type_identifier"))
+            return self.zero(written[0]) if is_type else self.lower(written[0])
+        if written and scalar_zero(name):
+            return self.lower(written[0])
+        if function is not None and function.type == "index_expression" and self._names_type(function):
+            function = function.child_by_field_name("operand")
+        call = self.call(node, self.lower(function), tuple(map(self.lower, written)))
+        if len(written) > 2 and _FLAG_BINDER.fullmatch(ir.called_name(call) or ""):
+            return ir.Assign(call.arguments[0], ir.Operator("flag", (call.arguments[1], call.arguments[-2])))
+        return call
+
+    def _names_type(self, index: Node) -> bool:
+        """Tell `handle[Order](…)` from `handlers[name](…)`, by the case of the name."""
+        return self.field_text(index, "index").lstrip("*").rpartition(".")[2][:1].isupper()
+
+    def _generic_function(self, node: Node) -> ir.Node:
+        package, _, name = self.field_text(node, "type").rpartition(".")
+        return ir.Member(ir.Name(package), name) if package else ir.Name(name)

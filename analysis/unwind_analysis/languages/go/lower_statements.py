@@ -1,0 +1,211 @@
+"""Lower Go's assignments and control flow."""
+
+import re
+from abc import ABC
+from collections.abc import Callable
+
+from tree_sitter import Node
+
+from unwind_analysis import ir
+from unwind_analysis.languages.go.lower_expressions import ExpressionLowering
+from unwind_analysis.languages.go.lower_types import scalar_zero
+from unwind_analysis.syntax import children, first_child
+
+_RESULTS = "<results>"
+_SUBJECT = "<subject>"
+_ENDS_PROGRAM = re.compile(r"^(panic|os\.Exit)\(|\.(Fatal|Panic)(f|ln|w)?\(")
+_LOGS = re.compile(
+    r"^fmt\.F?[pP]rint|(\bs?log|[lL]ogger|logrus|zap)(\(\))?\.(Print|Debug|Info|Warn|Error|With)"
+)
+_SERVES = re.compile(r"Serve|Start|Run")
+_NEW_ERROR = re.compile(r"(\w*err\w*\.(New|Wrap)\w*|\w+\.Errorf)\(.*|(\w+\.)?[eE]rr[A-Z]\w*", re.DOTALL)
+
+
+class StatementLowering(ExpressionLowering, ABC):
+    # The function's named results, and whether returning from it ends the program.
+    result_names: tuple[str, ...] = ()
+    is_main = False
+
+    def statements_of(self, node: Node | None) -> ir.Block:
+        """Lower what a block or a case holds."""
+        lists = (one for one in children(node) if one.type == "statement_list" or one.is_error)
+        return self.block([statement for one in lists for statement in children(one)])
+
+    def assignment(self, targets: list[ir.Node], written: list[Node]) -> ir.Block:
+        values = [self._copied(one) for one in written]
+        if len(targets) == len(values) == 1:
+            return (ir.Assign(targets[0], values[0]),)
+        if len(values) != 1:
+            whole: ir.Node = ir.ListOf(tuple(values))
+        elif isinstance(values[0], ir.Index):
+            whole = ir.Operator("look up", (values[0].owner, values[0].key))
+        elif isinstance(values[0], ir.Operator) and values[0].operator == "as":
+            whole = ir.Operator("assert", values[0].operands)
+        else:
+            whole = values[0]
+        parts = (
+            ir.Assign(target, ir.Operator("result", (ir.Name(_RESULTS), ir.Literal(position))))
+            for position, target in enumerate(targets)
+        )
+        return (ir.Assign(local(_RESULTS), whole), *parts)
+
+    def lower_assignment(self, node: Node) -> ir.Block:
+        left, right = (children(node.child_by_field_name(side)) for side in ("left", "right"))
+        if node.type == "short_var_declaration":
+            return self.assignment([local(self.text(name)) for name in left], right)
+        targets = list(map(self.lower, left))
+        if (operator := self.field_text(node, "operator")[:-1]) and targets and right:
+            return (ir.Assign(targets[0], ir.Operator(operator, (targets[0], self.lower(right[0])))),)
+        statements = self.assignment(targets, right)
+        match statements:
+            case (ir.Assign(target, ir.Call(ir.Name("append"), (first, *_)) as call),) if first == target:
+                call.callee = ir.Name("<extend>")
+        return statements
+
+    def lower_expression_statement(self, node: Node) -> ir.Block:
+        inner = first_child(node)
+        if inner is None or inner.type != "call_expression":
+            return (self.lower(inner),)
+        callee = self.field_text(inner, "function") + "("
+        is_one_call = "func(" not in callee
+        if is_one_call and _ENDS_PROGRAM.search(callee):
+            calls = (
+                one for one in children(inner.child_by_field_name("arguments")) if one.type == inner.type
+            )
+            return (*map(self.lower, calls), ir.Jump(ir.Exit.THROW))
+        if is_one_call and _LOGS.search(callee):
+            calls = (
+                one for one in children(inner.child_by_field_name("arguments")) if one.type == inner.type
+            )
+            return tuple(self.lower(one) for one in calls if _SERVES.search(self.field_text(one, "function")))
+        return (self.lower(inner),)
+
+    def lower_return(self, node: Node) -> ir.Block:
+        written = children(first_child(node))
+        values = tuple(map(self.lower, written)) or tuple(map(ir.Name, self.result_names))
+        is_guard = node.parent and node.parent.parent and node.parent.parent.parent
+        fails = (
+            is_guard
+            and is_guard.type == "if_statement"
+            and written
+            and _NEW_ERROR.fullmatch(self.text(written[-1]))
+        )
+        if self.is_main or fails:
+            return (*values, ir.Jump(ir.Exit.THROW))
+        return (ir.Jump(ir.Exit.RETURN, ir.ListOf(values) if len(values) > 1 else next(iter(values), None)),)
+
+    def on_block(self, node: Node) -> ir.Node:
+        return ir.Scoped(self.statements_of(node))
+
+    def on_go_statement(self, node: Node) -> ir.Node:
+        return self.lower(first_child(node))
+
+    def on_labeled_statement(self, node: Node) -> ir.Node:
+        return ir.Scoped(self.block(children(node)[1:]))
+
+    def on_inc_statement(self, node: Node) -> ir.Node:
+        target = self.lower(first_child(node))
+        operator = "+" if node.type == "inc_statement" else "-"
+        return ir.Assign(target, ir.Operator(operator, (target, ir.Literal(1))))
+
+    on_dec_statement = on_inc_statement
+
+    def on_break_statement(self, node: Node) -> ir.Node:
+        return ir.Jump(ir.Exit.BREAK)
+
+    def on_continue_statement(self, node: Node) -> ir.Node:
+        return ir.Jump(ir.Exit.CONTINUE)
+
+    def on_if_statement(self, node: Node) -> ir.Node:
+        start = self._clause(node, "initializer")
+        condition = node.child_by_field_name("condition") or node
+        arms = self.source[condition.end_byte : node.end_byte]
+        # An arm with a path in it may register a route, whether for a failure or for a success.
+        self.expects_success = b'("/' not in arms
+        test = self.lower(condition)
+        self.expects_success = True
+        branch = ir.If(
+            test, self._clause(node, "consequence"), self._clause(node, "alternative"), self.site(condition)
+        )
+        return ir.Scoped((*start, branch)) if start else branch
+
+    def on_for_statement(self, node: Node) -> ir.Node:
+        *head, _ = children(node) or [node]
+        if head and head[0].type == "range_clause":
+            return self._range(head[0], node)
+        if not head or head[0].type != "for_clause":
+            test = self.lower(head[0]) if head else ir.Literal(True)
+            return ir.While(test, self._clause(node, "body"), (), self.site(head[0] if head else node))
+        clause = head[0]
+        start, test = self._clause(clause, "initializer"), self.field(clause, "condition")
+        loop = ir.While(test, self._clause(node, "body"), self._clause(clause, "update"), self.site(clause))
+        return ir.Scoped((*start, loop))
+
+    def on_expression_switch_statement(self, node: Node) -> ir.Node:
+        start, subject = self._clause(node, "initializer"), self.optional_field(node, "value")
+
+        def tests(case: Node) -> list[ir.Node]:
+            values = map(self.lower, children(case.child_by_field_name("value")))
+            return [ir.Operator("==", (ir.Name(_SUBJECT), one)) if subject else one for one in values]
+
+        start += (ir.Assign(local(_SUBJECT), subject),) if subject else ()
+        return self._switch(node, start, tests)
+
+    def on_type_switch_statement(self, node: Node) -> ir.Node:
+        start = (*self._clause(node, "initializer"), ir.Assign(local(_SUBJECT), self.field(node, "value")))
+        if alias := self.field_text(node, "alias"):
+            start += (ir.Assign(local(alias), ir.Name(_SUBJECT)),)
+
+        def tests(case: Node) -> list[ir.Node]:
+            kinds = (one for one in case.children_by_field_name("type") if one.is_named)
+            return [ir.Operator("is", (ir.Name(_SUBJECT), self._sample(kind))) for kind in kinds]
+
+        return self._switch(node, start, tests)
+
+    def on_select_statement(self, node: Node) -> ir.Node:
+        return self._switch(node, (), lambda _: [ir.Opaque("it waits on a channel")])
+
+    def _sample(self, kind: Node) -> ir.Node:
+        """Return a named type itself, and for any other a value of that type."""
+        if self.text(kind) == "nil":
+            return ir.Literal(None)
+        is_list_or_map = kind.type in ("slice_type", "map_type")
+        return self.zero(kind) if is_list_or_map else scalar_zero(self.text(kind)) or self.type_value(kind)
+
+    def _switch(self, node: Node, start: ir.Block, tests: Callable[[Node], list[ir.Node]]) -> ir.Node:
+        cases = [one for one in children(node) if one.type.endswith("_case")]
+        bodies = list(map(self.statements_of, cases))
+        for position in reversed(range(len(cases) - 1)):
+            if self.text(cases[position]).rstrip().endswith("fallthrough"):
+                bodies[position] += bodies[position + 1]
+        chain = next((b for case, b in zip(cases, bodies, strict=True) if case.type == "default_case"), ())
+        for case, body in reversed(list(zip(cases, bodies, strict=True))):
+            if case.type != "default_case":
+                at = self.site(first_child(case) or case)
+                test, *others = tests(case) or [ir.Opaque("the code is incomplete")]
+                for other in others:
+                    test = ir.Logical("or", test, other, at)
+                chain = (ir.If(test, body, chain, at),)
+        return ir.Scoped((*start, *chain), breakable=True)
+
+    def _range(self, clause: Node, loop: Node) -> ir.Node:
+        key, value, *_ = (*map(self.text, children(clause.child_by_field_name("left"))), "_", "_")
+        source, at = self.field(clause, "right"), self.site(clause.child_by_field_name("right") or clause)
+        body = self._clause(loop, "body")
+        if key == "_":
+            return ir.Each(local(value), ir.Operator("values", (source,)), body, at)
+        parts = (ir.Part(ir.Literal(0), local(key)), ir.Part(ir.Literal(1), local(value)))
+        return ir.Each(ir.Unpack(parts, by_position=True), ir.Operator("range", (source,)), body, at)
+
+    def _clause(self, node: Node, field: str) -> ir.Block:
+        child = node.child_by_field_name(field)
+        return self.block([child]) if child else ()
+
+    def _copied(self, node: Node) -> ir.Node:
+        """`child := *parent` makes a struct of its own."""
+        is_copy = node.type == "unary_expression" and self.field_text(node, "operator") == "*"
+        return ir.Operator("copy", (self.lower(node),)) if is_copy else self.lower(node)
+
+
+def local(name: str) -> ir.Name:
+    return ir.Name(name, ir.Binding.BLOCK)

@@ -1,0 +1,8 @@
+"""Names that no Go program can spell, with which lowering tells the semantics what the IR has no node for."""
+
+# Before the name of a type or of its package. `mux *mux.Router` is common, and the variable must not hide it.
+TYPE = "<type>"
+# In the body of a type: the fields that a struct embeds, an interface's methods, or what any other type is.
+EMBEDDED = "<embedded>"
+METHODS = "<methods>"
+UNDERLYING = "<underlying>"

@@ -1,0 +1,262 @@
+"""Go's rules for packages, names, members and calls."""
+
+import posixpath
+import re
+from functools import partial
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate import members
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.operators import contains, equals
+from unwind_analysis.evaluate.semantics import Semantics, Sources
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Bound,
+    Builtin,
+    Choice,
+    Class,
+    Closure,
+    Const,
+    Lazy,
+    Library,
+    Many,
+    Maybe,
+    Module,
+    Obj,
+    Scope,
+    Seq,
+    Unknown,
+    Value,
+    assume,
+    is_none,
+    next_serial,
+    text_of,
+    unknown_from,
+)
+from unwind_analysis.languages import common
+from unwind_analysis.languages.go import library, structs, wrapping
+from unwind_analysis.languages.go.names import TYPE
+from unwind_analysis.languages.go.packages import Package, Packages
+from unwind_analysis.languages.go.resolution import Resolver, library_name, without_version
+from unwind_analysis.limits import MAX_LOOP_ROUNDS
+
+_DECODER = re.compile(r"Unmarshal|Decode|Process|Parse|Load|Read|Scan|Bind|Populate|MapTo|Merge|Set$")
+
+
+class GoSemantics(Semantics):
+    constructor = "<constructor>"
+    passes_self = True
+    absent_is_none = False
+    empty_is_false = False
+    literals_are_maps = True
+    library = library.FUNCTIONS
+
+    def __init__(self, sources: Sources) -> None:
+        super().__init__(sources)
+        self._resolver = Resolver(sources)
+        self._packages = Packages(self._resolver)
+        self._types = structs.Types()
+        self._programs: list[str] = []
+
+    def start(self, vm: Machine) -> None:
+        self._programs = self._packages.find_programs(vm)
+        vm.library_values |= {path: partial(Const, text) for path, text in library.CONSTANTS.items()}
+
+    def entry_points(self) -> list[str]:
+        return self._programs
+
+    def package_of(self, path: str) -> tuple[str | None, str]:
+        return self._resolver.package_of(path)
+
+    def may_call(self, caller: str, function: Closure) -> bool:
+        # Neither a file of the same package nor the caller of a method has to import anything.
+        return bool(function.owner) or posixpath.dirname(caller) == posixpath.dirname(function.node.at.path)
+
+    def prepare_module(self, vm: Machine, module: Module, scope: Scope) -> None:
+        self._packages.prepare(vm, module, scope)
+
+    def run_import(self, vm: Machine, node: ir.Import, scope: Scope) -> None:
+        module, specifier, name = scope.frame.module, node.specifier, node.names[0].alias
+        folder = self._resolver.resolve(module.path, specifier)
+        value: Value
+        if folder is None:
+            value = Library(without_version(specifier))
+        elif self._resolver.files(folder):
+            value = Lazy(partial(self._packages.get, folder))
+            name = name or self._resolver.package_name(folder)
+        else:
+            value = Unknown(f"`{specifier}` was not found", is_lost_module=True)
+        module.slots[(".", specifier) if name == "." else name or library_name(specifier)] = value
+
+    def module_member(self, vm: Machine, module: Module, name: str) -> Value | None:
+        return self._packages.holding(module.path).find(vm, name)
+
+    def global_name(self, vm: Machine, name: str, module: Module) -> Value | None:
+        name = name.removeprefix(TYPE)
+        if found := vm.read(module, name) or self.module_member(vm, module, name):
+            return found
+        if name in library.BUILTINS:
+            return Builtin(library.BUILTINS[name])
+        merged = [vm.read(module, key) or NONE for key in module.slots if isinstance(key, tuple)]
+        own = (one.find(vm, name) for one in merged if isinstance(one, Package))
+        foreign = (vm.member(one, name) for one in merged if isinstance(one, Library))
+        return next(filter(None, own), None) or next(foreign, None)
+
+    def builtin_member(self, vm: Machine, owner: Value, name: str) -> Value | None:
+        return self._types.member(vm, owner, name)
+
+    def finish_class(self, vm: Machine, cls: Class) -> None:
+        package, name = self._packages.holding(cls.node.at.path), cls.node.name
+        if name and cls.scope.parent is None:
+            for method in package.index.methods.get(name, ()):
+                cls.slots[method] = Lazy(partial(package.member, vm, f"{name}.{method}", package))
+
+    def initialise_fields(self, vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
+        # Only the sweep makes an instance without a literal, and it knows none of the fields.
+        instance.is_open = True
+
+    def spell(self, value: Const) -> str:
+        return str(value.value).lower() if isinstance(value.value, bool) else str(value.value)
+
+    def call(self, vm: Machine, node: ir.Call, callee: Value, arguments: Arguments) -> Value:
+        if node.constructs:
+            return self._types.build(vm, callee, arguments)
+        match callee:
+            case Class():
+                return self._types.convert(vm, callee, arguments.at(0))
+            case Choice():
+                return vm.each(callee, lambda one: self.call(vm, node, one, arguments))
+            case Closure():
+                return self._call_function(vm, callee, callee, arguments)
+            case Bound():
+                return self._call_function(vm, callee, callee.function, arguments)
+        result = vm.call_with(callee, arguments)
+        if isinstance(callee, Unknown) or (isinstance(callee, Library) and callee.path not in vm.library):
+            return self._after_foreign_call(vm, node, result, arguments)
+        if isinstance(result, Seq) and (kind := self._types.named.get(arguments.at(0))):
+            # What is appended to a named slice has its methods.
+            self._types.convert(vm, kind, result)
+        return result
+
+    def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
+        match operator, operands:
+            case "==", [left, right]:
+                return _equals(left, right) or _equals(right, left)
+            case "+", [left, right] if library.is_unset(left) and library.is_unset(right):
+                return left
+            case "/", [Const(int() as left), Const(int() as right)] if right:
+                return Const(left // right)
+            case "result", [whole, Const(int() as position)]:
+                is_told = isinstance(whole, Seq) and position < len(whole.items)
+                return (
+                    vm.item(whole, Const(position)) if is_told else unknown_from(whole) if position else whole
+                )
+            case "slice", [owner, *bounds]:
+                return common.sliced(vm, owner, bounds)
+            case "look up", [owner, key]:
+                return Seq(
+                    [vm.item(owner, key), Const(False) if is_none(owner) else contains(vm, owner, key)]
+                )
+            case "range", [source]:
+                return _pairs(vm, source)
+            case "values", [source]:
+                is_plain = isinstance(source, Seq | Unknown | Library)
+                return source if is_plain else vm.new_list(members.column(vm, _pairs(vm, source).items, 1))
+            case "flag", [name, default]:
+                return library.flag(name, default)
+            case "variable", [name, value]:
+                return assume(value, text_of(name))
+            case "unset", [name, zero]:
+                return structs.unset(text_of(name) or "", zero)
+            case "setting", [name, zero, default]:
+                return structs.setting(text_of(name) or "", zero, text_of(default))
+            case "declare", [path]:
+                self._packages.declare(vm, text_of(path) or "")
+                return NONE
+        return self._operate_on_type(vm, operator, operands)
+
+    def _operate_on_type(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
+        types = self._types
+        match operator, operands:
+            case "zero", [kind]:
+                return types.zero(vm, kind)
+            case "element type", [kind]:
+                return types.element_type(vm, kind)
+            case "copy", [value]:
+                return types.copy(value)
+            case "convert", [kind, value]:
+                return types.convert(vm, kind, value) if isinstance(kind, Class) else value
+            case "is", [value, kind]:
+                return types.is_a(vm, value, kind)
+            case "as", [value, kind]:
+                return _typed(value, kind)
+            case "assert", [value, kind]:
+                return Seq([_typed(value, kind), types.is_a(vm, value, kind)])
+        return None
+
+    def _call_function(self, vm: Machine, callee: Value, function: Closure, arguments: Arguments) -> Value:
+        identity = (function.node.at.path, function.node.body)
+        receivers = [callee.this] if isinstance(callee, Bound) else []
+        entries, started = vm.entered.get(identity), next_serial()
+        result = vm.call_with(callee, arguments)
+        if vm.entered.get(identity) == entries and isinstance(result, Unknown):
+            # The call was not followed. It may have set fields, and its declared result still says something.
+            for value in (*receivers, *arguments.positional):
+                if isinstance(value, Obj) and value.cls:
+                    value.is_open = True
+            result.declared = partial(_result_type, vm, function)
+        elif isinstance(result, Closure) and result.serial > started and ir.DECORATED not in result.slots:
+            body = vm.sources.body(*identity) or ir.Body(())
+            passed: list[Value] = [NONE] * len(receivers) + arguments.positional
+            result.wraps = wrapping.wrapped_by_function(vm, body, passed)
+            # The innermost call that wraps is the middleware. Those around it only pass it on.
+            if result.wraps:
+                result.slots[ir.DECORATED] = function
+        return result
+
+    def _after_foreign_call(self, vm: Machine, node: ir.Call, result: Value, arguments: Arguments) -> Value:
+        if _DECODER.search(ir.called_name(node) or ""):
+            for value in arguments.positional:
+                if not isinstance(value, Seq) or not value.items:
+                    structs.fill(vm, value, set())
+        inner = None if node.is_statement else wrapping.wrapped_by_library(vm, arguments.positional)
+        if isinstance(result, Library):
+            return Library(result.path, inner or result.wraps)
+        if inner:
+            return Library(f"{ir.label(node.callee) or 'a function'}()", inner)
+        return unknown_from(result)
+
+
+def _result_type(vm: Machine, function: Closure) -> Value:
+    body = vm.sources.body(function.node.at.path, function.node.body)
+    return vm.eval(body.returns, function.scope) if body and body.returns else NONE
+
+
+def _typed(value: Value, kind: Value) -> Value:
+    if isinstance(value, Unknown | Library) and not (isinstance(value, Library) and value.wraps):
+        return Unknown(unknown_from(value).reason, declared=lambda: kind)
+    return value
+
+
+def _equals(value: Value, other: Value) -> Value | None:
+    if library.is_unset(value) and isinstance(value, Const) and text_of(other) is not None:
+        return equals(Const("", (), value.assumed), other)
+    if is_none(other) and isinstance(value, Seq) and not value.items:
+        return Const(True)
+    return Const(False) if is_none(other) and isinstance(value, Library) and value.wraps else None
+
+
+def _pairs(vm: Machine, source: Value) -> Seq:
+    """Return what a `range` yields, as pairs of a key and a value."""
+    if isinstance(source, Const) and type(source.value) is int and source.value <= MAX_LOOP_ROUNDS:
+        return Seq([Seq([Const(number), NONE]) for number in range(source.value)])
+    if isinstance(source, Obj):
+        return Seq(members.entries(vm, source))
+    pairs: list[Value] = []
+    for position, item in enumerate(library.elements(vm, source)):
+        if isinstance(item, Maybe):
+            pairs.append(Maybe(tuple((when, Seq([Const(position), one])) for when, one in item.options)))
+        else:
+            pairs.append(item if isinstance(item, Many) else Seq([Const(position), item]))
+    return Seq(pairs)

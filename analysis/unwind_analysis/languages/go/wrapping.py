@@ -1,0 +1,41 @@
+"""Tell which argument a call has wrapped, as `logged(db, next)` wraps `next`."""
+
+from unwind_analysis import ir
+from unwind_analysis.evaluate import members
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import Bound, Builtin, Choice, Closure, Library, Native, Obj, Value
+
+# A function of plain values, such as `func(string) string`, handles no request.
+_PLAIN_FUNCTION_TYPE = ir.Operator("function type", (ir.Literal(False),))
+
+
+def wrapped_by_function(vm: Machine, body: ir.Body, passed: list[Value]) -> Value | None:
+    """`passed` starts with the receiver, if the function has one."""
+    candidates = [
+        (parameter.annotation, value)
+        for parameter, value in zip(body.parameters, passed, strict=False)
+        if parameter.passing is ir.Passing.POSITIONAL
+        and parameter.annotation != _PLAIN_FUNCTION_TYPE
+        and _can_handle(vm, value)
+    ]
+    if len(candidates) > 1:
+        candidates = [one for one in candidates if one[0] == body.returns]
+    return candidates[0][1] if len(candidates) == 1 else None
+
+
+def wrapped_by_library(vm: Machine, passed: list[Value]) -> Value | None:
+    candidates = [value for value in passed if _can_handle(vm, value)]
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _can_handle(vm: Machine, value: Value) -> bool:
+    match value:
+        case Library() | Builtin():
+            return value.wraps is not None
+        case Native():
+            return value.is_wiring
+        case Obj() if value.cls:
+            return isinstance(members.find_member(vm, value, "ServeHTTP"), Bound | Builtin)
+        case Choice(options):
+            return any(_can_handle(vm, option) for _, option in options)
+    return isinstance(value, Closure | Bound)

@@ -1,0 +1,98 @@
+"""A handler for one of Go's routers, as a function literal, with the import that its signature needs."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from unwind_analysis.text import Edit, Text
+from unwind_play.holes import SENTINEL
+from unwind_play.inserters.spots import Wanted, find_spot, insert_at
+from unwind_play.inserters.stub import Stub, quoted
+
+_HTTP, _GIN, _ECHO = "net/http", "github.com/gin-gonic/gin", "github.com/labstack/echo"
+_HTTP_SIGNATURE = "func(w http.ResponseWriter, r *http.Request)"
+_IMPORT_GROUP = re.compile(rb"^import \(", re.MULTILINE)
+_PACKAGE_CLAUSE = re.compile(rb"^package ", re.MULTILINE)
+
+
+class _Call(NamedTuple):
+    """What stands before a handler's body and after it, and the package that it names."""
+
+    opening: str
+    package: str
+    closing: str = "})"
+
+
+def net_http(wanted: Wanted) -> list[Edit]:
+    def call(stub: Stub) -> _Call:
+        path = stub.own_path or "/"
+        pattern = f"{stub.method} {path}{'{$}' if path.endswith('/') else ''}"
+        return _Call(f"HandleFunc({quoted(pattern)}, {_HTTP_SIGNATURE}", _HTTP)
+
+    return _insert(wanted, call)
+
+
+def chi(wanted: Wanted) -> list[Edit]:
+    def call(stub: Stub) -> _Call:
+        return _Call(f"{stub.method.capitalize()}({quoted(stub.own_path or '/')}, {_HTTP_SIGNATURE}", _HTTP)
+
+    return _insert(wanted, call)
+
+
+def gorilla(wanted: Wanted) -> list[Edit]:
+    def call(stub: Stub) -> _Call:
+        closing = f"}}).Methods(http.Method{stub.method.capitalize()})"
+        return _Call(f"HandleFunc({quoted(stub.own_path)}, {_HTTP_SIGNATURE}", _HTTP, closing)
+
+    return _insert(wanted, call)
+
+
+def gin(wanted: Wanted) -> list[Edit]:
+    return _insert(
+        wanted, lambda stub: _Call(f"{stub.method}({_with_colons(stub)}, func(c *gin.Context)", _GIN)
+    )
+
+
+def echo(wanted: Wanted) -> list[Edit]:
+    def call(stub: Stub) -> _Call:
+        texts = (stub.text, *(text for path, text in wanted.analysis.texts.items() if path.endswith(".go")))
+        versions = (re.search(rb'"%b(/v\d+)?"' % _ECHO.encode(), text.data) for text in texts)
+        version = next(((found[1] or b"").decode() for found in versions if found), "/v4")
+        context = "echo.Context" if version in ("", "/v4") else "*echo.Context"
+        return _Call(f"{stub.method}({_with_colons(stub)}, func(c {context}) error", _ECHO + version)
+
+    return _insert(wanted, call)
+
+
+def _with_colons(stub: Stub) -> str:
+    return quoted(re.sub(r"\{([^{}]*)\}", r":\1", stub.own_path.replace(":", "\\:")))
+
+
+def _insert(wanted: Wanted, write: Callable[[Stub], _Call]) -> list[Edit]:
+    spot = find_spot(wanted)
+    if spot is None:
+        return []
+    stub = wanted.stub(spot.statement.path, spot.receiver)
+    call = write(stub)
+    first, *rest = stub.words
+    name = first + "".join(word.capitalize() for word in rest)
+    lines = [
+        stub.id_comment("//"),
+        f"{stub.receiver}.{call.opening} {{",
+        *stub.hole("//", name, f"panic({quoted(f'{SENTINEL} {name}')})"),
+        call.closing,
+    ]
+    return [insert_at(stub.text, spot, lines), *_import(stub.file, stub.text, call.package)]
+
+
+def _import(file: str, text: Text, package: str) -> list[Edit]:
+    if re.search(rb'^(import)?\s*"%b"' % re.escape(package).encode(), text.data, re.MULTILINE):
+        return []
+    if group := _IMPORT_GROUP.search(text.data):
+        return [text.insert_lines(file, text.line_of(group.start()) + 1, [f'\t"{package}"'])]
+    clause = _PACKAGE_CLAUSE.search(text.data)
+    return (
+        [text.insert_lines(file, text.line_of(clause.start()) + 1, ["", f'import "{package}"'])]
+        if clause
+        else []
+    )
