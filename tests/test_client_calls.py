@@ -17,7 +17,7 @@ CREATE = "POST /api/orders"
 
 @pytest.fixture(scope="module")
 def routes(tmp_path_factory):
-    titles = (LIST, CREATE, MINE, SHOW, PAY, "GET /*")
+    titles = (LIST, CREATE, MINE, SHOW, PAY, "GET /api/v0/orders/{id}", "GET /*")
     lines = (f'app.{t.split()[0].lower()}("{t.split()[1].replace("{id}", ":id")}", f);' for t in titles)
     return analyse(tmp_path_factory.mktemp("shop"), {"app.js": express_app(*lines)}).routing.routes
 

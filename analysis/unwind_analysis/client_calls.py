@@ -73,7 +73,7 @@ def client_calls(path: str, text: Text, start: int = 0, end: int | None = None) 
 
 
 def routes_called(routes: tuple[Route, ...], request: Request) -> list[Route]:
-    """Try the path as it is, and then below a base such as `/api`, which clients often add by themselves."""
+    """Try the path as it is, and then below the shortest base that fits, since clients often add one."""
     if not request.path.replace(_VALUE, "").strip("/"):
         return routes_serving(routes, request) if request.path == "/" else []
     serving = [route for route in routes_serving(routes, request) if not _is_catch_all(route)]
@@ -82,11 +82,10 @@ def routes_called(routes: tuple[Route, ...], request: Request) -> list[Route]:
         route.template.rstrip("/").rsplit("/", depth)[0] for route in (() if serving else routes)
     )
     first = request.path.split("/")[1]
-    for base in filter(None, bases):
+    for base in sorted((base for base in bases if base and "{" not in base), key=len):
         below = tuple(route for route in routes if f"{route.template}/".startswith(f"{base}/{first}/"))
-        serving += (
-            routes_serving(below, request._replace(path=base + request.path)) if "{" not in base else []
-        )
+        if serving := routes_serving(below, request._replace(path=base + request.path)):
+            break
     return serving
 
 
