@@ -25,10 +25,12 @@ class Build(NamedTuple):
     """One module of a build. `needs` has the folders of those on its class path, its own first.
 
     `libraries` has the names of what they depend on, each with its version if a manifest gives one.
+    `root` is the folder of the outermost manifest above it.
     """
 
     name: str | None
     folder: str
+    root: str | None
     needs: tuple[str, ...]
     libraries: dict[str, str]
 
@@ -41,6 +43,9 @@ class Reflective(Semantics):
 
     @abstractmethod
     def namespace_of(self, cls: Class) -> str: ...
+
+    @abstractmethod
+    def class_named(self, vm: Machine, full_name: str, importer: str) -> Value | None: ...
 
     @abstractmethod
     def build_of(self, path: str) -> Build: ...
@@ -108,6 +113,10 @@ class Member(NamedTuple):
     def default(self) -> Attribute | None:
         """The value that an annotation's element has where it is not given."""
         return Attribute(self.node.value, inner_scope(self.owner)) if self.node.value else None
+
+    def declared_type(self, vm: Machine) -> Value:
+        written = self.node.annotation or ir.Opaque("its type is a variable")
+        return vm.eval(written, inner_scope(self.owner))
 
     def overrides(self, other: Member) -> bool:
         if self.name != other.name or self.owner is other.owner or "private" in other.modifiers:

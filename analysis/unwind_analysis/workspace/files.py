@@ -20,6 +20,8 @@ _MANIFESTS = (
     "web.xml",
     "build.gradle",
     "settings.gradle",
+    "spring.factories",
+    "org.springframework.boot.autoconfigure.AutoConfiguration.imports",
 )
 _LOCK_FILES = frozenset({"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"})
 

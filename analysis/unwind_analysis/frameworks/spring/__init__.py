@@ -15,6 +15,7 @@ from unwind_analysis.frameworks.spring.predicates import install_predicates
 from unwind_analysis.frameworks.spring.routes import NAME, ApplicationRoutes
 from unwind_analysis.routing.recorder import Recorder
 
+_PREFIXERS = ("addPathPrefix", "setPathPrefixes")
 _KINDS = {
     **dict.fromkeys(APPLICATIONS, SiteKind.APP),
     **dict.fromkeys(CONTROLLERS, SiteKind.ROUTER),
@@ -24,7 +25,7 @@ _KINDS = {
 
 def _classify(call: ir.Call) -> SiteKind | None:
     name = ir.called_name(call) or ""
-    return _KINDS.get(name) if call.decorates else SiteKind.WIRING if name == "addPathPrefix" else None
+    return _KINDS.get(name) if call.decorates else SiteKind.WIRING if name in _PREFIXERS else None
 
 
 def _install(recorder: Recorder) -> None:
@@ -54,7 +55,7 @@ SPRING = Framework(
     packages=("org.springframework",),
     triggers=(
         re.compile(rb"@(?:[a-z][\w.]*\.)?(?:%b)\b" % "|".join(_KINDS).encode()),
-        re.compile(rb"\.addPathPrefix\b"),
+        re.compile(rb"PathPrefix(?:es)?\b"),
     ),
     classify=_classify,
     install=_install,

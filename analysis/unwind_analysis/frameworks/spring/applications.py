@@ -4,6 +4,7 @@ An application has what its component scans and imports reach on its class path.
 belongs to the applications that could load it by other means, or else to its module, which stands in for one.
 """
 
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,6 +19,11 @@ from unwind_analysis.frameworks.spring.properties import Properties
 
 _SCANS = ("SpringBootApplication", "SpringCloudApplication", "ComponentScan")
 _PACKAGES = ("value", "basePackages", "scanBasePackages")
+_REGISTERS = (
+    "src/main/resources/META-INF/spring.factories",
+    "src/main/resources/META-INF/spring/org.springframework.boot.autoconfigure.AutoConfiguration.imports",
+)
+_CLASS_NAME = re.compile(r"[\w.$]+")
 _BOOT_LIBRARIES = ("spring-boot-starter-parent", "org.springframework.boot", "spring-boot-gradle-plugin")
 
 
@@ -28,6 +34,7 @@ class Application:
     beans: dict[Class, Conditions] = field(default_factory=dict)
     # The beans that `@Import` or `@Bean` declares, which need not be components.
     declared: set[Class] = field(default_factory=set)
+    scans: list[re.Pattern[str]] = field(default_factory=list)
     # Whether it has beans from places that were not read, such as XML.
     is_open: bool = False
 
@@ -42,7 +49,7 @@ class Application:
 
 def find_applications(catalog: Catalog) -> list[Application]:
     mains = [cls for cls in catalog.classes if _starts_application(catalog, cls)]
-    apps = [_Scanner(catalog, main, mains).app for main in mains]
+    apps = [_Scanner(catalog, main).app for main in mains]
     claimed = {cls for app in apps for cls in app.beans}
     modules: dict[str, Application] = {}
     for cls in (one for one in catalog.classes if one not in claimed and is_concrete(one)):
@@ -51,7 +58,12 @@ def find_applications(catalog: Catalog) -> list[Application]:
         hosts = hosts or [app for app in apps if build.folder in app.build.needs]
         for app in hosts:
             app.beans[cls] = (*_unscanned(catalog, app, cls), *catalog.conditions_on(cls))
-        if not hosts:
+        if hosts:
+            continue
+        if host := _optional_host(catalog, apps, cls):
+            wording = f"if `{build.name or build.folder}` is on the class path"
+            host.beans[cls] = (circumstance(wording), *catalog.conditions_on(cls))
+        else:
             module = modules.setdefault(build.folder, Application(catalog.site_of(cls), build))
             module.beans[cls] = catalog.conditions_on(cls)
     return [*apps, *modules.values()]
@@ -73,6 +85,15 @@ def _starts_application(catalog: Catalog, cls: Class) -> bool:
     return has_main or catalog.annotations.find(cls, *_SCANS[:2]) is not None
 
 
+def _optional_host(catalog: Catalog, apps: list[Application], cls: Class) -> Application | None:
+    """Return the application that a module is a switched-off part of: the only one that would scan it."""
+    build, package = catalog.build_of(cls), f".{catalog.language.namespace_of(cls)}."
+    hosts = [app for app in apps if any(scan.match(package) for scan in app.scans)]
+    is_web_archive = catalog.vm.sources.is_folder(posixpath.join(build.folder, "src/main/webapp"))
+    is_part = len(hosts) == 1 and build.root is not None and build.root == hosts[0].build.root
+    return hosts[0] if is_part and not is_web_archive else None
+
+
 def _unscanned(catalog: Catalog, app: Application, cls: Class) -> Conditions:
     """A controller beside its application, which nothing scans or names, is the classic cause of a 404."""
     name = cls.node.name or ""
@@ -83,7 +104,7 @@ def _unscanned(catalog: Catalog, app: Application, cls: Class) -> Conditions:
 
 
 class _Scanner:
-    def __init__(self, catalog: Catalog, main: Class, mains: list[Class]) -> None:
+    def __init__(self, catalog: Catalog, main: Class) -> None:
         self._catalog = catalog
         self._vm = catalog.vm
         build = catalog.build_of(main)
@@ -92,14 +113,30 @@ class _Scanner:
         self._components = [
             cls
             for cls in catalog.classes
-            if cls not in mains and catalog.build_of(cls).folder in build.needs and catalog.is_component(cls)
+            if catalog.build_of(cls).folder in build.needs and catalog.is_component(cls)
         ]
-        pending: list[tuple[Class, Conditions]] = [(main, ())]
+        pending: list[tuple[Class, Conditions]] = [
+            (cls, ()) for cls in (main, *self._auto_configurations(main))
+        ]
         for cls, conditions in pending:
             conditions = (*conditions, *catalog.conditions_on(cls))
             if cls not in self.app.beans or len(conditions) < len(self.app.beans[cls]):
                 self.app.beans[cls] = conditions
                 pending += [(one, conditions + more) for one, more in self._brought_by(cls)]
+
+    def _auto_configurations(self, main: Class) -> list[Class]:
+        catalog, vm = self._catalog, self._vm
+        paths = (posixpath.join(folder, name) for folder in self.app.build.needs for name in _REGISTERS)
+        texts = [
+            (vm.sources.data(path) or b"").decode(errors="replace")
+            for path in paths
+            if vm.sources.is_file(path)
+        ]
+        names = (name for text in texts for name in _CLASS_NAME.findall(re.sub("#.*", "", text)))
+        mark = catalog.annotations.find(main, *APPLICATIONS)
+        excluded = mark.items(vm, "exclude") if mark else []
+        found = (catalog.language.class_named(vm, name, main.node.at.path) for name in names)
+        return [one for one in found if isinstance(one, Class) and one not in excluded]
 
     def _brought_by(self, cls: Class) -> Iterator[tuple[Class, Conditions]]:
         catalog = self._catalog
@@ -133,6 +170,7 @@ class _Scanner:
         scanned = re.compile(
             "|".join(map(_package_pattern, packages if named else [namespace_of(cls)])) or "(?!)"
         )
+        self.app.scans.append(scanned)
         filters = scan.items(vm, "excludeFilters")
         for one in self._components:
             if scanned.match(f".{namespace_of(one)}."):

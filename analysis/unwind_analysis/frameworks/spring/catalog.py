@@ -1,5 +1,6 @@
 """The project's classes that Spring may use. Files are picked by their words, so most stay unparsed."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -19,6 +20,8 @@ CONFIGURING_METHODS = (
     "addViewControllers",
     "configurePathMatch",
     "configurePathMatching",
+    "createRequestMappingHandlerMapping",
+    "getRequestMappingHandlerMapping",
     "getServletMappings",
 )
 _COMPONENTS = (
@@ -34,6 +37,8 @@ _COMPONENTS = (
     "Service",
     "SpringBootConfiguration",
 )
+# Whatever serves a route is a web application, so that is no condition.
+_CONDITION = re.compile("Profile$|Conditional(?!OnWebApplication)")
 _WORDS = (
     *CONFIGURING_METHODS,
     "@ComponentScan",
@@ -101,12 +106,12 @@ class Catalog:
     def bean_methods(self, cls: Class) -> Iterator[tuple[Member, Value]]:
         """Yield each `@Bean` method with the type that it declares."""
         for method in self.methods(cls):
-            if method.node.annotation and self.annotations.find(method, "Bean"):
-                yield method, self.vm.eval(method.node.annotation, reflection.inner_scope(method.owner))
+            if self.annotations.find(method, "Bean"):
+                yield method, method.declared_type(self.vm)
 
     def conditions_on(self, subject: Class | Member) -> Conditions:
         marks = self.annotations.all(subject)
-        sites = (one.at for one in marks if one.name == "Profile" or one.name.startswith("Conditional"))
+        sites = (one.at for one in marks if _CONDITION.match(one.name))
         return tuple(circumstance("if `{}` holds", at) for at in dict.fromkeys(sites))
 
     def _hierarchy(self, cls: Class) -> list[Class]:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from unwind_analysis.evaluate import classes, reflection
+from unwind_analysis import ir
+from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.budget import OverrunError
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.reflection import METHOD, Member
 from unwind_analysis.evaluate.values import (
     GAP,
     NONE,
@@ -26,6 +26,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.frameworks.spring.annotations import simple_name
 from unwind_analysis.frameworks.spring.applications import Application
 from unwind_analysis.frameworks.spring.catalog import CONFIGURING_METHODS, Catalog
+from unwind_analysis.frameworks.spring.injection import Injector
 from unwind_analysis.frameworks.spring.paths import any_of, applies, piece_of
 from unwind_analysis.frameworks.spring.predicates import holds
 from unwind_analysis.frameworks.spring.properties import Properties
@@ -33,7 +34,18 @@ from unwind_analysis.routing.places import current_call
 from unwind_analysis.routing.recorder import alternatives, flattened
 from unwind_analysis.routing.records import Callee, Piece, Place
 
-_CONFIGURERS = ("WebMvcConfigurer", "WebMvcConfigurerAdapter", "WebFluxConfigurer")
+_CONFIGURERS = (
+    "WebMvcConfigurer",
+    "WebMvcConfigurerAdapter",
+    "WebMvcRegistrations",
+    "WebFluxConfigurer",
+    "WebFluxRegistrations",
+)
+_HANDLER_MAPPINGS = (
+    "RequestMappingHandlerMapping",
+    "org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping",
+    "org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerMapping",
+)
 _VIEW_METHODS = ("addViewController", "addRedirectViewController", "addStatusController")
 
 
@@ -56,12 +68,17 @@ class Configuration:
         self._properties = properties
         self._prefixes: list[tuple[Piece, Value]] = []
         self._interceptors: list[_Interceptor] = []
+        self._injector = Injector(catalog, properties)
+        for path in _HANDLER_MAPPINGS:
+            vm.library[path] = lambda *_: _Chain({"setPathPrefixes": self._set_prefixes})
         for cls, conditions in app.beans.items():
             try:
                 with vm.under(conditions), vm.budget.for_wiring():
                     self._configure_with(cls)
             except OverrunError:
                 vm.budget.overran.add(cls.node.at.path)
+        for cls in app.beans:
+            self._note_lost_prefixes(cls)
 
     def prefixes_of(self, cls: Class) -> Iterator[Piece]:
         """Yield the first prefix whose predicate holds, and before it those that are only added sometimes."""
@@ -69,9 +86,8 @@ class Configuration:
         for piece, predicate in self._prefixes:
             outcome = holds(self._vm, predicate, cls)
             if outcome is None:
-                piece = replace(
-                    piece, template=GAP, reason="which controllers get this prefix is decided at run time"
-                )
+                reason = piece.reason or "which controllers get this prefix is decided at run time"
+                piece = replace(piece, template=GAP, reason=reason)
             if outcome is not False:
                 yield replace(piece, conditions=otherwise + piece.conditions)
                 if not piece.conditions or outcome is None:
@@ -92,11 +108,12 @@ class Configuration:
         makers = [one for one, declared in catalog.bean_methods(cls) if simple_name(declared) in _CONFIGURERS]
         if not makers and not any(one.name in CONFIGURING_METHODS for one in catalog.methods(cls)):
             return
-        instance = self._instantiate(cls)
+        instance = self._injector.bean(cls)
         self._call_back(instance)
         for maker in makers:
             with vm.under(catalog.conditions_on(maker)):
-                vm.each(vm.call_with(vm.member(instance, maker.name), self._injected(maker)), self._call_back)
+                made = vm.call_with(vm.member(instance, maker.name), self._injector.arguments(maker))
+                vm.each(made, self._call_back)
 
     def _call_back(self, configurer: Value) -> Value:
         vm = self._vm
@@ -109,40 +126,37 @@ class Configuration:
                 self.servlet_paths += vm.items(result) if name == "getServletMappings" else []
         return NONE
 
-    def _instantiate(self, cls: Class) -> Value:
-        vm = self._vm
-        constructors = [one for one in reflection.members_of(vm, cls) if one.name == vm.language.constructor]
-        instance = classes.instantiate(
-            vm, cls, self._injected(constructors[0]) if constructors else Arguments()
-        )
-        for member in (
-            one for base in self._catalog.hierarchy(cls) for one in reflection.members_of(vm, base)
-        ):
-            if (
-                METHOD not in member.modifiers
-                and isinstance(instance, Obj)
-                and (value := self._setting(member))
-            ):
-                instance.slots[member.name] = value
-        return instance
-
-    def _injected(self, method: Member) -> Arguments:
-        return Arguments(
-            [self._setting(one) or Unknown("it is injected at run time") for one in method.parameters]
-        )
-
-    def _setting(self, member: Member) -> Value | None:
-        """Return what `@Value` injects. Spring converts it to other types than text in ways not modelled."""
-        mark = self._catalog.annotations.find(member, "Value")
-        if mark is None:
-            return None
-        given = mark.items(self._vm, "value") if member.type_name == "String" else []
-        return self._properties.resolve(given[0]) if given else Unknown("it is injected at run time")
-
     def _add_prefix(self, given: Arguments) -> None:
-        for conditions, prefix in alternatives(given.at(0)):
+        """Of prefixes that depend on a setting, those of its default win."""
+        for more, prefix in alternatives(given.at(0)):
+            conditions = self._vm.conditions + more
             piece = piece_of(self._properties.resolve(prefix), Place(current_call(self._vm), 0))
-            self._prefixes.append((replace(piece, conditions=self._vm.conditions + conditions), given.at(1)))
+            setting = piece.assumed or next((one.setting for one in conditions if one.is_default), None)
+            unsettled = tuple(one for one in conditions if one.is_default is None)
+            if all(one.is_default is not False for one in conditions):
+                self._prefixes.append((replace(piece, conditions=unsettled, assumed=setting), given.at(1)))
+
+    def _set_prefixes(self, given: Arguments) -> None:
+        vm = self._vm
+        for entry in members.entries(vm, given.at(0)):
+            for conditions, pair in alternatives(entry):
+                with vm.under(conditions):
+                    self._add_prefix(Arguments([vm.item(pair, Const(0)), vm.item(pair, Const(1))]))
+
+    def _note_lost_prefixes(self, cls: Class) -> None:
+        """A call that sets prefixes and was not followed makes every path unknown, rather than wrong."""
+        vm = self._vm
+        for method in self._catalog.methods(cls):
+            function = method.node.value
+            if isinstance(function, ir.Function) and vm.wiring.in_body(function.at.path, function.body):
+                callees = [
+                    visit.callee
+                    for site, visit in vm.visits.items()
+                    if (site.path, site.body[: len(function.body)]) == (function.at.path, function.body)
+                ]
+                if not callees or not all(isinstance(one, Builtin) for one in callees):
+                    lost = Unknown(f"`{method.name}` sets path prefixes in a way that was not followed")
+                    self._prefixes.append((piece_of(lost, Place(function.at)), lost))
 
     def _add_view(self, given: Arguments) -> Value:
         self.views.append(piece_of(given.at(0), Place(current_call(self._vm), 0)))

@@ -1,4 +1,4 @@
-"""`HandlerTypePredicate`, which picks the controllers that a path prefix is for."""
+"""`HandlerTypePredicate` and `AntPathMatcher`, which pick the controllers that a path prefix is for."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,13 +12,15 @@ from unwind_analysis.evaluate.values import (
     Class,
     Const,
     Native,
+    Obj,
     Unknown,
     Value,
+    derive,
     text_of,
 )
 from unwind_analysis.frameworks.spring.annotations import listed
 from unwind_analysis.frameworks.spring.catalog import Catalog
-from unwind_analysis.frameworks.spring.paths import any_of
+from unwind_analysis.frameworks.spring.paths import any_of, applies
 
 _Test = Callable[[Class], bool | None]
 _SELECTORS = ("annotation", "assignableType", "basePackage", "basePackageClass")
@@ -34,6 +36,8 @@ def install_predicates(catalog: Catalog) -> None:
             )
         if owner:
             library[f"{owner}builder"] = lambda *_: _Predicate(catalog, [])
+    for path in ("org.springframework.util.AntPathMatcher", "AntPathMatcher"):
+        catalog.vm.library[path] = _ant_matcher
 
 
 def holds(vm: Machine, predicate: Value, cls: Class) -> bool | None:
@@ -70,6 +74,20 @@ class _Predicate(Native):
         return (
             any_of(both) if operator == "or" else False if False in both else None if None in both else True
         )
+
+
+def _ant_matcher(vm: Machine, given: Arguments) -> Value:
+    separator = text_of(given.get(0)) or "/"
+
+    def match(vm: Machine, given: Arguments) -> Value:
+        pattern, text = text_of(given.at(0)), text_of(given.at(1))
+        if pattern is None or text is None:
+            return Unknown("it is computed at run time")
+        return derive(
+            applies(pattern.replace(separator, "/"), text.replace(separator, "/")), given.positional
+        )
+
+    return Obj(slots={"match": Builtin(match)})
 
 
 def _select(catalog: Catalog, tests: list[_Test], selector: str, vm: Machine, given: Arguments) -> Value:

@@ -53,7 +53,8 @@ class Builds:
                     other = nearest(self._modules.get(_plain(name), []), needed)
                     needs += [other] if other is not None and other not in needs else []
         own = self._manifest(folder)
-        return Build(own.name if own else None, folder, tuple(needs), libraries)
+        root = next((one for one in reversed([folder, *ancestors(folder)]) if self._manifest(one)), None)
+        return Build(own.name if own else None, folder, root, tuple(needs), libraries)
 
     @cached_property
     def _modules(self) -> dict[str, list[str]]:

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from unwind_analysis.evaluate import classes, operators, reflection
+from unwind_analysis.evaluate import classes, members, operators, reflection
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
@@ -27,6 +27,10 @@ def text_method(owner: Const, name: str) -> Value | None:
 
 def list_method(owner: Seq, name: str) -> Value | None:
     return common.length(owner) if name == "length" else common.method(_LIST_METHODS.get(name), owner)
+
+
+def map_method(owner: Obj, name: str) -> Value | None:
+    return common.method(_MAP_METHODS.get(name), owner)
 
 
 def class_method(cls: Class, name: str, package: str) -> Value | None:
@@ -59,6 +63,32 @@ def _copy_of(vm: Machine, given: Arguments) -> Value:
 
 def _add(vm: Machine, owner: Seq, values: list[Value]) -> Value:
     vm.append(owner, values)
+    return NONE
+
+
+def _map_of(vm: Machine, given: Arguments) -> Value:
+    made = Obj(is_map=True)
+    for key, value in zip(given.positional[::2], given.positional[1::2], strict=False):
+        members.set_item(vm, made, key, value)
+    return made
+
+
+def _copy_of_map(vm: Machine, given: Arguments) -> Value:
+    made = Obj(is_map=True)
+    members.copy_entries(vm, made, given.at(0))
+    return made
+
+
+def _put(vm: Machine, owner: Obj, given: Arguments) -> Value:
+    members.set_item(vm, owner, given.at(0), given.at(1))
+    return NONE
+
+
+def _for_each_entry(vm: Machine, owner: Obj, given: Arguments) -> Value:
+    def visit(pair: Value, position: int) -> Value:
+        return vm.call(given.at(0), vm.item(pair, Const(0)), vm.item(pair, Const(1)))
+
+    common.transform(vm, members.entries(vm, owner), visit)
     return NONE
 
 
@@ -115,18 +145,49 @@ _LIST_METHODS: dict[str, Callable[[Machine, Seq, Arguments], Value]] = {
     "size": lambda vm, owner, given: common.length(owner),
     "toArray": lambda vm, owner, given: owner,
 }
+_MAP_METHODS: dict[str, Callable[[Machine, Obj, Arguments], Value]] = {
+    "forEach": _for_each_entry,
+    "get": lambda vm, owner, given: vm.item(owner, given.at(0)),
+    "put": _put,
+}
 _CLASS_METHODS: dict[str, Callable[[Machine, Class, Arguments], Value]] = {
     "equals": lambda vm, cls, given: Const(cls is given.at(0)),
     "isAnnotationPresent": _is_annotated,
     "isAssignableFrom": _is_assignable,
 }
-_LISTS = ("List.of", "Set.of", "Arrays.asList", "Collections.singletonList", "Collections.emptyList")
+_TEXT_TESTS: dict[str, Callable[[str | None], bool]] = {
+    **dict.fromkeys(("isEmpty", "isNullOrEmpty"), operator.not_),
+    **dict.fromkeys(("isNotEmpty", "hasLength"), bool),
+    **dict.fromkeys(("isNotBlank", "hasText"), lambda text: bool(text and text.strip())),
+    "isBlank": lambda text: not (text and text.strip()),
+}
+_TEXT_UTILITIES = (
+    "StringUtils",
+    "org.springframework.util.StringUtils",
+    "org.apache.commons.lang3.StringUtils",
+    "com.google.common.base.Strings",
+    "cn.hutool.core.util.StrUtil",
+)
+_COLLECTIONS: dict[str, Handler] = {
+    **dict.fromkeys(("List.of", "Set.of", "Arrays.asList", "Collections.singletonList"), _list_of),
+    **dict.fromkeys(("ArrayList", "LinkedList", "Collections.emptyList"), _copy_of),
+    **dict.fromkeys(("Map.of", "Collections.singletonMap"), _map_of),
+    **dict.fromkeys(("HashMap", "LinkedHashMap"), _copy_of_map),
+}
 
 FUNCTIONS: dict[str, Handler] = {
-    **{f"{package}{name}": _list_of for package in ("", "java.util.") for name in _LISTS},
+    **{package + name: one for package in ("", "java.util.") for name, one in _COLLECTIONS.items()},
     **{
-        f"{package}{name}": _copy_of for package in ("", "java.util.") for name in ("ArrayList", "LinkedList")
+        f"{owner}.{name}": common.pure(test)
+        for owner in _TEXT_UTILITIES
+        for name, test in _TEXT_TESTS.items()
     },
+    **{
+        f"com.google.common.collect.Maps.new{kind}HashMap{size}": _copy_of_map
+        for kind in ("", "Linked")
+        for size in ("", "WithExpectedSize")
+    },
+    "com.google.common.collect.Lists.newArrayList": _list_of,
     "String.format": common.pure(_format),
     "String.join": lambda vm, given: common.join(vm, given.at(0), _spread(vm, given.positional[1:])),
     "String.valueOf": lambda vm, given: operators.concatenate(vm, [given.at(0)]),

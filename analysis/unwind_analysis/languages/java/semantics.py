@@ -1,5 +1,6 @@
 """Java's rules for packages, imports, names and members. Every member is computed when it is first read."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import partial
@@ -28,6 +29,8 @@ from unwind_analysis.languages.java import library
 from unwind_analysis.languages.java.lower_declarations import PACKAGE
 from unwind_analysis.languages.java.lower_expressions import CONSTRUCTOR
 from unwind_analysis.languages.java.resolution import Resolver
+
+_GETTER = re.compile(r"(?:get|is)([A-Z])(\w*)")
 
 
 @dataclass
@@ -62,6 +65,10 @@ class JavaSemantics(Reflective):
 
     def namespace_of(self, cls: Class) -> str:
         return self._resolver.package_of(cls.node.at.path)
+
+    def class_named(self, vm: Machine, full_name: str, importer: str) -> Value | None:
+        owner, _, name = full_name.replace("$", ".").rpartition(".")
+        return self._inside(vm, owner, name, importer)
 
     def build_of(self, path: str) -> Build:
         return self._resolver.builds.of_file(path)
@@ -117,6 +124,8 @@ class JavaSemantics(Reflective):
                 return self._overloaded(vm, owner, name) or library.class_method(
                     owner, name, self.namespace_of(owner)
                 )
+            case Obj(is_map=True):
+                return library.map_method(owner, name)
             case Obj():
                 return self._overloaded(vm, owner, name) or _generated_getter(vm, owner, name)
         return None
@@ -141,12 +150,16 @@ class JavaSemantics(Reflective):
                 cls.slots[member.name] = Lazy(partial(_method, member))
 
     def initialise_fields(self, vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
-        for cls in reversed(_line(vm, instance)):
-            for member in members_of(vm, cls):
-                if member.modifiers.isdisjoint((METHOD, "static")):
-                    instance.slots[member.name] = Lazy(partial(_initial_value, vm, member, instance))
-        if arguments is not None and (constructor := self._overloaded(vm, instance, CONSTRUCTOR)):
+        members = (member for cls in reversed(_line(vm, instance)) for member in members_of(vm, cls))
+        fields = [member for member in members if member.modifiers.isdisjoint((METHOD, "static"))]
+        instance.slots.update((one.name, Lazy(partial(_initial_value, vm, one, instance))) for one in fields)
+        if arguments is None:
+            return
+        if constructor := self._overloaded(vm, instance, CONSTRUCTOR):
             vm.call_with(constructor, arguments)
+        elif len(arguments.positional) == len(fields):
+            # Arguments without a constructor to take them are for the one that Lombok writes.
+            instance.slots.update(zip((one.name for one in fields), arguments.positional, strict=True))
 
     def _import(self, vm: Machine, name: str, path: str, imports: _Imports) -> Value:
         if (owner := imports.owners.get(name)) is not None:
@@ -213,5 +226,6 @@ def _initial_value(vm: Machine, member: Member, instance: Obj | None) -> Value:
 
 def _generated_getter(vm: Machine, owner: Obj, name: str) -> Value | None:
     """Code that calls a getter which the class lacks can only compile if Lombok writes it."""
-    held = vm.read(owner, name[3:4].lower() + name[4:]) if name.startswith("get") else None
+    getter = _GETTER.fullmatch(name)
+    held = vm.read(owner, getter[1].lower() + getter[2]) if getter else None
     return Builtin(lambda *_: held) if held else None
