@@ -16,6 +16,7 @@ from unwind_analysis.evaluate.values import (
     Builtin,
     Conditions,
     Const,
+    Library,
     Obj,
     Pattern,
     Unknown,
@@ -24,6 +25,7 @@ from unwind_analysis.evaluate.values import (
     native_of,
     text_of,
 )
+from unwind_analysis.frameworks.express_paths import express_paths
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, receiver_name
 from unwind_analysis.frameworks.node_routers import (
     METHODS,
@@ -38,13 +40,23 @@ from unwind_analysis.frameworks.node_routers import (
 )
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.recorder import Recorder, RouterValue, flattened, mount_of
-from unwind_analysis.routing.records import Callee, Piece, Route, Router
+from unwind_analysis.routing.records import Callee, Piece, Route, Router, Variant
 
 _ROUTER_PACKAGES = ("@koa/router", "koa-router")
 _APP_CLASS = re.compile(r"(^|\.)(Koa|koa|koa_\d+\.default|Application)$|^require\(…\)$")
 
 
-class KoaApp(NodeRouter):
+class _KoaStack(NodeRouter):
+    def syntax(self, path: str) -> list[Variant]:
+        # What is left of a path below a mount still starts with a slash.
+        return express_paths(f"/{path}" if path.startswith(("*", "(.*)")) else path)
+
+    def can_mount(self, value: Value) -> bool:
+        """A library passes requests on to `router.routes()`, but only consults an application or a router."""
+        return isinstance(value.wraps, _Dispatch) if isinstance(value, Library) else super().can_mount(value)
+
+
+class KoaApp(_KoaStack):
     """An application, or the stack of middleware that koa-mount puts under a path."""
 
     route_adders = ("routing-controllers.useKoaServer", "koa-openapi.initialize")
@@ -70,7 +82,7 @@ class KoaApp(NodeRouter):
         self.recorder.add(self.router, mount, conditions)
 
 
-class KoaRouter(NodeRouter):
+class KoaRouter(_KoaStack):
     member_names = frozenset({*METHODS, "use", "routes", "middleware", "prefix", "register", "redirect"})
 
     def __init__(self, recorder: Recorder, router: Router) -> None:

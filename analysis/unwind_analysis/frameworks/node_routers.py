@@ -78,6 +78,10 @@ class NodeRouter(RouterValue):
         """Say whether a request that goes well never meets this function of a stack."""
         return False
 
+    def can_mount(self, value: Value) -> bool:
+        """A library's middleware that was given this very router, as in `session(app)`, is no mount of it."""
+        return router_of(value) not in (None, self.router)
+
     def item(self, vm: Machine, key: Value) -> Value | None:
         if isinstance(key, Unknown | Library):
             return Builtin(lambda _, given: self.verb("", self, vm, given))
@@ -126,7 +130,8 @@ class NodeRouter(RouterValue):
         for piece in pieces:
             for conditions, value, written in stack:
                 ends_mount = has_path and written is stack[-1].written
-                if router_of(value) or _may_be_router(value, ir.label(written) or "", ends_mount=ends_mount):
+                name = ir.label(written) or ""
+                if self.can_mount(value) or _may_be_router(value, name, ends_mount=ends_mount):
                     self.mount(piece, value, conditions)
                 elif not self.is_passed_over(value):
                     use = Use(piece=piece, middleware=(self.recorder.callee(value, written),))
