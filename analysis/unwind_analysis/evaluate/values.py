@@ -285,6 +285,8 @@ class Native(Store):
 
     __slots__ = ()
     is_wiring = False
+    # Whether it is certain to lack the members that are not modelled.
+    is_closed = False
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         """`this` is the object that was asked: this one, or an instance of a subclass."""

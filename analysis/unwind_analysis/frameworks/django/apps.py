@@ -29,6 +29,7 @@ from unwind_analysis.frameworks.django.settings import Settings
 from unwind_analysis.routing.places import current_call
 from unwind_analysis.routing.recorder import flattened
 
+_OTHER_APP_MEMBERS = ("path", "verbose_name", "models_module", "models", "get_model", "apps")
 _NOT_MODELS = ("Manager", "QuerySet", "Field", "Key", "Form", "Choices", "ModelBase", "Exception")
 
 
@@ -36,6 +37,7 @@ class _App(Native):
     """The library's part of an `AppConfig`. `folder` is None for an app from outside the project."""
 
     is_wiring = True
+    is_closed = True
 
     def __init__(self, name: str, module: Value) -> None:
         super().__init__()
@@ -51,6 +53,8 @@ class _App(Native):
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if name == "get_models":
             return Builtin(lambda *_: vm.new_list(self.models(vm)))
+        if name in _OTHER_APP_MEMBERS:
+            return Unknown(f"`{name}` comes from Django")
         return Builtin(lambda *_: NONE) if name == "ready" else None
 
     def models(self, vm: Machine) -> list[Value]:

@@ -59,6 +59,8 @@ _METHODS: dict[str, dict[str, tuple[str, ...]]] = {
         for storage in ("", "Session", "Cookie")
     },
 }
+# These have classes of the same names and with the same methods.
+_REST_FRAMEWORK_VARIANTS = ("adrf", "rest_framework_json_api", "rest_framework_mongoengine")
 _NEVER_VIEWS = ("object", "abc.", "typing.")
 
 
@@ -66,7 +68,10 @@ def methods_of(base: Value) -> tuple[str, ...] | None:
     """Return the request methods and viewset actions of a foreign base, or None if they are not known."""
     if not isinstance(base, Library):
         return None
-    known = _METHODS.get(base.path.partition(".")[0], {}).get(class_name(base))
+    package, name = base.path.partition(".")[0], class_name(base)
+    known = _METHODS.get(package, {}).get(name)
+    if known is None and package in _REST_FRAMEWORK_VARIANTS:
+        known = _METHODS["rest_framework"].get(name)
     is_passive = base.path.startswith(_NEVER_VIEWS) or (
         base.path.endswith("Mixin") and not base.path.endswith("ModelMixin")
     )

@@ -20,6 +20,7 @@ _PARAMETER = re.compile(r"<(?:([^>:]+):)?([^>]+)>")
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|.", re.DOTALL)
 _QUANTIFIER = re.compile(r"(?:[?*+]|\{\d*,?\d*\})[?+]?")
 _GROUP_START = re.compile(r"\((?:\?P<(?P<name>\w+)>|(?P<look>\?<?[=!])|(?P<plain>\?[a-z]*:?))?")
+_FIXED_TEXT = re.compile(r"(?:\$\|)?(?:[\w./-]|\\[./-])*\??(?:\|\$)?")
 _UNCONSTRAINED = ("[^/]+", "[^/]*", "[^/]+?", ".+", ".*", ".+?", ".*?")
 _ANCHORS = ("^", "$", r"\A", r"\Z", r"\b")
 
@@ -97,7 +98,7 @@ class _Reader:
         self.position = head.end()
         end = self._closing_parenthesis()
         inner = self._source[head.end() : end]
-        is_wrapper = head["plain"] or "(?P<" in inner or re.fullmatch(r"\\?/\??(\|\$)?|\$\|/", inner)
+        is_wrapper = head["plain"] or "(?P<" in inner or _FIXED_TEXT.fullmatch(inner)
         if head["look"]:
             options = [_EMPTY]
         elif head["name"]:

@@ -25,7 +25,7 @@ class Projects:
     def start(self) -> None:
         vm, settings = self._recorder.vm, self._settings
         first: Value | None = None
-        for path, source in settings.candidates():
+        for path, source in settings.candidates(lambda: bool(self._started)):
             settings.source = source
             for _, name in alternatives(settings.get(ROOT)):
                 module = vm.language.module_named(vm, path, text_of(name) or "")

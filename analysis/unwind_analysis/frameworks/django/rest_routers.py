@@ -49,6 +49,7 @@ class Routers:
         self.origins: dict[Value, Piece] = {}
         self.unexpanded: dict[Seq, RestRouter] = {}
         install_rules(recorder)
+        vm.library["rest_framework.routers.BaseRouter"] = lambda _, given: RestRouter(self, given)
         for module in ("rest_framework.routers", "rest_framework_nested.routers"):
             for name in ("SimpleRouter", "DefaultRouter"):
                 vm.library[f"{module}.{name}"] = lambda _, given: RestRouter(self, given)

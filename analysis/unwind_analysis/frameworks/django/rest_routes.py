@@ -132,7 +132,13 @@ def install_rules(recorder: Recorder) -> None:
 
     for kind in _FIELDS:
         recorder.vm.library[f"rest_framework.routers.{kind}"] = partial(make_rule, kind)
+        recorder.vm.library[f"rest_framework.routers.{kind}.__instancecheck__"] = partial(_is_rule, kind)
     recorder.vm.library["rest_framework.decorators.action"] = action
+
+
+def _is_rule(kind: str, vm: Machine, given: Arguments) -> Value:
+    rule = given.at(0)
+    return Const(isinstance(rule, RouteRule) and rule.is_a(kind))
 
 
 def _decorate(given: Arguments, piece: Piece, vm: Machine, decorated: Arguments) -> Value:

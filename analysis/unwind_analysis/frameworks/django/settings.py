@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
 from unwind_analysis.evaluate import classes, members
@@ -29,6 +29,7 @@ ROOT = "ROOT_URLCONF"
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
 _NAMED_MODULE = re.compile(rb"DJANGO_SETTINGS_MODULE['\"]\s*(?:,|\]\s*=)\s*['\"]([\w.]+)['\"]")
 _NAMED_CLASS = re.compile(rb"DJANGO_CONFIGURATION['\"]\s*(?:,|\]\s*=)\s*['\"](\w+)['\"]")
+_SETS_ROOT = re.compile(rb"ROOT_URLCONF['\"]?\s*[=:]")
 _LAUNCHERS = ("manage.py", "wsgi.py", "asgi.py")
 _DEFAULTS: dict[str, str | bool] = {
     "DEBUG": False,
@@ -69,7 +70,7 @@ class Settings(Native):
             self._vm.load(module)
         return module
 
-    def candidates(self) -> Iterator[tuple[str, Value]]:
+    def candidates(self, has_project: Callable[[], bool]) -> Iterator[tuple[str, Value]]:
         """Yield each file that may hold a project's settings, with the module or class that does."""
         vm, sources = self._vm, self._vm.sources
         for launcher in sorted(sources.mentioning(_VARIABLE), key=_rank):
@@ -79,9 +80,9 @@ class Settings(Native):
                 if isinstance(module, Module) and module.path.endswith(".py"):
                     yield module.path, self._holder(module, _NAMED_CLASS.findall(data))
         for path in sorted(sources.mentioning(ROOT), key=lambda path: path.count("/")):
-            if vm.module(path).scope is None and re.search(
-                rb"ROOT_URLCONF['\"]?\s*[=:]", sources.data(path) or b""
-            ):
+            # Settings that are merged in ways that were not followed still have a module of their own.
+            is_wanted = vm.module(path).scope is None or not has_project()
+            if is_wanted and _SETS_ROOT.search(sources.data(path) or b""):
                 yield path, self._holder(vm.module(path), [])
 
     def _holder(self, module: Module, class_names: list[bytes]) -> Value:

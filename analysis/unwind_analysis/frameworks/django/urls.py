@@ -67,6 +67,12 @@ class Included(Native):
         self.source = source
 
 
+class _Pattern(Native):
+    def __init__(self, pieces: list[Piece]) -> None:
+        super().__init__()
+        self.pieces = pieces
+
+
 class Urls:
     """Makes the entries of one boot, and keeps them all so that each gets an outcome."""
 
@@ -83,6 +89,13 @@ class Urls:
             library[f"{module}.include"] = lambda vm, given: vm.each(given.at(0, "arg"), self._include)
         for module in ("django.urls", "django.urls.converters"):
             library[f"{module}.register_converter"] = self._register_converter
+        for module in ("django.urls", "django.urls.resolvers"):
+            library[f"{module}.RoutePattern"] = partial(self._pattern, self.route_syntax)
+            library[f"{module}.RegexPattern"] = partial(self._pattern, paths.regex_paths)
+            library[f"{module}.URLPattern"] = lambda _, given: self._resolver(given, given.at(1, "callback"))
+            library[f"{module}.URLResolver"] = lambda _, given: self._resolver(
+                given, self._include(given.at(1, "urlconf_name"))
+            )
         library["django.conf.urls.i18n.i18n_patterns"] = self._i18n_patterns
         library["django.conf.urls.static.static"] = self._static
         library["django.contrib.staticfiles.urls.staticfiles_urlpatterns"] = lambda vm, given: self._static(
@@ -105,10 +118,19 @@ class Urls:
         return entry
 
     def _path(self, syntax: PathSyntax, vm: Machine, given: Arguments) -> Value:
-        pieces = self._recorder.pieces(given.get(0, "route") or given.at(0, "regex"), syntax)
-        entry = self.entry(pieces, given.at(1, "view"))
-        entry.slots.update(name=given.at(3, "name"), callback=entry.target)
+        pattern = self._pattern(syntax, vm, given)
+        entry = self.entry(pattern.pieces, given.at(1, "view"))
+        entry.slots.update(pattern=pattern, name=given.at(3, "name"), callback=entry.target)
         return entry
+
+    def _pattern(self, syntax: PathSyntax, vm: Machine, given: Arguments) -> _Pattern:
+        return _Pattern(self._recorder.pieces(given.get(0, "route") or given.at(0, "regex"), syntax))
+
+    def _resolver(self, given: Arguments, target: Value) -> Value:
+        pattern = given.at(0, "pattern")
+        if isinstance(pattern, _Pattern):
+            return self.entry(pattern.pieces, target)
+        return self.entry(self._recorder.pieces(pattern, self.route_syntax), target)
 
     def _include(self, source: Value) -> Value:
         vm = self._recorder.vm

@@ -73,6 +73,7 @@ class Views:
         vm.class_values["as_view"] = lambda cls: Builtin(
             lambda _, given: ClassView(cls, given.get(0, "actions"), given.named)
         )
+        vm.class_values["http_method_names"] = lambda _: vm.new_list([Const(verb) for verb in VERBS])
         for module in ("views", "views.generic", "views.generic.base"):
             vm.library[f"django.{module}.View.__subclasscheck__"] = self._is_view
 
@@ -125,32 +126,38 @@ class Views:
 
     def _of_class(self, view: ClassView) -> list[Answer]:
         cls, line = view.cls, self.line(view.cls)
-        names = self._handler_names(view)
+        unknown = Answer((), self._inherited(cls, "dispatch"))
         listed = view.options.get("http_method_names") or self.attribute(cls, "http_method_names")
-        allowed = method_names(listed) if listed else ()
-        dispatch = self.attribute(cls, "dispatch")
-        guards = (*self._decorators.around_method(line, "dispatch", dispatch), *_access_mixins(line))
-        if any(isinstance(base, Library) and base.path.startswith("rest_framework.") for base in line):
-            own = view.options.get("permission_classes") or self.attribute(cls, "permission_classes")
-            guards += self._permissions(own)
+        allowed = method_names(listed) if listed else tuple(map(str.upper, VERBS))
+        if not allowed:
+            return [] if isinstance(listed, Seq) and not listed.items else [unknown]
+        dispatch, is_open = self.attribute(cls, "dispatch"), self.is_open(cls)
+        guards = self._guards(view, dispatch)
         answers = []
-        for verb, name in names.items():
-            if (not allowed or verb.upper() in allowed) and (handler := self.handler(cls, name)):
+        for verb, name in self._handler_names(view, allowed).items():
+            handler = self.handler(cls, name) or (is_open and name != verb and self._inherited(cls, name))
+            if handler and verb.upper() in allowed:
                 inner = self._decorators.around_method(line, name, self.attribute(cls, name))
                 answers.append(Answer((verb.upper(),), handler, (*guards, *inner)))
-            elif view.actions and name != verb and self.is_open(cls) and not allowed:
-                answers.append(Answer((verb.upper(),), self._inherited(cls, name), guards))
-        is_complete = allowed and set(allowed) - {"HEAD", "OPTIONS"} <= {one.methods[0] for one in answers}
-        if not _is_known(view.actions) or (not view.actions and self.is_open(cls) and not is_complete):
-            answers.append(Answer((), self._inherited(cls, "dispatch")))
-        elif not answers and not view.actions and (handler := self.handler(cls, "dispatch")):
-            answers.append(Answer(allowed or (ANY,), handler, guards))
+        undefined = set(allowed) - {"HEAD", "OPTIONS", *(one.methods[0] for one in answers)}
+        if not _is_known(view.actions) or (not view.actions and is_open and undefined):
+            answers.append(unknown)
+        elif not answers and not view.actions and (own := self.handler(cls, "dispatch")):
+            answers.append(Answer(allowed if listed else (ANY,), own, guards))
         limit = self._decorators.allowed_by_method(line, "dispatch", dispatch)
         return _limited(answers, limit) if limit else answers
 
-    def _handler_names(self, view: ClassView) -> dict[str, str]:
+    def _guards(self, view: ClassView, dispatch: Value | None) -> tuple[Callee, ...]:
+        line = self.line(view.cls)
+        guards = (*self._decorators.around_method(line, "dispatch", dispatch), *_access_mixins(line))
+        if not any(isinstance(base, Library) and base.path.startswith("rest_framework.") for base in line):
+            return guards
+        own = view.options.get("permission_classes") or self.attribute(view.cls, "permission_classes")
+        return guards + self._permissions(own)
+
+    def _handler_names(self, view: ClassView, allowed: tuple[str, ...]) -> dict[str, str]:
         if view.actions is None:
-            return {verb: verb for verb in VERBS}
+            return {verb: verb for verb in map(str.lower, allowed)}
         pairs = (one.items for one in members.entries(self._vm, view.actions) if isinstance(one, Seq))
         names = {text_of(verb) or "": text_of(name) or "" for verb, name in pairs}
         # A viewset's method that is named after a verb answers on all its routes.

@@ -28,6 +28,7 @@ class Resolver:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self.libraries: set[str] = set()
+        self._added_folders: list[str] = []
         self._submodules: dict[tuple[str, str], str | None] = {}
         self._tops: dict[tuple[str, str], str | None] = {}
 
@@ -42,6 +43,11 @@ class Resolver:
         for name in names:
             module = None if module is None else self.submodule(module, name)
         return module
+
+    def search_also(self, folder: str) -> None:
+        """Follow an addition to `sys.path`."""
+        self._added_folders.append(folder)
+        self._tops = {key: module for key, module in self._tops.items() if module is not None}
 
     def is_library(self, name: str) -> bool:
         """A folder named after a library, such as `examples/fastapi`, does not stand in for it."""
@@ -97,6 +103,7 @@ class Resolver:
         folders = [
             *(posixpath.join(f, below) for f in plain for below in ("", "src")),
             *self._project_folders,
+            *self._added_folders,
         ]
         found = [module for f in folders if (module := self._within(f.rstrip("/"), name)) is not None]
         # A script run from within a package's folder sees its siblings too.

@@ -24,7 +24,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.languages import filesystem
-from unwind_analysis.languages.python import fields, hooks, library, methods, system
+from unwind_analysis.languages.python import fields, hooks, library, methods, reflection, system
 from unwind_analysis.languages.python.resolution import Resolver, package_folder
 from unwind_analysis.languages.python.subclassing import SubclassHooks
 
@@ -36,7 +36,7 @@ class PythonSemantics(Semantics):
     empty_is_false = True
     literals_are_maps = True
     defers_class_attributes = True
-    library = library.FUNCTIONS | system.FUNCTIONS | fields.FUNCTIONS | hooks.FUNCTIONS
+    library = library.FUNCTIONS | reflection.FUNCTIONS | system.FUNCTIONS | fields.FUNCTIONS | hooks.FUNCTIONS
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
@@ -48,6 +48,8 @@ class PythonSemantics(Semantics):
         self._resolver.libraries = {path.partition(".")[0] for path in vm.library}
         vm.library["importlib.import_module"] = self._import_module
         vm.library["importlib.util.find_spec"] = self._find_module
+        for path in ("sys.path.append", "sys.path.insert", "site.addsitedir"):
+            vm.library[path] = self._extend_search_path
 
     def entry_points(self) -> list[str]:
         return self._resolver.entry_points()
@@ -90,7 +92,7 @@ class PythonSemantics(Semantics):
         if found := self._module_attribute(vm, module, name):
             return found
         if name == "globals":
-            return Builtin(lambda *_: library.namespace(vm, module))
+            return Builtin(lambda *_: reflection.namespace(vm, module))
         found = self._from_stars(vm, module, name, is_certain=hasattr(builtins, name))
         if found is None and (below := self._resolver.submodule(module.path, name)) and below in vm.modules:
             # Importing `package.module` binds `module` in the package.
@@ -167,6 +169,12 @@ class PythonSemantics(Semantics):
 
         return vm.each(given.at(0, "name"), load)
 
+    def _extend_search_path(self, vm: Machine, given: Arguments) -> Value:
+        for location in given.positional[-1:]:
+            if (folder := filesystem.locate(vm, system.as_text(location))) is not None:
+                self._resolver.search_also(folder)
+        return NONE
+
     def _find_module(self, vm: Machine, given: Arguments) -> Value:
         """Only the project's own modules are known to be there, or to be missing."""
         importer, name = vm.call_stack[-1].at.path if vm.call_stack else "", text_of(given.at(0, "name"))
@@ -188,7 +196,7 @@ class PythonSemantics(Semantics):
             case "__path__" if folder is not None:
                 return vm.new_list([Const(filesystem.absolute(self.sources, folder))])
             case "__dict__":
-                return library.namespace(vm, module)
+                return reflection.namespace(vm, module)
             case "__doc__":
                 return NONE
         return None

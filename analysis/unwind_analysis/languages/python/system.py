@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.operators import concatenate
@@ -20,6 +20,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     derive,
     text_of,
+    unknown_from,
 )
 from unwind_analysis.languages import common, filesystem
 
@@ -56,6 +57,11 @@ class PathValue(Native):
         match name:
             case "parent":
                 return PathValue(derive(posixpath.dirname(text), [self.text]))
+            case "parents":
+                above = filesystem.ancestors(text.strip("/"))
+                return vm.new_list(
+                    [PathValue(derive("/" * text.startswith("/") + one, [self.text])) for one in above]
+                )
             case "name":
                 return derive(posixpath.basename(text), [self.text])
             case "stem" | "suffix":
@@ -85,12 +91,12 @@ def value_at(path: str) -> Value | None:
     return Environment() if path in ("os.environ", "decouple.config") else None
 
 
-def _as_text(value: Value) -> Value:
+def as_text(value: Value) -> Value:
     return value.text if isinstance(value, PathValue) else value
 
 
 def _on_paths(function: Callable[..., Any]) -> Handler:
-    return lambda vm, given: common.pure(function)(vm, Arguments(list(map(_as_text, given.positional))))
+    return lambda vm, given: common.pure(function)(vm, Arguments(list(map(as_text, given.positional))))
 
 
 def _path(vm: Machine, given: Arguments) -> Value:
@@ -98,8 +104,15 @@ def _path(vm: Machine, given: Arguments) -> Value:
     return PathValue(text) if isinstance(text, Const) else text
 
 
+def _split_url(vm: Machine, given: Arguments) -> Value:
+    parts = common.pure(urlsplit)(vm, given)
+    if not isinstance(parts, Seq):
+        return unknown_from(parts)
+    return Obj(is_open=True, slots=dict(zip(("scheme", "netloc", "path"), parts.items, strict=False)))
+
+
 def _is_kind(*, file: bool, folder: bool) -> Handler:
-    return lambda vm, given: filesystem.is_kind(vm, _as_text(given.at(0)), file=file, folder=folder)
+    return lambda vm, given: filesystem.is_kind(vm, as_text(given.at(0)), file=file, folder=folder)
 
 
 def _modules(*, recursive: bool) -> Handler:
@@ -119,7 +132,7 @@ def _modules(*, recursive: bool) -> Handler:
         return found
 
     def handle(vm: Machine, given: Arguments) -> Value:
-        folders = [filesystem.locate(vm, _as_text(one)) for one in vm.items(given.at(0, "path"))]
+        folders = [filesystem.locate(vm, as_text(one)) for one in vm.items(given.at(0, "path"))]
         if None in folders:
             return Unknown("a folder is listed at run time")
         prefix = given.get(1, "prefix") or Const("")
@@ -130,9 +143,19 @@ def _modules(*, recursive: bool) -> Handler:
 
 FUNCTIONS: dict[str, Handler] = {
     "os.getenv": Environment().call,
-    **dict.fromkeys(("starlette.config.Config", "environs.Env", "environ.Env"), lambda *_: Environment()),
+    **dict.fromkeys(
+        (
+            "starlette.config.Config",
+            "environs.Env",
+            "environs.FileAwareEnv",
+            "environ.Env",
+            "environ.FileAwareEnv",
+        ),
+        lambda *_: Environment(),
+    ),
     **dict.fromkeys(("os.path.join", "posixpath.join"), _on_paths(posixpath.join)),
     "urllib.parse.urljoin": common.pure(urljoin),
+    **dict.fromkeys(("urllib.parse.urlparse", "urllib.parse.urlsplit"), _split_url),
     "os.path.dirname": _on_paths(posixpath.dirname),
     "os.path.basename": _on_paths(posixpath.basename),
     "os.path.splitext": _on_paths(posixpath.splitext),
@@ -141,7 +164,7 @@ FUNCTIONS: dict[str, Handler] = {
     "os.path.exists": _is_kind(file=True, folder=True),
     "os.path.isfile": _is_kind(file=True, folder=False),
     "os.path.isdir": _is_kind(file=False, folder=True),
-    "os.listdir": lambda vm, given: filesystem.list_folder(vm, _as_text(given.at(0))),
+    "os.listdir": lambda vm, given: filesystem.list_folder(vm, as_text(given.at(0))),
     "glob.glob": lambda vm, given: filesystem.glob(vm, given.at(0)),
     "pathlib.Path": _path,
     "pkgutil.iter_modules": _modules(recursive=False),
