@@ -20,6 +20,8 @@ THIS = "<this>"
 OWNER = "<class>"
 IS_ENTRY = "<is entry>"
 DECORATED = "<decorated>"
+# The name of the argument that is a block, in a language whose calls can have one.
+BLOCK = "<block>"
 
 
 class Site(NamedTuple):

@@ -42,6 +42,9 @@ MAX_KEPT_SEARCHES = 400
 MAX_CONFIG_LAYERS = 60
 MAX_PATTERN_REPEATS = 4
 
+# How many folders down the `app` and `lib` folders of a Ruby package are looked for.
+MAX_PACKAGE_DEPTH = 5
+
 MAX_PATH_VARIANTS = 32
 MAX_MOUNT_DEPTH = 40
 MAX_LINKED_RECORDS = 100_000

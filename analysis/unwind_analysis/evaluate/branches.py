@@ -72,9 +72,9 @@ _SURE = {True: Truth(True, True), False: Truth(False, True)}
 def truth(vm: Machine, value: Value) -> Truth:
     match value:
         case Const(scalar, _, None):
-            return _SURE[bool(scalar)]
+            return _SURE[vm.language.is_true(scalar)]
         case Const(scalar, _, setting):
-            return Truth(bool(scalar), setting=setting)
+            return Truth(vm.language.is_true(scalar), setting=setting)
         case Unknown(_, text):
             return _SURE[True] if text and text.strip(GAP) else _UNSURE
         case Library() | Maybe():

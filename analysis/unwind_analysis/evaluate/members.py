@@ -126,6 +126,7 @@ def set_item(vm: Machine, owner: Value, key: Value, value: Value) -> None:
             return
         if isinstance(key, Unknown | Seq):
             owner.is_open = True
+            owner.strays += ((key, value),)
         else:
             owner.keys[key_of(vm, key)] = key
             vm.write(owner, key_of(vm, key), value)

@@ -137,5 +137,8 @@ class Semantics(ABC):
     def finish_class(self, vm: Machine, cls: Class) -> None:  # noqa: B027
         """Adjust a class whose body has just run."""
 
+    def is_true(self, scalar: ir.Scalar) -> bool:
+        return bool(scalar)
+
     def key(self, value: Const) -> Hashable:
         return value.value

@@ -159,6 +159,8 @@ class Obj(Store):
     is_map: bool = False
     is_open: bool = False
     keys: dict[Hashable, Value] = field(default_factory=dict)
+    # The entries that have no slot, since their keys are not known.
+    strays: tuple[tuple[Value, Value], ...] = ()
 
 
 @dataclass(slots=True, eq=False)

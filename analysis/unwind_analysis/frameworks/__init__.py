@@ -15,6 +15,7 @@ from unwind_analysis.frameworks.koa import KOA
 from unwind_analysis.frameworks.nestjs import NESTJS
 from unwind_analysis.frameworks.net_http import NET_HTTP
 from unwind_analysis.frameworks.nextjs import NEXTJS
+from unwind_analysis.frameworks.rails import RAILS
 from unwind_analysis.frameworks.spring import SPRING
 from unwind_analysis.frameworks.starlette import STARLETTE
 
@@ -34,6 +35,7 @@ FRAMEWORKS = (
     QUART,
     DJANGO,
     DRF,
+    RAILS,
     SPRING,
     NET_HTTP,
     CHI,

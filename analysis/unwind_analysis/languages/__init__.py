@@ -11,6 +11,8 @@ from unwind_analysis.languages.javascript.grammar import JavaScriptGrammar
 from unwind_analysis.languages.javascript.semantics import JavaScriptSemantics
 from unwind_analysis.languages.python.grammar import PythonGrammar
 from unwind_analysis.languages.python.semantics import PythonSemantics
+from unwind_analysis.languages.ruby.grammar import RubyGrammar
+from unwind_analysis.languages.ruby.semantics import RubySemantics
 from unwind_analysis.syntax import Grammar, Unit
 from unwind_analysis.text import Text
 
@@ -24,6 +26,7 @@ class Language(NamedTuple):
 LANGUAGES = (
     Language("javascript", JavaScriptGrammar(), JavaScriptSemantics),
     Language("python", PythonGrammar(), PythonSemantics),
+    Language("ruby", RubyGrammar(), RubySemantics),
     Language("go", GoGrammar(), GoSemantics),
     Language("java", JavaGrammar(), JavaSemantics),
 )

@@ -14,6 +14,7 @@ from unwind_analysis.workspace.reading import DATA_SUFFIXES, Content, admit, rea
 _MANIFESTS = (
     "Dockerfile",
     "Procfile",
+    "Gemfile",
     "go.mod",
     "requirements.txt",
     "pom.xml",
@@ -23,7 +24,7 @@ _MANIFESTS = (
     "spring.factories",
     "org.springframework.boot.autoconfigure.AutoConfiguration.imports",
 )
-_LOCK_FILES = frozenset({"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"})
+_LOCK_FILES = frozenset({"Gemfile.lock", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"})
 
 
 class Workspace:

@@ -21,7 +21,7 @@ _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
 # These are also ordinary names, such as a `vendor` resource, so they count only beside a manifest.
 _VENDOR_FOLDERS = frozenset({"vendor", "third_party"})
 _BUILD_FOLDERS = frozenset({"dist", "build", "out", "coverage"})
-_MANIFESTS = frozenset({"package.json", "pyproject.toml", "setup.py"})
+_MANIFESTS = frozenset({"package.json", "pyproject.toml", "setup.py", "Gemfile"})
 _SOURCE_BESIDE_BUILD = frozenset({"src", "tsconfig.json", "pyproject.toml", "setup.py"})
 _JAVA_BUILD_FOLDERS = frozenset({"target", "build", "out"})
 _JAVA_MANIFESTS = frozenset({"pom.xml", "build.gradle", "build.gradle.kts"})
@@ -32,6 +32,7 @@ _GO_MANIFEST = "go.mod"
 _TEST_PATH = re.compile(
     r"(^|/)(tests?|testing|__tests?__|__mocks__|__fixtures__|specs?|e2e|cypress|test[-_](utils|helpers))/"
     r"|[.-](test|spec|e2e|stories)\.\w+$|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$"
+    r"|_(spec|test)\.rb$|(^|/)features/(support|step_definitions)/"
     r"|_test\.go$|(^|/)(testdata|testutils?|mocks)/.*\.go$"
 )
 

@@ -13,6 +13,7 @@ from unwind_play.inserters import (
     koa,
     nestjs,
     nextjs,
+    rails,
     spring,
     starlette,
 )
@@ -38,6 +39,7 @@ INSERTERS: dict[str, Callable[[Wanted], list[Edit]]] = {
     "net/http": go.net_http,
     "nextjs": nextjs.insert,
     "quart": flask.insert,
+    "rails": rails.insert,
     "spring": spring.insert,
     "starlette": starlette.insert,
 }

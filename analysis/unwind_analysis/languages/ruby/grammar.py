@@ -1,0 +1,43 @@
+"""Ruby's syntax, as far as it matters outside lowering."""
+
+import re
+
+from tree_sitter import Node
+
+from unwind_analysis import ir
+from unwind_analysis.languages.ruby.lower_statements import RubyLowering
+from unwind_analysis.syntax import Grammar, Lowering, children
+
+
+class RubyGrammar(Grammar):
+    suffixes = (".rb", ".ru", ".gemspec")
+    line_comment = "#"
+    block_types = frozenset({"program", "body_statement", "block_body", "then", "else", "do", "begin"})
+    function_types = frozenset({"method", "singleton_method"})
+
+    def parser_name(self, path: str) -> str:
+        return "ruby"
+
+    def lowering(self, path: str, key: ir.BodyKey, source: bytes) -> Lowering:
+        return RubyLowering(path, key, source)
+
+    def imports_package(self, source: bytes, package: str) -> bool:
+        """Bundler requires gems for the whole program, so most files only name the gem's constant."""
+        constant = package.title().replace("_", "").encode()
+        return constant in source and re.search(rb"\b%b(?:\.|::)\w" % constant, source) is not None
+
+    def call_parts(self, call: Node) -> tuple[Node, Node | None, list[Node]]:
+        given = children(call.child_by_field_name("arguments"))
+        name = call.child_by_field_name("method") or call
+        return name, call.child_by_field_name("receiver"), list(map(_essence, given))
+
+    def function_name(self, function: Node) -> Node | None:
+        return function.child_by_field_name("name")
+
+
+def _essence(argument: Node) -> Node:
+    """Of `"/a" => "b#c"` it is the key that stands out, and of `to: "b#c"` the value."""
+    key = argument.child_by_field_name("key") if argument.type == "pair" else None
+    if key is None:
+        return argument
+    return key if key.type == "string" else argument.child_by_field_name("value") or key
