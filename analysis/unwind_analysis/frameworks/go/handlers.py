@@ -82,8 +82,9 @@ def middleware_in(recorder: Recorder, given: Arguments, start: int, end: int | N
 def describe_handler(recorder: Recorder, core: Value, written: ir.Node | None) -> Callee:
     """A function that `s.handleList()` returns goes by the name of its maker."""
     callee = recorder.handler(core, written)
-    if isinstance(core, Closure) and core.node.name is None and not isinstance(written, ir.Function):
-        return callee._replace(name=core.scope.frame.name if isinstance(written, ir.Call) else callee.name)
+    if isinstance(core, Closure) and core.node.name is None and isinstance(written, ir.Call):
+        is_written_here = core.node.at.body[:-1] == written.at.body and core.node.at.path == written.at.path
+        return callee if is_written_here else callee._replace(name=core.scope.frame.name or None)
     return callee
 
 
@@ -147,9 +148,8 @@ class _Unwrapping:
     def _maker(self, wrapper: Closure) -> Callee:
         """`requireRole("admin")(next)` is named after the nearest function that has a name."""
         path, key = wrapper.node.at.path, wrapper.node.body
-        maker = wrapper.slots.get(ir.DECORATED)
         outer = (self._vm.definitions.get((path, key[:end])) for end in range(len(key) - 1, 0, -1))
-        for one in (maker, *outer):
+        for one in outer:
             if isinstance(one, Closure) and one.node.name:
                 return Callee(one.qualified_name if one.owner else one.node.name, None, one.node.at)
         return Callee(None, None, wrapper.node.at)

@@ -111,10 +111,11 @@ class Hosting:
         hosts = [
             one
             for one in self.made
-            if type(one) is type(value)
-            and self._module(one.router.at.path) == module
-            and not any(one is other for other, _ in self._stand_ins)
+            if type(one) is type(value) and self._module(one.router.at.path) == module
         ]
+        if is_root and value.is_engine and len({host.router.at for host in hosts}) > 1:
+            # Whichever engine it is, its paths are whole. All such values make one application.
+            hosts = [one for one in hosts if any(one is other for other, _ in self._stand_ins)]
         if is_root and len({host.router.at for host in hosts}) == 1:
             for host in hosts:
                 mount = Mount(piece=Piece("", Place(router.at)), child=router, swept=router.swept)

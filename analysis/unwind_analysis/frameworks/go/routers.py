@@ -11,6 +11,7 @@ from typing import ClassVar, Self
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.operators import concatenate
 from unwind_analysis.evaluate.values import (
+    GAP,
     Arguments,
     Builtin,
     Closure,
@@ -118,7 +119,7 @@ class GoRouter(NestedRouter, ABC):
                         piece=piece, methods=methods, handler=described, middleware=(*self.middleware, *own)
                     )
                 ]
-            elif _only_passes_on(vm, piece, core):
+            elif _only_passes_on(vm, piece):
                 self.recorder.used_sites.update(call.at for call in vm.call_stack)
                 made = []
             elif _is_foreign(core, piece, is_subtree and may_be_router):
@@ -167,10 +168,9 @@ def _is_foreign(core: Value, piece: Piece, may_be_application: bool) -> bool:
     return _GRPC_SERVICE.fullmatch(piece.template) is not None
 
 
-def _only_passes_on(vm: Machine, piece: Piece, core: Value) -> bool:
+def _only_passes_on(vm: Machine, piece: Piece) -> bool:
     """Tell a project's own `Put(path, handler)`, which nothing has called, from a route."""
-    reasons = (piece.reason, core.reason if isinstance(core, Unknown) else None)
-    return vm.swept is not None and all(reason and "is passed in by" in reason for reason in reasons)
+    return vm.swept is not None and piece.template == GAP and "is passed in by" in (piece.reason or "")
 
 
 def _note_routers_in_sight(scope: Scope) -> None:

@@ -21,6 +21,7 @@ from unwind_analysis.evaluate.values import (
     Unknown,
     Value,
     assume,
+    derive,
     is_none,
     text_of,
     unknown_from,
@@ -29,6 +30,7 @@ from unwind_analysis.languages import common
 from unwind_analysis.languages.common import first_argument, pure
 
 _VERB = re.compile(r"%(?:\[(\d+)\])?([^a-zA-Z%]*[a-zA-Z%])")
+_URL = re.compile(r"(?:(?P<Scheme>\w+)://(?P<Host>[^/?#]*))?(?P<Path>[^?#]*)")
 _HTTP_METHODS = ("Get", "Head", "Post", "Put", "Patch", "Delete", "Connect", "Options", "Trace")
 
 CONSTANTS = {f"net/http.Method{name}": name.upper() for name in _HTTP_METHODS}
@@ -158,6 +160,18 @@ def _cut(text: str, separator: str) -> tuple[str, str, bool]:
     return before, after, bool(found)
 
 
+def _parse_url(vm: Machine, given: Arguments) -> Value:
+    def parse(text: Value) -> Value:
+        match = _URL.match("" if is_unset(text) else text_of(text) or "")
+        if not isinstance(text, Const) or not match:
+            return unknown_from(text)
+        url = Obj(slots={name: derive(part or "", [text]) for name, part in match.groupdict().items()})
+        url.slots["EscapedPath"] = Builtin(lambda *_: url.slots["Path"])
+        return url
+
+    return Seq([vm.each(given.at(0), parse), NONE])
+
+
 def _environment(vm: Machine, given: Arguments) -> Value:
     return common.setting(given.at(0), NONE)
 
@@ -223,6 +237,7 @@ FUNCTIONS: dict[str, Handler] = {
     "path/filepath.Join": _join_paths,
     "path.Clean": lambda vm, given: _reshaped(_clean, given.at(0)),
     "net/url.JoinPath": lambda vm, given: Seq([_join_paths(vm, given), NONE]),
+    "net/url.Parse": _parse_url,
     "strconv.Itoa": pure(str),
     "strings.Builder{}": lambda *_: _Builder(),
     "strings.Contains": pure(str.__contains__),

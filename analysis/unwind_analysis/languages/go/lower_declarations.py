@@ -4,7 +4,10 @@ A package's declarations have no order. So a file lists them as fields, which th
 when its last statement, `declare`, runs. A method's field is named `Type.method`.
 """
 
+import re
 from collections.abc import Iterator
+from functools import reduce
+from typing import cast
 
 from tree_sitter import Node
 
@@ -15,9 +18,13 @@ from unwind_analysis.languages.go.names import TYPE
 from unwind_analysis.syntax import children, first_child
 
 _NO_EFFECT_AT_START = ("defer_statement", "send_statement", "empty_statement", "fallthrough_statement")
+_SERVED_BY = re.compile(r"(?<![\w.])([\w.]+)\.ServeHTTP\(")
+_CHANGES_PATH = re.compile(r"\.(?:Path|URL|RoutePath) = ")
 
 
 class GoLowering(StatementLowering):
+    _parameter_names: tuple[str, ...] = ()
+
     def lower_body(self, node: Node) -> ir.Body:
         if node.type in ("type_spec", "struct_type"):
             return self.type_body(node)
@@ -48,7 +55,23 @@ class GoLowering(StatementLowering):
     def on_func_literal(self, node: Node) -> ir.Node:
         holder = node.parent.parent if node.parent and node.parent.type == "expression_list" else None
         name = holder and (self.field_text(holder, "name") or self.field_text(holder, "left"))
-        return self._function(node, name if name and name.isidentifier() else None)
+        function = self._function(node, name if name and name.isidentifier() else None)
+        called = self._handed_on_to(node)
+        return ir.Operator("wrapper", (function, *called)) if called else function
+
+    def _handed_on_to(self, literal: Node) -> list[ir.Node]:
+        """Return what a function literal seems to pass its request to, without lowering its body."""
+        own = [name for name, _ in self._declared(literal.child_by_field_name("parameters"))]
+        body = self.field_text(literal, "body")
+        if not own or _CHANGES_PATH.search(body):
+            return []
+        names = _SERVED_BY.findall(body) if ".ServeHTTP(" in body else []
+        # With a writer and a request, a call that is given only one of them is no handler's.
+        arguments = rf"\((?=[^\n]*\b{re.escape(own[-1])}\b)" + r"(?=[^\n]*,)" * (len(own) > 1)
+        given = (name for name in self._parameter_names if f"{name}(" in body)
+        names = names or [name for name in given if re.search(rf"(?<![\w.]){name}{arguments}", body)]
+        paths = (name.split(".") for name in dict.fromkeys(names))
+        return [reduce(ir.Member, rest, cast(ir.Node, ir.Name(first))) for first, *rest in paths]
 
     def _function(self, node: Node, name: str | None) -> ir.Function:
         arity = len(self._declared(node.child_by_field_name("parameters")))
@@ -118,6 +141,7 @@ class GoLowering(StatementLowering):
             ir.Parameter(name, local(name), _passing(kind), annotation=self.annotation(kind))
             for name, kind in receivers + self._declared(node.child_by_field_name("parameters"))
         ]
+        self._parameter_names = tuple(one.name for one in parameters if one.name)
         start = [
             ir.Assign(local(name), ir.Operator("copy", (ir.Name(name),)))
             for name, kind in receivers

@@ -132,10 +132,18 @@ class ExpressionLowering(TypeLowering, ABC):
             return self.lower(written[0])
         if function is not None and function.type == "index_expression" and self._names_type(function):
             function = function.child_by_field_name("operand")
-        call = self.call(node, self.lower(function), tuple(map(self.lower, written)))
+        call = self.call(node, self.lower(function), tuple(map(self._argument, written)))
         if len(written) > 2 and _FLAG_BINDER.fullmatch(ir.called_name(call) or ""):
-            return ir.Assign(call.arguments[0], ir.Operator("flag", (call.arguments[1], call.arguments[-2])))
+            default = ir.Operator("flag", (call.arguments[1], call.arguments[-2]))
+            return ir.Assign(self.lower(written[0]), default)
         return call
+
+    def _argument(self, node: Node) -> ir.Node:
+        """Whoever is given the address of a scalar may set it, which makes its value a mere default."""
+        value = self.lower(node)
+        if isinstance(value, ir.Name | ir.Member) and self.source[node.start_byte] == ord("&"):
+            return ir.Assign(value, ir.Operator("lend", (ir.Literal(ir.label(value)), value)))
+        return value
 
     def _names_type(self, index: Node) -> bool:
         """Tell `handle[Order](…)` from `handlers[name](…)`, by the case of the name."""

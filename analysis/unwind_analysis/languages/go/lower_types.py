@@ -37,8 +37,6 @@ class TypeLowering(Lowering, ABC):
                 return self.annotation(node.child_by_field_name("value"))
             case "struct_type":
                 return ir.Class(None, self.nest(node), self.site(node), ())
-            case "function_type":
-                return ir.Operator("function type", (ir.Literal("." in self.text(node)),))
         return self.annotation(node.child_by_field_name("element")) if node.type in _LIST_TYPES else None
 
     def type_value(self, node: Node | None) -> ir.Node:

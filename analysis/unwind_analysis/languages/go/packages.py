@@ -7,7 +7,19 @@ from unwind_analysis import ir
 from unwind_analysis.evaluate import bindings
 from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Class, Closure, Frame, Lazy, Module, Native, Scope, Unknown, Value
+from unwind_analysis.evaluate.values import (
+    Arguments,
+    Class,
+    Closure,
+    Frame,
+    Lazy,
+    Module,
+    Native,
+    Scope,
+    Unknown,
+    Value,
+    innermost_function,
+)
 from unwind_analysis.languages.go.resolution import Resolver
 
 
@@ -38,6 +50,9 @@ class Packages:
         self._by_folder: dict[str, Package] = {}
         self._waiting: dict[str, dict[str, bool]] = {}
         self._imported: set[str] = set()
+        self._leading: dict[str, bool] = {}
+        # What the running program's command line library may call.
+        self.commands: list[Value] = []
 
     def get(self, folder: str) -> Package:
         if folder not in self._by_folder:
@@ -51,10 +66,14 @@ class Packages:
         """Return the programs that import any code that may register routes."""
         for path in self._resolver.programs():
             imported = self._resolver.imported_by(path)
-            if any(self._has_wiring(vm, folder) for folder in imported):
+            if self.leads_to_wiring(vm, path):
                 self._waiting[path] = imported
                 self._imported |= imported.keys()
         return list(self._waiting)
+
+    def leads_to_wiring(self, vm: Machine, path: str) -> bool:
+        """Say whether a file's package, or one that it imports, may register routes."""
+        return self._leads(vm, posixpath.dirname(path))
 
     def prepare(self, vm: Machine, module: Module, scope: Scope) -> None:
         if self._is_starting(vm, module.path):
@@ -94,6 +113,12 @@ class Packages:
                 self._start(vm, self.get(folder))
         if isinstance(main := self.holding(path).find(vm, "main"), Closure):
             vm.run_once(vm.enter(path, main.node.body) or ir.Body(()), _scope_of(main))
+        commands, self.commands = self.commands, []
+        for command in commands:
+            function = innermost_function(command)
+            if function and self.leads_to_wiring(vm, function.node.at.path):
+                with vm.detached(), vm.budget.for_wiring():
+                    vm.call_with(command, Arguments(is_open=True))
 
     def _start(self, vm: Machine, package: Package) -> None:
         if package.has_started:
@@ -111,6 +136,13 @@ class Packages:
                         vm.force(one)
                     else:
                         vm.call(one)
+
+    def _leads(self, vm: Machine, folder: str) -> bool:
+        if folder not in self._leading:
+            self._leading[folder] = self._has_wiring(vm, folder)
+            imported = self._resolver.imports(folder)
+            self._leading[folder] = self._leading[folder] or any(self._leads(vm, one) for one in imported)
+        return self._leading[folder]
 
     def _has_wiring(self, vm: Machine, folder: str) -> bool:
         return vm.wiring.in_folder(folder) and any(map(vm.wiring.in_file, self._resolver.files(folder)))

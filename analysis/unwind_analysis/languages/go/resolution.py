@@ -39,6 +39,7 @@ class Resolver:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._indexes: dict[str, Index] = {}
+        self._imports: dict[str, dict[str, bool]] = {}
 
     def programs(self) -> list[str]:
         """Return the files that have the `main` function of a `main` package."""
@@ -55,12 +56,12 @@ class Resolver:
         return posixpath.basename(without_version(names.get(folder, ""))) or None, folder
 
     def resolve(self, importer: str, specifier: str) -> str | None:
-        """Return the folder that an import names, which may not exist, or None for a library."""
+        """Return the folder that a folder's import names, which may not exist, or None for a library."""
         if specifier.startswith("."):
-            return filesystem.join(posixpath.dirname(importer), specifier)
+            return filesystem.join(importer, specifier)
         matches = [one for one in self._modules if f"{specifier}/".startswith(f"{one[0]}/")]
         # Examples in one repository often share a module's name.
-        matches.sort(key=lambda one: (-len(one[0]), not importer.startswith(f"{one[1]}/")))
+        matches.sort(key=lambda one: (-len(one[0]), not f"{importer}/".startswith(f"{one[1]}/")))
         if matches:
             return filesystem.join(matches[0][1], specifier.removeprefix(matches[0][0]).lstrip("/"))
         # Before modules, an import path ended in the folder's own name.
@@ -90,6 +91,16 @@ class Resolver:
                     index.methods[owner].append(method)
         return self._indexes[folder]
 
+    def imports(self, folder: str) -> dict[str, bool]:
+        """Return the project's packages that a package imports, and whether only to have each start."""
+        if folder not in self._imports:
+            found = self._imports[folder] = {}
+            written = {one for path in self.files(folder) for one in self._sources.skim(path, _imports) or ()}
+            for specifier, is_blank in sorted(written):
+                if (imported := self.resolve(folder, specifier)) is not None:
+                    found[imported] = is_blank
+        return self._imports[folder]
+
     def imported_by(self, program: str) -> dict[str, bool]:
         """Return a program's packages in the order in which they start, and if each is imported for that."""
         order: dict[str, bool] = {}
@@ -97,12 +108,10 @@ class Resolver:
 
         def visit(folder: str) -> None:
             seen.add(folder)
-            for path in self.files(folder):
-                for is_blank, specifier in self._sources.skim(path, _imports) or ():
-                    if (imported := self.resolve(path, specifier)) is not None:
-                        if imported not in seen:
-                            visit(imported)
-                        order[imported] = order.get(imported, False) or is_blank
+            for imported, is_blank in self.imports(folder).items():
+                if imported not in seen:
+                    visit(imported)
+                order[imported] = order.get(imported, False) or is_blank
 
         visit(posixpath.dirname(program))
         return {**order, posixpath.dirname(program): True}
@@ -141,6 +150,6 @@ def _outline(source: bytes) -> Outline:
     return Outline(_package_name(source), tuple(dict.fromkeys(name.decode() for name in names)))
 
 
-def _imports(source: bytes) -> tuple[tuple[bool, str], ...]:
+def _imports(source: bytes) -> tuple[tuple[str, bool], ...]:
     found = (one for group in _IMPORTS.findall(source) for one in _IMPORTED.findall(group))
-    return tuple((alias == b"_", path.decode(errors="replace")) for alias, path in found)
+    return tuple((path.decode(errors="replace"), alias == b"_") for alias, path in found)

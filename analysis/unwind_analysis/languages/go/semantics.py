@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from contextlib import nullcontext
 from functools import partial
 
 from unwind_analysis import ir
@@ -41,6 +42,8 @@ from unwind_analysis.languages.go.packages import Package, Packages
 from unwind_analysis.languages.go.resolution import Resolver, library_name, without_version
 from unwind_analysis.limits import MAX_LOOP_ROUNDS
 
+_COMMAND_LIBRARIES = ("github.com/spf13/cobra.", "github.com/urfave/cli.", "gopkg.in/urfave/cli.")
+_COMMAND_ACTIONS = ("Run", "RunE", "Action")
 _DECODER = re.compile(r"Unmarshal|Decode|Process|Parse|Load|Read|Scan|Bind|Populate|MapTo|Merge|Set$")
 
 
@@ -78,7 +81,7 @@ class GoSemantics(Semantics):
 
     def run_import(self, vm: Machine, node: ir.Import, scope: Scope) -> None:
         module, specifier, name = scope.frame.module, node.specifier, node.names[0].alias
-        folder = self._resolver.resolve(module.path, specifier)
+        folder = self._resolver.resolve(posixpath.dirname(module.path), specifier)
         value: Value
         if folder is None:
             value = Library(without_version(specifier))
@@ -121,6 +124,8 @@ class GoSemantics(Semantics):
 
     def call(self, vm: Machine, node: ir.Call, callee: Value, arguments: Arguments) -> Value:
         if node.constructs:
+            if isinstance(callee, Library) and callee.path.startswith(_COMMAND_LIBRARIES):
+                self._packages.commands += filter(None, map(arguments.named.get, _COMMAND_ACTIONS))
             return self._types.build(vm, callee, arguments)
         match callee:
             case Class():
@@ -131,6 +136,13 @@ class GoSemantics(Semantics):
                 return self._call_function(vm, callee, callee, arguments)
             case Bound():
                 return self._call_function(vm, callee, callee.function, arguments)
+        if isinstance(callee, Library) and callee.path.endswith(".Go"):
+            # An error group or a wait group, which runs the function at once.
+            return (
+                self.call(vm, node, arguments.at(0), Arguments())
+                if isinstance(arguments.at(0), Closure | Bound)
+                else NONE
+            )
         result = vm.call_with(callee, arguments)
         if isinstance(callee, Unknown) or (isinstance(callee, Library) and callee.path not in vm.library):
             return self._after_foreign_call(vm, node, result, arguments)
@@ -166,7 +178,14 @@ class GoSemantics(Semantics):
             case "flag", [name, default]:
                 return library.flag(name, default)
             case "variable", [name, value]:
+                if isinstance(value, Obj) and value.cls:
+                    structs.fill(vm, value, set())
                 return assume(value, text_of(name))
+            case "lend", [name, value]:
+                is_blank = text_of(value) == ""
+                return structs.unset(text_of(name) or "", value) if is_blank else assume(value, text_of(name))
+            case "wrapper", [Closure() as wrapper, *called]:
+                return wrapping.note_wrapped(vm, wrapper, called)
             case "unset", [name, zero]:
                 return structs.unset(text_of(name) or "", zero)
             case "setting", [name, zero, default]:
@@ -199,20 +218,23 @@ class GoSemantics(Semantics):
         identity = (function.node.at.path, function.node.body)
         receivers = [callee.this] if isinstance(callee, Bound) else []
         entries, started = vm.entered.get(identity), next_serial()
-        result = vm.call_with(callee, arguments)
+        # The way from `main` to the routes is often long, and lies in the packages that import them.
+        is_on_the_way = not entries and self._packages.leads_to_wiring(vm, identity[0])
+        with vm.budget.for_wiring() if is_on_the_way else nullcontext():
+            result = vm.call_with(callee, arguments)
         if vm.entered.get(identity) == entries and isinstance(result, Unknown):
             # The call was not followed. It may have set fields, and its declared result still says something.
             for value in (*receivers, *arguments.positional):
                 if isinstance(value, Obj) and value.cls:
                     value.is_open = True
             result.declared = partial(_result_type, vm, function)
-        elif isinstance(result, Closure) and result.serial > started and ir.DECORATED not in result.slots:
+        elif isinstance(result, Closure) and result.serial > started and wrapping.WRAPPED not in result.slots:
             body = vm.sources.body(*identity) or ir.Body(())
             passed: list[Value] = [NONE] * len(receivers) + arguments.positional
             result.wraps = wrapping.wrapped_by_function(vm, body, passed)
             # The innermost call that wraps is the middleware. Those around it only pass it on.
             if result.wraps:
-                result.slots[ir.DECORATED] = function
+                result.slots[wrapping.WRAPPED] = result.wraps
         return result
 
     def _after_foreign_call(self, vm: Machine, node: ir.Call, result: Value, arguments: Arguments) -> Value:

@@ -5,8 +5,15 @@ from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Bound, Builtin, Choice, Closure, Library, Native, Obj, Value
 
-# A function of plain values, such as `func(string) string`, handles no request.
-_PLAIN_FUNCTION_TYPE = ir.Operator("function type", (ir.Literal(False),))
+# Marks a function whose `wraps` is settled, whichever calls pass it on.
+WRAPPED = "<wrapped>"
+
+
+def note_wrapped(vm: Machine, wrapper: Closure, called: list[Value]) -> Closure:
+    """`called` are the values to which the function's text shows it passing a request."""
+    if len(called) == 1 and (isinstance(called[0], Library) or _can_handle(vm, called[0])):
+        wrapper.wraps = wrapper.slots[WRAPPED] = called[0]
+    return wrapper
 
 
 def wrapped_by_function(vm: Machine, body: ir.Body, passed: list[Value]) -> Value | None:
@@ -15,7 +22,10 @@ def wrapped_by_function(vm: Machine, body: ir.Body, passed: list[Value]) -> Valu
         (parameter.annotation, value)
         for parameter, value in zip(body.parameters, passed, strict=False)
         if parameter.passing is ir.Passing.POSITIONAL
-        and parameter.annotation != _PLAIN_FUNCTION_TYPE
+        and parameter.annotation
+        and (
+            parameter.annotation == body.returns or "handle" in (ir.label(parameter.annotation) or "").lower()
+        )
         and _can_handle(vm, value)
     ]
     if len(candidates) > 1:
