@@ -41,6 +41,7 @@ from unwind_analysis.frameworks.node_routers import (
     is_on,
     layers,
     option_layers,
+    required_package,
     verbs_in,
 )
 from unwind_analysis.routing.recorder import Recorder, mount_of
@@ -50,7 +51,7 @@ from unwind_analysis.routing.records import Callee, Mount, Piece, Route, Router,
 _PHASES = ("onRequest", "preParsing", "preValidation", "preHandler")
 _SKIP_OVERRIDE = "Symbol(skip-override)"
 _CHAINABLE = re.compile(r"withTypeProvider$|decorate(Request|Reply)$|(set|add|remove)[A-Z]")
-_APP_FACTORY = re.compile(r"(^|\.)[fF]astify(_\d+\.default)?$|^require\(…\)$")
+_APP_FACTORY = re.compile(r"(^|\.)[fF]astify(_\d+\.default)?$")
 
 _Hooks = dict[str, list[Callee]]
 
@@ -222,7 +223,7 @@ def _fastify_plugin(vm: Machine, given: Arguments) -> Value:
 
 def _classify(call: ir.Call) -> SiteKind | None:
     name, arguments = ir.called_name(call), call.arguments
-    if len(arguments) < 2 and _APP_FACTORY.search(ir.label(call.callee) or ""):
+    if _APP_FACTORY.search(ir.label(call.callee) or "") or required_package(call) == "fastify":
         return SiteKind.APP
     if not arguments or not isinstance(call.callee, ir.Member):
         return classify_call_on_router(call)

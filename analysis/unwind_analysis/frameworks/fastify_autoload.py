@@ -26,6 +26,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.frameworks.node_routers import is_on
 from unwind_analysis.languages import filesystem
+from unwind_analysis.languages.javascript.library import working_folder
 from unwind_analysis.routing.places import current_call
 
 if TYPE_CHECKING:
@@ -44,8 +45,7 @@ class Autoload:
         self._vm = vm
         self._context = context
         self._options = options
-        self._location = vm.member(options, "dir")
-        self._root = filesystem.locate(vm, self._location)
+        self._root = _source_folder(vm, text_of(vm.member(options, "dir")))
 
     def run(self) -> None:
         if self._root is not None and self._vm.sources.is_folder(self._root):
@@ -179,6 +179,14 @@ class Autoload:
 
     def _is_on(self, name: str) -> bool:
         return is_on(self._vm, self._options, name)
+
+
+def _source_folder(vm: Machine, location: str | None) -> str | None:
+    """The location may be that of the build's output."""
+    folder = location and filesystem.relative(vm.sources, posixpath.join(working_folder(vm), location))
+    if not folder or vm.sources.is_folder(folder):
+        return folder
+    return re.sub(r"(^|/)(dist|build)(/src)?(?=/)", r"\1src", folder)
 
 
 def _is_false(value: Value) -> bool:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Const, Library, Obj, Unknown, Value, assume, is_none, text_of
+from unwind_analysis.evaluate.values import Library, Obj, Value, is_none, text_of
 from unwind_analysis.frameworks.fastify_autoload import Autoload
 from unwind_analysis.frameworks.node_paths import fastify_prefixes
+from unwind_analysis.languages.javascript.settings import json_schema_defaults
 from unwind_analysis.routing.records import Callee, Use
 
 if TYPE_CHECKING:
@@ -34,18 +35,9 @@ def register_library(vm: Machine, context: FastifyContext, plugin: Library, opti
     elif package in _GUARDS and _LIMITING_OPTIONS.isdisjoint(given):
         context.add_hook(vm, "onRequest", Callee(package))
     elif package in ("@fastify/env", "fastify-env"):
-        context.decorate(vm, text_of(vm.member(options, "confKey")) or "config", _settings(vm, options))
+        name = text_of(vm.member(options, "confKey")) or "config"
+        context.decorate(vm, name, json_schema_defaults(vm, options))
     for key in ("prefix", "routePrefix"):
         if key in given and not is_none(prefix := vm.member(options, key)):
             for piece in context.recorder.pieces(prefix, fastify_prefixes, context.router, key):
                 context.recorder.add(context.router, Use(piece=piece))
-
-
-def _settings(vm: Machine, options: Value) -> Value:
-    settings = Obj(is_open=True)
-    declared = vm.member(vm.member(options, "schema"), "properties")
-    for name in map(str, declared.slots if isinstance(declared, Obj) else ()):
-        default = vm.member(vm.member(declared, name), "default")
-        is_known = isinstance(default, Const) and not is_none(default)
-        settings.slots[name] = assume(default, name) if is_known else Unknown(f"`{name}` has no default")
-    return settings

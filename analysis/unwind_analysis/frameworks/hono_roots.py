@@ -34,10 +34,15 @@ class Roots:
             if not any(is_exposed for is_exposed, _ in ranks.values()):
                 ranks = {one: (not _is_dead(one), bool(_children(one))) for one in roots}
             for router in roots:
-                router.is_app = ranks[router] == max(ranks.values())
+                router.is_app = ranks[router] == max(ranks.values()) or self._serves_its_class(router)
                 if not router.is_app and _is_dead(router):
                     # Such a factory serves tests, and what they would mount hides no router.
                     router.records = [one for one in router.records if not isinstance(one, Mount)]
+
+    def _serves_its_class(self, router: Router) -> bool:
+        """A Durable Object keeps an application in a field, and passes its requests on to it."""
+        mentioning = self._recorder.vm.sources.mentioning
+        return any(router.at.path in mentioning(f"this.{name}.fetch") for name in ("app", "router", "hono"))
 
     def _exposed(self) -> set[Router | None]:
         """Return what entry points export, or pass requests on to with `app.fetch(…)`."""

@@ -36,6 +36,7 @@ from unwind_analysis.frameworks.node_routers import (
     classify_call_on_router,
     is_on,
     layers,
+    required_package,
     verbs_in,
 )
 from unwind_analysis.routing import templates
@@ -43,7 +44,7 @@ from unwind_analysis.routing.recorder import Recorder, RouterValue, flattened, m
 from unwind_analysis.routing.records import Callee, Piece, Route, Router, Variant
 
 _ROUTER_PACKAGES = ("@koa/router", "koa-router")
-_APP_CLASS = re.compile(r"(^|\.)(Koa|koa|koa_\d+\.default|Application)$|^require\(…\)$")
+_APP_CLASS = re.compile(r"(^|\.)(Koa|koa|koa_\d+\.default|Application)$")
 
 
 class _KoaStack(NodeRouter):
@@ -69,6 +70,8 @@ class KoaApp(_KoaStack):
                 return Builtin(self.listen)
             case "on" | "once":
                 return Builtin(lambda *_: this)
+            case "middleware":
+                return vm.new_list([this])
             case "context":
                 return self.slots.setdefault(name, Obj(is_open=True))
         return None
@@ -107,6 +110,9 @@ class KoaRouter(_KoaStack):
             "redirect": self._redirect,
         }.get(name)
         return Builtin(partial(method, this)) if method else None
+
+    def is_a(self, class_name: str) -> bool:
+        return class_name.startswith(_ROUTER_PACKAGES)
 
     def verb(self, verb: str, this: Value, vm: Machine, given: Arguments) -> Value:
         # A route's name may come before its path.
@@ -181,11 +187,11 @@ def _is_path(value: Value) -> bool:
 
 def _classify(call: ir.Call) -> SiteKind | None:
     name, label = ir.called_name(call) or "", ir.label(call.callee) or ""
-    if call.constructs and _APP_CLASS.search(label):
+    if call.constructs and (_APP_CLASS.search(label) or required_package(call) == "koa"):
         return SiteKind.APP
     if name.endswith("Router") and (call.constructs or name in ("Router", "KoaRouter")):
         return SiteKind.ROUTER
-    if label == "require(…)":
+    if required_package(call) in _ROUTER_PACKAGES:
         return SiteKind.ROUTER
     if name in ("prefix", "register", "redirect") and ROUTER_NAME.search(receiver_name(call)):
         return SiteKind.WIRING

@@ -205,6 +205,14 @@ def starts_with_path(given: Arguments) -> bool:
     return not (is_made_by_library or isinstance(first, Many) or _MIDDLEWARE_NAME.search(name))
 
 
+def required_package(call: ir.Call) -> str | None:
+    """Return the package whose export is called at once, as in `require("fastify")()`."""
+    match call.callee:
+        case ir.Call(ir.Name("require"), (ir.Literal(str() as package),)):
+            return package
+    return None
+
+
 def classify_call_on_router(call: ir.Call) -> SiteKind | None:
     """Pick the calls of verbs, `use` and `route` that have a path or a receiver named like a router."""
     name, arguments = ir.called_name(call), call.arguments

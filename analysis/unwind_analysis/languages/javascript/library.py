@@ -52,6 +52,15 @@ def value_at(path: str) -> Value | None:
     return None
 
 
+def calling_file(vm: Machine) -> str:
+    return vm.call_stack[-1].at.path if vm.call_stack else ""
+
+
+def working_folder(vm: Machine) -> str:
+    """A package's scripts run in its own folder."""
+    return filesystem.absolute(vm.sources, vm.language.package_of(calling_file(vm))[1])
+
+
 def _column(position: int) -> Handler:
     return lambda vm, given: vm.new_list(members.column(vm, members.entries(vm, given.at(0)), position))
 
@@ -161,7 +170,7 @@ def _join_paths(*parts: str) -> str:
 
 
 def _resolve_paths(vm: Machine, given: Arguments) -> Value:
-    root = filesystem.absolute(vm.sources, "")
+    root = working_folder(vm)
     return common.pure(lambda *parts: posixpath.normpath(posixpath.join(root, *parts)))(vm, given)
 
 
@@ -174,6 +183,11 @@ def _parse_path(path: str) -> Value:
 def _file_url(vm: Machine, given: Arguments) -> Value:
     url = concatenate(vm, [Const("file://"), given.at(0)])
     return Obj(slots={"href": url, "toString": Builtin(lambda *_: url)}, is_open=True)
+
+
+def _path_of_url(vm: Machine, given: Arguments) -> Value:
+    url = vm.member(given.at(0), "href") if isinstance(given.at(0), Obj) else given.at(0)
+    return common.pure(lambda text: text.removeprefix("file://"))(vm, Arguments([url]))
 
 
 def _import_default(vm: Machine, given: Arguments) -> Value:
@@ -240,7 +254,7 @@ FUNCTIONS: dict[str, Handler] = {
     "Promise.all": common.first_argument,
     "setImmediate": _run_later,
     "process.nextTick": _run_later,
-    "process.cwd": lambda vm, given: Const(filesystem.absolute(vm.sources, "")),
+    "process.cwd": lambda vm, given: Const(working_folder(vm)),
     "Reflect.defineMetadata": _define_metadata,
     "Reflect.getMetadata": _get_metadata,
     "Reflect.getOwnMetadata": _get_metadata,
@@ -253,14 +267,11 @@ FUNCTIONS: dict[str, Handler] = {
     "path.basename": common.pure(lambda path, suffix="": posixpath.basename(path).removesuffix(suffix)),
     "path.extname": common.pure(lambda path: posixpath.splitext(path)[1]),
     "path.parse": common.pure(_parse_path),
-    "url.fileURLToPath": common.pure(lambda url: url.removeprefix("file://")),
+    "url.fileURLToPath": _path_of_url,
     "url.pathToFileURL": _file_url,
     **{f"fs.{name}Sync": handler for name, handler in _FILE_SYSTEM.items()},
     **{f"fs/promises.{name}": handler for name, handler in _FILE_SYSTEM.items()},
     "fs.existsSync": lambda vm, given: filesystem.is_kind(vm, given.at(0), file=True, folder=True),
-    **dict.fromkeys(
-        ("glob.sync", "glob.globSync", "fast-glob.sync"), lambda vm, given: filesystem.glob(vm, given.at(0))
-    ),
     **dict.fromkeys(
         ("tsyringe.container.resolve", "typedi.Container.get", "typedi.get", "inversify.Container().get"),
         _resolve_service,

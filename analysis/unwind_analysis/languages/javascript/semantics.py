@@ -30,12 +30,13 @@ from unwind_analysis.evaluate.values import (
     Unknown,
     Value,
     is_none,
+    native_of,
     text_of,
     unknown_from,
 )
 from unwind_analysis.languages import filesystem
 from unwind_analysis.languages.data import json_value
-from unwind_analysis.languages.javascript import library, lodash, methods, settings
+from unwind_analysis.languages.javascript import library, loaders, lodash, methods, settings
 from unwind_analysis.languages.javascript.resolution import Resolver
 
 _REGISTRY_OR_VERSION = re.compile(r"^(node|npm|jsr):|(?<=\w)@[\^~]?\d[^/]*")
@@ -47,7 +48,7 @@ class JavaScriptSemantics(Semantics):
     absent_is_none = True
     empty_is_false = False
     literals_are_maps = False
-    library = library.FUNCTIONS | lodash.FUNCTIONS | settings.FUNCTIONS
+    library = library.FUNCTIONS | loaders.FUNCTIONS | lodash.FUNCTIONS | settings.FUNCTIONS
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
@@ -137,6 +138,8 @@ class JavaScriptSemantics(Semantics):
                 return Const(_type_name(value), (), value.assumed if isinstance(value, Const) else None)
             case "instanceof", [Obj(Class() as cls), Class() as base]:
                 return Const(base in classes.ancestry(vm, cls))
+            case "instanceof", [value, Library(path)] if path in vm.stand_ins:
+                return _is_router_of_class(value, path)
             case "instanceof", [value, Library("Array" | "RegExp" as kind)] if not isinstance(value, Unknown):
                 return Const(isinstance(value, Seq if kind == "Array" else Pattern))
         return None
@@ -219,6 +222,13 @@ def _exports(vm: Machine, module: Module) -> Value:
     if (module.path, ()) not in vm.entered or not isinstance(holder, Obj):
         return Unknown(f"{module.path} could not be read", is_lost_module=True)
     return holder.slots["exports"]
+
+
+def _is_router_of_class(value: Value, path: str) -> Value:
+    if isinstance(native := native_of(value), Native) and native.is_a(path):
+        return Const(True)
+    is_plain = isinstance(native, Closure | Seq | Module) or (isinstance(native, Obj) and native.cls is None)
+    return Const(False) if is_plain else unknown_from(value)
 
 
 def _compare(operator: str, left: Value, right: Value) -> Value:

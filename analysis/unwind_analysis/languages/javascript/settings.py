@@ -1,4 +1,4 @@
-"""The defaults that Zod, Joi and envalid give to settings, when they are asked to read the environment."""
+"""The defaults that Zod, Joi, envalid and env-schema give to settings that they read from the environment."""
 
 from collections.abc import Hashable
 
@@ -14,6 +14,7 @@ from unwind_analysis.evaluate.values import (
     Unknown,
     Value,
     assume,
+    is_none,
 )
 
 _ZOD = ("zod", "zod.z", "zod/v4.z", "zod/v3.z")
@@ -61,6 +62,16 @@ def _defaults(vm: Machine, fields: Value | None) -> Value:
     return Obj(slots=slots, is_open=True)
 
 
+def json_schema_defaults(vm: Machine, options: Value) -> Value:
+    declared = vm.member(vm.member(options, "schema"), "properties")
+    names = map(str, declared.slots if isinstance(declared, Obj) else ())
+    fields = Obj()
+    for name in names:
+        default = vm.member(vm.member(declared, name), "default")
+        fields.slots[name] = _Schema(None if is_none(default) else default)
+    return _defaults(vm, fields)
+
+
 def _envalid_field(vm: Machine, given: Arguments) -> Value:
     options = given.at(0)
     return _Schema(vm.read(options, "default") if isinstance(options, Obj) else None)
@@ -69,6 +80,9 @@ def _envalid_field(vm: Machine, given: Arguments) -> Value:
 FUNCTIONS: dict[str, Handler] = {
     **{f"{package}.string": lambda *_: _Schema() for package in _ZOD + _JOI},
     **{f"{package}.object": lambda _, given: _Schema(fields=given.at(0)) for package in _ZOD + _JOI},
+    **dict.fromkeys(
+        ("env-schema", "env-schema.envSchema"), lambda vm, given: json_schema_defaults(vm, given.at(0))
+    ),
     "envalid.str": _envalid_field,
     "envalid.cleanEnv": lambda vm, given: _defaults(vm, given.at(1)),
 }

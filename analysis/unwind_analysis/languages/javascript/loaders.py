@@ -1,0 +1,156 @@
+"""The packages that start-up code finds and loads a folder of routes with."""
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Builtin,
+    Const,
+    Handler,
+    Obj,
+    Seq,
+    Unknown,
+    Value,
+    derive,
+    innermost_function,
+    is_none,
+    text_of,
+)
+from unwind_analysis.languages import common, filesystem
+from unwind_analysis.languages.javascript.library import calling_file, working_folder
+from unwind_analysis.limits import MAX_PATH_VARIANTS
+
+_ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}|@\(([^()]*)\)")
+_NOT_KNOWN = "a folder is searched at run time"
+
+
+def _glob(vm: Machine, given: Arguments) -> Value:
+    options = given.at(1) if isinstance(given.at(1), Obj) else NONE
+    cwd = vm.member(options, "cwd")
+    start = working_folder(vm) if is_none(cwd) else text_of(cwd)
+    wanted, ignored = _patterns(given.at(0)), _patterns(vm.member(options, "ignore"))
+    found: Value = Unknown(_NOT_KNOWN)
+    if start is not None and wanted is not None and ignored is not None:
+        start = posixpath.join(working_folder(vm), start)
+        ignored += [pattern[1:] for pattern in wanted if pattern.startswith("!")]
+        is_absolute = _is_true(vm.member(options, "absolute"))
+        found = _search(vm, start, wanted, ignored, is_absolute=is_absolute)
+    if innermost_function(callback := given.at(len(given.positional) - 1)):
+        vm.call(callback, NONE, found)
+    return found
+
+
+def _search(vm: Machine, start: str, wanted: list[str], ignored: list[str], *, is_absolute: bool) -> Value:
+    unwanted = [
+        posixpath.normpath(one if one.startswith("**") else posixpath.join(start, one)) for one in ignored
+    ]
+    paths: list[str] = []
+    for pattern in (one for one in wanted if not one.startswith("!")):
+        matches = filesystem.glob(vm, Const(posixpath.normpath(posixpath.join(start, pattern))))
+        if not isinstance(matches, Seq):
+            return matches
+        for path in filter(None, map(text_of, matches.items)):
+            if not any(
+                fnmatchcase(path, one) or fnmatchcase(path, one.replace("**/", "")) for one in unwanted
+            ):
+                own = ("./" if pattern.startswith("./") else "") + posixpath.relpath(path, start)
+                paths.append(path if is_absolute or pattern.startswith("/") else own)
+    return vm.new_list([Const(path) for path in dict.fromkeys(paths)])
+
+
+def _patterns(value: Value) -> list[str] | None:
+    """Return a pattern or a list of them with `{a,b}` spelled out, or None if one is not known."""
+    given = (
+        []
+        if is_none(value)
+        else [text_of(one) for one in (value.items if isinstance(value, Seq) else [value])]
+    )
+    pending, plain = list(filter(None, given)), list[str]()
+    if len(pending) < len(given):
+        return None
+    while pending and len(pending) + len(plain) <= MAX_PATH_VARIANTS:
+        pattern = pending.pop(0)
+        if group := _ALTERNATIVES.search(pattern):
+            options = re.split("[,|]", group[1] or group[2])
+            pending += [pattern[: group.start()] + one + pattern[group.end() :] for one in options]
+        else:
+            plain.append(pattern)
+    return None if pending else plain
+
+
+def _require_directory(vm: Machine, given: Arguments) -> Value:
+    has_folder = len(given.positional) > 1 and not isinstance(given.at(1), Obj)
+    options, importer = given.at(1 + has_folder), calling_file(vm)
+    location = text_of(given.at(1)) if has_folder else "."
+    own_folder = filesystem.absolute(vm.sources, posixpath.dirname(importer))
+    top = location and filesystem.relative(vm.sources, posixpath.join(own_folder, location))
+    require = vm.language.global_name(vm, "require", vm.module(importer))
+    if top is None or require is None or not vm.sources.is_folder(top):
+        return Unknown(_NOT_KNOWN)
+
+    def passes(name: str, path: str) -> bool:
+        rule, location = vm.member(options, name), Const(filesystem.absolute(vm.sources, path))
+        test = rule if innermost_function(rule) else vm.member(rule, "test")
+        return name == "include" if is_none(rule) else _is_true(vm.call(test, location))
+
+    def load(folder: str) -> Value:
+        loaded = Obj()
+        for name in vm.sources.entries(folder) or ():
+            vm.budget.step()
+            path, (stem, suffix) = posixpath.join(folder, name), posixpath.splitext(name)
+            if vm.sources.is_folder(path):
+                recurses = is_none(option := vm.member(options, "recurse")) or _is_true(option)
+                loaded.slots.update({name: load(path)} if recurses else {})
+            elif (
+                suffix in (".js", ".ts")
+                and path != importer
+                and passes("include", path)
+                and not passes("exclude", path)
+            ):
+                module = vm.call(require, Const(filesystem.absolute(vm.sources, path)))
+                visit = vm.member(options, "visit")
+                visited = NONE if is_none(visit) else vm.call(visit, module)
+                loaded.slots[stem] = module if is_none(visited) else visited
+        return loaded
+
+    return load(top)
+
+
+def _is_true(value: Value) -> bool:
+    return isinstance(value, Const) and bool(value.value)
+
+
+def _beside(url: str, *parts: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(url.removeprefix("file://")), *parts))
+
+
+def _url(vm: Machine, given: Arguments) -> Value:
+    """Only a file's URL is modelled, as in `new URL("./routes", import.meta.url)`."""
+    *relative, base = [text_of(one) or "" for one in given.positional[:2]] or [""]
+    if not base.startswith("file://") or not all(relative):
+        return Unknown("it is a URL")
+    path = _beside(base, *relative) if relative else base.removeprefix("file://")
+    path += "/" if relative and relative[0].endswith(("/", ".")) else ""
+    href = derive(f"file://{path}", given.positional)
+    return Obj(
+        slots={"href": href, "pathname": Const(path), "toString": Builtin(lambda *_: href)}, is_open=True
+    )
+
+
+FUNCTIONS: dict[str, Handler] = {
+    **{
+        f"{package}{member}": _glob
+        for package in ("glob", "fast-glob", "globby", "tinyglobby")
+        for member in ("", ".sync", ".glob", ".globSync", ".glob.sync", ".globby", ".globbySync")
+    },
+    "require-directory": _require_directory,
+    "desm": common.pure(_beside),
+    "desm.join": common.pure(_beside),
+    "desm.dirname": common.pure(_beside),
+    "URL": _url,
+    "url.URL": _url,
+}
