@@ -43,6 +43,21 @@ FASTAPI = {
             return []
     """
 }
+DJANGO = {
+    "settings.py": 'ROOT_URLCONF = "urls"',
+    "urls.py": """
+        from django.urls import path
+        from views import Page
+        urlpatterns = [path("a", Page.as_view())]
+    """,
+    "views.py": """
+        from django.views import View
+
+        class Page(View):
+            def get(self, request):
+                return None
+    """,
+}
 
 
 def mutate(content, chance):
@@ -112,8 +127,18 @@ def boots_after(root, files, path, old, new):
         (FASTAPI, "main.py", "limit: int = 1", "limit: int = 2, skip: int = 0"),
         (FASTAPI, "main.py", "name: str", "name: str\n    price: int"),
         ({**EXPRESS, "openapi.yaml": document("get /api/a")}, "openapi.yaml", "/api/a", "/api/b"),
+        (DJANGO, "views.py", "return None", 'return render(request.get_full_path(), "a.html")'),
     ],
-    ids=["handler", "comment", "unread module", "python handler", "signature", "schema", "document"],
+    ids=[
+        "handler",
+        "comment",
+        "unread module",
+        "python handler",
+        "signature",
+        "schema",
+        "document",
+        "django view",
+    ],
 )
 def test_an_edit_outside_the_wiring_reruns_no_boot(root, files, path, old, new):
     assert boots_after(root, files, path, old, new)[0] == 0
