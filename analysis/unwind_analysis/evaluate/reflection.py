@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from unwind_analysis import ir
@@ -49,6 +50,13 @@ class Reflective(Semantics):
 
     @abstractmethod
     def build_of(self, path: str) -> Build: ...
+
+
+@dataclass(slots=True, eq=False)
+class Mirror(Value):
+    """A class as an object: its members are the language's own, and not those that the class declares."""
+
+    cls: Class
 
 
 class Attribute(NamedTuple):

@@ -1,7 +1,7 @@
 """Split a project into applications, and say which classes each has as beans.
 
 An application has what its component scans and imports reach on its class path. A controller that none has
-belongs to the applications that could load it by other means, or else to its module, which stands in for one.
+belongs to the applications that could load it by other means, or else to its web archive or its module.
 """
 
 import posixpath
@@ -16,6 +16,8 @@ from unwind_analysis.evaluate.values import Class, Conditions, Obj, Value, text_
 from unwind_analysis.frameworks.spring.annotations import Merged, listed, simple_name
 from unwind_analysis.frameworks.spring.catalog import APPLICATIONS, CONTROLLERS, Catalog, is_concrete
 from unwind_analysis.frameworks.spring.properties import Properties
+
+DESCRIPTOR = "src/main/webapp/WEB-INF/web.xml"
 
 _SCANS = ("SpringBootApplication", "SpringCloudApplication", "ComponentScan")
 _PACKAGES = ("value", "basePackages", "scanBasePackages")
@@ -51,6 +53,8 @@ def find_applications(catalog: Catalog) -> list[Application]:
     mains = [cls for cls in catalog.classes if _starts_application(catalog, cls)]
     apps = [_Scanner(catalog, main).app for main in mains]
     claimed = {cls for app in apps for cls in app.beans}
+    descriptors = (path for path in catalog.vm.sources.named("web.xml") if path.endswith(DESCRIPTOR))
+    archives = sorted(map(catalog.language.build_of, descriptors), key=lambda build: len(build.needs))
     modules: dict[str, Application] = {}
     for cls in (one for one in catalog.classes if one not in claimed and is_concrete(one)):
         build = catalog.build_of(cls)
@@ -64,7 +68,8 @@ def find_applications(catalog: Catalog) -> list[Application]:
             wording = f"if `{build.name or build.folder}` is on the class path"
             host.beans[cls] = (circumstance(wording), *catalog.conditions_on(cls))
         else:
-            module = modules.setdefault(build.folder, Application(catalog.site_of(cls), build))
+            build = next((one for one in archives if build.folder in one.needs), build)
+            module = modules.setdefault(build.folder, Application(catalog.site_of(cls), build, is_open=True))
             module.beans[cls] = catalog.conditions_on(cls)
     return [*apps, *modules.values()]
 
@@ -89,7 +94,7 @@ def _optional_host(catalog: Catalog, apps: list[Application], cls: Class) -> App
     """Return the application that a module is a switched-off part of: the only one that would scan it."""
     build, package = catalog.build_of(cls), f".{catalog.language.namespace_of(cls)}."
     hosts = [app for app in apps if any(scan.match(package) for scan in app.scans)]
-    is_web_archive = catalog.vm.sources.is_folder(posixpath.join(build.folder, "src/main/webapp"))
+    is_web_archive = catalog.vm.sources.is_file(posixpath.join(build.folder, DESCRIPTOR))
     is_part = len(hosts) == 1 and build.root is not None and build.root == hosts[0].build.root
     return hosts[0] if is_part and not is_web_archive else None
 
@@ -140,11 +145,13 @@ class _Scanner:
 
     def _brought_by(self, cls: Class) -> Iterator[tuple[Class, Conditions]]:
         catalog = self._catalog
-        marks = [mark for one in catalog.hierarchy(cls) for mark in catalog.annotations.all(one)]
-        scans = [mark for mark in marks if mark.name in _SCANS]
-        # A `@ComponentScan` beside `@SpringBootApplication` takes the place of the one within it.
-        for scan in [one for one in scans if one.name == "ComponentScan" and one.is_direct] or scans:
-            yield from self._scan(cls, scan)
+        marks: list[Merged] = []
+        for owner in catalog.hierarchy(cls):
+            marks += catalog.annotations.all(owner)
+            scans = [mark for mark in catalog.annotations.all(owner) if mark.name in _SCANS]
+            # A `@ComponentScan` beside `@SpringBootApplication` takes the place of the one within it.
+            for scan in [one for one in scans if one.name == "ComponentScan" and one.is_direct] or scans:
+                yield from self._scan(owner, scan)
         declarations: list[tuple[Value, Conditions]] = []
         for mark in marks:
             self.app.is_open = self.app.is_open or mark.name in ("ImportResource", "ComponentScans")

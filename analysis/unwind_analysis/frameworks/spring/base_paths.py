@@ -6,23 +6,24 @@ import re
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.operators import concatenate
 from unwind_analysis.evaluate.values import Const, Value, text_of
-from unwind_analysis.frameworks.spring.applications import Application
+from unwind_analysis.frameworks.spring.applications import DESCRIPTOR, Application
+from unwind_analysis.frameworks.spring.configurers import Configuration
 from unwind_analysis.frameworks.spring.paths import piece_of
 from unwind_analysis.frameworks.spring.properties import Properties
 from unwind_analysis.routing.records import Piece, Place
 
-_DESCRIPTOR = "src/main/webapp/WEB-INF/web.xml"
 _ELEMENT = re.compile(r"<!--.*?(?:-->|\Z)|<(servlet|servlet-mapping)[\s>](.*?)(?:</\1>|\Z)", re.DOTALL)
 _SERVLET_NAME = re.compile(r"<servlet-name>\s*([^<\s]*)")
 _URL_PATTERN = re.compile(r"<url-pattern>\s*([^<\s]*)")
 
 
 def base_paths(
-    vm: Machine, app: Application, properties: Properties, servlet_paths: list[Value]
+    vm: Machine, app: Application, properties: Properties, configuration: Configuration
 ) -> list[Piece]:
     keys = _keys(app, properties)
     parts = [next(filter(None, (_setting(properties, key) for key in synonyms)), None) for synonyms in keys]
-    mappings = servlet_paths or [Const(one) for one in _mapped_in_descriptor(vm, app)]
+    parts[0] = configuration.context_path or parts[0]
+    mappings = configuration.servlet_paths or [Const(one) for one in _mapped_in_descriptor(vm, app)]
     prefixes = [_as_prefix(one) for one in mappings]
     # Beside the default mapping, one such as `/api/*` is a second way to the same handlers.
     if not prefixes or "" in map(text_of, prefixes):
@@ -44,12 +45,9 @@ def _keys(app: Application, properties: Properties) -> list[list[str]]:
         return [["spring.webflux.base-path"]]
     old = [["server.context-path"], ["server.servlet-path"]]
     new = [["server.servlet.context-path"], ["spring.mvc.servlet.path"]]
-    if app.boot_version is not None:
-        return (old if app.boot_version == 1 else new) + (
-            [] if is_servlet else [["spring.webflux.base-path"]]
-        )
     either = [one + other for one, other in zip(new, old, strict=True)]
-    return either + ([] if is_servlet else [["spring.webflux.base-path"]])
+    names = either if app.boot_version is None else old if app.boot_version == 1 else new
+    return names if is_servlet else [*names, ["spring.webflux.base-path"]]
 
 
 def _setting(properties: Properties, key: str) -> Value | None:
@@ -65,7 +63,7 @@ def _as_prefix(value: Value) -> Value:
 
 
 def _mapped_in_descriptor(vm: Machine, app: Application) -> list[str]:
-    path = posixpath.join(app.build.folder, _DESCRIPTOR)
+    path = posixpath.join(app.build.folder, DESCRIPTOR)
     data = vm.sources.data(path) if vm.sources.is_file(path) else None
     elements = _ELEMENT.findall((data or b"").decode(errors="replace"))
     names = {

@@ -47,6 +47,7 @@ _WORDS = (
     "@PropertySource",
     "RequestMappingInfo",
     "RouterFunction",
+    "setContextPath",
 )
 
 
@@ -58,6 +59,7 @@ class Catalog:
         self.annotations = Annotations(vm)
         self.hierarchy = cache(self._hierarchy)
         self.classes = self._discover()
+        self.setting_context_path = vm.sources.mentioning("setContextPath")
 
     def mentioning(self, word: str) -> list[Class]:
         return [

@@ -1,5 +1,6 @@
 """Run the callbacks of `WebMvcConfigurer` and its kin, for path prefixes, interceptors and views."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,6 +16,7 @@ from unwind_analysis.evaluate.values import (
     Arguments,
     Builtin,
     Class,
+    Closure,
     Conditions,
     Const,
     Native,
@@ -46,6 +48,16 @@ _HANDLER_MAPPINGS = (
     "org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping",
     "org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerMapping",
 )
+_SERVER_BEAN = re.compile("WebServerFactory|EmbeddedServletContainer")
+_SERVER_FACTORIES = tuple(
+    f"{package}{server}ServletWebServerFactory"
+    for server in ("Tomcat", "Jetty", "Undertow")
+    for package in (
+        "",
+        f"org.springframework.boot.web.embedded.{server.lower()}.",
+        f"org.springframework.boot.{server.lower()}.servlet.",
+    )
+)
 _VIEW_METHODS = ("addViewController", "addRedirectViewController", "addStatusController")
 
 
@@ -63,6 +75,7 @@ class Configuration:
     def __init__(self, catalog: Catalog, app: Application, properties: Properties) -> None:
         self.views: list[Piece] = []
         self.servlet_paths: list[Value] = []
+        self.context_path: Value | None = None
         self._catalog = catalog
         self._vm = vm = catalog.vm
         self._properties = properties
@@ -75,6 +88,7 @@ class Configuration:
             try:
                 with vm.under(conditions), vm.budget.for_wiring():
                     self._configure_with(cls)
+                    self._customise_server(cls)
             except OverrunError:
                 vm.budget.overran.add(cls.node.at.path)
         for cls in app.beans:
@@ -114,6 +128,24 @@ class Configuration:
             with vm.under(catalog.conditions_on(maker)):
                 made = vm.call_with(vm.member(instance, maker.name), self._injector.arguments(maker))
                 vm.each(made, self._call_back)
+
+    def _customise_server(self, cls: Class) -> None:
+        catalog, vm = self._catalog, self._vm
+        if cls.node.at.path not in catalog.setting_context_path:
+            return
+        factory = _Chain({"setContextPath": self._set_context_path})
+        vm.library.update(dict.fromkeys(_SERVER_FACTORIES, lambda *_: factory))
+        instance = self._injector.bean(cls)
+        made = [instance]
+        for maker, declared in catalog.bean_methods(cls):
+            if _SERVER_BEAN.search(simple_name(declared) or ""):
+                made.append(vm.call_with(vm.member(instance, maker.name), self._injector.arguments(maker)))
+        for one in made:
+            vm.call(one if isinstance(one, Closure) else vm.member(one, "customize"), factory)
+
+    def _set_context_path(self, given: Arguments) -> None:
+        if all(one.is_default is not False for one in self._vm.conditions):
+            self.context_path = given.at(0)
 
     def _call_back(self, configurer: Value) -> Value:
         vm = self._vm

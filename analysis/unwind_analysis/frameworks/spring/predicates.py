@@ -5,6 +5,7 @@ from functools import partial
 
 from unwind_analysis.evaluate.branches import truth
 from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.reflection import Mirror
 from unwind_analysis.evaluate.values import (
     TRUE,
     Arguments,
@@ -41,7 +42,7 @@ def install_predicates(catalog: Catalog) -> None:
 
 
 def holds(vm: Machine, predicate: Value, cls: Class) -> bool | None:
-    return truth(vm, vm.call(predicate, cls)).guess
+    return truth(vm, vm.call(predicate, Mirror(cls))).guess
 
 
 class _Predicate(Native):
@@ -53,8 +54,10 @@ class _Predicate(Native):
         self._tests = tests
 
     def call(self, vm: Machine, arguments: Arguments) -> Value:
-        cls = arguments.at(0)
-        outcome = any_of([test(cls) for test in self._tests] or [True]) if isinstance(cls, Class) else None
+        given = arguments.at(0)
+        outcome = (
+            any_of([test(given.cls) for test in self._tests] or [True]) if isinstance(given, Mirror) else None
+        )
         return Unknown("it is computed at run time") if outcome is None else Const(outcome)
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:

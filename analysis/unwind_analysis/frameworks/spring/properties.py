@@ -40,6 +40,7 @@ class Properties:
         self._documents = [one for name in extra_files for one in self._read(self._on_class_path(name), None)]
         self._documents += self._read_usual_files()
         self._active = [one for one in self._documents if one.profile is None]
+        self._has_unknown_profile = False
         profiles = self._active_profiles()
         self._active += [one for one in self._documents if one.profile and _holds(one.profile, profiles)]
 
@@ -58,6 +59,7 @@ class Properties:
         text = value.text if isinstance(value, Unknown) else text_of(value)
         if not isinstance(value, Const | Unknown) or not text or ("${" not in text and "#{" not in text):
             return value
+        self._vm.budget.step()
         parts = [
             Const(part) if not opening else self._fill(opening, part, depth) for opening, part in _split(text)
         ]
@@ -81,16 +83,25 @@ class Properties:
         if colon:
             return _assumed(self.resolve(Const(default), depth + 1), key)
         # The application cannot start without it, so one of the profiles that set it must be active.
-        elsewhere = {one.entries[_relaxed(key)] for one in self._documents if _relaxed(key) in one.entries}
-        if len(elsewhere) == 1 and "${" not in (only := elsewhere.pop()):
-            return Const(only, (), key)
-        return Unknown(f"the property `{key}` has no default")
+        return self._in_any_profile(key, depth) or Unknown(f"the property `{key}` has no default")
+
+    def _in_any_profile(self, key: str, depth: int = 0) -> Value | None:
+        texts = {
+            one.entries[_relaxed(key)]
+            for one in self._documents
+            if one.profile and _relaxed(key) in one.entries
+        }
+        if len(texts) > 1:
+            return Unknown(f"`{key}` depends on the profile")
+        return _assumed(self.resolve(Const(texts.pop()), depth + 1), key) if texts else None
 
     def _look_up(self, key: str) -> Value | None:
         unset = Const(None, (), key)
         supplied = self._vm.settle(ir.Literal(key), unset) if self._vm.settle else unset
         if isinstance(supplied, Const) and supplied is not unset:
             return Const(str(supplied.value), supplied.sources)
+        if self._has_unknown_profile and (found := self._in_any_profile(key)):
+            return found
         for document in reversed(self._active):
             if (text := document.entries.get(_relaxed(key))) is not None:
                 return _assumed(self.resolve(Const(text)), key)
@@ -106,6 +117,7 @@ class Properties:
         active = (listed("active") or listed("default") or ["default"]) + listed("include")
         for profile in active:
             active += [one for one in listed(f"group.{profile}") if one not in active]
+        self._has_unknown_profile = isinstance(self.get("spring.profiles.active"), Unknown)
         self._resolved.clear()
         return set(active)
 

@@ -47,7 +47,7 @@ class ApplicationRoutes:
 
     def record(self) -> None:
         catalog, app, root = self._catalog, self._app, self._root
-        root.prefixes = base_paths(self._vm, app, self._properties, self._configuration.servlet_paths)
+        root.prefixes = base_paths(self._vm, app, self._properties, self._configuration)
         for cls, conditions in app.beans.items():
             try:
                 self._record_class(cls, conditions)
@@ -61,7 +61,10 @@ class ApplicationRoutes:
     def _record_class(self, cls: Class, conditions: Conditions) -> None:
         catalog = self._catalog
         handlers = list(mappings.handlers_of(catalog, cls))
-        if not self._is_controller(cls):
+        is_bean = catalog.is_component(cls) or cls in self._app.declared
+        # Before Spring 6, a mapping on the class made any bean a controller.
+        is_mapped = (self._app.boot_version or 0) < 3 and catalog.annotations.find(cls, "RequestMapping")
+        if not (is_bean and (is_mapped or catalog.inherited(cls, *CONTROLLERS))):
             # A class that only inherits mappings is a client's fallback, and a base class is no mistake.
             own = [one for one in handlers if one.mapping and one.declarations[-1].owner is cls]
             if not own or any(cls in catalog.hierarchy(other)[1:] for other in catalog.classes):
@@ -69,10 +72,11 @@ class ApplicationRoutes:
             if reason := self._foreign_stereotype(cls):
                 self._recorder.add(self._root, unknown_mount(Piece("", Place(cls.node.at)), reason))
                 return
-            handlers, conditions = (
-                own,
-                (circumstance(f"`{cls.node.name}` is not a controller", is_dead=True),),
-            )
+            if is_mapped and self._app.is_open:
+                conditions = (circumstance(f"if `{cls.node.name}` is declared as a bean"),)
+            else:
+                handlers = own
+                conditions = (circumstance(f"`{cls.node.name}` is not a controller", is_dead=True),)
         elif any(one.is_dead for one in conditions) and not handlers:
             return
         shared = catalog.inherited(cls, *REQUEST_MAPPINGS) or catalog.inherited(cls, *EXCHANGES)
@@ -84,18 +88,6 @@ class ApplicationRoutes:
                 router = self._new_router(cls.node.at, is_app=False)
                 self._recorder.add(self._root, Mount(piece=prefix, child=router), conditions)
                 self._fill(router, cls, prefix, base, shared, handlers)
-
-    def _is_controller(self, cls: Class) -> bool:
-        """Before Spring 6, a mapping on the class made any bean a controller."""
-        catalog = self._catalog
-        if catalog.inherited(cls, *CONTROLLERS):
-            return catalog.is_component(cls) or cls in self._app.declared
-        is_old = (self._app.boot_version or 0) < 3
-        return (
-            is_old
-            and catalog.is_component(cls)
-            and catalog.annotations.find(cls, "RequestMapping") is not None
-        )
 
     def _foreign_stereotype(self, cls: Class) -> str | None:
         for annotation in self._catalog.annotations.direct(cls):

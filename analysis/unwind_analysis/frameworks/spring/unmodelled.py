@@ -86,7 +86,11 @@ def _repositories(catalog: Catalog, app: Application, properties: Properties) ->
     strategy = text_of(properties.get("spring.data.rest.detection-strategy")) or ""
     exports_all = app.uses("data-rest", "data-rest-webmvc") and strategy.lower() != "annotated"
     words = ("RepositoryRestResource", *(_REPOSITORIES if exports_all else ()))
-    for cls in dict.fromkeys(one for word in words for one in catalog.mentioning(word)):
+    found = list(dict.fromkeys(one for word in words for one in catalog.mentioning(word)))
+    for cls in found:
+        if catalog.annotations.find(cls, "NoRepositoryBean"):
+            found += [one for one in catalog.mentioning(cls.node.name or "") if one not in found]
+            continue
         mark = catalog.annotations.find(cls, "RepositoryRestResource")
         is_repository = mark or (exports_all and extends(vm, cls, *_REPOSITORIES))
         if (

@@ -17,6 +17,7 @@ from unwind_analysis.evaluate.values import (
     Obj,
     Seq,
     Value,
+    unknown_from,
 )
 from unwind_analysis.languages import common
 
@@ -46,6 +47,10 @@ def class_method(cls: Class, name: str, package: str) -> Value | None:
     if name in results:
         return Builtin(lambda *_: results[name])
     return common.method(_CLASS_METHODS.get(name), cls)
+
+
+def reflected(value: Value) -> Value:
+    return value.cls if isinstance(value, reflection.Mirror) else value
 
 
 def _spread(vm: Machine, given: list[Value]) -> list[Value]:
@@ -116,8 +121,8 @@ def _is_annotated(vm: Machine, cls: Class, given: Arguments) -> Value:
 
 
 def _is_assignable(vm: Machine, cls: Class, given: Arguments) -> Value:
-    other = given.at(0)
-    return Const(cls in classes.ancestry(vm, other)) if isinstance(other, Class) else vm.many(other)
+    other = reflected(given.at(0))
+    return Const(cls in classes.ancestry(vm, other)) if isinstance(other, Class) else unknown_from(other)
 
 
 _TEXT_METHODS: dict[str, Callable[..., Any]] = {
@@ -151,7 +156,7 @@ _MAP_METHODS: dict[str, Callable[[Machine, Obj, Arguments], Value]] = {
     "put": _put,
 }
 _CLASS_METHODS: dict[str, Callable[[Machine, Class, Arguments], Value]] = {
-    "equals": lambda vm, cls, given: Const(cls is given.at(0)),
+    "equals": lambda vm, cls, given: Const(cls is reflected(given.at(0))),
     "isAnnotationPresent": _is_annotated,
     "isAssignableFrom": _is_assignable,
 }

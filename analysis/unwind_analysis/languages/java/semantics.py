@@ -6,9 +6,17 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate import bindings, classes
+from unwind_analysis.evaluate import bindings, classes, operators
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.reflection import METHOD, Build, Member, Reflective, inner_scope, members_of
+from unwind_analysis.evaluate.reflection import (
+    METHOD,
+    Build,
+    Member,
+    Mirror,
+    Reflective,
+    inner_scope,
+    members_of,
+)
 from unwind_analysis.evaluate.semantics import Sources
 from unwind_analysis.evaluate.values import (
     Arguments,
@@ -121,9 +129,9 @@ class JavaSemantics(Reflective):
                     vm, path, name, vm.call_stack[-1].at.path if vm.call_stack else ""
                 )
             case Class():
-                return self._overloaded(vm, owner, name) or library.class_method(
-                    owner, name, self.namespace_of(owner)
-                )
+                return self._overloaded(vm, owner, name) or self.builtin_member(vm, Mirror(owner), name)
+            case Mirror(cls):
+                return library.class_method(cls, name, self.namespace_of(cls))
             case Obj(is_map=True):
                 return library.map_method(owner, name)
             case Obj():
@@ -131,6 +139,8 @@ class JavaSemantics(Reflective):
         return None
 
     def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
+        if operator == "==" and any(isinstance(one, Mirror) for one in operands):
+            return operators.equals(*map(library.reflected, operands))
         return None
 
     def spell(self, value: Const) -> str:

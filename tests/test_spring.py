@@ -1,0 +1,66 @@
+"""What the Spring fixtures cannot say: services, selectors, places, and which edits rerun start-up."""
+
+import pytest
+
+from tests.support import analyse, findings, load_cases, titles, write_files
+from unwind_analysis.project import Project
+from unwind_analysis.text import Text
+
+PENS = """\
+import org.springframework.web.bind.annotation.*;
+
+@RestController
+@RequestMapping("/pens")
+class Pens {
+    @GetMapping({"/{id:[0-9]+}", "/latest"})
+    String show() { return "pen"; }
+}
+"""
+
+
+def case_files(title):
+    return next(case.files for case in load_cases() if case.title.startswith(f"spring: {title}"))
+
+
+def test_each_application_is_a_service_and_so_is_a_module_without_one(root):
+    services = analyse(root, case_files("Modules")).routing.services
+    assert [(one.name, one.root) for one in services] == [
+        ("cafe", "cafe"),
+        ("gate", "gate"),
+        ("plugin", "plugin"),
+    ]
+
+
+def test_handlers_that_parameters_or_media_types_select_are_no_duplicates(root):
+    assert findings(analyse(root, case_files("Patterns"))) == []
+
+
+def test_each_path_of_a_list_has_its_own_place_and_constraint(root):
+    analysis = analyse(root, {"Pens.java": PENS})
+    found = [(analysis.source(one.registration.path), one.patterns) for one in analysis.routing.routes]
+    assert found == [('"/latest"', ()), ('"/{id:[0-9]+}"', (("id", "[0-9]+"),))]
+
+
+def test_the_project_settings_supply_a_property(root):
+    files = {
+        "Pens.java": PENS.replace('"/pens"', '"${zoo.pens}"'),
+        "unwind.toml": '[settings]\n"zoo.pens" = "/p"\n',
+    }
+    assert titles(analyse(root, files)) == ["GET /p/latest", "GET /p/{id}"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "boots"),
+    [
+        ('return "pen";', 'var all = List.of("a").stream().map(one -> one + 1);\n return "pens";', 1),
+        ("class Pens {", "class Pens {\n    // A comment.", 1),
+        ('"/latest"', '"/newest"', 2),
+    ],
+)
+def test_only_an_edit_of_a_declaration_reruns_start_up(root, old, new, boots):
+    project = Project(write_files(root, {"Pens.java": PENS}))
+    project.analyse()
+    project.workspace.set_buffer("Pens.java", Text.of(PENS.replace(old, new)))
+    edited = project.analyse()
+    assert project.work["boots"] == boots
+    assert edited.routing == analyse(root, {"Pens.java": PENS.replace(old, new)}).routing
