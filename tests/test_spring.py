@@ -49,6 +49,12 @@ def test_the_project_settings_supply_a_property(root):
     assert titles(analyse(root, files)) == ["GET /p/latest", "GET /p/{id}"]
 
 
+def test_a_half_typed_annotation_holds_back_what_is_said_to_be_missing(root):
+    assert analyse(
+        root, {"Pens.java": PENS.replace('@GetMapping({"/{id:[0-9]+}", "/latest"})', "@Get(")}
+    ).gaps
+
+
 @pytest.mark.parametrize(
     ("old", "new", "boots"),
     [

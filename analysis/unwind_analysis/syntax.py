@@ -61,6 +61,10 @@ class Grammar(ABC):
     def imports_package(self, source: bytes, package: str) -> bool:
         """Say, without parsing, whether the source seems to import a package."""
 
+    def breaks_declaration(self, tree: Tree, error: Span) -> bool:
+        """Say whether a syntax error is in a declaration, where frameworks find routes by reflection."""
+        return False
+
     def parse(self, path: str, text: Text) -> Tree:
         parser = Parser(_language(self.parser_name(path)))
         source = _LONE_CARRIAGE_RETURN.sub(b"\n", text.data) if b"\r" in text.data else text.data

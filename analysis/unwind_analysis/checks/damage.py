@@ -16,6 +16,8 @@ def is_damaged(unit: Unit, boot: Boot) -> bool:
     offsets = ask(unit, trigger_offsets, boot.frameworks)
     if not (offsets or unit.path in boot.evaluated) or not unit.errors:
         return False
+    if any(unit.grammar.breaks_declaration(unit.tree, error) for error in unit.errors):
+        return True
     broken = [_lines_of_statement(unit, error) for error in unit.errors]
     if any(_SIGN_OF_ROUTING.search(unit.text.data, lines.start, lines.end) for lines in broken):
         return True

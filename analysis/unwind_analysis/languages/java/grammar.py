@@ -2,11 +2,12 @@
 
 import re
 
-from tree_sitter import Node
+from tree_sitter import Node, Tree
 
 from unwind_analysis import ir
 from unwind_analysis.languages.java.lower_declarations import JavaLowering
 from unwind_analysis.syntax import Grammar, Lowering, children
+from unwind_analysis.text import Span
 
 
 class JavaGrammar(Grammar):
@@ -36,6 +37,12 @@ class JavaGrammar(Grammar):
         ]
         name = call.child_by_field_name("name") or call.child_by_field_name("type") or call
         return name, call.child_by_field_name("object"), values
+
+    def breaks_declaration(self, tree: Tree, error: Span) -> bool:
+        node = tree.root_node.descendant_for_byte_range(error.start, error.end)
+        while node is not None and node.type not in ("block", "constructor_body"):
+            node = node.parent
+        return node is None
 
     def function_name(self, function: Node) -> Node | None:
         return function.child_by_field_name("name")
