@@ -29,6 +29,8 @@ MAX_LOOP_ROUNDS = 2_000
 MAX_ALTERNATIVES = 12
 MAX_TEXT_LENGTH = 10_000
 MAX_LIST_LENGTH = 20_000
+# How many levels of lists and dictionaries a copy follows.
+MAX_COPY_DEPTH = 4
 # Python frames that the limits above can need.
 PYTHON_RECURSION = 30_000
 

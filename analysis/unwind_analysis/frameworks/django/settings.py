@@ -23,6 +23,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     assume,
 )
+from unwind_analysis.limits import MAX_COPY_DEPTH
 
 ROOT = "ROOT_URLCONF"
 
@@ -38,7 +39,6 @@ _DEFAULTS: dict[str, str | bool] = {
     "APPEND_SLASH": True,
     "LANGUAGE_CODE": "en-us",
 }
-_DEPTH_OF_OPTIONS = 3
 
 
 class Settings(Native):
@@ -53,7 +53,7 @@ class Settings(Native):
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if name == "configure":
             return Builtin(self._configure)
-        return _as_default(vm, self.get(name), name, _DEPTH_OF_OPTIONS) if name.isupper() else None
+        return _as_default(vm, self.get(name), name, MAX_COPY_DEPTH) if name.isupper() else None
 
     def get(self, name: str) -> Value:
         found = self.source and members.find_member(self._vm, self.source, name)

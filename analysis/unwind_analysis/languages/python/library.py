@@ -10,11 +10,13 @@ from unwind_analysis.evaluate.operators import concatenate, negate
 from unwind_analysis.evaluate.values import (
     Arguments,
     Builtin,
+    Class,
     Closure,
     Const,
     Handler,
     Many,
     Maybe,
+    Native,
     Obj,
     Seq,
     Unknown,
@@ -23,7 +25,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.languages import common
 from unwind_analysis.languages.python.methods import dictionary, sorted_items
-from unwind_analysis.limits import MAX_LOOP_ROUNDS
+from unwind_analysis.limits import MAX_COPY_DEPTH, MAX_LOOP_ROUNDS
 
 
 def _next(vm: Machine, given: Arguments) -> Value:
@@ -57,11 +59,20 @@ def _default_dictionary(vm: Machine, given: Arguments) -> Value:
     return built
 
 
-def _copy(vm: Machine, given: Arguments) -> Value:
-    value = given.at(0)
+def _copy(vm: Machine, value: Value, depth: int) -> Value:
+    """Copy lists and dictionaries to a depth, and a library's named tuples."""
+    if not depth or isinstance(value, Const | Closure | Class | Many):
+        return value
+    if isinstance(value, Seq):
+        return vm.new_list(common.transform(vm, value.items, lambda one, _: _copy(vm, one, depth - 1)))
     if isinstance(value, Obj) and value.is_map:
-        return dictionary(vm, Arguments([value]))
-    return _as_list(vm, given) if isinstance(value, Seq) else unknown_from(value)
+        copy = dictionary(vm, Arguments([value]))
+        copy.slots = {key: _copy(vm, one, depth - 1) for key, one in copy.slots.items()}
+        return copy
+    if isinstance(value, Native) and (rebuild := value.member(vm, "_replace", value)):
+        fields = {str(name): _copy(vm, one, depth - 1) for name, one in value.slots.items()}
+        return vm.call_with(rebuild, Arguments(named=fields))
+    return unknown_from(value)
 
 
 def _as_list(vm: Machine, given: Arguments) -> Seq:
@@ -193,7 +204,8 @@ FUNCTIONS: dict[str, Handler] = {
     "next": _next,
     "max": _extreme(max),
     "min": _extreme(min),
-    "copy.copy": _copy,
+    "copy.copy": lambda vm, given: _copy(vm, given.at(0), 1),
+    "copy.deepcopy": lambda vm, given: _copy(vm, given.at(0), MAX_COPY_DEPTH),
     "collections.defaultdict": _default_dictionary,
     "itertools.chain.from_iterable": lambda vm, given: vm.new_list(
         common.flatten(vm, vm.items(given.at(0)), 1)
@@ -207,6 +219,9 @@ FUNCTIONS: dict[str, Handler] = {
     "functools.cache": _cache,
     "functools.lru_cache": _cache,
     "functools.wraps": _wraps,
+    "functools.update_wrapper": lambda vm, given: vm.call(
+        _wraps(vm, Arguments([given.at(1, "wrapped")])), given.at(0, "wrapper")
+    ),
     "typing.cast": lambda vm, given: given.at(1),
     "asyncio.run": common.first_argument,
     "re.sub": common.pure(_substitute),

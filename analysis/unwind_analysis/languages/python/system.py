@@ -26,7 +26,14 @@ from unwind_analysis.languages import common, filesystem
 
 
 class Environment(Native):
-    """`os.environ`, or a library's reader of it such as Starlette's `Config`."""
+    """`os.environ`, or a library's reader of it such as Starlette's `Config`.
+
+    django-environ's reader is made with a `scheme`: a type and a default for each variable.
+    """
+
+    def __init__(self, scheme: dict[str, Value] | None = None) -> None:
+        super().__init__()
+        self._scheme = scheme or {}
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         return Builtin(self.call) if name in ("get", "str", "bool", "int") else None
@@ -36,6 +43,8 @@ class Environment(Native):
 
     def call(self, vm: Machine, arguments: Arguments) -> Value:
         given = arguments.get(1) if isinstance(arguments.get(1), Const) else None
+        if isinstance(declared := self._scheme.get(text_of(arguments.get(0)) or ""), Seq):
+            given = given or vm.item(declared, Const(1))
         return common.setting(arguments.at(0, "key"), arguments.named.get("default") or given or NONE)
 
 
@@ -151,7 +160,7 @@ FUNCTIONS: dict[str, Handler] = {
             "environ.Env",
             "environ.FileAwareEnv",
         ),
-        lambda *_: Environment(),
+        lambda _, given: Environment(given.named),
     ),
     **dict.fromkeys(("os.path.join", "posixpath.join"), _on_paths(posixpath.join)),
     "urllib.parse.urljoin": common.pure(urljoin),
