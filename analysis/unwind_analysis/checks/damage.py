@@ -8,7 +8,10 @@ from unwind_analysis.boot.units import ask
 from unwind_analysis.syntax import Unit
 from unwind_analysis.text import Span
 
-_SIGN_OF_ROUTING = re.compile(rb"""["'`]/|\b(app|api|express)\b|(?i:rout|FastAPI|Starlette)""")
+_SIGN_OF_ROUTING = re.compile(
+    rb"""["'`]/|\b(app|api|express)\b|(?i:rout|FastAPI|Starlette)"""
+    rb"|\w#\w|\b(resources?|namespace|scope|get|post|put|patch|delete) +:"
+)
 
 
 def is_damaged(unit: Unit, boot: Boot) -> bool:

@@ -123,6 +123,9 @@ class _Rails:
                 self._stand_in(callee, site).draw(block)
         for append in self.appended:
             append()
+        if not any(router.is_app for router in self.recorder.routers):
+            for router in self.recorder.routers:
+                router.passed_to = "an application outside the project"
         # A file of routes that nothing draws is accounted for on a router that nothing mounts.
         for root in self._roots:
             for path in self._ruby_files(posixpath.join(root, "config/routes")):

@@ -17,7 +17,15 @@ from unwind_analysis.evaluate.values import (
     Value,
     text_of,
 )
-from unwind_analysis.frameworks.rails.ruby import Call, Options, is_set, name_of, read_call, send, symbol
+from unwind_analysis.frameworks.rails.ruby import (
+    Call,
+    Options,
+    describe_object,
+    is_set,
+    name_of,
+    read_call,
+    send,
+)
 from unwind_analysis.routing.places import current_call
 from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.routing.records import Callee, Place
@@ -30,6 +38,9 @@ _MACROS = {
     "rate_limit": "rate_limit(…)",
     "allow_browser": "allow_browser(…)",
 }
+
+# The controllers of these gems inherit from the application's, unless they are set up otherwise.
+_UNDER_APPLICATION_CONTROLLER = ("Devise", "Clearance::")
 
 
 class _Change(NamedTuple):
@@ -49,6 +60,7 @@ class Controllers:
     def __init__(self, vm: Machine) -> None:
         self._vm = vm
         self._changes: defaultdict[Value, list[_Change]] = defaultdict(list)
+        self._lines: dict[Value, list[Value]] = {}
         self._inherited: dict[Value, list[_Change]] = {}
         for timing in ("before_action", "around_action", "before_filter", "around_filter"):
             vm.library[f"Module#{timing}"] = partial(self._declare, "append")
@@ -60,8 +72,8 @@ class Controllers:
 
     def link(self, class_name: str, action: str) -> tuple[Callee, list[Callee]]:
         """Return the action, and its callbacks in order."""
-        cls = send(self._vm, Const(class_name), "safe_constantize")
-        if not (isinstance(cls, Native) and cls.is_a("Class")):
+        cls = self._class(class_name)
+        if cls is None:
             return Callee(f"{class_name}#{action}", is_method=True), []
         handler = Callee(f"{name_of(cls)}#{action}", None, self._definition(cls, action), is_method=True)
         chain: list[_Change] = []
@@ -69,20 +81,32 @@ class Controllers:
             chain = _changed(chain, change, action)
         return handler, [change.callee for change in chain]
 
+    def _class(self, name: str) -> Value | None:
+        cls = send(self._vm, Const(name), "safe_constantize")
+        return cls if isinstance(cls, Native) and cls.is_a("Class") else None
+
+    def _ancestors(self, cls: Value) -> list[Value]:
+        if cls not in self._lines:
+            line = self._lines[cls] = self._vm.items(send(self._vm, cls, "ancestors"))
+            is_gems = (name_of(line[-1]) or "").startswith(_UNDER_APPLICATION_CONTROLLER)
+            if is_gems and (parent := self._class("ApplicationController")):
+                line += [one for one in self._ancestors(parent) if one not in line]
+        return self._lines[cls]
+
     def _changes_of(self, cls: Value) -> list[_Change]:
         if cls not in self._inherited:
-            line = reversed(self._vm.items(send(self._vm, cls, "ancestors")))
             self._inherited[cls] = [
                 one._replace(callee=one.callee._replace(definition=self._definition(cls, one.method)))
                 if one.method
                 else one
-                for ancestor in line
+                for ancestor in reversed(self._ancestors(cls))
                 for one in self._changes.get(ancestor, ())
             ]
         return self._inherited[cls]
 
     def _definition(self, cls: Value, method: str) -> ir.Site | None:
-        found = send(self._vm, cls, "instance_method", symbol(method))
+        owners = (one for one in self._ancestors(cls) if isinstance(one, Native))
+        found = next(filter(None, (self._vm.read(owner, f"#{method}") for owner in owners)), None)
         return found.node.at if isinstance(found, Closure) else None
 
     def _declare(self, manner: str, vm: Machine, given: Arguments) -> Value:
@@ -141,8 +165,10 @@ def _actions(options: Options, key: str) -> frozenset[str] | None:
 
 def _describe(vm: Machine, callback: Value) -> Callee:
     """A block goes by the call that it makes, as in `-> { authorize! :read }`."""
+    if name := text_of(callback):
+        return Callee(name, is_method=True)
     if not isinstance(callback, Closure):
-        return Callee(text_of(callback) or name_of(callback), is_method=text_of(callback) is not None)
+        return describe_object(vm, callback, "before", "around")
     body = vm.sources.body(callback.node.at.path, callback.node.body)
     match body.statements if body else ():
         case (ir.Jump(_, ir.Call() as only),):

@@ -1,4 +1,4 @@
-"""The object that is `self` in a routes block: its scopes, mounts, drawn files, and what gems add to it."""
+"""The object that is `self` in a routes block: its scopes, mounts and drawn files."""
 
 import posixpath
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
     unknown_from,
 )
-from unwind_analysis.frameworks.rails.resources import ResourceMapper
+from unwind_analysis.frameworks.rails.gems import GemMapper
 from unwind_analysis.frameworks.rails.routes import Setup
 from unwind_analysis.frameworks.rails.ruby import (
     Call,
@@ -29,30 +29,25 @@ from unwind_analysis.frameworks.rails.ruby import (
     symbol,
 )
 from unwind_analysis.frameworks.rails.scopes import piece_of
-from unwind_analysis.routing.places import current_call
-from unwind_analysis.routing.records import Callee, Mount, Place, Router, Use
+from unwind_analysis.routing.records import Mount, Router, Use
 
 _VERBS = ("get", "post", "put", "patch", "delete", "options", "query")
-# These make URLs or open WebSockets, and add no endpoint.
-_WITHOUT_ROUTES = frozenset({"direct", "resolve", "default_url_options", "default_url_options=", "connect"})
-# Blocks of Devise's that only add a constraint.
-_DEVISE_GUARDS = ("authenticate", "authenticated", "unauthenticated")
-_DEVISE_SCOPES = ("devise_scope", "as")
+# These make a redirect, a URL or a WebSocket, and add no endpoint.
+_WITHOUT_ROUTES = frozenset(
+    {"redirect", "direct", "resolve", "default_url_options", "default_url_options=", "connect"}
+)
 
 
-class Mapper(ResourceMapper):
+class Mapper(GemMapper):
     """`engine_router` gives the routes of a mounted value, if it is an engine."""
 
     def __init__(self, setup: Setup, engine_router: Callable[[Value], Router | None]) -> None:
         super().__init__(setup)
         self._engine_router = engine_router
         self._drawing: list[str] = []
-        self._is_in_foreign_block = False
         self._methods: dict[str, Callable[[Call], None]] = {
             **{verb: partial(self._verb, verb) for verb in _VERBS},
             **{kind: partial(self._on, kind) for kind in ("collection", "member", "new", "nested")},
-            **{name: partial(self._guard, name) for name in _DEVISE_GUARDS},
-            **dict.fromkeys(_DEVISE_SCOPES, lambda call: self.run_in(self.scope, call.block)),
             **dict.fromkeys(("scope", "with_default_scope"), self._scope),
             "match": self.match,
             "root": self.root,
@@ -68,8 +63,6 @@ class Mapper(ResourceMapper):
             "resources_path_names": self._rename_paths,
             "mount": self._mount,
             "draw": self._draw,
-            "devise_for": self._devise_for,
-            "use_doorkeeper": self._use_doorkeeper,
         }
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
@@ -91,9 +84,9 @@ class Mapper(ResourceMapper):
 
     def _dispatch(self, vm: Machine, given: Arguments) -> Value:
         name = text_of(given.at(0)) or ""
-        if name == "redirect":
-            return Library("redirect()")
-        method = self._methods.get(name) or partial(self._foreign, name)
+        if name in _WITHOUT_ROUTES:
+            return Library(f"{name}()")
+        method = self._methods.get(name) or partial(self.call_gem, name)
 
         def apply(call: Call) -> Value:
             method(call)
@@ -162,33 +155,3 @@ class Mapper(ResourceMapper):
                 return
         reason = f"config/routes/{name}.rb was not found" if name else "the file is chosen at run time"
         self.unresolved(Const(""), reason, is_foreign=False)
-
-    def _guard(self, name: str, call: Call) -> None:
-        guard = Callee(f"{name}(…)" if call.positional else name, Place(current_call(self.vm)))
-        self.run_in(replace(self.scope, guards=(*self.scope.guards, guard), is_selective=True), call.block)
-
-    def _devise_for(self, call: Call) -> None:
-        if text_of(call.options.get("skip")) != "all":
-            for name in call.positional:
-                self.unresolved(call.options.get("path", name), "Devise adds the routes", is_foreign=True)
-        self.run_in(self.scope, call.block)
-
-    def _use_doorkeeper(self, call: Call) -> None:
-        self.unresolved(
-            call.options.get("scope", Const("oauth")), "Doorkeeper adds the routes", is_foreign=True
-        )
-
-    def _foreign(self, name: str, call: Call) -> None:
-        """A gem's method may add routes, and may put any prefix before those in its block."""
-        caller = self.vm.call_stack[-1] if self.vm.call_stack else None
-        is_statement = isinstance(caller, ir.Call) and caller.is_statement
-        if name in _WITHOUT_ROUTES or not (is_statement or call.block):
-            return
-        reason = f"`{name}` is no part of Rails' DSL"
-        if not self._is_in_foreign_block:
-            self.unresolved(call.options.get("at", Const("")), reason, is_foreign=True)
-        outer, self._is_in_foreign_block = self._is_in_foreign_block, True
-        try:
-            self.run_in(self.scope.extended(piece_of(self.vm, Unknown(reason))), call.block)
-        finally:
-            self._is_in_foreign_block = outer

@@ -12,7 +12,6 @@ from unwind_analysis.evaluate.values import (
     NONE,
     Closure,
     Const,
-    Library,
     Native,
     Unknown,
     Value,
@@ -21,7 +20,15 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.frameworks.rails import paths
 from unwind_analysis.frameworks.rails.controllers import Controllers
 from unwind_analysis.frameworks.rails.inflections import Inflections
-from unwind_analysis.frameworks.rails.ruby import Call, Options, is_set, is_symbol, name_of, send, symbol
+from unwind_analysis.frameworks.rails.ruby import (
+    Call,
+    Options,
+    describe_object,
+    is_set,
+    is_symbol,
+    send,
+    symbol,
+)
 from unwind_analysis.frameworks.rails.scopes import Level, Resource, Scope, mention_of, piece_of, spelling
 from unwind_analysis.frameworks.rails.tree import Tree
 from unwind_analysis.routing.recorder import Recorder, flattened
@@ -156,7 +163,9 @@ class RouteMapper(Native):
     ) -> tuple[Callee, list[Callee]]:
         to = options.get("to")
         if to and is_set(to) and not isinstance(to, Const):
-            return self._rack_endpoint(to), []
+            return Callee(None, None, to.node.at) if isinstance(to, Closure) else describe_object(
+                self.vm, to, "call"
+            ), []
         controller, action = _destination(target, options)
         if action is None and "action" not in paths.parameters(own.written):
             action = spelling(target).replace("-", "_") if re.fullmatch(r"[-\w]+", spelling(target)) else None
@@ -166,15 +175,6 @@ class RouteMapper(Native):
         name = self.setup.inflections.camelize(re.sub("/+", "/", controller).strip("/"))
         handler, callbacks = self.setup.controllers.link(f"{name}Controller", action)
         return handler._replace(place=mention_of(self.vm, to or options.get("action"))), callbacks
-
-    def _rack_endpoint(self, to: Value) -> Callee:
-        if isinstance(to, Closure):
-            return Callee(None, None, to.node.at)
-        if isinstance(to, Library):
-            return Callee(to.path.removesuffix("()"))
-        method = self.setup.recorder.handler(self.vm.member(to, "call"))
-        name = name_of(to) or (isinstance(to, Native) and name_of(send(self.vm, to, "class"))) or None
-        return Callee(name, None, method.definition)
 
     def path_of(self, values: list[Value]) -> Value:
         """Join the arguments of `scope`."""

@@ -18,14 +18,16 @@ from unwind_analysis.evaluate.values import (
     Obj,
     Unknown,
     Value,
+    innermost_function,
     is_none,
 )
+from unwind_analysis.routing.records import Callee
 
 Options = dict[str, Value]
 
 _ABSENT = Const(None)
 # The alternatives of other options make no difference to routes.
-_SHAPING = frozenset(
+SHAPING_OPTIONS = frozenset(
     {"path", "at", "to", "controller", "action", "module", "via", "on", "as", "param", "only", "except"}
     | {"shallow", "shallow_path", "concerns", "path_names", "constraints"}
 )
@@ -57,7 +59,9 @@ def for_each_reading(vm: Machine, given: Arguments, action: Callable[[Call], Val
 
     def with_arguments(positional: list[Value]) -> Value:
         call = read_call(vm, Arguments(positional, given.named))
-        open_keys = [key for key, one in call.options.items() if isinstance(one, Choice) and key in _SHAPING]
+        open_keys = [
+            key for key, one in call.options.items() if isinstance(one, Choice) and key in SHAPING_OPTIONS
+        ]
         values = [*(_or_absent(call.options[key]) for key in open_keys), *(call.arrow or ())]
 
         def with_options(chosen: list[Value]) -> Value:
@@ -95,6 +99,17 @@ def name_of(value: Value) -> str | None:
         return value.path
     text = value.as_text() if isinstance(value, Native) and value.is_a("Module") else None
     return str(text.value) if text else None
+
+
+def describe_object(vm: Machine, value: Value, *methods: str) -> Callee:
+    """Describe an object that Rails calls by one of these methods."""
+    if isinstance(value, Library):
+        return Callee(value.path.removesuffix("()"))
+    if not isinstance(value, Native):
+        return Callee(None)
+    function = next(filter(None, (innermost_function(vm.member(value, one)) for one in methods)), None)
+    name = name_of(value) or name_of(send(vm, value, "class"))
+    return Callee(name, None, function.node.at if function else None)
 
 
 def send(vm: Machine, receiver: Value, name: str, *positional: Value, block: Value | None = None) -> Value:

@@ -11,8 +11,18 @@ from enum import Enum, auto
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import GAP, Const, Obj, Pattern, Unknown, Value, is_none, unknown_from
-from unwind_analysis.frameworks.rails.ruby import Options, is_set, options_of
+from unwind_analysis.evaluate.values import (
+    GAP,
+    Const,
+    Library,
+    Obj,
+    Pattern,
+    Unknown,
+    Value,
+    is_none,
+    unknown_from,
+)
+from unwind_analysis.frameworks.rails.ruby import SHAPING_OPTIONS, Options, is_set, options_of
 from unwind_analysis.routing.places import current_call
 from unwind_analysis.routing.records import Callee, Piece, Place
 
@@ -20,6 +30,8 @@ Path = tuple[Piece, ...]
 
 # The options that a scope hands down to its routes as they are.
 _ROUTE_DEFAULTS = ("controller", "action", "to", "via", "format")
+
+_DSL_OPTIONS = SHAPING_OPTIONS | {"defaults", "protocol", "host", "port"}
 
 
 class Level(Enum):
@@ -88,8 +100,12 @@ class Scope:
     def constrained(self, options: Options) -> Scope:
         """A constraint is an option whose value is a pattern, an entry of `constraints`, or code."""
         given = options.get("constraints")
-        patterns = {key: value for key, value in options.items() if isinstance(value, Pattern | Unknown)}
-        added = {key: one for key, one in patterns.items() if isinstance(one, Pattern) or key == "id"}
+        added = {
+            key: value
+            for key, value in options.items()
+            if isinstance(value, Pattern)
+            or (isinstance(value, Unknown | Library) and key not in _DSL_OPTIONS)
+        }
         is_code = is_set(given) and not (isinstance(given, Obj) and not given.is_open)
         if not (added or given):
             return self

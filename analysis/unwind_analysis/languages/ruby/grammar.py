@@ -22,9 +22,14 @@ class RubyGrammar(Grammar):
         return RubyLowering(path, key, source)
 
     def imports_package(self, source: bytes, package: str) -> bool:
-        """Bundler requires gems for the whole program, so most files only name the gem's constant."""
-        constant = package.title().replace("_", "").encode()
-        return constant in source and re.search(rb"\b%b(?:\.|::)\w" % constant, source) is not None
+        """Bundler requires gems for the whole program, so a file may only start a line with the gem's
+        constant, or inherit from it. A use within a method is left out, so that editing one changes nothing.
+        """
+        name, constant = package.encode(), package.title().replace("_", "").encode()
+        if name not in source and constant not in source:
+            return False
+        use = rb"""(?:^|< ?)(?:::)?%b(?:\.|::)\w|^require ["']%b["'/]""" % (constant, name)
+        return re.search(use, source, re.MULTILINE) is not None
 
     def call_parts(self, call: Node) -> tuple[Node, Node | None, list[Node]]:
         given = children(call.child_by_field_name("arguments"))

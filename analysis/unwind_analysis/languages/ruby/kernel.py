@@ -161,7 +161,7 @@ def _extend(world: World, vm: Machine, owner: Value, given: Arguments) -> Value:
         for module in given.positional:
             if isinstance(module, Unknown):
                 owner.lent_to(module)
-    return mix_in(vm, singleton_of(owner, world.current_top(vm)).mixins, given, "extended", owner)
+    return mix_in(vm, singleton_of(owner, world.current_top(vm)), given.positional, "extended", owner)
 
 
 def _instance_eval(world: World, vm: Machine, owner: Value, given: Arguments) -> Value:

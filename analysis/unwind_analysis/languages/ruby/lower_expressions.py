@@ -130,10 +130,13 @@ class ExpressionLowering(Lowering, ABC):
         return ir.Pair(key, self.optional_field(node, "value") or self.on_identifier(written or node))
 
     def on_hash_splat_argument(self, node: Node) -> ir.Node:
-        return ir.Pair(None, self.lower(first_child(node)))
+        return ir.Pair(None, self._splatted(node, names.KEYWORDS))
 
     def on_splat_argument(self, node: Node) -> ir.Node:
-        return ir.Spread(ir.Operator("splat", (self.lower(first_child(node)),)))
+        return ir.Spread(ir.Operator("splat", (self._splatted(node, names.REST),)))
+
+    def on_forward_argument(self, node: Node) -> ir.Node:
+        return ir.Spread(ir.Name(names.REST))
 
     def on_range(self, node: Node) -> ir.Node:
         return ir.Operator(
@@ -228,10 +231,11 @@ class ExpressionLowering(Lowering, ABC):
         pairs: list[ir.Pair] = []
         block: list[ir.Node] = []
         for child in children(node):
+            if child.type in ("block_argument", "forward_argument"):
+                block.append(ir.Pair(ir.Literal(ir.BLOCK), self._splatted(child, ir.BLOCK)))
             if child.type == "block_argument":
-                passed = self.lower(first_child(child)) if first_child(child) else ir.Name(ir.BLOCK)
-                block.append(ir.Pair(ir.Literal(ir.BLOCK), passed))
-            elif isinstance(lowered := self.lower(child), ir.Pair):
+                continue
+            if isinstance(lowered := self.lower(child), ir.Pair):
                 pairs.append(lowered)
             else:
                 positional.append(lowered)
@@ -242,6 +246,11 @@ class ExpressionLowering(Lowering, ABC):
         # Only a block's arity matters. A method's new parameter then leaves boot alone.
         arity = 0 if name else len(children(node.child_by_field_name("parameters")))
         return ir.Function(name, self.nest(node), self.site(node), arity, ir.Flavor.LEXICAL)
+
+    def _splatted(self, node: Node, anonymous: str) -> ir.Node:
+        """A bare `*`, `**` or `&` passes on the parameter that has no name either."""
+        operand = first_child(node)
+        return self.lower(operand) if operand else ir.Name(anonymous)
 
     def _binary(self, operator: str, start: Node, left: ir.Node, right: ir.Node) -> ir.Node:
         if operator in _LOGICAL:

@@ -17,7 +17,13 @@ _COMPOUND = frozenset(
     {"if", "unless", "if_modifier", "unless_modifier", "case", "case_match", "begin"}
     | {"while", "until", "while_modifier", "until_modifier", "for"}
 )
+_ANONYMOUS = {
+    "splat_parameter": names.REST,
+    "forward_parameter": names.REST,
+    "hash_splat_parameter": names.KEYWORDS,
+}
 _PASSING = {
+    "forward_parameter": ir.Passing.REST,
     "splat_parameter": ir.Passing.REST,
     "keyword_parameter": ir.Passing.NAMED,
     "hash_splat_parameter": ir.Passing.NAMED,
@@ -115,9 +121,12 @@ class RubyLowering(ExpressionLowering):
         prologue: ir.Block = ()
         for declared in children(node):
             written = declared.child_by_field_name("name") or declared
-            if written.type not in ("identifier", "destructured_parameter"):
+            if written.type in _ANONYMOUS:
+                target: ir.Node = ir.Name(_ANONYMOUS[written.type], ir.Binding.FUNCTION)
+            elif written.type in ("identifier", "destructured_parameter"):
+                target = self.target(written, is_parameter=True)
+            else:
                 continue
-            target = self.target(written, is_parameter=True)
             if declared.type == "block_parameter":
                 prologue = (ir.Assign(target, ir.Name(ir.BLOCK)),)
                 continue

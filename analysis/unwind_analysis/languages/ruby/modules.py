@@ -43,6 +43,7 @@ def define(vm: Machine, operator: str, operands: list[Value]) -> Value | None:
             return NONE
         case "inherit", [Namespace() as cls, superclass]:
             cls.superclass = superclass
+            cls.world.revision += 1
             return NONE
         case "constant", [Namespace() as owner, Const(name), Closure() as thunk]:
             vm.write(owner, name, Lazy(partial(_compute, vm, thunk)))
@@ -65,6 +66,7 @@ def _open(vm: Machine, parent: Value, body: Closure, *, is_class: bool) -> Value
         names.NESTING: Nesting((opened, *around.line)),
     }
     opened.waiting_bodies.append(partial(_run_body, vm, body, bound))
+    opened.world.revision += 1
     if path not in opened.world.on_demand or vm.wiring.in_body(path, body.node.body):
         opened.prepare(vm)
     return opened
@@ -87,10 +89,12 @@ def _compute(vm: Machine, thunk: Closure) -> Value:
         return call_block(vm, thunk)
 
 
-def mix_in(vm: Machine, mixins: list[Value], given: Arguments, hook: str, base: Value) -> Value:
-    for module in reversed(given.positional):
+def mix_in(vm: Machine, owner: Namespace, modules: list[Value], hook: str, base: Value) -> Value:
+    mixins = owner.prepended if hook == "prepended" else owner.mixins
+    for module in reversed(modules):
         if isinstance(module, Namespace | Library) and module not in mixins:
             mixins.insert(0, module)
+            owner.world.revision += 1
             if isinstance(module, Namespace) and module is not base:
                 send(vm, module, hook, base)
     return base
@@ -100,7 +104,7 @@ def _include(vm: Machine, owner: Namespace, given: Arguments) -> Value:
     # A module that the class already has is not included again, and its hook does not run twice.
     present = owner.ancestors(vm) if owner.is_class else []
     new = [module for module in given.positional if module not in present]
-    return mix_in(vm, owner.mixins, Arguments(new), "included", owner)
+    return mix_in(vm, owner, new, "included", owner)
 
 
 def _new(vm: Machine, cls: Namespace, given: Arguments) -> Value:
@@ -135,8 +139,7 @@ def _alias_method(vm: Machine, owner: Namespace, given: Arguments) -> Value:
 
 
 def _module_function(vm: Machine, owner: Namespace, given: Arguments) -> Value:
-    singleton_of(owner, owner.top).mixins.append(owner)
-    return NONE
+    return mix_in(vm, singleton_of(owner, owner.top), [owner], "extended", owner)
 
 
 def _const_get(vm: Machine, owner: Namespace, given: Arguments) -> Value:
@@ -188,9 +191,9 @@ def _write_setting(owner: Namespace, name: str, vm: Machine, given: Arguments) -
 
 MODULE_METHODS: dict[str, Callable[[Machine, Namespace, Arguments], Value]] = {
     "include": _include,
-    "prepend": lambda vm, owner, given: mix_in(vm, owner.prepended, given, "prepended", owner),
+    "prepend": lambda vm, owner, given: mix_in(vm, owner, given.positional, "prepended", owner),
     "new": _new,
-    "ancestors": lambda vm, owner, _: vm.new_list(owner.ancestors(vm)),
+    "ancestors": lambda vm, owner, _: vm.new_list(list(owner.ancestors(vm))),
     "instance_method": _instance_method,
     "define_method": _define_method,
     "alias_method": _alias_method,

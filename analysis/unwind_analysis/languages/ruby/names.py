@@ -8,6 +8,8 @@ METHOD = "<method>"
 BROKEN = "<broken>"
 # The parameter that takes the keywords which no other parameter names.
 KEYWORDS = "<keywords>"
+# What a bare `*` or `...` takes.
+REST = "<rest>"
 
 # Members of a nesting: its innermost module, the top level, and the nesting in which a superclass is named.
 INNERMOST = "<innermost>"

@@ -24,6 +24,8 @@ class World:
         self.layout = layout
         # The files whose class bodies wait until they are needed.
         self.on_demand: set[str] = set()
+        # Counts the changes that may alter some class's ancestors.
+        self.revision = 0
         self._tops: dict[str | None, Namespace] = {}
 
     def top(self, path: str) -> Namespace:
@@ -51,12 +53,12 @@ class Namespace(Native):
     """
 
     def __init__(
-        self, world: World, name: str, top: Namespace | None = None, folders: tuple[str, ...] = ()
+        self, world: World, name: str, parent: Namespace | None = None, folders: tuple[str, ...] = ()
     ) -> None:
         super().__init__()
         self.world = world
         self.name = name
-        self.top = top or self
+        self.top: Namespace = parent.top if parent else self
         self.is_class = False
         self.is_declared = False
         self.superclass: Value | None = None
@@ -64,7 +66,9 @@ class Namespace(Native):
         self.mixins: list[Value] = []
         self.prepended: list[Value] = []
         self.waiting_bodies: list[Callable[[], None]] = []
+        self._parent = parent
         self._folders = folders
+        self._ancestors: tuple[int, list[Value]] = (-1, [])
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if name.startswith("@"):
@@ -90,8 +94,11 @@ class Namespace(Native):
 
     def ancestors(self, vm: Machine) -> list[Value]:
         """Return where methods are looked for, in order. A gem's class or module is a `Library`."""
-        line: list[Value] = []
-        self._add_ancestors(vm, line, set())
+        revision, line = self._ancestors
+        if revision != self.world.revision:
+            revision, line = self.world.revision, []
+            self._add_ancestors(vm, line, set())
+            self._ancestors = (revision, line)
         return line
 
     def constant(self, vm: Machine, name: str) -> Value | None:
@@ -129,7 +136,7 @@ class Namespace(Native):
         found = self.slots.get(name)
         if not isinstance(found, Namespace):
             folders = self._homes.get(folded(name), Homes()).folders
-            found = self.slots[name] = Namespace(self.world, self.qualified(name), self.top, folders)
+            found = self.slots[name] = Namespace(self.world, self.qualified(name), self, folders)
         return found
 
     def adopt(self, vm: Machine, value: Value) -> Namespace | None:
@@ -155,6 +162,12 @@ class Namespace(Native):
         with vm.detached():
             for path in homes.files:
                 self.world.load(vm, path)
+        self._prepare_from_top(vm)
+
+    def _prepare_from_top(self, vm: Machine) -> None:
+        """A file reaches this module by reopening those around it."""
+        if self._parent:
+            self._parent._prepare_from_top(vm)
         self.prepare(vm)
 
     def _add_ancestors(self, vm: Machine, line: list[Value], seen: set[Namespace]) -> None:
