@@ -100,8 +100,7 @@ class FastifyContext(NodeRouter):
     def register(self, vm: Machine, plugin: Value, options: Value, *, is_derived: bool = False) -> None:
         """`is_derived` says that the prefix was computed from something else, such as a folder's name."""
 
-        def run(one: Value) -> Value:
-            one = _plugin_in(vm, one)
+        def run(one: Value, options: Value) -> Value:
             if isinstance(one, Library) and not one.wraps:
                 fastify_plugins.register_library(vm, self, one, options)
             elif isinstance(one, Closure | Bound | Builtin) and is_on(vm, one, _SKIP_OVERRIDE):
@@ -114,7 +113,7 @@ class FastifyContext(NodeRouter):
 
         if innermost_function(options):
             options = vm.call(options, self)
-        vm.each(plugin, run)
+        vm.each(plugin, lambda one: vm.each(options, partial(run, _plugin_in(vm, one))))
 
     def run_plugin(self, vm: Machine, plugin: Value, options: Value) -> None:
         vm.call(plugin, self, Obj() if is_none(options) else options, Builtin(lambda *_: NONE))

@@ -39,7 +39,7 @@ def _glob(vm: Machine, given: Arguments) -> Value:
         ignored += [pattern[1:] for pattern in wanted if pattern.startswith("!")]
         is_absolute = _is_true(vm.member(options, "absolute"))
         found = _search(vm, start, wanted, ignored, is_absolute=is_absolute)
-    if innermost_function(callback := given.at(len(given.positional) - 1)):
+    if innermost_function(callback := given.get(2) or given.at(1)):
         vm.call(callback, NONE, found)
     return found
 
