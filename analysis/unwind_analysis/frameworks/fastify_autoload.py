@@ -25,8 +25,6 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.frameworks.node_routers import is_on
-from unwind_analysis.languages import filesystem
-from unwind_analysis.languages.javascript.library import working_folder
 from unwind_analysis.routing.places import current_call
 
 if TYPE_CHECKING:
@@ -45,7 +43,11 @@ class Autoload:
         self._vm = vm
         self._context = context
         self._options = options
-        self._root = _source_folder(vm, text_of(vm.member(options, "dir")))
+        # The calling file's folder, as the workspace names it and as the program sees it.
+        caller = vm.module(current_call(vm).path)
+        self._here = posixpath.dirname(caller.path)
+        self._dirname = text_of(vm.language.global_name(vm, "__dirname", caller)) or "/"
+        self._root = self._source_folder(text_of(vm.call(Library("path.resolve"), vm.member(options, "dir"))))
 
     def run(self) -> None:
         if self._root is not None and self._vm.sources.is_folder(self._root):
@@ -54,9 +56,18 @@ class Autoload:
             lost = Unknown("the folder to load was not found")
             self._context.add_unknown(self._vm, lost, self._option("options"))
 
+    def _source_folder(self, location: str | None) -> str | None:
+        """The location may be that of the build's output."""
+        if location is None:
+            return None
+        folder = posixpath.normpath(posixpath.join(self._here, posixpath.relpath(location, self._dirname)))
+        folder = "" if folder == "." else folder
+        is_there = self._vm.sources.is_folder(folder)
+        return folder if is_there else re.sub(r"(^|/)(dist|build)(/src)?(?=/)", r"\1src", folder)
+
     def _is_beside_the_code(self, folder: str) -> bool:
         """The workspace lists no folder without sources, such as the `plugins` of a new project."""
-        return posixpath.dirname(folder) == posixpath.dirname(current_call(self._vm).path)
+        return posixpath.dirname(folder) == self._here
 
     def _load_folder(self, folder: str, prefix: Value, hooks: list[str], depth: int) -> None:
         vm = self._vm
@@ -88,7 +99,8 @@ class Autoload:
         vm, rule = self._vm, self._option("dirNameRoutePrefix")
         parent, name = posixpath.split(folder)
         if innermost_function(rule):
-            segment = vm.call(rule, Const(filesystem.absolute(vm.sources, parent)), Const(name))
+            location = posixpath.join(self._dirname, posixpath.relpath(f"/{parent}", f"/{self._here}"))
+            segment = vm.call(rule, Const(posixpath.normpath(location)), Const(name))
             return vm.each(segment, lambda one: Const("") if truth(vm, one).guess is False else one)
         return Const("" if _is_false(rule) else name)
 
@@ -179,14 +191,6 @@ class Autoload:
 
     def _is_on(self, name: str) -> bool:
         return is_on(self._vm, self._options, name)
-
-
-def _source_folder(vm: Machine, location: str | None) -> str | None:
-    """The location may be that of the build's output."""
-    folder = location and filesystem.relative(vm.sources, posixpath.join(working_folder(vm), location))
-    if not folder or vm.sources.is_folder(folder):
-        return folder
-    return re.sub(r"(^|/)(dist|build)(/src)?(?=/)", r"\1src", folder)
 
 
 def _is_false(value: Value) -> bool:

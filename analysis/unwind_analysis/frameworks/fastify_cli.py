@@ -12,16 +12,15 @@ from unwind_analysis import ir
 from unwind_analysis.evaluate.semantics import Sources
 from unwind_analysis.evaluate.values import Closure, Obj, innermost_function
 from unwind_analysis.frameworks.node_paths import fastify_prefixes
-from unwind_analysis.languages.data import read_json, table, texts
-from unwind_analysis.languages.javascript.resolution import Resolver
 from unwind_analysis.routing.recorder import Recorder
 from unwind_analysis.routing.records import Piece, Place, Router
 
 if TYPE_CHECKING:
     from unwind_analysis.frameworks.fastify import FastifyContext
 
-_START = re.compile(r"\bfastify(?:-cli/cli\.js)? start\b([^&|;]*)")
-_PREFIX = re.compile(r"(?:--prefix[ =]|-x )['\"]?(/[\w/.-]*)")
+_START = re.compile(r"\bfastify(?:-cli/cli\.js)? start\b((?:\\.|[^&|;\"\\])*)")
+_BUILD_FOLDER = re.compile(r"^(dist|build|lib|out)/(src/)?")
+_PREFIX = re.compile(r"(?:--prefix[ =]|-x )\\?['\"]?(/[\w/.-]*)")
 
 
 def root_plugins(sources: Sources) -> tuple[str, ...]:
@@ -44,19 +43,25 @@ def _commands(sources: Sources) -> dict[str, str]:
     """Return the file that each package starts, with the arguments of the command."""
     found = {}
     for manifest in sources.named("package.json"):
-        data = sources.data(manifest) or b""
-        scripts = texts(table(read_json(data), "scripts")) if b" start" in data else []
-        commands = [match[1] for script in scripts for match in _START.finditer(script)]
-        resolver, folder = Resolver(sources), posixpath.dirname(manifest)
+        commands = _START.findall((sources.data(manifest) or b"").decode(errors="replace"))
         started = (
             (path, arguments)
             for arguments in commands
             for word in reversed(arguments.split())
-            if not word.startswith(("-", "/")) and (path := resolver.target(folder, word.strip("'\"")))
+            for path in _spellings(posixpath.dirname(manifest), word.strip("'\"\\"))
+            if sources.is_file(path)
         )
         if first := next(started, None):
             found[first[0]] = first[1]
     return found
+
+
+def _spellings(folder: str, word: str) -> list[str]:
+    """A command often names the build's output in place of its source."""
+    stem = re.sub(r"\.[cm]?[jt]s$", "", posixpath.normpath(word))
+    stems = (stem, _BUILD_FOLDER.sub("src/", stem), _BUILD_FOLDER.sub("", stem))
+    suffixes = (".ts", ".js", ".mts", ".mjs", ".cts", ".cjs")
+    return [posixpath.join(folder, one + suffix) for one in stems for suffix in suffixes]
 
 
 def _prefixes(arguments: str, at: ir.Site) -> list[Piece]:

@@ -8,7 +8,6 @@ from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Library, Obj, Value, is_none, text_of
 from unwind_analysis.frameworks.fastify_autoload import Autoload
 from unwind_analysis.frameworks.node_paths import fastify_prefixes
-from unwind_analysis.languages.javascript.settings import json_schema_defaults
 from unwind_analysis.routing.records import Callee, Use
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ def register_library(vm: Machine, context: FastifyContext, plugin: Library, opti
         context.add_hook(vm, "onRequest", Callee(package))
     elif package in ("@fastify/env", "fastify-env"):
         name = text_of(vm.member(options, "confKey")) or "config"
-        context.decorate(vm, name, json_schema_defaults(vm, options))
+        context.decorate(vm, name, vm.call(Library("env-schema"), options))
     for key in ("prefix", "routePrefix"):
         if key in given and not is_none(prefix := vm.member(options, key)):
             for piece in context.recorder.pieces(prefix, fastify_prefixes, context.router, key):

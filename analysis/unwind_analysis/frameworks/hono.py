@@ -40,7 +40,6 @@ from unwind_analysis.frameworks.node_routers import (
     takes_next,
     verbs_in,
 )
-from unwind_analysis.languages.common import first_argument
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.places import current_call
 from unwind_analysis.routing.recorder import Recorder, alternatives, mount_of, router_of
@@ -233,6 +232,11 @@ def _routing_path(vm: Machine, route: Value) -> Value:
     return vm.call(vm.member(vm.member(route, "path"), "replaceAll"), Pattern(r"/\{(.+?)\}"), Const("/:$1"))
 
 
+def _unchanged(vm: Machine, given: Arguments) -> Value:
+    """Some helpers are only there for their types."""
+    return given.at(0)
+
+
 def _create_route(vm: Machine, given: Arguments) -> Value:
     route = Obj()
     copy_entries(vm, route, given.at(0))
@@ -269,7 +273,7 @@ def _install(recorder: Recorder) -> None:
 
         factory = Obj()
         factory.slots["createApp"] = Builtin(create_app)
-        factory.slots["createMiddleware"] = Builtin(first_argument)
+        factory.slots["createMiddleware"] = Builtin(_unchanged)
         factory.slots["createHandlers"] = Builtin(lambda _, given: vm.new_list(list(given.positional)))
         return factory
 
@@ -279,9 +283,9 @@ def _install(recorder: Recorder) -> None:
         vm.stand_ins[path] = partial(make, is_adrift=True)
     for module in ("hono/factory", "@hono/hono/factory"):
         vm.library[f"{module}.createFactory"] = vm.library[f"{module}.Factory"] = create_factory
-        vm.library[f"{module}.createMiddleware"] = first_argument
+        vm.library[f"{module}.createMiddleware"] = _unchanged
     vm.library[f"{_OPENAPI}.createRoute"] = _create_route
-    vm.library[f"{_OPENAPI}.$"] = vm.library[f"{_OPENAPI}.defineOpenAPIRoute"] = first_argument
+    vm.library[f"{_OPENAPI}.$"] = vm.library[f"{_OPENAPI}.defineOpenAPIRoute"] = _unchanged
     vm.routing_members |= HonoApp.member_names
     recorder.after_sweep.append(roots.choose_applications)
 

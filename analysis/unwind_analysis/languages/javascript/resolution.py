@@ -60,7 +60,7 @@ class Resolver:
             scripts = [script for name in _START_SCRIPTS for script in texts(dig(manifest, "scripts", name))]
             words = [word for script in scripts for word in _SCRIPT_WORD.findall(script)]
             words += texts(dig(manifest, "main")) + texts(dig(manifest, "bin"))
-            declared += [self.target(folder, word) for word in words]
+            declared += [self._target(folder, word) for word in words]
             names = [f"{below}{name}" for below in ("", "src/") for name in _ENTRY_NAMES]
             conventional += [self._file(filesystem.join(folder, name)) for name in names]
         return [
@@ -86,7 +86,7 @@ class Resolver:
         for alias, target in table(manifest, "_moduleAliases").items():
             if f"{specifier}/".startswith(f"{alias}/"):
                 targets.append(f"{target}{specifier.removeprefix(alias)}")
-        return next(filter(None, (self.target(folder, target) for target in targets)), None)
+        return next(filter(None, (self._target(folder, target) for target in targets)), None)
 
     def _from_workspace(self, specifier: str) -> str | None:
         parts = specifier.split("/")
@@ -103,7 +103,7 @@ class Resolver:
                 text for field in ("source", "module", "main") for text in texts(dig(manifest, field))
             ]
         targets += [subpath, f"src/{subpath}"]
-        return next(filter(None, (self.target(folder, target) for target in targets)), None)
+        return next(filter(None, (self._target(folder, target) for target in targets)), None)
 
     @cached_property
     def _packages(self) -> dict[str, str]:
@@ -116,7 +116,7 @@ class Resolver:
             if isinstance(name, str) and name not in table(self._manifest(folder), "dependencies")
         }
 
-    def target(self, folder: str, target: str) -> str | None:
+    def _target(self, folder: str, target: str) -> str | None:
         """Resolve a path from a manifest, which often names the build's output in place of its source."""
         spellings = (target, _BUILD_FOLDER.sub("src/", target), _BUILD_FOLDER.sub("", target))
         return next(filter(None, (self._module(filesystem.join(folder, one)) for one in spellings)), None)

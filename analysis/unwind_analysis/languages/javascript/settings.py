@@ -62,7 +62,7 @@ def _defaults(vm: Machine, fields: Value | None) -> Value:
     return Obj(slots=slots, is_open=True)
 
 
-def json_schema_defaults(vm: Machine, options: Value) -> Value:
+def _json_schema_defaults(vm: Machine, options: Value) -> Value:
     declared = vm.member(vm.member(options, "schema"), "properties")
     names = map(str, declared.slots if isinstance(declared, Obj) else ())
     fields = Obj()
@@ -81,7 +81,7 @@ FUNCTIONS: dict[str, Handler] = {
     **{f"{package}.string": lambda *_: _Schema() for package in _ZOD + _JOI},
     **{f"{package}.object": lambda _, given: _Schema(fields=given.at(0)) for package in _ZOD + _JOI},
     **dict.fromkeys(
-        ("env-schema", "env-schema.envSchema"), lambda vm, given: json_schema_defaults(vm, given.at(0))
+        ("env-schema", "env-schema.envSchema"), lambda vm, given: _json_schema_defaults(vm, given.at(0))
     ),
     "envalid.str": _envalid_field,
     "envalid.cleanEnv": lambda vm, given: _defaults(vm, given.at(1)),
