@@ -9,9 +9,6 @@ from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.reflection import Annotation, Attribute, Member
 from unwind_analysis.evaluate.values import Class, Const, Library, Seq, Value, text_of
 
-VERBS = ("Get", "Post", "Put", "Patch", "Delete")
-_SHORTCUTS = {f"{verb}Mapping": "RequestMapping" for verb in VERBS}
-_SHORTCUTS |= {f"{verb}Exchange": "HttpExchange" for verb in VERBS}
 _KNOWN_PACKAGES = ("org.springframework.", "java.", "javax.", "jakarta.", "org.apache.shiro.")
 
 # By the annotation that they are meant for, and the attribute's name.
@@ -76,8 +73,7 @@ class Annotations:
         kind = _identity(annotation.type)
         if kind is None or kind in seen:
             return
-        targets = (kind, _SHORTCUTS.get(kind) if isinstance(kind, str) else None)
-        overriding = by_name | {name: one for (target, name), one in aliased.items() if target in targets}
+        overriding = by_name | {name: one for (target, name), one in aliased.items() if target == kind}
         if isinstance(kind, str):
             yield Merged(kind, at, annotation.attributes | overriding, annotation.at == at)
             return

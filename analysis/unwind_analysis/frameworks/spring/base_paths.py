@@ -51,8 +51,8 @@ def _keys(app: Application, properties: Properties) -> list[list[str]]:
 
 
 def _setting(properties: Properties, key: str) -> Value | None:
-    """A path that only another profile sets is empty, but only by assumption."""
-    return properties.get(key) or (Const("", (), key) if properties.is_set_anywhere(key) else None)
+    """A path that only another profile or a server could set is empty, but only by assumption."""
+    return properties.get(key) or (Const("", (), key) if properties.may_be_set(key) else None)
 
 
 def _as_prefix(value: Value) -> Value:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from unwind_analysis.evaluate.reflection import INTERFACE, Member, modifiers_of
 from unwind_analysis.evaluate.values import Class, Const, Library, text_of
-from unwind_analysis.frameworks.spring.annotations import VERBS, Merged, simple_name
+from unwind_analysis.frameworks.spring.annotations import Merged, simple_name
 from unwind_analysis.frameworks.spring.catalog import Catalog
 from unwind_analysis.frameworks.spring.paths import piece_of
 from unwind_analysis.frameworks.spring.properties import Properties
 from unwind_analysis.routing.records import ANY, Piece, Place
 
+VERBS = ("Get", "Post", "Put", "Patch", "Delete")
 REQUEST_MAPPINGS = tuple(f"{verb}Mapping" for verb in ("Request", *VERBS))
 # These declare a client, but a controller that implements the client's interface serves them.
 EXCHANGES = tuple(f"{verb}Exchange" for verb in ("Http", *VERBS))

@@ -14,6 +14,10 @@ from unwind_analysis.limits import MAX_DOCUMENT_DEPTH, MAX_REFERENCE_HOPS, MAX_T
 
 _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _FILE = re.compile(r"(bootstrap|application)(?:-(.+))?\.(ya?ml|properties)")
+_SERVED_FILE = re.compile(r"(?:-(\w+))?\.(?:ya?ml|properties)")
+_CONFIG_SERVER = re.compile(
+    r"spring\.(cloud\.(nacos\.)?config\.(?!server\.|enabled)|config\.import=.*(configserver|nacos):)"
+)
 _ENTRY = re.compile(r"^[ \t]*([^\s#!=:][^\s=:]*)[ \t]*[=: \t][ \t]*(.*)", re.MULTILINE)
 _NEXT_DOCUMENT = re.compile(r"^[#!]---\s*$", re.MULTILINE)
 _CONTINUATION = re.compile(r"\\\n[ \t]*")
@@ -41,6 +45,12 @@ class Properties:
         self._documents += self._read_usual_files()
         self._active = [one for one in self._documents if one.profile is None]
         self._has_unknown_profile = False
+        self._is_served_settings = any(
+            _CONFIG_SERVER.match(f"{k}={v}") for one in self._documents for k, v in one.entries.items()
+        )
+        if self._is_served_settings:
+            self._documents += self._read_served_files()
+            self._active = [one for one in self._documents if one.profile is None]
         profiles = self._active_profiles()
         self._active += [one for one in self._documents if one.profile and _holds(one.profile, profiles)]
 
@@ -51,8 +61,8 @@ class Properties:
             self._resolved[key] = self._look_up(key)
         return self._resolved[key]
 
-    def is_set_anywhere(self, key: str) -> bool:
-        return any(_relaxed(key) in one.entries for one in self._documents)
+    def may_be_set(self, key: str) -> bool:
+        return self._is_served_settings or any(_relaxed(key) in one.entries for one in self._documents)
 
     def resolve(self, value: Value, depth: int = 0) -> Value:
         """Replace a string's placeholders. The result is assumed, since a deployment can set any property."""
@@ -139,6 +149,13 @@ class Properties:
                 yield document
                 for name in document.entries.get("spring.config.import", "").split(","):
                     yield from self._read(self._on_class_path(name), document.profile)
+
+    def _read_served_files(self) -> Iterator[_Document]:
+        """A configuration server's files are named after each application, and may be in the same project."""
+        name = text_of(self.get("spring.application.name"))
+        for path in self._vm.sources.named(name) if name else ():
+            if match := _SERVED_FILE.fullmatch(posixpath.basename(path).removeprefix(name or "")):
+                yield from self._read(path, match[1])
 
     def _on_class_path(self, location: str) -> str | None:
         paths = (posixpath.join(root, location.rpartition(":")[2].strip(" /")) for root in self._roots)
