@@ -48,6 +48,7 @@ def test_a_route_points_at_its_action_its_callbacks_and_its_scopes(root):
         ("id: /\\d+/", []),
         ("id: Gem::PATTERN", []),
         ("format: :rss", []),
+        ("format: false", []),
         ('constraints: { subdomain: "m" }', []),
         ("constraints: ->(request) { request.xhr? }", []),
     ],
@@ -55,6 +56,12 @@ def test_a_route_points_at_its_action_its_callbacks_and_its_scopes(root):
 def test_a_constrained_route_shadows_no_other(root, option, expected):
     files = routes(f'get "boats/:id", to: "boats#show", {option}', 'get "boats/sunk", to: "boats#sunk"')
     assert findings(analyse(root, files)) == expected
+
+
+def test_files_whose_order_is_not_known_shadow_nothing(root):
+    plugin = 'Rails.application.routes.draw { get "boats/sunk", to: "wrecks#index" }'
+    files = {**routes("resources :boats"), "plugins/wrecks/config/routes.rb": plugin}
+    assert findings(analyse(root, files)) == []
 
 
 def test_an_edit_in_an_action_does_not_rerun_boot(root):

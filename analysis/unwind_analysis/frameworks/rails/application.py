@@ -246,11 +246,17 @@ class _RouteSet(Native):
         if manner == "append":
             self._rails.appended.append(draw)
             return NONE
-        draw()
+        site, swept = current_call(vm), vm.swept
+        if manner == "draw":
+            engine.drawn_at(site)
+            # Gems draw in the order in which they are loaded, and that is not known.
+            vm.swept = swept if site.path == engine.router.at.path else swept or (site.path, ())
+        try:
+            draw()
+        finally:
+            vm.swept = swept
         if manner == "prepend":
             records[:] = records[count:] + records[:count]
-        else:
-            engine.drawn_at(current_call(vm))
         return NONE
 
 

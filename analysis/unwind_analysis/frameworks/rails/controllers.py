@@ -70,9 +70,9 @@ class Controllers:
             vm.library[f"Module#{macro}"] = partial(self._declare_implied, "append", name)
         vm.library["Module#skip_forgery_protection"] = partial(self._declare_implied, "skip", _FORGERY_CHECK)
 
-    def link(self, class_name: str, action: str) -> tuple[Callee, list[Callee]]:
+    def link(self, controller: str, class_name: str, action: str) -> tuple[Callee, list[Callee]]:
         """Return the action, and its callbacks in order."""
-        cls = self._class(class_name)
+        cls = self._class(class_name) or self._class_elsewhere(controller, class_name)
         if cls is None:
             return Callee(f"{class_name}#{action}", is_method=True), []
         handler = Callee(f"{name_of(cls)}#{action}", None, self._definition(cls, action), is_method=True)
@@ -84,6 +84,15 @@ class Controllers:
     def _class(self, name: str) -> Value | None:
         cls = send(self._vm, Const(name), "safe_constantize")
         return cls if isinstance(cls, Native) and cls.is_a("Class") else None
+
+    def _class_elsewhere(self, controller: str, name: str) -> Value | None:
+        """An application can add any folder to those from which constants are loaded."""
+        ending = f"/{controller}_controller.rb"
+        for path in self._vm.sources.named(ending.rpartition("/")[2]):
+            if path.endswith(ending):
+                with self._vm.detached():
+                    self._vm.load(self._vm.module(path))
+        return self._class(name)
 
     def _ancestors(self, cls: Value) -> list[Value]:
         if cls not in self._lines:

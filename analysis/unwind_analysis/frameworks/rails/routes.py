@@ -135,7 +135,8 @@ class RouteMapper(Native):
         formatted = options.get("format")
         if isinstance(formatted, Const) and formatted.value is True:
             scope, own = _with_format(scope, own)
-        elif is_set(formatted):
+        elif formatted is not None or "controller" in paths.parameters(own.written):
+            # A request with another format, or for a controller that is not there, goes on to later routes.
             scope = replace(scope, is_selective=True)
         handler, callbacks = self._handler(scope, target, options, own)
         for conditions, verb in flattened(options.get("via") or NONE):
@@ -172,8 +173,9 @@ class RouteMapper(Native):
         controller = controller[1:] if controller.startswith("/") else f"{scope.module}/{controller}"
         if not action or not controller.strip("/") or GAP in controller + action:
             return Callee(None), []
-        name = self.setup.inflections.camelize(re.sub("/+", "/", controller).strip("/"))
-        handler, callbacks = self.setup.controllers.link(f"{name}Controller", action)
+        controller = re.sub("/+", "/", controller).strip("/")
+        name = self.setup.inflections.camelize(controller)
+        handler, callbacks = self.setup.controllers.link(controller, f"{name}Controller", action)
         return handler._replace(place=mention_of(self.vm, to or options.get("action"))), callbacks
 
     def path_of(self, values: list[Value]) -> Value:

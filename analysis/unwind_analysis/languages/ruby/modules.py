@@ -192,6 +192,7 @@ def _write_setting(owner: Namespace, name: str, vm: Machine, given: Arguments) -
 MODULE_METHODS: dict[str, Callable[[Machine, Namespace, Arguments], Value]] = {
     "include": _include,
     "prepend": lambda vm, owner, given: mix_in(vm, owner, given.positional, "prepended", owner),
+    **dict.fromkeys(("included", "extended", "prepended"), lambda *_: NONE),
     "new": _new,
     "ancestors": lambda vm, owner, _: vm.new_list(list(owner.ancestors(vm))),
     "instance_method": _instance_method,
