@@ -96,3 +96,13 @@ def test_an_inserted_method_goes_before_one_that_would_catch_its_requests(root):
     source = apply_edits(analysis.texts["pots.ts"], insert_handler(analysis, missing)).data.decode()
     assert "  @Get('new')\n  getNew() {\n" in source
     assert source.index("getNew") < source.index("// One pot.")
+
+
+@pytest.mark.parametrize(
+    ("adapter", "codes"), [("undefined", ["shadowed-route"]), ("new FastifyAdapter()", [])]
+)
+def test_an_earlier_parameter_shadows_only_under_express(adapter, codes, root):
+    main = MAIN.replace("create(Root)", f"create(Root, {adapter})")
+    main += '    import { FastifyAdapter } from "@nestjs/platform-fastify";'
+    pots = POTS.replace("  }\n}", "  }\n  @Get('new') blank() {}\n}")
+    assert [code for code, _ in findings(analyse(root, {**NEST, "main.ts": main, "pots.ts": pots}))] == codes

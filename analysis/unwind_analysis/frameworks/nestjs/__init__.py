@@ -23,7 +23,7 @@ def _classify(call: ir.Call) -> SiteKind | None:
         return SiteKind.APP
     if name == "setGlobalPrefix":
         return SiteKind.WIRING
-    if call.decorates and name == "Controller":
+    if call.decorates and name in ("Controller", "Module"):
         return SiteKind.ROUTER
     return SiteKind.ROUTE if call.decorates and name in VERBS else None
 
@@ -60,6 +60,8 @@ NESTJS = Framework(
     triggers=(
         re.compile(rb"NestFactory\s*\.create\s*(?:<[^()]*>)?\("),
         re.compile(rb"\.setGlobalPrefix\("),
+        # Only where a function makes the module. Others can wait until the graph leads to them.
+        re.compile(rb"@Module\((?<=[ \t]@Module\()"),
         re.compile(rb"@(?:\w+\.)?(?:Controller|%b)\(" % "|".join(VERBS).encode()),
     ),
     classify=_classify,

@@ -7,6 +7,7 @@ from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
     Builtin,
+    Class,
     Const,
     Library,
     Native,
@@ -30,6 +31,7 @@ from unwind_analysis.frameworks.nestjs.paths import (
 from unwind_analysis.routing.recorder import Recorder, RouterValue, router_of
 from unwind_analysis.routing.records import Callee, Mount, Piece
 
+_START_HOOKS = ("onModuleInit", "onApplicationBootstrap")
 _ADAPTER_ROUTES = ExpressRouter.member_names - {"route"}
 _CHAINED = (
     *("select", "enableCors", "enableShutdownHooks", "useGlobalFilters", "useWebSocketAdapter"),
@@ -77,13 +79,13 @@ class Application(RouterValue):
         super().__init__(recorder, recorder.new_router("nestjs", is_app=True, keeps_trailing_slash=False))
         self.root = root
         self.graph = scan(decorators, root)
-        self.container = Container(recorder.vm, self.graph.settings)
+        self.container = Container(recorder.vm, self.graph.settings, lambda: _Adapter(self._instance))
         self.enhancers: dict[str, list[Callee]] = {kind: [] for kind in ENHANCERS}
         self.is_started = self.is_closed = False
         self.slots |= {Prefix: Prefix([], []), Versioning: NONE}
         self._origin = recorder.implied_piece()
         given = native_of(adapter)
-        self._is_fastify = isinstance(given, _Adapter) and given.is_fastify
+        self.is_fastify = isinstance(given, _Adapter) and given.is_fastify
         self._host = given.instance if isinstance(given, _Adapter) and router_of(given.instance) else None
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
@@ -115,7 +117,9 @@ class Application(RouterValue):
             with self.recorder.vm.detached():
                 self.recorder.add(host, Mount(piece=self._origin, child=self.router))
         (host or self.router).listens |= listens
-        self.is_started = True
+        if not self.is_started:
+            self.is_started = True
+            self._run_hooks()
         return self
 
     @cached_property
@@ -123,12 +127,28 @@ class Application(RouterValue):
         if self._host:
             return self._host
         recorder = self.recorder
+        if self.is_fastify and "fastify" not in recorder.vm.library:
+            # Its verbs are called as Express's are.
+            return ExpressRouter(recorder, self.router)
         with recorder.vm.detached(self.router.born):
-            made = recorder.vm.call(Library("fastify")) if self._is_fastify else _new_express(recorder)
+            made = recorder.vm.call(Library("fastify")) if self.is_fastify else _new_express(recorder)
             if child := router_of(made):
                 child.at = self.router.at
                 recorder.add(self.router, Mount(piece=self._origin, child=child))
         return made
+
+    def _run_hooks(self) -> None:
+        """Run the lifecycle hooks that look as if they add routes, on the classes that the graph has."""
+        vm = self.recorder.vm
+        for hook in _START_HOOKS:
+            for path, key in vm.wiring.methods_named(hook):
+                with vm.detached(), vm.budget.for_wiring():
+                    vm.load(vm.module(path))
+                    cls = vm.definitions.get((path, key[:-1]))
+                    conditions = self.graph.conditions_of(vm, cls) if isinstance(cls, Class) else None
+                    if cls and conditions is not None:
+                        with vm.under(conditions):
+                            vm.call(vm.member(self.container.provide(cls), hook))
 
     def _use(self, vm: Machine, given: Arguments) -> Value:
         vm.call_with(vm.member(self._host or ExpressRouter(self.recorder, self.router), "use"), given)

@@ -26,6 +26,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     is_none,
     text_of,
+    unknown_from,
 )
 from unwind_analysis.frameworks.nestjs.paths import Versions, method_of, path_pieces, version_pieces
 from unwind_analysis.routing.recorder import Recorder, flattened
@@ -61,6 +62,8 @@ class Notes:
 class ModuleNote(NamedTuple):
     options: Value
     place: Place
+    # Whether a decorator of the project's applied it, which may also put the module on some list.
+    is_indirect: bool = False
 
 
 _Noter = Callable[[Notes], None]
@@ -195,11 +198,15 @@ class Decorators:
         return self._decorator(lambda notes: notes.generated.extend([piece] * has_routes))
 
     def _module(self, vm: Machine, given: Arguments) -> Value:
-        note = ModuleNote(given.at(0), self.recorder.implied_piece().place)
+        options = given.at(0)
+        if isinstance(options, Library):
+            # Such as lodash's `omit`, which takes a project's own options out.
+            options = next((one for one in options.inputs if isinstance(one, Obj)), unknown_from(options))
+        note = ModuleNote(options, self.recorder.implied_piece().place)
 
         def apply(vm: Machine, decorated: Arguments) -> Value:
             if isinstance(cls := decorated.at(0), Class):
-                self.modules[cls] = note
+                self.modules[cls] = note._replace(is_indirect=not _is_decorating(vm))
             return NONE
 
         return Builtin(apply)
@@ -233,6 +240,10 @@ def _compose(vm: Machine, given: Arguments) -> Value:
         return NONE
 
     return Builtin(apply)
+
+
+def _is_decorating(vm: Machine) -> bool:
+    return bool(vm.call_stack) and isinstance(vm.call_stack[-1], ir.Decorate)
 
 
 def _at_decorator(vm: Machine, piece: Piece) -> Piece:

@@ -1,6 +1,7 @@
 """As much of dependency injection as paths need: `@nestjs/config`, and the project's services around it."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 
 from unwind_analysis import ir
@@ -12,6 +13,7 @@ from unwind_analysis.evaluate.values import (
     Builtin,
     Class,
     Const,
+    Lazy,
     Library,
     Native,
     Obj,
@@ -26,8 +28,8 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.routing.recorder import flattened
 
 _SERVICE_PATHS = ("@nestjs/config.ConfigService", "@nestjs/config/dist/config.service.ConfigService")
-# Building every dependency would run most of the project, so only those that may hold settings are built.
-_HOLDS_SETTINGS = re.compile(r"conf|env|setting", re.IGNORECASE)
+# Building every dependency would run most of the project, so only those that may bear on routes are built.
+_BEARS_ON_ROUTES = re.compile(r"conf|env|setting|AdapterHost", re.IGNORECASE)
 
 
 class _Factory(Native):
@@ -116,12 +118,15 @@ class _ConfigService(Native):
 class Container:
     """One application's providers."""
 
-    def __init__(self, vm: Machine, settings: list[Settings]) -> None:
+    def __init__(self, vm: Machine, settings: list[Settings], adapter: Callable[[], Value]) -> None:
         self._vm = vm
+        self._adapter = adapter
         self._service = _ConfigService(settings)
         self._instances: dict[Class, Value] = {}
 
     def provide(self, token: Value) -> Value:
+        if isinstance(token, Library) and token.path == "@nestjs/core.HttpAdapterHost":
+            return Obj(slots={"httpAdapter": Lazy(self._adapter)}, is_open=True)
         if isinstance(token, Library):
             return self._service if token.path in _SERVICE_PATHS else Library(f"{token.path}()")
         if isinstance(token, _Factory):
@@ -144,7 +149,7 @@ class Container:
             if (
                 constructor
                 and parameter.annotation
-                and _HOLDS_SETTINGS.search(ir.label(parameter.annotation) or "")
+                and _BEARS_ON_ROUTES.search(ir.label(parameter.annotation) or "")
             ):
                 provided = self.provide(vm.eval(parameter.annotation, constructor.scope))
                 given.append(_injected() if isinstance(provided, Library) else provided)

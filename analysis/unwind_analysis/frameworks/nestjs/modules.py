@@ -12,12 +12,14 @@ from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
     Builtin,
+    Choice,
     Class,
     Conditions,
     Const,
     Library,
     Native,
     Obj,
+    Seq,
     Unknown,
     Value,
     is_none,
@@ -49,6 +51,16 @@ class Graph:
     paths: dict[Class | None, list[Piece]] = field(default_factory=dict)
     settings: list[Settings] = field(default_factory=list)
     lost: list[tuple[Place, Unknown]] = field(default_factory=list)
+
+    def conditions_of(self, vm: Machine, cls: Class) -> Conditions | None:
+        """Say when the application has a module or a provider, or return None if it never does."""
+        ways = [one.conditions for one in self.inclusions if one.module is cls]
+        files = vm.sources.mentioning(cls.node.name or "default")
+        for one in self.inclusions:
+            if one.module and one.module.node.at.path in files:
+                providers = flattened(vm.member(one.options, "providers"))
+                ways += [one.conditions + when for when, provider in providers if provider is cls]
+        return min(ways, key=len, default=None)
 
 
 class _Import(NamedTuple):
@@ -198,7 +210,19 @@ def _visit(decorators: Decorators, graph: Graph, one: _Import) -> Iterator[_Impo
             graph.lost.append((place, value))
 
 
+def _in_every_arm(listed: Value) -> Iterator[Class]:
+    """A `register` that returns one of several dynamic modules imports its own class either way."""
+    for item in listed.items if isinstance(listed, Seq) else ():
+        if type(item) is Choice:
+            first, *rest = (
+                one.slots.get("module") if isinstance(one, Obj) else one for _, one in item.options
+            )
+            if isinstance(first, Class) and all(one is first for one in rest):
+                yield first
+
+
 def _imports(listed: Value, place: Place, conditions: Conditions, depth: int) -> Iterator[_Import]:
+    yield from (_Import(module, place, conditions, depth) for module in _in_every_arm(listed))
     for more, value in flattened(listed):
         if not contradicts(conditions, more):
             yield _Import(value, place, tuple(dict.fromkeys(conditions + more)), depth)

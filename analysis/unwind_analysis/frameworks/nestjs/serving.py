@@ -6,11 +6,11 @@ from functools import reduce
 from itertools import chain, product
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate.values import GAP, NONE, Class, Closure, Conditions, Unknown, Value
+from unwind_analysis.evaluate.values import GAP, NONE, Class, Closure, Conditions, Seq, Unknown, Value
 from unwind_analysis.frameworks.nestjs.application import Application, Prefix, Versioning
 from unwind_analysis.frameworks.nestjs.decorators import ENHANCERS, Decorators, Notes
 from unwind_analysis.frameworks.nestjs.middleware import bindings_of, global_enhancers
-from unwind_analysis.frameworks.nestjs.modules import Inclusion
+from unwind_analysis.frameworks.nestjs.modules import Inclusion, scan
 from unwind_analysis.frameworks.nestjs.paths import Selector, Versions
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of
@@ -36,10 +36,14 @@ def serve(decorators: Decorators, apps: list[Application]) -> None:
     served = {base for server in servers for cls in server.served for base in decorators.lineage(cls)}
     unserved = [cls for cls in decorators.route_holders if cls not in served]
     bases = {base for cls in unserved for base in decorators.lineage(cls)[1:]}
-    detached = [_detached(decorators, cls) for cls in unserved if cls not in bases]
-    for router in detached if not servers else ():
-        router.passed_to = "an application that was not found"
-    has_strays = any(router.records for router in detached)
+    detached = {cls: _detached(decorators, cls) for cls in unserved if cls not in bases}
+    handed = set(_handed_away(decorators, apps)) if detached else set()
+    for cls, router in detached.items():
+        if cls in handed or not servers:
+            router.passed_to = (
+                "code that was not followed" if servers else "an application that was not found"
+            )
+    has_strays = any(router.records for router in detached.values())
     for server in servers:
         for place, value in server.lost:
             # With all of the project's controllers in place, it can only be a library's module.
@@ -99,7 +103,10 @@ class _Server:
                         route = _route(self._recorder, function, controller, notes, piece, self._enhancers)
                         bound = (one.before(method, path, version, cls) for one in self._bindings)
                         route.middleware = (*chain(*bound), *route.middleware)
-                        route.is_selective |= version is not None and not self._is_in_path()
+                        # Under Fastify no route shadows another, which is all that the flag is asked.
+                        route.is_selective |= self.app.is_fastify or not (
+                            version is None or self._is_in_path()
+                        )
                         self._recorder.add(
                             self._router((*lead, *module_path), listing, base), route, conditions
                         )
@@ -199,6 +206,26 @@ def _route(
         is_hidden=controller.is_hidden or notes.is_hidden,
         is_selective=controller.has_host,
     )
+
+
+def _handed_away(decorators: Decorators, apps: list[Application]) -> Iterator[Value]:
+    """Yield the controllers of the modules that start-up had a use for, though no graph shows them."""
+    vm = decorators.recorder.vm
+    included = {one.module for app in apps for one in app.graph.inclusions if one.module}
+    files = {module.node.at.path for module in included}
+    passed = {one for given in vm.last_arguments.values() for _, one in flattened(Seq(given.positional), 2)}
+    used: list[Value] = [
+        module
+        for module, note in decorators.modules.items()
+        if module not in included
+        and (
+            note.is_indirect
+            or module in passed
+            or (module.scope.frame.module.is_on_demand and module.node.at.path not in files)
+        )
+    ]
+    for one in scan(decorators, Seq(used)).inclusions:
+        yield from (cls for _, cls in flattened(vm.member(one.options, "controllers")))
 
 
 def _detached(decorators: Decorators, cls: Class) -> Router:

@@ -9,7 +9,7 @@ from unwind_analysis.evaluate.semantics import Sources
 from unwind_analysis.evaluate.values import Const, Obj, Value, is_none
 from unwind_analysis.frameworks.framework import Framework, Matching
 from unwind_analysis.frameworks.nextjs.config import read_config
-from unwind_analysis.frameworks.nextjs.exports import Export, exports_of, hidden_exports
+from unwind_analysis.frameworks.nextjs.exports import Export, exports_of, hidden_exports, unwrapped
 from unwind_analysis.frameworks.nextjs.files import Project, RouteFile, projects, route_files
 from unwind_analysis.frameworks.nextjs.middleware import read_middleware
 from unwind_analysis.routing.recorder import Recorder, alternatives, mount_of, router_of
@@ -53,12 +53,14 @@ class _Application:
             if not any(isinstance(one, Mount) and one.child is inner for one in app.records):
                 recorder.add(app, mount_of(Piece("", place), value), conditions)
             return
+        wrappers, wrapped = unwrapped(recorder.vm, export)
+        value = wrapped or value
         for path in paths:
             route = Route(
                 piece=Piece(path, place, written=path),
                 methods=(ANY if file.is_page else export.name,),
                 handler=_handler(recorder, value, export.name),
-                middleware=(*self._middleware.before(path), *recorder.decorators(value)),
+                middleware=(*self._middleware.before(path), *wrappers, *recorder.decorators(value)),
             )
             recorder.add(app, route, conditions)
 

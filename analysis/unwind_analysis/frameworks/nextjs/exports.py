@@ -8,12 +8,16 @@ from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
+    Arguments,
+    Closure,
     Lazy,
     Module,
     Unknown,
     Value,
+    innermost_function,
     is_none,
 )
+from unwind_analysis.routing.records import Callee
 
 
 class Export(NamedTuple):
@@ -39,6 +43,43 @@ def hidden_exports(vm: Machine, path: str) -> Iterator[tuple[ir.Site, Value]]:
         yield from (
             (at, star) for star in members.star_modules(vm, _load(vm, path)) if not isinstance(star, Module)
         )
+
+
+def unwrapped(vm: Machine, export: Export) -> tuple[list[Callee], Value | None]:
+    """Return the wrappers that an export is written with, outermost first, and what the last one is given.
+
+    Their results cannot say this, since a wrapper often passes a function of its own on to another.
+    """
+    statements, scope = _statements(vm, export.at.path), vm.load(vm.module(export.at.path))
+    bound = {
+        one.target.name: one.value
+        for one in statements
+        if isinstance(one, ir.Assign) and isinstance(one.target, ir.Name)
+    }
+    written = next(
+        (one.value for one in statements if isinstance(one, ir.Export | ir.Assign) and one.at == export.at),
+        None,
+    )
+    wrappers: list[Callee] = []
+    inner = None
+    while isinstance(written, ir.Name | ir.Call):
+        if isinstance(written, ir.Name):
+            written = bound.pop(written.name, None)
+            continue
+        given = vm.last_arguments.get(written.at) or Arguments()
+        functions = [
+            pair for pair in zip(given.positional, given.written, strict=True) if innermost_function(pair[0])
+        ]
+        if not functions:
+            break
+        wrapper = vm.eval(written.callee, scope) if isinstance(written.callee, ir.Name) else None
+        wrappers.append(
+            Callee(
+                ir.label(written.callee), definition=wrapper.node.at if isinstance(wrapper, Closure) else None
+            )
+        )
+        inner, written = functions[-1]
+    return wrappers, inner
 
 
 def _load(vm: Machine, path: str) -> Module:
