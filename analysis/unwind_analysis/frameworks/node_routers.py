@@ -49,6 +49,7 @@ VERB_TRIGGERS = (
 ROUTER_NAME = re.compile(
     r"(app|application|router|routes?|server|api|express|fastify)\d*(\(…?\))?$", re.IGNORECASE
 )
+_CLIENT_NAME = re.compile(r"this\._?http(Client|Service)?$|(^|\.)axios\w*$")
 _ROUTES_NAME = re.compile(r"rout(er|es)|controller|endpoints", re.IGNORECASE)
 _PATH_NAME = re.compile(r"prefix|path|base|url|uri|root|config|env|setting|version|mount", re.IGNORECASE)
 _MIDDLEWARE_NAME = re.compile(
@@ -223,6 +224,9 @@ def classify_call_on_router(call: ir.Call) -> SiteKind | None:
     if name in ("use", "route"):
         return SiteKind.WIRING if is_router or has_path else None
     if len(arguments) < 2 or isinstance(arguments[-1], ir.MapOf | ir.Literal | ir.Template):
+        return None
+    if _CLIENT_NAME.search(receiver_name(call)) and not isinstance(arguments[-1], ir.Function):
+        # Sweeping a front end's `this.http.post("/a", body)` would run its components, for nothing.
         return None
     is_verb = name in METHODS or (name is None and is_router)
     return SiteKind.ROUTE if is_verb and (has_path or is_router) else None

@@ -199,9 +199,9 @@ class Decorators:
 
     def _module(self, vm: Machine, given: Arguments) -> Value:
         options = given.at(0)
-        if isinstance(options, Library):
+        while isinstance(options, Library):
             # Such as lodash's `omit`, which takes a project's own options out.
-            options = next((one for one in options.inputs if isinstance(one, Obj)), unknown_from(options))
+            options = options.inputs[0] if options.inputs else unknown_from(options)
         note = ModuleNote(options, self.recorder.implied_piece().place)
 
         def apply(vm: Machine, decorated: Arguments) -> Value:
