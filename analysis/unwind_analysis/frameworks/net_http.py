@@ -59,7 +59,7 @@ def _default_mux(hosting: Hosting) -> Value:
     variables = hosting.recorder.vm.module("net/http").slots
     if "DefaultServeMux" not in variables:
         mux = variables["DefaultServeMux"] = hosting.make(ServeMux)
-        mux.router.born, mux.router.swept = (), None
+        mux.router.born, mux.router.swept, mux.has_origin = (), None, False
     return variables["DefaultServeMux"]
 
 

@@ -1,9 +1,10 @@
 """A handler for one of Go's routers, as a function literal, with the import that its signature needs."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
+from unwind_analysis.analysis import Analysis
+from unwind_analysis.routing.records import ANY
 from unwind_analysis.text import Edit, Text
 from unwind_play.holes import SENTINEL
 from unwind_play.inserters.spots import Wanted, find_spot, insert_at
@@ -23,57 +24,19 @@ class _Call(NamedTuple):
     closing: str = "})"
 
 
-def net_http(wanted: Wanted) -> list[Edit]:
-    def call(stub: Stub) -> _Call:
-        path = stub.own_path or "/"
-        pattern = f"{stub.method} {path}{'{$}' if path.endswith('/') else ''}"
-        return _Call(f"HandleFunc({quoted(pattern)}, {_HTTP_SIGNATURE}", _HTTP)
-
-    return _insert(wanted, call)
-
-
-def chi(wanted: Wanted) -> list[Edit]:
-    def call(stub: Stub) -> _Call:
-        return _Call(f"{stub.method.capitalize()}({quoted(stub.own_path or '/')}, {_HTTP_SIGNATURE}", _HTTP)
-
-    return _insert(wanted, call)
-
-
-def gorilla(wanted: Wanted) -> list[Edit]:
-    def call(stub: Stub) -> _Call:
-        closing = f"}}).Methods(http.Method{stub.method.capitalize()})"
-        return _Call(f"HandleFunc({quoted(stub.own_path)}, {_HTTP_SIGNATURE}", _HTTP, closing)
-
-    return _insert(wanted, call)
-
-
-def gin(wanted: Wanted) -> list[Edit]:
-    return _insert(
-        wanted, lambda stub: _Call(f"{stub.method}({_with_colons(stub)}, func(c *gin.Context)", _GIN)
-    )
-
-
-def echo(wanted: Wanted) -> list[Edit]:
-    def call(stub: Stub) -> _Call:
-        texts = (stub.text, *(text for path, text in wanted.analysis.texts.items() if path.endswith(".go")))
-        versions = (re.search(rb'"%b(/v\d+)?"' % _ECHO.encode(), text.data) for text in texts)
-        version = next(((found[1] or b"").decode() for found in versions if found), "/v4")
-        context = "echo.Context" if version in ("", "/v4") else "*echo.Context"
-        return _Call(f"{stub.method}({_with_colons(stub)}, func(c {context}) error", _ECHO + version)
-
-    return _insert(wanted, call)
-
-
-def _with_colons(stub: Stub) -> str:
-    return quoted(re.sub(r"\{([^{}]*)\}", r":\1", stub.own_path.replace(":", "\\:")))
-
-
-def _insert(wanted: Wanted, write: Callable[[Stub], _Call]) -> list[Edit]:
+def insert(wanted: Wanted) -> list[Edit]:
     spot = find_spot(wanted)
     if spot is None:
         return []
-    stub = wanted.stub(spot.statement.path, spot.receiver)
-    call = write(stub)
+    path, start, _ = spot.statement
+    # Where one router is mounted in another, the route beside the spot may be the other's.
+    beside = (
+        route.framework
+        for route in wanted.analysis.routing.routes
+        if route.registration.call.path == path and route.registration.call.start == start
+    )
+    stub = wanted.stub(path, spot.receiver)
+    call = _WRITERS[next(beside, wanted.point.framework)](stub, wanted.analysis)
     first, *rest = stub.words
     name = first + "".join(word.capitalize() for word in rest)
     lines = [
@@ -83,6 +46,40 @@ def _insert(wanted: Wanted, write: Callable[[Stub], _Call]) -> list[Edit]:
         call.closing,
     ]
     return [insert_at(stub.text, spot, lines), *_import(stub.file, stub.text, call.package)]
+
+
+def _net_http(stub: Stub, analysis: Analysis) -> _Call:
+    path = stub.own_path or "/"
+    # Before Go 1.22 a pattern has no method. A project that names none may still be built that way.
+    methods = {route.method for route in analysis.routing.routes if route.framework == "net/http"}
+    if methods != {ANY} or "{" in path:
+        path = f"{stub.method} {path}{'{$}' if path.endswith('/') else ''}"
+    return _Call(f"HandleFunc({quoted(path)}, {_HTTP_SIGNATURE}", _HTTP)
+
+
+def _chi(stub: Stub, analysis: Analysis) -> _Call:
+    return _Call(f"{stub.method.capitalize()}({quoted(stub.own_path or '/')}, {_HTTP_SIGNATURE}", _HTTP)
+
+
+def _gorilla(stub: Stub, analysis: Analysis) -> _Call:
+    closing = f"}}).Methods(http.Method{stub.method.capitalize()})"
+    return _Call(f"HandleFunc({quoted(stub.own_path)}, {_HTTP_SIGNATURE}", _HTTP, closing)
+
+
+def _gin(stub: Stub, analysis: Analysis) -> _Call:
+    return _Call(f"{stub.method}({_with_colons(stub)}, func(c *gin.Context)", _GIN)
+
+
+def _echo(stub: Stub, analysis: Analysis) -> _Call:
+    texts = (stub.text, *(text for path, text in analysis.texts.items() if path.endswith(".go")))
+    versions = (re.search(rb'"%b(/v\d+)?"' % _ECHO.encode(), text.data) for text in texts)
+    version = next(((found[1] or b"").decode() for found in versions if found), "/v4")
+    context = "echo.Context" if version in ("", "/v4") else "*echo.Context"
+    return _Call(f"{stub.method}({_with_colons(stub)}, func(c {context}) error", _ECHO + version)
+
+
+def _with_colons(stub: Stub) -> str:
+    return quoted(re.sub(r"\{([^{}]*)\}", r":\1", stub.own_path.replace(":", "\\:")))
 
 
 def _import(file: str, text: Text, package: str) -> list[Edit]:
@@ -96,3 +93,6 @@ def _import(file: str, text: Text, package: str) -> list[Edit]:
         if clause
         else []
     )
+
+
+_WRITERS = {"net/http": _net_http, "chi": _chi, "gorilla/mux": _gorilla, "gin": _gin, "echo": _echo}

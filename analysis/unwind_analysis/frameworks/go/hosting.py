@@ -80,14 +80,15 @@ class Hosting:
     def __call__(self) -> None:
         mounted = self._mounted()
         for value, is_root in self._stand_ins:
-            if value.router not in mounted:
+            if value.has_origin and value.router not in mounted:
                 self._place(value, is_root=is_root)
         mounted = self._mounted()
         by_module: defaultdict[str, list[GoRouter]] = defaultdict(list)
-        for value in self.made:
+        for value in (value for value in self.made if value.has_origin):
             by_module[self._module(value.router.at.path)].append(value)
+        served = {self._module(one.router.at.path) for one in self.made if one.router.listens}
         for module, values in by_module.items():
-            is_settled = module not in self._with_unknown_server and any(one.router.listens for one in values)
+            is_settled = module in served - self._with_unknown_server
             alone = [one for one in values if one.router.listens or one.router not in mounted]
             live = [one for one in alone if one.router.listens or not _is_dead(one.router)] or alone
             hiding = [one for one in live if _hides_router(one.router, set())]
@@ -101,7 +102,7 @@ class Hosting:
     def _stand_in(self, kind: type[GoRouter], is_root: bool, vm: Machine, given: Arguments) -> Value:
         value = kind.create(self.recorder)
         # Where a router is first used says nothing of where it was made.
-        value.router.is_adrift, value.router.born = True, ()
+        value.router.is_adrift, value.router.born, value.has_origin = True, (), False
         self._stand_ins.append((value, is_root))
         return value
 

@@ -6,6 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar, Self
 
 from unwind_analysis.evaluate.machine import Machine
@@ -13,10 +14,12 @@ from unwind_analysis.evaluate.operators import concatenate
 from unwind_analysis.evaluate.values import (
     GAP,
     Arguments,
+    Bound,
     Builtin,
     Closure,
     Library,
-    Scope,
+    Obj,
+    Store,
     Unknown,
     Value,
     is_none,
@@ -31,6 +34,7 @@ from unwind_analysis.frameworks.go.handlers import (
     targets,
 )
 from unwind_analysis.frameworks.go.paths import braces
+from unwind_analysis.routing.places import current_call
 from unwind_analysis.routing.recorder import Recorder, flattened, mount_of
 from unwind_analysis.routing.records import Callee, Mount, Piece, Record, Route, Router, Use
 
@@ -48,6 +52,8 @@ class GoRouter(NestedRouter, ABC):
     framework: ClassVar[str]
     # Whether the framework has no way to mount one router on another, so that each is an application.
     is_engine: ClassVar[bool] = False
+    # A router that no call was seen to make is placed where it is first used.
+    has_origin = True
 
     def __init__(
         self,
@@ -74,7 +80,12 @@ class GoRouter(NestedRouter, ABC):
         if name == "ServeHTTP":
             return Layer(self)
         method = self.method(name)
-        return Builtin(lambda _, given: method(given)) if method else None
+        return Builtin(partial(self._call, method)) if method else None
+
+    def _call(self, method: Callable[[Arguments], Value], vm: Machine, given: Arguments) -> Value:
+        if not self.has_origin:
+            self.router.at, self.has_origin = current_call(vm), True
+        return method(given)
 
     def used(self, given: Arguments, start: int = 0) -> list[Callee]:
         """Return the middleware of a call, under the conditions that arose since the router was made."""
@@ -131,8 +142,8 @@ class GoRouter(NestedRouter, ABC):
                     describe_handler(self.recorder, core, written) if not is_none(core) else Callee(None)
                 )
                 made = [Route(piece=piece, methods=methods, handler=described, middleware=middleware)]
-                if is_subtree and isinstance(core, Closure):
-                    _note_routers_in_sight(core.scope)
+                if is_subtree:
+                    _note_routers_in_sight(core)
             records += (self.recorder.add(self.router, record, target.conditions) for record in made)
         return records
 
@@ -143,7 +154,7 @@ class GoRouter(NestedRouter, ABC):
         pieces = [replace(piece, template="", written="", patterns=(), reason=None)]
         if target.stripped:
             pieces = self.recorder.pieces(concatenate(self.recorder.vm, target.stripped), braces)
-        gate = _base(piece).template.rstrip("/") + EVERYTHING_BELOW if is_subtree else piece.template
+        gate = _base(piece).template + EVERYTHING_BELOW if is_subtree else piece.template
         return [replace(mount_of(one, target.core), middleware=middleware, gate=gate) for one in pieces]
 
     def serve_files(self, pieces: list[Piece]) -> Value:
@@ -159,7 +170,7 @@ def methods_in(values: list[Value]) -> tuple[str, ...]:
 
 
 def _base(piece: Piece) -> Piece:
-    return replace(piece, template=piece.template.partition("{*")[0])
+    return replace(piece, template=piece.template.partition("{*")[0].rstrip("/"))
 
 
 def _is_foreign(core: Value, piece: Piece, may_be_application: bool) -> bool:
@@ -173,10 +184,15 @@ def _only_passes_on(vm: Machine, piece: Piece) -> bool:
     return vm.swept is not None and piece.template == GAP and "is passed in by" in (piece.reason or "")
 
 
-def _note_routers_in_sight(scope: Scope) -> None:
+def _note_routers_in_sight(handler: Value) -> None:
     """A handler's body is not read, and it may pass requests on to any router that it can name."""
-    while scope.parent is not None:
-        for value in scope.slots.values():
-            if isinstance(value, GoRouter):
-                value.passed_to("a handler")
+    stores: list[Store] = (
+        [handler.this] if isinstance(handler, Bound) and isinstance(handler.this, Obj) else []
+    )
+    scope = handler.scope if isinstance(handler, Closure) else None
+    while scope is not None and scope.parent is not None:
+        stores.append(scope)
         scope = scope.parent
+    for value in (value for store in stores for value in store.slots.values()):
+        if isinstance(value, GoRouter):
+            value.passed_to("a handler")

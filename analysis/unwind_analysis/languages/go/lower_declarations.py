@@ -6,20 +6,18 @@ when its last statement, `declare`, runs. A method's field is named `Type.method
 
 import re
 from collections.abc import Iterator
-from functools import reduce
-from typing import cast
 
 from tree_sitter import Node
 
 from unwind_analysis import ir
-from unwind_analysis.languages.go.lower_expressions import IOTA
+from unwind_analysis.languages.go.lower_expressions import IOTA, dotted
 from unwind_analysis.languages.go.lower_statements import StatementLowering, local
 from unwind_analysis.languages.go.names import TYPE
 from unwind_analysis.syntax import children, first_child
 
 _NO_EFFECT_AT_START = ("defer_statement", "send_statement", "empty_statement", "fallthrough_statement")
 _SERVED_BY = re.compile(r"(?<![\w.])([\w.]+)\.ServeHTTP\(")
-_CHANGES_PATH = re.compile(r"\.(?:Path|URL|RoutePath) = ")
+_MOVES_PATH = re.compile(r"\.(?:Route)?Path = .*(?:TrimPrefix|Replace|\[\w.*:\]|\+ \w)")
 
 
 class GoLowering(StatementLowering):
@@ -57,21 +55,23 @@ class GoLowering(StatementLowering):
         name = holder and (self.field_text(holder, "name") or self.field_text(holder, "left"))
         function = self._function(node, name if name and name.isidentifier() else None)
         called = self._handed_on_to(node)
-        return ir.Operator("wrapper", (function, *called)) if called else function
+        if not called:
+            return function
+        moves_path = _MOVES_PATH.search(self.field_text(node, "body"))
+        return ir.Operator("rewriter" if moves_path else "wrapper", (function, *called))
 
     def _handed_on_to(self, literal: Node) -> list[ir.Node]:
         """Return what a function literal seems to pass its request to, without lowering its body."""
         own = [name for name, _ in self._declared(literal.child_by_field_name("parameters"))]
         body = self.field_text(literal, "body")
-        if not own or _CHANGES_PATH.search(body):
+        if not own:
             return []
         names = _SERVED_BY.findall(body) if ".ServeHTTP(" in body else []
         # With a writer and a request, a call that is given only one of them is no handler's.
         arguments = rf"\((?=[^\n]*\b{re.escape(own[-1])}\b)" + r"(?=[^\n]*,)" * (len(own) > 1)
         given = (name for name in self._parameter_names if f"{name}(" in body)
         names = names or [name for name in given if re.search(rf"(?<![\w.]){name}{arguments}", body)]
-        paths = (name.split(".") for name in dict.fromkeys(names))
-        return [reduce(ir.Member, rest, cast(ir.Node, ir.Name(first))) for first, *rest in paths]
+        return list(map(dotted, dict.fromkeys(names)))
 
     def _function(self, node: Node, name: str | None) -> ir.Function:
         arity = len(self._declared(node.child_by_field_name("parameters")))

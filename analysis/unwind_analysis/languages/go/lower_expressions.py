@@ -130,9 +130,12 @@ class ExpressionLowering(TypeLowering, ABC):
             return self.zero(written[0]) if is_type else self.lower(written[0])
         if written and scalar_zero(name):
             return self.lower(written[0])
-        if function is not None and function.type == "index_expression" and self._names_type(function):
-            function = function.child_by_field_name("operand")
-        call = self.call(node, self.lower(function), tuple(map(self._argument, written)))
+        callee = self.lower(function)
+        if isinstance(callee, ir.Index):
+            callee = ir.Operator("subscript", (callee.owner, callee.key))
+        if subscript := node.child_by_field_name("type_arguments"):
+            callee = self._subscripted(callee, subscript)
+        call = self.call(node, callee, tuple(map(self._argument, written)))
         if len(written) > 2 and _FLAG_BINDER.fullmatch(ir.called_name(call) or ""):
             default = ir.Operator("flag", (call.arguments[1], call.arguments[-2]))
             return ir.Assign(self.lower(written[0]), default)
@@ -145,10 +148,19 @@ class ExpressionLowering(TypeLowering, ABC):
             return ir.Assign(value, ir.Operator("lend", (ir.Literal(ir.label(value)), value)))
         return value
 
-    def _names_type(self, index: Node) -> bool:
-        """Tell `handle[Order](…)` from `handlers[name](…)`, by the case of the name."""
-        return self.field_text(index, "index").lstrip("*").rpartition(".")[2][:1].isupper()
-
     def _generic_function(self, node: Node) -> ir.Node:
-        package, _, name = self.field_text(node, "type").rpartition(".")
-        return ir.Member(ir.Name(package), name) if package else ir.Name(name)
+        subscript = node.child_by_field_name("type_arguments")
+        function = dotted(self.field_text(node, "type"))
+        return self._subscripted(function, subscript) if subscript else function
+
+    def _subscripted(self, owner: ir.Node, subscript: Node) -> ir.Node:
+        """Only evaluation tells the types in `handle[Order](…)` from the key in `handlers[name](…)`."""
+        return ir.Operator("subscript", (owner, dotted(self.text(subscript)[1:-1])))
+
+
+def dotted(text: str) -> ir.Node:
+    first, *rest = text.split(".")
+    node: ir.Node = ir.Name(first)
+    for name in rest:
+        node = ir.Member(node, name)
+    return node

@@ -38,6 +38,7 @@ class Index(NamedTuple):
 class Resolver:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
+        self._files: dict[str, list[str]] = {}
         self._indexes: dict[str, Index] = {}
         self._imports: dict[str, dict[str, bool]] = {}
 
@@ -69,8 +70,12 @@ class Resolver:
         return rest if found and not self._modules and self.files(rest) else None
 
     def files(self, folder: str) -> list[str]:
-        names = self._sources.entries(folder) or ()
-        return [posixpath.join(folder, n) for n in names if n.endswith(".go") and not n.endswith("_test.go")]
+        if folder not in self._files:
+            names = (name for name in self._sources.entries(folder) or () if name.endswith(".go"))
+            self._files[folder] = [
+                posixpath.join(folder, one) for one in names if not one.endswith("_test.go")
+            ]
+        return self._files[folder]
 
     def package_name(self, folder: str) -> str:
         """A generator that is never built with the package can lie in its folder, as a `main`."""

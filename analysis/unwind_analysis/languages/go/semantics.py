@@ -164,6 +164,8 @@ class GoSemantics(Semantics):
                 return (
                     vm.item(whole, Const(position)) if is_told else unknown_from(whole) if position else whole
                 )
+            case "subscript", [owner, key]:
+                return owner if isinstance(owner, Closure | Class | Library) else vm.item(owner, key)
             case "slice", [owner, *bounds]:
                 return common.sliced(vm, owner, bounds)
             case "look up", [owner, key]:
@@ -184,6 +186,8 @@ class GoSemantics(Semantics):
             case "lend", [name, value]:
                 is_blank = text_of(value) == ""
                 return structs.unset(text_of(name) or "", value) if is_blank else assume(value, text_of(name))
+            case "rewriter", [Closure() as wrapper, *called]:
+                return wrapping.note_rewritten(vm, wrapper, called)
             case "wrapper", [Closure() as wrapper, *called]:
                 return wrapping.note_wrapped(vm, wrapper, called)
             case "unset", [name, zero]:

@@ -3,7 +3,7 @@
 from unwind_analysis import ir
 from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Bound, Builtin, Choice, Closure, Library, Native, Obj, Value
+from unwind_analysis.evaluate.values import NONE, Bound, Builtin, Choice, Closure, Library, Native, Obj, Value
 
 # Marks a function whose `wraps` is settled, whichever calls pass it on.
 WRAPPED = "<wrapped>"
@@ -13,6 +13,17 @@ def note_wrapped(vm: Machine, wrapper: Closure, called: list[Value]) -> Closure:
     """`called` are the values to which the function's text shows it passing a request."""
     if len(called) == 1 and (isinstance(called[0], Library) or _can_handle(vm, called[0])):
         wrapper.wraps = wrapper.slots[WRAPPED] = called[0]
+    else:
+        _hand_over(called, "a handler that chooses between several")
+    return wrapper
+
+
+def note_rewritten(vm: Machine, wrapper: Closure, called: list[Value]) -> Closure:
+    """Where a router's routes are is not known once the path is changed. Other handlers stay as they are."""
+    if not any(map(_router_in, called)):
+        return note_wrapped(vm, wrapper, called)
+    _hand_over(called, "a handler that changes the path")
+    wrapper.slots[WRAPPED] = NONE
     return wrapper
 
 
@@ -36,6 +47,17 @@ def wrapped_by_function(vm: Machine, body: ir.Body, passed: list[Value]) -> Valu
 def wrapped_by_library(vm: Machine, passed: list[Value]) -> Value | None:
     candidates = [value for value in passed if _can_handle(vm, value)]
     return candidates[0] if len(candidates) == 1 else None
+
+
+def _hand_over(values: list[Value], receiver: str) -> None:
+    for router in filter(None, map(_router_in, values)):
+        router.passed_to(receiver)
+
+
+def _router_in(value: Value | None) -> Native | None:
+    while isinstance(value, Closure | Library | Builtin):
+        value = value.wraps
+    return value if isinstance(value, Native) else None
 
 
 def _can_handle(vm: Machine, value: Value) -> bool:
