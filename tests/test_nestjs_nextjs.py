@@ -108,8 +108,9 @@ def test_an_earlier_parameter_shadows_only_under_express(adapter, codes, root):
     assert [code for code, _ in findings(analyse(root, {**NEST, "main.ts": main, "pots.ts": pots}))] == codes
 
 
-def test_a_front_ends_requests_are_not_swept(root):
+@pytest.mark.parametrize("call", ["this.http.post", "await api.post<Pot>"])
+def test_a_front_ends_requests_are_not_swept(call, root):
     main = MAIN + '    import { json } from "express";\n    app.use(json());'
-    client = "export class Api { save(pot) { return this.http.post('/pots', pot); } }"
+    client = f"export class Api {{ async save(pot) {{ return {call}('/pots', pot); }} }}"
     project = Project(write_files(root, {**NEST, "main.ts": main, "web/api.ts": client}))
     assert {file.path: file.tier for file in project.spec().files}["web/api.ts"] == "parsed"

@@ -42,6 +42,8 @@ class JavaScriptGrammar(Grammar):
 
     def call_parts(self, call: Node) -> tuple[Node, Node | None, list[Node]]:
         callee = call.child_by_field_name("function") or call.child_by_field_name("constructor") or call
+        if callee.type == "await_expression":
+            callee = callee.children[-1]
         name = callee.child_by_field_name("property") or callee.child_by_field_name("index") or callee
         return name, callee.child_by_field_name("object"), children(call.child_by_field_name("arguments"))
 

@@ -113,7 +113,10 @@ class ExpressionLowering(Lowering, ABC):
             callee = ir.Member(callee, "constructor")
         elif isinstance(callee, ir.Member) and isinstance(callee.owner, ir.Call):
             callee.owner.awaited |= callee.name in ("then", "catch")
-        return self.call(node, callee, tuple(map(self.lower, children(arguments))))
+        call = self.call(node, callee, tuple(map(self.lower, children(arguments))))
+        # The grammar reads `await f<T>(…)` as a call of `await f`.
+        call.awaited = node.children[0].type == "await_expression"
+        return call
 
     def on_new_expression(self, node: Node) -> ir.Node:
         callee = self.field(node, "constructor")
