@@ -4,6 +4,7 @@ import asyncio
 import json
 import runpy
 import sys
+from contextlib import nullcontext
 
 
 async def ask(app, method, path, headers):
@@ -27,7 +28,13 @@ async def ask_any_version(app, method, path):
     return min(answers)
 
 
+async def ask_all(app, requests):
+    # FastAPI and Starlette run their start-up functions here.
+    async with app.router.lifespan_context(app) if hasattr(app, "router") else nullcontext():
+        return [await ask_any_version(app, *request) for request in requests]
+
+
 if __name__ == "__main__":
     sys.path.insert(0, ".")
     loaded = runpy.run_path(sys.argv[1])["app"]
-    print(json.dumps([asyncio.run(ask_any_version(loaded, *request)) for request in json.loads(sys.argv[2])]))
+    print(json.dumps(asyncio.run(ask_all(loaded, json.loads(sys.argv[2])))))

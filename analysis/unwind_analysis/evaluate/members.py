@@ -105,6 +105,8 @@ def set_member(vm: Machine, owner: Value, name: str, value: Value) -> None:
         remove_items(vm, owner, lambda _: True)
     elif isinstance(owner, Module) and vm.language.literals_are_maps:
         vm.write(vm.load(owner), name, value)
+    elif isinstance(owner, Native):
+        owner.assign(vm, name, value)
     elif isinstance(owner, Store):
         if isinstance(owner, Class):
             classes.prepare(vm, owner)
@@ -139,6 +141,8 @@ def remove_entry(vm: Machine, owner: Value, key: Value) -> None:
     if isinstance(owner, Seq) and isinstance(key, Const) and type(key.value) is int:
         unwanted = _at_position(owner, key.value)
         remove_items(vm, owner, lambda one: one is unwanted, limit=1)
+    elif isinstance(owner, Native):
+        owner.delete(vm, key)
     elif isinstance(owner, Obj) and (slot := key_of(vm, key)) in owner.slots:
         if vm.journal is None or owner.serial > vm.journal.serial:
             del owner.slots[slot]

@@ -303,6 +303,13 @@ class Native(Store):
     def items(self) -> list[Value] | None:
         return None
 
+    def assign(self, vm: Machine, name: str, value: Value) -> None:
+        vm.write(self, name, value)
+
+    def delete(self, vm: Machine, key: Value) -> Value:
+        """Remove an item, and return it."""
+        return unknown_from(key)
+
     def is_a(self, class_name: str) -> bool:
         return False
 

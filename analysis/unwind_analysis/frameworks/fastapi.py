@@ -25,13 +25,13 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text, receiver_name
 from unwind_analysis.frameworks.starlette import (
     VERBS,
-    Entries,
     StarletteRouter,
     http_methods,
     is_hidden,
     stand_in,
     starlette_paths,
 )
+from unwind_analysis.frameworks.starlette_routes import ROUTE_TYPES, Entries
 from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of, router_of
 from unwind_analysis.routing.records import Callee, Piece, Record, Route, Router, Use
 
@@ -188,6 +188,7 @@ def _install(recorder: Recorder) -> None:
         install_router(recorder, path, FastApiRouter, "fastapi", is_app=True)
     for path in ("fastapi.APIRouter", "fastapi.routing.APIRouter"):
         install_router(recorder, path, FastApiRouter, "fastapi", is_app=False)
+    recorder.vm.stand_ins |= ROUTE_TYPES
     recorder.vm.detail_arguments |= _DETAIL_ARGUMENTS
     library = recorder.vm.library
     library["fastapi.routing.APIRoute"] = lambda _, given: Entries(_api_routes(recorder, given))
@@ -203,8 +204,8 @@ _VERBS = "|".join((*VERBS, "api_route")).encode()
 FASTAPI = Framework(
     name="fastapi",
     title="FastAPI",
-    covers="Routers, prefixes, mounts, overrides in subclasses, middleware, `dependencies=`",
-    omits="`Depends` in a signature as middleware; routes removed from `router.routes`",
+    covers="Routers, prefixes, mounts, overrides in subclasses, middleware, `dependencies=`, `lifespan`",
+    omits="`Depends` in a signature as middleware",
     matching=Matching.FIRST,
     language="python",
     packages=("fastapi", "cadwyn"),

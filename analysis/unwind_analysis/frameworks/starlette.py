@@ -17,7 +17,6 @@ from unwind_analysis.evaluate.values import (
     Arguments,
     Builtin,
     Class,
-    Conditions,
     Const,
     Library,
     Native,
@@ -29,20 +28,18 @@ from unwind_analysis.evaluate.values import (
     unknown_from,
 )
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text
+from unwind_analysis.frameworks.starlette_routes import ROUTE_TYPES, Entries, RouteList
 from unwind_analysis.routing.recorder import (
     Recorder,
     RouterValue,
     alternatives,
     flattened,
-    mount_of,
     router_of,
 )
 from unwind_analysis.routing.records import (
     ANY,
     Callee,
     Mount,
-    Piece,
-    Place,
     Record,
     Route,
     Router,
@@ -64,29 +61,6 @@ def starlette_paths(path: str) -> list[Variant]:
     return [Variant(template, patterns)]
 
 
-class Entries(Native):
-    """What `Route(…)`, `Mount(…)` or `router.routes` is: records that wait to be put into a router."""
-
-    is_wiring = True
-
-    def __init__(self, records: list[Record], owner: "StarletteRouter | None" = None) -> None:
-        super().__init__()
-        self.records = records
-        self.owner = owner
-
-    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
-        owner = self.owner
-        if owner and name in ("append", "extend", "insert"):
-            return Builtin(lambda _, given: owner.add_entries(given.at(int(name == "insert"))))
-        if owner:
-            # Code that reads a router's routes one by one may be copying them to another.
-            owner.passed_to("code that reads its routes")
-        return None
-
-    def items(self) -> list[Value] | None:
-        return [self] if self.owner else None
-
-
 class _Middleware(Native):
     def __init__(self, callee: Callee) -> None:
         super().__init__()
@@ -101,8 +75,22 @@ class StarletteRouter(RouterValue):
         value = cls(recorder, recorder.new_router(framework, is_app=is_app, keeps_trailing_slash=True))
         value.router.wrappers = list(_middleware(given.at(None, "middleware")))
         positional = None if framework != "starlette" else int(is_app)
-        value.add_entries(given.get(positional, "routes") or NONE)
+        value.routes.add(given.get(positional, "routes") or NONE)
+        if is_app and "lifespan" in given.named:
+            value._run_at_start(given.named["lifespan"], value)
+        for _, function in flattened(given.named.get("on_startup", NONE)):
+            value._run_at_start(function)
         return value
+
+    @property
+    def routes(self) -> RouteList:
+        return RouteList(self.recorder, self.router)
+
+    def assign(self, vm: Machine, name: str, value: Value) -> None:
+        if name == "routes":
+            self.routes.set_to(value)
+        else:
+            super().assign(vm, name, value)
 
     def is_a(self, class_name: str) -> bool:
         return class_name == ("Starlette" if self.router.is_app else "Router")
@@ -112,13 +100,17 @@ class StarletteRouter(RouterValue):
             case "route":
                 return Builtin(lambda _, given: self.decorator(vm, this, "add_route", given))
             case "add_route":
-                return Builtin(lambda _, given: self._add_all(_routes(self.recorder, given, "route")))
+                return Builtin(lambda _, given: self.routes.add_records(_routes(self.recorder, given)))
             case "mount":
-                return Builtin(lambda _, given: self._add_all(_mounts(self.recorder, given)))
+                return Builtin(lambda _, given: self.routes.add_records(_mounts(self.recorder, given)))
             case "host":
-                return Builtin(lambda _, given: self._add_all(_hosts(self.recorder, given)))
+                return Builtin(lambda _, given: self.routes.add_records(_hosts(self.recorder, given)))
             case "routes":
-                return Entries([Mount(piece=Piece("", Place(self.router.at)), child=self.router)], self)
+                return self.routes
+            case "on_event":
+                return Builtin(lambda _, given: Builtin(lambda _, f: self._on_event(given.at(0), f.at(0))))
+            case "add_event_handler":
+                return Builtin(lambda _, given: self._on_event(given.at(0), given.at(1, "func")))
             case "add_middleware":
                 return Builtin(lambda _, given: self._wrap(vm, given.at(0, "middleware_class"), given))
             case "middleware":
@@ -141,18 +133,23 @@ class StarletteRouter(RouterValue):
 
         return Builtin(register)
 
-    def add_entries(self, entries: Value) -> Value:
-        for conditions, entry in flattened(entries):
-            if isinstance(entry, Entries):
-                self._add_all(entry.records, conditions)
-            elif isinstance(entry, Unknown) or (isinstance(entry, Library) and "WebSocket" not in entry.path):
-                self._add_all([mount_of(self.recorder.implied_piece(), entry)], conditions)
-        return NONE
+    def _run_at_start(self, function: Value, *given: Value) -> Value:
+        """Start-up functions matter only if they lead to routes, and then the sweep has run them."""
+        vm = self.recorder.vm
 
-    def _add_all(self, records: list[Record], conditions: Conditions = ()) -> Value:
-        for record in (one for one in records if not (isinstance(one, Mount) and one.child is self.router)):
-            self.recorder.add(self.router, replace(record, skips_prefix=True), record.conditions + conditions)
-        return NONE
+        def run() -> None:
+            own = innermost_function(function)
+            if own and (own.node.at.path, own.node.body) in vm.entered:
+                with vm.detached(conditions), vm.budget.for_wiring():
+                    vm.swept = self.router.swept
+                    vm.call(function, *given)
+
+        conditions = vm.conditions
+        self.recorder.after_sweep.append(run)
+        return function
+
+    def _on_event(self, event: Value, function: Value) -> Value:
+        return self._run_at_start(function) if text_of(event) == "startup" else function
 
     def _wrap(self, vm: Machine, middleware: Value, given: Arguments) -> Value:
         written = given.written[0] if given.written else None
@@ -179,8 +176,10 @@ def _method_name(value: Value) -> str | None:
     return value.path.split(".")[2] if isinstance(value, Library) and is_enum else text_of(value)
 
 
-def _routes(recorder: Recorder, given: Arguments, endpoint_keyword: str) -> list[Record]:
-    endpoint, listed = given.at(1, endpoint_keyword), http_methods(given.get(2, "methods") or NONE)
+def _routes(recorder: Recorder, given: Arguments) -> list[Record]:
+    # An application's `add_route` has another name for the argument than a router's.
+    endpoint = given.get(1, "route") or given.at(1, "endpoint")
+    listed = http_methods(given.get(2, "methods") or NONE)
     written = given.written[1] if len(given.written) > 1 else None
     # A function answers GET by default. Anything else is an application, which gets every method.
     default = ("GET",) if innermost_function(endpoint) or isinstance(endpoint, Unknown) else (ANY,)
@@ -222,7 +221,7 @@ def _mounts(recorder: Recorder, given: Arguments, path: Value | None = None) -> 
 
 
 def _hosts(recorder: Recorder, given: Arguments) -> list[Record]:
-    return _mounts(recorder, given, Const(""))
+    return [replace(record, is_selective=True) for record in _mounts(recorder, given, Const(""))]
 
 
 def _wrapped_router(value: Value) -> Router | None:
@@ -263,7 +262,11 @@ def _classify(call: ir.Call) -> SiteKind | None:
 
 def _install(recorder: Recorder) -> None:
     def make(vm: Machine, given: Arguments, *, is_app: bool) -> Value:
-        return StarletteRouter.create(recorder, "starlette", given, is_app=is_app)
+        value = StarletteRouter.create(recorder, "starlette", given, is_app=is_app)
+        if vm.running and (given.positional or "routes" in given.named):
+            # A finished router is an ASGI application, which middleware can call without mounting it.
+            value.passed_to("the caller of the function that makes it")
+        return value
 
     def middleware(vm: Machine, given: Arguments) -> Value:
         return _Middleware(recorder.callee(given.at(0, "cls"), given.written[0] if given.written else None))
@@ -272,22 +275,21 @@ def _install(recorder: Recorder) -> None:
     vm.library["starlette.applications.Starlette"] = partial(make, is_app=True)
     vm.library["starlette.routing.Router"] = partial(make, is_app=False)
     for package in ("starlette", "fastapi"):
-        vm.library[f"{package}.routing.Route"] = lambda _, given: Entries(
-            _routes(recorder, given, "endpoint")
-        )
+        vm.library[f"{package}.routing.Route"] = lambda _, given: Entries(_routes(recorder, given))
         vm.library[f"{package}.routing.Mount"] = lambda _, given: Entries(_mounts(recorder, given))
         vm.library[f"{package}.routing.Host"] = lambda _, given: Entries(_hosts(recorder, given))
         vm.library[f"{package}.middleware.Middleware"] = middleware
     for path in ("starlette.applications.Starlette", "starlette.routing.Router"):
         vm.stand_ins[path] = stand_in(recorder, StarletteRouter, "starlette")
+    vm.stand_ins |= ROUTE_TYPES
     vm.routing_members |= StarletteRouter.member_names
 
 
 STARLETTE = Framework(
     name="starlette",
     title="Starlette",
-    covers="Route lists, mounts, class-based endpoints, middleware",
-    omits="Host routing",
+    covers="Route lists and changes to them, mounts, hosts, class-based endpoints, middleware",
+    omits="Which host a route belongs to; custom convertors' patterns",
     matching=Matching.FIRST,
     language="python",
     packages=("starlette", "fastapi", "cadwyn"),

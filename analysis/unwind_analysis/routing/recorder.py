@@ -100,6 +100,7 @@ class Recorder:
         function = innermost_function(next((one for _, one in alternatives(value)), value))
         if function is None:
             return self.callee(value, written)
+        function = self._decorated_behind(function)
         is_method = function.owner is not None
         name = function.qualified_name or function.alias
         return Callee(name, self._argument_place(written), function.node.at, is_method)
@@ -117,6 +118,16 @@ class Recorder:
                 found.append(Callee(link.scope.frame.name.partition(".")[0], definition=link.node.at))
             link = link.wraps
         return tuple(found)
+
+    def _decorated_behind(self, function: Closure) -> Closure:
+        """A decorator may register a wrapper of its own making. The handler is what it decorates."""
+        is_decorating = any(isinstance(frame, ir.Decorate) for frame in self.vm.call_stack)
+        if not is_decorating or function.scope.parent is None or ir.DECORATED in function.slots:
+            return function
+        held = function.scope.slots.values()
+        found = [one for one in held if isinstance(one, Closure) and one.serial < function.scope.serial]
+        is_clear = len(found) == 1 and ir.DECORATED in found[0].slots
+        return (innermost_function(found[0]) or function) if is_clear else function
 
     def _argument_place(self, written: ir.Node | None) -> Place | None:
         call = self.vm.call_stack[-1] if self.vm.call_stack else None
