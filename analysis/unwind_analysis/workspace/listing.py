@@ -33,7 +33,7 @@ _TEST_PATH = re.compile(
     r"(^|/)(tests?|testing|__tests?__|__mocks__|__fixtures__|specs?|e2e|cypress|test[-_](utils|helpers))/"
     r"|[.-](test|spec|e2e|stories)\.\w+$|(^|/)(test_[^/]*|[^/]*_test|tests|conftest)\.py$"
     r"|_(spec|test)\.rb$|(^|/)(features/(support|step_definitions)|test(ing)?_support|dummy(_app)?)/.*\.r[bu]$"
-    r"|_test\.go$|(^|/)(testdata|testutils?|mocks)/.*\.go$"
+    r"|_test\.go$|(^|/)(testdata|testutils?|mocks|fixtures)/.*\.go$"
 )
 
 

@@ -114,7 +114,7 @@ class _Unwrapping:
                 return self._around(inner, (self._maker(value),))
             case Unknown(stand_in=Value() as inner) | Library(stand_in=Value() as inner):
                 return self.targets(inner)
-            case Obj() if isinstance(method := self._vm.member(value, "ServeHTTP"), Bound | Layer):
+            case Obj() if not isinstance(method := self._vm.member(value, "ServeHTTP"), Unknown | Const):
                 return self.targets(method)
             case Bound(function, Obj() as this) if function.node.name == "ServeHTTP":
                 if held := self._held(this):

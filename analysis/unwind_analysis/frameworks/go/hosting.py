@@ -34,6 +34,7 @@ class Hosting:
         self.recorder = recorder
         self.made: list[GoRouter] = []
         self._stand_ins: list[tuple[GoRouter, bool]] = []
+        self._fakes: list[Router] = []
         self._with_unknown_server: set[str] = set()
 
     def declare(
@@ -77,7 +78,16 @@ class Hosting:
                 core.router.wrappers += target.middleware
         return Library("net/http.ListenAndServe()")
 
+    def serve_in_test(self, vm: Machine, given: Arguments) -> Value:
+        """A fake of another service often lies in a package that only tests import."""
+        found = (target.core for target in targets(vm, given.at(0), into_routers=True))
+        self._fakes += (core.router for core in found if isinstance(core, GoRouter))
+        return Library("net/http/httptest.NewServer()")
+
     def __call__(self) -> None:
+        for router in self._fakes:
+            if not router.listens:
+                router.records.clear()
         mounted = self._mounted()
         for value, is_root in self._stand_ins:
             if value.has_origin and value.router not in mounted:
@@ -168,6 +178,8 @@ def hosting_of(recorder: Recorder) -> Hosting:
     library["net/http.Server{}"] = lambda _, given: _Server(hosting, given)
     library["net/http.StripPrefix"] = lambda _, given: Layer(given.at(1), stripped=given.at(0))
     library["net/http.Handler"] = library["net/http.HandlerFunc"] = lambda _, given: given.at(0)
+    for name in ("NewServer", "NewTLSServer", "NewUnstartedServer"):
+        library[f"net/http/httptest.{name}"] = hosting.serve_in_test
     chains.install(recorder, hosting.serve)
     return hosting
 

@@ -41,7 +41,8 @@ from unwind_analysis.routing.records import Callee, Mount, Piece, Record, Route,
 EVERYTHING_BELOW = "{*rest}"
 UPPER_CASE_VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "CONNECT", "TRACE", "QUERY")
 
-_NO_ENDPOINT = re.compile(r"FileServer|StaticDirectory|websocket\.|melody\.|socket\.io|gqlgen|graphql|grpc")
+_NO_ENDPOINT = re.compile(r"websocket\.|melody\.|socket\.io|gqlgen|graphql|grpc")
+_FILE_SERVER = re.compile(r"FileServer|StaticDirectory")
 # Where Connect serves a gRPC service.
 _GRPC_SERVICE = re.compile(r"/[a-z]\w*(\.\w+)*\.[A-Z]\w*/")
 
@@ -133,7 +134,7 @@ class GoRouter(NestedRouter, ABC):
             elif _only_passes_on(vm, piece):
                 self.recorder.used_sites.update(call.at for call in vm.call_stack)
                 made = []
-            elif _is_foreign(core, piece, is_subtree and may_be_router):
+            elif _is_foreign(core, piece, is_subtree=is_subtree, may_be_router=may_be_router):
                 made = [Use(piece=_base(piece))]
             elif isinstance(core, Unknown) and is_subtree and may_be_router:
                 made = [mount_of(_base(piece), core)]
@@ -173,9 +174,12 @@ def _base(piece: Piece) -> Piece:
     return replace(piece, template=piece.template.partition("{*")[0].rstrip("/"))
 
 
-def _is_foreign(core: Value, piece: Piece, may_be_application: bool) -> bool:
+def _is_foreign(core: Value, piece: Piece, *, is_subtree: bool, may_be_router: bool) -> bool:
+    """Tell a folder of files, a library's own application and other protocols from an endpoint."""
     if isinstance(core, Library):
-        return may_be_application or _NO_ENDPOINT.search(core.path) is not None
+        if _FILE_SERVER.search(core.path):
+            return is_subtree or piece.template.endswith("/")
+        return (is_subtree and may_be_router) or _NO_ENDPOINT.search(core.path) is not None
     return _GRPC_SERVICE.fullmatch(piece.template) is not None
 
 

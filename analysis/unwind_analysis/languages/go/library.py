@@ -167,6 +167,7 @@ def _parse_url(vm: Machine, given: Arguments) -> Value:
             return unknown_from(text)
         url = Obj(slots={name: derive(part or "", [text]) for name, part in match.groupdict().items()})
         url.slots["EscapedPath"] = Builtin(lambda *_: url.slots["Path"])
+        url.slots["String"] = Builtin(lambda *_: text)
         return url
 
     return Seq([vm.each(given.at(0), parse), NONE])

@@ -21,8 +21,6 @@ _MOVES_PATH = re.compile(r"\.(?:Route)?Path = .*(?:TrimPrefix|Replace|\[\w.*:\]|
 
 
 class GoLowering(StatementLowering):
-    _parameter_names: tuple[str, ...] = ()
-
     def lower_body(self, node: Node) -> ir.Body:
         if node.type in ("type_spec", "struct_type"):
             return self.type_body(node)
@@ -69,7 +67,7 @@ class GoLowering(StatementLowering):
         names = _SERVED_BY.findall(body) if ".ServeHTTP(" in body else []
         # With a writer and a request, a call that is given only one of them is no handler's.
         arguments = rf"\((?=[^\n]*\b{re.escape(own[-1])}\b)" + r"(?=[^\n]*,)" * (len(own) > 1)
-        given = (name for name in self._parameter_names if f"{name}(" in body)
+        given = (name for name in self.parameter_names if f"{name}(" in body)
         names = names or [name for name in given if re.search(rf"(?<![\w.]){name}{arguments}", body)]
         return list(map(dotted, dict.fromkeys(names)))
 
@@ -141,7 +139,7 @@ class GoLowering(StatementLowering):
             ir.Parameter(name, local(name), _passing(kind), annotation=self.annotation(kind))
             for name, kind in receivers + self._declared(node.child_by_field_name("parameters"))
         ]
-        self._parameter_names = tuple(one.name for one in parameters if one.name)
+        self.parameter_names = tuple(one.name for one in parameters if one.name)
         start = [
             ir.Assign(local(name), ir.Operator("copy", (ir.Name(name),)))
             for name, kind in receivers

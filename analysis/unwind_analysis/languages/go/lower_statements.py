@@ -17,12 +17,15 @@ _ENDS_PROGRAM = re.compile(r"^(panic|os\.Exit)\(|\.(Fatal|Panic)(f|ln|w)?\(")
 _LOGS = re.compile(
     r"^fmt\.F?[pP]rint|(\bs?log|[lL]ogger|logrus|zap)(\(\))?\.(Print|Debug|Info|Warn|Error|With)"
 )
+_PATH_ARGUMENT = re.compile(rb'\("([A-Z]+ )?/')
+_SETTING = re.compile(r"\b(\w+\.)*\w*([cC]onf(ig)?|[cC]fg|[sS]ettings?)(\(\))?(\.\w+(\(\))?)+")
 _SERVES = re.compile(r"Serve|Start|Run")
 _NEW_ERROR = re.compile(r"(\w*err\w*\.(New|Wrap)\w*|\w+\.Errorf)\(.*|(\w+\.)?[eE]rr[A-Z]\w*", re.DOTALL)
 
 
 class StatementLowering(ExpressionLowering, ABC):
-    # The function's named results, and whether returning from it ends the program.
+    # The function's parameters and named results, and whether returning from it ends the program.
+    parameter_names: tuple[str, ...] = ()
     result_names: tuple[str, ...] = ()
     is_main = False
 
@@ -121,9 +124,12 @@ class StatementLowering(ExpressionLowering, ABC):
         condition = node.child_by_field_name("condition") or node
         arms = self.source[condition.end_byte : node.end_byte]
         # An arm with a path in it may register a route, whether for a failure or for a success.
-        self.expects_success = b'("/' not in arms
+        has_path = _PATH_ARGUMENT.search(arms) is not None
+        self.expects_success = not has_path
         test = self.lower(condition)
         self.expects_success = True
+        if (has_path or b"=" not in arms) and (setting := self._setting_in(condition)):
+            test = ir.Operator("configured", (ir.Literal(setting), test))
         branch = ir.If(
             test, self._clause(node, "consequence"), self._clause(node, "alternative"), self.site(condition)
         )
@@ -164,6 +170,15 @@ class StatementLowering(ExpressionLowering, ABC):
 
     def on_select_statement(self, node: Node) -> ir.Node:
         return self._switch(node, (), lambda _: [ir.Opaque("it waits on a channel")])
+
+    def _setting_in(self, condition: Node) -> str | None:
+        """Configuration is loaded in too many ways to follow, so what is seen of it is only its default.
+
+        A plain field of a parameter is left as it is, since callers often pass a literal.
+        """
+        match = _SETTING.search(self.text(condition))
+        is_passed_in = match and match[0].partition(".")[0] in self.parameter_names and "(" not in match[0]
+        return match[0] if match and not is_passed_in else None
 
     def _sample(self, kind: Node) -> ir.Node:
         """Return a named type itself, and for any other a value of that type."""

@@ -16,7 +16,6 @@ _NUMBER_TYPE = re.compile(r"u?int(\d+|ptr)?|float\d+|complex\d+|byte|rune")
 _LIST_TYPES = ("slice_type", "array_type", "implicit_length_array_type")
 # A field with one of these tags is filled from the environment, a file or the command line.
 _SETTING_TAG = re.compile(r'\b(env|envconfig|mapstructure|koanf|yaml|toml|ini|conf|long|default):"')
-_DEFAULT_TAG = re.compile(r'\b(?:default|envDefault):"([^"]*)"|\bdefault[=:]([^",]+)')
 
 
 class TypeLowering(Lowering, ABC):
@@ -83,10 +82,7 @@ class TypeLowering(Lowering, ABC):
         zero, tag = self.zero(declaration.child_by_field_name("type")), self.field_text(declaration, "tag")
         if not _SETTING_TAG.search(tag):
             return zero
-        default = _DEFAULT_TAG.search(tag)
-        return ir.Operator(
-            "setting", (ir.Literal(name), zero, ir.Literal(default and default[default.lastindex or 0]))
-        )
+        return ir.Operator("setting", (ir.Literal(name), zero, ir.Literal(tag)))
 
     def _composite(self, node: Node, kind: Node | None, body: Node | None) -> ir.Node:
         while kind is not None and kind.type == "pointer_type":

@@ -40,6 +40,7 @@ from unwind_analysis.languages.go import library, structs, wrapping
 from unwind_analysis.languages.go.names import TYPE
 from unwind_analysis.languages.go.packages import Package, Packages
 from unwind_analysis.languages.go.resolution import Resolver, library_name, without_version
+from unwind_analysis.languages.go.settings import Settings
 from unwind_analysis.limits import MAX_LOOP_ROUNDS
 
 _COMMAND_LIBRARIES = ("github.com/spf13/cobra.", "github.com/urfave/cli.", "gopkg.in/urfave/cli.")
@@ -59,6 +60,7 @@ class GoSemantics(Semantics):
         super().__init__(sources)
         self._resolver = Resolver(sources)
         self._packages = Packages(self._resolver)
+        self._settings = Settings(sources)
         self._types = structs.Types()
         self._programs: list[str] = []
 
@@ -107,7 +109,9 @@ class GoSemantics(Semantics):
         return next(filter(None, own), None) or next(foreign, None)
 
     def builtin_member(self, vm: Machine, owner: Value, name: str) -> Value | None:
-        return self._types.member(vm, owner, name)
+        is_handler = isinstance(owner, Closure | Bound) or (isinstance(owner, Library) and owner.wraps)
+        # Converting a function to `http.HandlerFunc` leaves it as it is, so it is its own method.
+        return owner if is_handler and name == "ServeHTTP" else self._types.member(vm, owner, name)
 
     def finish_class(self, vm: Machine, cls: Class) -> None:
         package, name = self._packages.holding(cls.node.at.path), cls.node.name
@@ -192,8 +196,10 @@ class GoSemantics(Semantics):
                 return wrapping.note_wrapped(vm, wrapper, called)
             case "unset", [name, zero]:
                 return structs.unset(text_of(name) or "", zero)
-            case "setting", [name, zero, default]:
-                return structs.setting(text_of(name) or "", zero, text_of(default))
+            case "setting", [name, zero, tag]:
+                return self._settings.field(text_of(name) or "", zero, text_of(tag) or "")
+            case "configured", [name, test]:
+                return assume(test, text_of(name))
             case "declare", [path]:
                 self._packages.declare(vm, text_of(path) or "")
                 return NONE

@@ -226,13 +226,6 @@ def unset(name: str, zero: Value) -> Value:
     return zero
 
 
-def setting(name: str, zero: Value, default: str | None) -> Value:
-    """Return a field that is tagged as a setting."""
-    if default is not None and isinstance(zero, Const) and isinstance(zero.value, str | bool):
-        return Const(default if isinstance(zero.value, str) else default == "true", (), name)
-    return Unknown(f"`{name}` is set at run time") if isinstance(zero, Seq) else unset(name, zero)
-
-
 def fill(vm: Machine, value: Value, seen: set[Value]) -> None:
     """Account for a decoder that may have written anything into the value."""
     if isinstance(value, Seq):

@@ -46,7 +46,8 @@ def wrapped_by_function(vm: Machine, body: ir.Body, passed: list[Value]) -> Valu
 
 def wrapped_by_library(vm: Machine, passed: list[Value]) -> Value | None:
     candidates = [value for value in passed if _can_handle(vm, value)]
-    return candidates[0] if len(candidates) == 1 else None
+    # In `adapt(handler, middleware...)` the handler comes first.
+    return candidates[0] if len(candidates) == 1 or (candidates and candidates[0] is passed[0]) else None
 
 
 def _hand_over(values: list[Value], receiver: str) -> None:
@@ -67,7 +68,8 @@ def _can_handle(vm: Machine, value: Value) -> bool:
         case Native():
             return value.is_wiring
         case Obj() if value.cls:
-            return isinstance(members.find_member(vm, value, "ServeHTTP"), Bound | Builtin)
+            method = members.find_member(vm, value, "ServeHTTP")
+            return method is not None and not isinstance(method, Obj) and _can_handle(vm, method)
         case Choice(options):
             return any(_can_handle(vm, option) for _, option in options)
     return isinstance(value, Closure | Bound)
