@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import analyse, findings, load_cases, titles, write_files
+from tests.support import analyse, document, findings, load_cases, titles, write_files
 from unwind_analysis.project import Project
 from unwind_analysis.text import Text
 
@@ -70,3 +70,16 @@ def test_only_an_edit_of_a_declaration_reruns_start_up(root, old, new, boots):
     edited = project.analyse()
     assert project.work["boots"] == boots
     assert edited.routing == analyse(root, {"Pens.java": PENS.replace(old, new)}).routing
+
+
+@pytest.mark.parametrize(("module", "is_missing"), [("shop", False), ("library", False), ("till", True)])
+def test_a_controller_in_kotlin_may_serve_what_seems_missing(root, module, is_missing):
+    files = {
+        "shop/src/main/java/Pens.java": PENS,
+        "shop/openapi.yaml": document("get /pens/{id}", "get /pens/latest", "get /inks"),
+        "till/src/main/java/Pens.java": PENS.replace("/pens", "/coins"),
+        f"{module}/src/main/kotlin/Inks.kt": PENS.splitlines()[0] + "\n@RestController\nclass Inks",
+    }
+    analysis = analyse(root, files)
+    assert [one.title for one in analysis.routing.opaque] == ["Routes (Spring in Kotlin)"]
+    assert bool(analysis.drift.missing) == is_missing

@@ -52,7 +52,7 @@ def compile_spec(analysis: Analysis, files: list[SourceFile]) -> Spec:
                 library=library,
                 provenance=[_provenance(analysis, "registration", span, None)],
             )
-            for protocol, library, span in routing.opaque
+            for protocol, library, span, _ in routing.opaque
         ],
         files=files,
     )

@@ -115,9 +115,12 @@ class Surface:
 
 
 class Opaque(NamedTuple):
+    """`host` is the framework whose applications may load it from outside their own folders."""
+
     protocol: Protocol
     library: str
     span: Span
+    host: str | None
 
     @property
     def title(self) -> str:

@@ -25,12 +25,12 @@ class Project:
     """Change `workspace`, then call `analyse`. Only what the changes touch is worked out again."""
 
     def __init__(self, root: Path) -> None:
-        self.workspace = Workspace(root, SOURCE_SUFFIXES)
+        self.workspace = Workspace(root, SOURCE_SUFFIXES + OpaqueIndex.suffixes)
         # Counts `attempts` at a boot, completed `boots` that found a framework, and their `steps`.
         self.work: Counter[str] = Counter()
         self._units = Units(self.workspace)
         self._documents = Documents(self.workspace)
-        self._opaque = OpaqueIndex(self._units.get)
+        self._opaque = OpaqueIndex(self.workspace.text, self._units.get)
         self._config = Config()
         self._boots: dict[str, Boot] = {}
         self._locator: Locator | None = None

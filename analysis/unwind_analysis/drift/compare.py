@@ -186,9 +186,11 @@ def _may_be_served(routing: Routing, service: str, operation: Operation, path: s
     """Unknown is not absent: say whether something that was not resolved could serve the operation."""
     if operation.is_ignored or operation.method == "OPTIONS":
         return True
-    root = next(one.root for one in routing.services if one.name == service)
+    own = next(one for one in routing.services if one.name == service)
     for opaque in routing.opaque:
-        is_near = root == "." or opaque.span.path.startswith(f"{root}/")
+        file = opaque.span.path
+        around = [one for one in routing.services if one.root == "." or file.startswith(f"{one.root}/")]
+        is_near = own in around or (not around and opaque.host in own.frameworks)
         if is_near and (opaque.protocol == "http" or opaque.protocol in path.lower()):
             return True
     for surface in routing.surfaces:

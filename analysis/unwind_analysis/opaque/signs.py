@@ -6,12 +6,16 @@ from unwind_model.spec import Protocol
 
 
 class Sign(NamedTuple):
-    """The construct counts only in a file that has the `mention`, which is mostly its package's name."""
+    """The construct counts only in a file that has the `mention`, which is mostly its package's name.
+
+    `host` is a modelled framework, whose applications may load the construct from another module.
+    """
 
     protocol: Protocol
     library: str
     mention: bytes
     construct: bytes
+    host: str | None = None
 
 
 _JAVASCRIPT = (
@@ -120,5 +124,24 @@ _JAVA = (
     Sign("http", "Vert.x", b"io.vertx.ext.web", rb"\bRouter\.router\("),
     Sign("http", "Servlets", b".servlet.annotation", rb"@WebServlet\("),
 )
+_KOTLIN = (
+    Sign(
+        "http",
+        "Spring in Kotlin",
+        b"org.springframework.",
+        rb"@(?:(?:Rest)?Controller|RequestMapping)\b|\b(?:coR|r)outer *\{",
+        host="spring",
+    ),
+    Sign("http", "Ktor", b"io.ktor.", rb"\brouting *\{"),
+)
 
-SIGNS = {"javascript": _JAVASCRIPT, "python": _PYTHON, "ruby": _RUBY, "go": _GO, "java": _JAVA}
+SIGNS = {
+    "javascript": _JAVASCRIPT,
+    "python": _PYTHON,
+    "ruby": _RUBY,
+    "go": _GO,
+    "java": _JAVA,
+    "kotlin": _KOTLIN,
+}
+# The languages that are never parsed, by suffix. Their files are read only for the signs.
+UNPARSED = {".kt": "kotlin"}
