@@ -9,7 +9,7 @@ from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.reflection import Member
 from unwind_analysis.evaluate.values import Class, Conditions, Library, text_of
 from unwind_analysis.frameworks.spring import mappings
-from unwind_analysis.frameworks.spring.annotations import Merged
+from unwind_analysis.frameworks.spring.annotations import Merged, simple_name
 from unwind_analysis.frameworks.spring.applications import Application, properties_of
 from unwind_analysis.frameworks.spring.base_paths import base_paths
 from unwind_analysis.frameworks.spring.catalog import CONTROLLERS, DATA_REST_CONTROLLERS, Catalog
@@ -67,6 +67,9 @@ class ApplicationRoutes:
         if not (is_bean and (is_mapped or catalog.inherited(cls, *CONTROLLERS))):
             # A class that only inherits mappings is a client's fallback, and a base class is no mistake.
             own = [one for one in handlers if one.mapping and one.declarations[-1].owner is cls]
+            own = [
+                one for one in own if not catalog.annotations.find(one.declarations[0], "ExceptionHandler")
+            ]
             if not own or any(cls in catalog.hierarchy(other)[1:] for other in catalog.classes):
                 return
             if reason := self._foreign_stereotype(cls):
@@ -91,9 +94,13 @@ class ApplicationRoutes:
 
     def _foreign_stereotype(self, cls: Class) -> str | None:
         for annotation in self._catalog.annotations.direct(cls):
-            name = annotation.type.path.rpartition(".")[2] if isinstance(annotation.type, Library) else ""
-            if _LIKE_A_STEREOTYPE.search(name) and name not in CONTROLLERS:
+            name = simple_name(annotation.type) or ""
+            if not _LIKE_A_STEREOTYPE.search(name) or name in CONTROLLERS:
+                continue
+            if isinstance(annotation.type, Library):
                 return f"`@{name}` is not declared in the project"
+            if self._vm.sources.mentioning("isHandler"):
+                return f"a handler mapping of the project's own may serve `@{name}`"
         return None
 
     def _prefixes(self, cls: Class) -> list[Piece]:

@@ -65,7 +65,14 @@ class Builds:
         for folder in sorted(folders):
             manifest = self._manifest(folder)
             name = (manifest and manifest.name) or posixpath.basename(folder)
-            modules.setdefault(_plain(name), []).append(folder)
+            names = [name]
+            if not (manifest and manifest.name):
+                # Gradle's settings often put the build's name before each folder's.
+                names += [
+                    one.name + name for one in map(self._manifest, ancestors(folder)) if one and one.name
+                ]
+            for one in names:
+                modules.setdefault(_plain(one), []).append(folder)
         return modules
 
     def _read_manifest(self, folder: str) -> _Manifest | None:
