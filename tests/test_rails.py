@@ -89,3 +89,12 @@ def test_code_that_never_ends_costs_no_other_route(root):
         "app/controllers/hulls_controller.rb": "class HullsController < BoatsController; include self; end",
     }
     assert titles(analyse(root, files)) == ["GET /a"]
+
+
+def test_a_block_that_is_passed_on_without_a_name_is_no_syntax_error(root):
+    files = routes("def help(&)", 'scope "help", &', "end", 'get "boats", to: "boats#index"')
+    assert not analyse(root, files).syntax_errors
+
+
+def test_a_resource_that_is_drawn_twice_does_not_shadow_itself(root):
+    assert findings(analyse(root, routes("resources :boats", "resources :boats, as: :ships"))) == []

@@ -44,7 +44,13 @@ def find_conflicts(routes: Iterable[LinkedRoute], is_ordered: Callable[[str], bo
     conflicts = []
     for route in routes:
         tree, segments = trees[route.trail.routers[0]], _segments(route)
-        for earlier, is_same in _covering(tree, segments, is_same=True):
+        covering = list(_covering(tree, segments, is_same=True))
+        # Whatever hides a repetition is reported on the route that it repeats.
+        if any(
+            is_same and one.method == route.method and _share_handler(one, route) for one, is_same in covering
+        ):
+            covering = []
+        for earlier, is_same in covering:
             in_order = all(is_ordered(one.trail.routers[-1].framework) for one in (earlier, route))
             is_duplicate = is_same and earlier.method == route.method
             if (in_order or is_duplicate) and _always_wins(earlier, route, in_order=in_order):
@@ -62,11 +68,7 @@ def _always_wins(earlier: LinkedRoute, later: LinkedRoute, *, in_order: bool) ->
     if earlier.method not in (later.method, ANY) or earlier.route.piece.place == later.route.piece.place:
         return False
     # A second way to the same function loses nothing.
-    first, second = earlier.route.handler, later.route.handler
-    if (first.name or first.definition) and (first.name, first.definition) == (
-        second.name,
-        second.definition,
-    ):
+    if _share_handler(earlier, later):
         return False
     # What the sweep ran on its own has no known place in the order.
     if earlier.route.swept != later.route.swept:
@@ -75,6 +77,11 @@ def _always_wins(earlier: LinkedRoute, later: LinkedRoute, *, in_order: bool) ->
     if not in_order:
         return mine == theirs and not (later.route.is_selective or later.trail.is_selective)
     return theirs <= mine and all(one.at for one in mine - theirs)
+
+
+def _share_handler(earlier: LinkedRoute, later: LinkedRoute) -> bool:
+    first, second = ((one.route.handler.name, one.route.handler.definition) for one in (earlier, later))
+    return any(first) and first == second
 
 
 def _covering(node: _Node, segments: list[_Segment], *, is_same: bool) -> Iterator[tuple[LinkedRoute, bool]]:

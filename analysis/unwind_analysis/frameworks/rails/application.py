@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 from unwind_analysis import ir
+from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
@@ -33,7 +34,7 @@ from unwind_analysis.frameworks.rails.support import install_support
 from unwind_analysis.frameworks.rails.tree import new_router
 from unwind_analysis.routing.places import current_call
 from unwind_analysis.routing.recorder import Recorder
-from unwind_analysis.routing.records import Router
+from unwind_analysis.routing.records import Mount, Router
 
 DRAWING = ("draw", "append", "prepend")
 
@@ -124,13 +125,24 @@ class _Rails:
         for append in self.appended:
             append()
         if not any(router.is_app for router in self.recorder.routers):
-            for router in self.recorder.routers:
-                router.passed_to = "an application outside the project"
+            self._serve_engines()
         # A file of routes that nothing draws is accounted for on a router that nothing mounts.
         for root in self._roots:
             for path in self._ruby_files(posixpath.join(root, "config/routes")):
                 if (path, ()) not in self.vm.entered:
                     _Engine(self, root, is_app=False).mapper(path).draw_file(path)
+
+    def _serve_engines(self) -> None:
+        """A gem has no application, so each of its own engines is a service, with the paths that it draws."""
+        relative = circumstance("below the path at which an application mounts the engine")
+        mounted = {
+            one.child for router in self.recorder.routers for one in router.records if isinstance(one, Mount)
+        }
+        for key, engine in self._engines.items():
+            if not isinstance(key, str) and engine.is_drawn and engine.router not in mounted:
+                engine.router.is_app = True
+                for record in engine.router.records:
+                    record.conditions = (relative, *record.conditions)
 
     def _stand_in(self, callee: Unknown | Library, site: ir.Site) -> _Engine:
         """Return what a block draws on when that is no class of the project."""
@@ -161,10 +173,10 @@ class _Engine(Native):
         super().__init__()
         self.config = _Configuration(rails, "config")
         self.module = ""
+        self.is_drawn = False
         self._rails = rails
         self._root = root
         self._is_app = is_app
-        self._is_drawn = False
 
     @cached_property
     def router(self) -> Router:
@@ -179,8 +191,8 @@ class _Engine(Native):
 
     def drawn_at(self, site: ir.Site) -> None:
         """The first `draw` is what users think of as the application."""
-        if not self._is_drawn:
-            self.router.at, self._is_drawn = site, True
+        if not self.is_drawn:
+            self.router.at, self.is_drawn = site, True
 
     def draw(self, block: Value) -> None:
         path = block.node.at.path if isinstance(block, Closure) else self.router.at.path

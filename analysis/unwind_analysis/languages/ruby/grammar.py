@@ -14,6 +14,8 @@ class RubyGrammar(Grammar):
     line_comment = "#"
     block_types = frozenset({"program", "body_statement", "block_body", "then", "else", "do", "begin"})
     function_types = frozenset({"method", "singleton_method"})
+    # An anonymous block that is passed on at the end of a line.
+    gaps = (re.compile(rb"(,\s*&)[ \t]*\r?$", re.MULTILINE),)
 
     def parser_name(self, path: str) -> str:
         return "ruby"

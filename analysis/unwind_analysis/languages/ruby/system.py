@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from functools import partial
+from urllib.parse import quote_plus, unquote_plus
 
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
@@ -157,6 +158,8 @@ FUNCTIONS: dict[str, Handler] = {
     "Regexp.new": _pattern,
     "Regexp.union": strings.union,
     "Regexp.escape": common.pure(re.escape),
+    **dict.fromkeys(("CGI.escape", "URI.encode_www_form_component"), common.pure(quote_plus)),
+    **dict.fromkeys(("CGI.unescape", "URI.decode_www_form_component"), common.pure(unquote_plus)),
     "Proc.new": lambda _, given: block_of(given) or NONE,
     "Hash.new": _new_hash,
     "Set.new": _new_list,
