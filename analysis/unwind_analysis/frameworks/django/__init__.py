@@ -17,6 +17,8 @@ _REGISTRATION = re.compile(rb"outer\w*\.register\(|\.register\(\s*(?:prefix=)?r?
 def _classify(call: ir.Call) -> SiteKind | None:
     is_own = isinstance(call.callee, ir.Name) or receiver_name(call).endswith("urls")
     is_entry = ir.called_name(call) in ("path", "re_path", "url") and len(call.arguments) > 1
+    if is_own and ir.called_name(call) == "patterns" and len(call.arguments) > 1:
+        return SiteKind.WIRING
     return SiteKind.ROUTE if is_own and is_entry else _classify_registration(call)
 
 
@@ -37,8 +39,8 @@ DJANGO = Framework(
     name="django",
     title="Django",
     covers="URLconfs, includes, converters, regular expressions, `i18n_patterns`, function and class views, "
-    "middleware, registries that apps fill",
-    omits="The URLs of the admin and of other libraries, translated paths, a URLconf for each request",
+    "middleware, registries that apps fill, django-hosts, the `patterns` of version 1",
+    omits="The URLs of the admin and of other libraries, translated paths, a URLconf that middleware chooses",
     matching=Matching.FIRST,
     language="python",
     packages=("django", "rest_framework"),
@@ -46,6 +48,7 @@ DJANGO = Framework(
         re.compile(rb"path\((?<!\wpath\()"),
         re.compile(rb"re_path\("),
         re.compile(rb"url\((?<![\w.]url\()"),
+        re.compile(rb"patterns\((?<!\wpatterns\()"),
         _REGISTRATION,
     ),
     classify=_classify,
@@ -56,11 +59,11 @@ DRF = Framework(
     name="drf",
     title="Django REST framework",
     covers="API views, generics, viewsets, routers and their subclasses, `@action`, drf-nested-routers, "
-    "permission classes",
-    omits="The API root, format suffixes, the routers of drf-extensions",
+    "drf-extensions, permission classes",
+    omits="The API root, format suffixes",
     matching=Matching.FIRST,
     language="python",
-    packages=("rest_framework", "rest_framework_nested"),
+    packages=("rest_framework", "rest_framework_nested", "rest_framework_extensions"),
     triggers=(_REGISTRATION,),
     classify=_classify_registration,
     # Its routers only make Django's entries, so Django's model brings them along.

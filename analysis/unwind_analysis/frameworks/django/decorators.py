@@ -27,6 +27,12 @@ from unwind_analysis.routing.records import Callee
 ALLOWED, API_METHODS, PERMISSIONS = "<allowed methods>", "<api methods>", "<permission classes>"
 
 _FIXED_METHODS = {"require_GET": ("GET",), "require_POST": ("POST",), "require_safe": ("GET", "HEAD")}
+_DJANGO_DECORATORS = (
+    "django.views.decorators.",
+    "django.contrib.auth.decorators.",
+    "django.contrib.admin.views.decorators.",
+    "django.db.transaction.",
+)
 _DESCRIBING = ("extend_schema", "swagger_auto_schema", "override", "wraps", "schema")
 
 
@@ -82,7 +88,7 @@ class Decorators:
         for layer in layers(view):
             if isinstance(layer, Closure) and layer.decorators:
                 return found + self._describe(layer.decorators)
-            if isinstance(layer, Library) and layer.wraps:
+            if isinstance(layer, Library) and _wrapped(layer):
                 found += self._describe(((Library(layer.path.partition("(")[0]), None),))
             elif isinstance(layer, Closure) and layer.wraps:
                 found.append(Callee(layer.scope.frame.name.partition(".")[0], definition=layer.node.at))
@@ -135,7 +141,14 @@ def layers(view: Value) -> Iterator[Value]:
     layer: Value | None = view.function if isinstance(view, Bound) else view
     while layer is not None:
         yield layer
-        layer = layer.wraps if isinstance(layer, Closure | Library | Builtin) else None
+        layer = _wrapped(layer)
+
+
+def _wrapped(layer: Value) -> Value | None:
+    """Django's own decorators also go around objects and around the views of libraries."""
+    if isinstance(layer, Library) and not layer.wraps and layer.path.startswith(_DJANGO_DECORATORS):
+        return next(iter(layer.inputs), None)
+    return layer.wraps if isinstance(layer, Closure | Library | Builtin) else None
 
 
 def mark(view: Value, slot: str) -> Value | None:

@@ -1,9 +1,10 @@
-"""Django REST framework's routers, `@action`, and the routers of drf-nested-routers.
+"""Django REST framework's routers, `@action`, and the nested routers of its companions.
 
 A router expands its `registry` by its `routes`. Both are plain values, and each step is a call through the
 instance, since projects change them in subclasses.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -34,6 +35,13 @@ from unwind_analysis.frameworks.django.views import ClassView, Views
 from unwind_analysis.routing.recorder import Recorder, alternatives
 from unwind_analysis.routing.records import Piece, Variant
 
+_ROUTER_FAMILIES = (
+    "rest_framework.routers.",
+    "rest_framework_nested.routers.",
+    "rest_framework_mongoengine.routers.",
+    "rest_framework_extensions.routers.Extended",
+)
+
 
 class Routers:
     """All the REST framework routers of one boot."""
@@ -50,11 +58,11 @@ class Routers:
         self.unexpanded: dict[Seq, RestRouter] = {}
         install_rules(recorder)
         vm.library["rest_framework.routers.BaseRouter"] = lambda _, given: RestRouter(self, given)
-        for module in ("rest_framework.routers", "rest_framework_nested.routers"):
-            for name in ("SimpleRouter", "DefaultRouter"):
-                vm.library[f"{module}.{name}"] = lambda _, given: RestRouter(self, given)
-                vm.library_values[f"{module}.{name}.routes"] = lambda: self.rules
-                vm.library[f"rest_framework_nested.routers.Nested{name}"] = self._nested
+        for name in ("SimpleRouter", "DefaultRouter"):
+            vm.library[f"rest_framework_nested.routers.Nested{name}"] = self._nested
+            for start in _ROUTER_FAMILIES:
+                vm.library[f"{start}{name}"] = lambda _, given: RestRouter(self, given)
+                vm.library_values[f"{start}{name}.routes"] = lambda: self.rules
 
     def expand_the_rest(self) -> None:
         """Make the entries that no URLconf asked for, so that they are reported."""
@@ -163,16 +171,28 @@ class RestRouter(Native):
         entry.receiver = entry.receiver or self._receiver
         return entry
 
-    def _register(self, this: Value, vm: Machine, given: Arguments) -> Value:
-        prefix, recorder = given.at(0, "prefix"), self._routers.recorder
-        registered = Seq([prefix, given.at(1, "viewset"), given.at(2, "basename")])
-        for piece in recorder.pieces(prefix, lambda _: [Variant("")])[:1]:
+    def _register(self, this: Value, vm: Machine, given: Arguments, parents: tuple[Seq, ...] = ()) -> Value:
+        """With drf-extensions, what this returns can `register` viewsets that are nested in this one."""
+        own, recorder = Seq([given.at(0, "prefix"), given.at(1, "viewset")]), self._routers.recorder
+        prefix, viewset = own.items
+        if parents:
+            prefix = concatenate(vm, [*self._parents_path(vm, parents, given), prefix])
+        registered = Seq([prefix, viewset, given.at(2, "basename")])
+        for piece in recorder.pieces(own.items[0], lambda _: [Variant("")])[:1]:
             self._routers.origins[registered] = replace(piece, conditions=())
         if vm.swept and not any(condition.is_dead for condition in vm.conditions):
             self.passed_to("code that was not followed")
         self._routers.unexpanded[registered] = self
         recorder.used_sites.update(call.at for call in vm.call_stack)
-        return vm.call(vm.member(vm.member(this, "registry"), "append"), registered)
+        vm.call(vm.member(vm.member(this, "registry"), "append"), registered)
+        return Obj(slots={"register": Builtin(partial(self._register, this, parents=(*parents, own)))})
+
+    def _parents_path(self, vm: Machine, parents: tuple[Seq, ...], given: Arguments) -> Iterator[Value]:
+        lookups = given.at(3, "parents_query_lookups")
+        for position, (prefix, viewset) in enumerate(parent.items for parent in parents):
+            name = vm.item(lookups, Const(position - len(parents)))
+            pattern = self._routers.views.attribute(viewset, "lookup_value_regex") or Const("[^/.]+")
+            yield from (prefix, Const("/(?P<parent_lookup_"), name, Const(">"), pattern, Const(")/"))
 
     def _get_urls(self, this: Value, vm: Machine, given: Arguments) -> Value:
         entries: list[Value] = []

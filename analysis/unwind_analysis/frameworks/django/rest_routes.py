@@ -1,5 +1,6 @@
 """The rules by which a REST framework router expands a viewset, and the `@action`s that add to them."""
 
+from dataclasses import replace
 from functools import partial
 
 from unwind_analysis.evaluate import classes
@@ -11,6 +12,7 @@ from unwind_analysis.evaluate.values import (
     Builtin,
     Class,
     Const,
+    Handler,
     Lazy,
     Native,
     Obj,
@@ -30,6 +32,8 @@ _FIELDS = {
     "Route": ("url", "mapping", "name", "detail", "initkwargs"),
     "DynamicRoute": ("url", "name", "detail", "initkwargs"),
 }
+# Before version 3.8, each of these had a decorator and a kind of rule of its own.
+_IS_DETAIL = {"detail": True, "list": False}
 _LIST_ACTIONS = {"get": "list", "post": "create"}
 _DETAIL_ACTIONS = {"get": "retrieve", "put": "update", "patch": "partial_update", "delete": "destroy"}
 
@@ -81,7 +85,8 @@ class RouteRule(Native):
             path = action.path
             if text := text_of(path):
                 path = derive(text.replace("{", "{{").replace("}", "}}"), [path])
-            before, found, after = (text_of(url) or "").partition("{url_path}")
+            template = (text_of(url) or "").replace("{methodname}", "{url_path}")
+            before, found, after = template.partition("{url_path}")
             whole = concatenate(vm, [derive(before, [url]), path, Const(after)]) if found else url
             fields = {"url": whole, "mapping": action.mapping, "initkwargs": action.options}
             rules.append(RouteRule("Route", self._fields | fields, action.piece))
@@ -130,6 +135,16 @@ def install_rules(recorder: Recorder) -> None:
         pieces = recorder.pieces(path, lambda _: [Variant("")], keyword="url_path") if path else []
         return Builtin(partial(_decorate, given, pieces[0] if pieces else recorder.implied_piece()))
 
+    def with_detail(handler: Handler, is_detail: bool, vm: Machine, given: Arguments) -> Value:
+        return handler(vm, replace(given, named={"detail": Const(is_detail), **given.named}))
+
+    for word, is_detail in _IS_DETAIL.items():
+        recorder.vm.library[f"rest_framework.decorators.{word}_route"] = partial(
+            with_detail, action, is_detail
+        )
+        recorder.vm.library[f"rest_framework.routers.Dynamic{word.title()}Route"] = partial(
+            with_detail, partial(make_rule, "DynamicRoute"), is_detail
+        )
     for kind in _FIELDS:
         recorder.vm.library[f"rest_framework.routers.{kind}"] = partial(make_rule, kind)
         recorder.vm.library[f"rest_framework.routers.{kind}.__instancecheck__"] = partial(_is_rule, kind)

@@ -1,6 +1,6 @@
 """Turn a URLconf's lists of entries into routers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from unwind_analysis.evaluate.values import (
@@ -14,6 +14,7 @@ from unwind_analysis.evaluate.values import (
     Seq,
     Unknown,
     Value,
+    text_of,
     unknown_from,
 )
 from unwind_analysis.frameworks.django import paths
@@ -26,8 +27,11 @@ _LISTS_OF_URLS = (".urls", ".urls()", ".get_urls()", ".urlpatterns")
 
 
 class Tree:
-    def __init__(self, recorder: Recorder, views: Views) -> None:
+    def __init__(
+        self, recorder: Recorder, views: Views, import_string: Callable[[str, Value], Value]
+    ) -> None:
         self._recorder = recorder
+        self._import_string = import_string
         self._views = views
         self._placed: set[Entry] = set()
         self._routers: dict[Value, Router] = {}
@@ -52,6 +56,19 @@ class Tree:
                     self._recorder.add(router, Mount(piece=entry.origin, child=registered[entry.origin]))
                 self._add(registered[entry.origin], entry, conditions)
 
+    def unplaced_urlconfs(self, entries: list[Entry]) -> Iterator[tuple[Module, Entry]]:
+        """Yield the modules with entries that no router has yet, outermost first, each with the first one."""
+        order = {entry: position for position, entry in enumerate(entries)}
+        found = []
+        for module in list(self._recorder.vm.modules.values()):
+            if module.scope and "urlpatterns" in module.scope.slots:
+                own = [one for _, one in self._entries(module) if isinstance(one, Entry) and one.pieces]
+                found += [(module, own)] if own else []
+        found.sort(key=lambda pair: (-max(order.get(one, 0) for one in pair[1]), -len(pair[1])))
+        for module, own in found:
+            if entry := next((one for one in own if one not in self._placed), None):
+                yield module, entry
+
     def report_unplaced(self, entries: list[Entry], receiver: str | None) -> None:
         """Put each entry that no URLconf reaches on a router of its own. Outer entries were made last."""
         for entry in reversed(list(entries)):
@@ -71,8 +88,9 @@ class Tree:
 
     def _add(self, router: Router, entry: Entry, conditions: Conditions) -> None:
         self._placed.add(entry)
-        for more, target in alternatives(entry.target):
-            if _is_websocket(target):
+        for more, written in alternatives(entry.target):
+            target = self._view_named(entry, name) if (name := text_of(written)) else written
+            if any(map(_is_websocket, self._views.line(target))):
                 continue
             for piece in entry.pieces:
                 is_selective = paths.looks_around(piece.written)
@@ -81,6 +99,10 @@ class Tree:
                 for record in records:
                     record.is_selective = is_selective
                     self._recorder.add(router, record, conditions + more)
+
+    def _view_named(self, entry: Entry, name: str) -> Value:
+        dotted = Const(".".join(filter(None, (entry.view_prefix, name))))
+        return self._import_string(entry.pieces[0].place.call.path, dotted)
 
     def _routes(self, piece: Piece, view: Value) -> list[Mount | Route]:
         return [

@@ -40,6 +40,7 @@ _AUTH_VIEWS = {
 _LIBRARY_URLS = {
     "django.contrib.auth.urls": tuple(_AUTH_VIEWS),
     "rest_framework.urls": ("login/", "logout/"),
+    "django.conf.urls.i18n": ("setlang/",),
 }
 
 
@@ -54,6 +55,8 @@ class Entry(Native):
         self.target = target
         self.origin = origin
         self.receiver: str | None = None
+        # What `patterns` puts before the name of a view that is given as a string.
+        self.view_prefix = ""
 
     def passed_to(self, callee: str) -> None:
         self.receiver = self.receiver or callee
@@ -83,7 +86,8 @@ class Urls:
         self.entries: list[Entry] = []
         self.route_syntax: PathSyntax = partial(paths.route_paths, converters=self._converters)
         library = recorder.vm.library
-        for module in ("django.urls", "django.urls.conf", "django.conf.urls"):
+        for module in ("django.urls", "django.urls.conf", "django.conf.urls", "django.conf.urls.defaults"):
+            library[f"{module}.patterns"] = self._patterns
             library[f"{module}.path"] = partial(self._path, self.route_syntax)
             library[f"{module}.re_path"] = library[f"{module}.url"] = partial(self._path, paths.regex_paths)
             library[f"{module}.include"] = lambda vm, given: vm.each(given.at(0, "arg"), self._include)
@@ -107,6 +111,8 @@ class Urls:
         )
         for name in ("gettext", "gettext_lazy", "gettext_noop", "ugettext", "ugettext_lazy"):
             library[f"django.utils.translation.{name}"] = lambda _, given: given.at(0, "message")
+        for name in ("pgettext", "pgettext_lazy"):
+            library[f"django.utils.translation.{name}"] = lambda _, given: given.at(1, "message")
 
     def entry(self, pieces: list[Piece], target: Value, origin: Piece | None = None) -> Entry:
         vm = self._recorder.vm
@@ -122,6 +128,19 @@ class Urls:
         entry = self.entry(pattern.pieces, given.at(1, "view"))
         entry.slots.update(pattern=pattern, name=given.at(3, "name"), callback=entry.target)
         return entry
+
+    def _patterns(self, vm: Machine, given: Arguments) -> Value:
+        """Before Django 1.10, an entry could be a tuple, and a view could be named by a string."""
+
+        def complete(listed: Value) -> Value:
+            entry = listed
+            if isinstance(listed, Seq):
+                entry = self._path(paths.regex_paths, vm, Arguments(listed.items))
+            if isinstance(entry, Entry):
+                entry.view_prefix = text_of(given.at(0)) or ""
+            return entry
+
+        return vm.new_list([vm.each(one, complete) for one in given.positional[1:]])
 
     def _pattern(self, syntax: PathSyntax, vm: Machine, given: Arguments) -> _Pattern:
         return _Pattern(self._recorder.pieces(given.get(0, "route") or given.at(0, "regex"), syntax))
@@ -139,10 +158,12 @@ class Urls:
         if name := text_of(source):
             source = self._settings.load(current_call(vm).path, name)
         if isinstance(source, Library) and source.path in _LIBRARY_URLS:
-            source = vm.new_list([self._auth_entry(route) for route in _LIBRARY_URLS[source.path]])
+            source = vm.new_list([self._library_entry(route) for route in _LIBRARY_URLS[source.path]])
         return Included(source)
 
-    def _auth_entry(self, route: str) -> Entry:
+    def _library_entry(self, route: str) -> Entry:
+        if route not in _AUTH_VIEWS:
+            return self.entry(self._implied(route), Library("django.views.i18n.set_language"))
         view = ClassView(Library(f"django.contrib.auth.views.{_AUTH_VIEWS[route]}"), None, {})
         return self.entry(self._implied(route), view)
 

@@ -41,7 +41,6 @@ VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
 MAPPING = "mapping"
 
 _ACCESS_MIXINS = ("LoginRequiredMixin", "PermissionRequiredMixin", "UserPassesTestMixin")
-_LIBRARY_FUNCTIONS = {"rest_framework.authtoken.views.obtain_auth_token": ("POST",)}
 
 
 class Answer(NamedTuple):
@@ -99,7 +98,8 @@ class Views:
         line = self.line(cls)
         for base in line:
             if not isinstance(base, Class):
-                if name in (library_views.methods_of(base) or ()):
+                is_former = name == "get" and library_views.logs_out_on_get(base, self._vm.sources)
+                if is_former or name in (library_views.methods_of(base) or ()):
                     return self._inherited(cls, name)
             elif found := classes.find(self._vm, [base], name, cls):
                 if isinstance(found, Const):
@@ -120,8 +120,7 @@ class Views:
         if listed := mark(view, API_METHODS):
             return Answer(method_names(listed), handler, self._permissions(mark(view, PERMISSIONS)))
         if isinstance(inner, Library) and not innermost_function(view):
-            # What a library's factory gives may well be a class view.
-            return Answer(_LIBRARY_FUNCTIONS.get(inner.path, () if "(" in inner.path else (ANY,)), handler)
+            return Answer(library_views.methods_of_function(inner), handler)
         return Answer(() if isinstance(inner, Unknown) else (ANY,), handler)
 
     def _of_class(self, view: ClassView) -> list[Answer]:
