@@ -15,7 +15,7 @@ from unwind_analysis.languages.go.lower_statements import StatementLowering, loc
 from unwind_analysis.languages.go.names import TYPE
 from unwind_analysis.syntax import children, first_child
 
-_NO_EFFECT_AT_START = ("defer_statement", "send_statement", "empty_statement", "fallthrough_statement")
+_NO_EFFECT_AT_START = ("defer_statement", "empty_statement", "fallthrough_statement")
 _SERVED_BY = re.compile(r"(?<![\w.])([\w.]+)\.ServeHTTP\(")
 _MOVES_PATH = re.compile(r"\.(?:Route)?Path = .*(?:TrimPrefix|Replace|\[\w.*:\]|\+ \w)")
 

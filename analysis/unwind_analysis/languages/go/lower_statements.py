@@ -103,6 +103,9 @@ class StatementLowering(ExpressionLowering, ABC):
     def on_go_statement(self, node: Node) -> ir.Node:
         return self.lower(first_child(node))
 
+    def on_send_statement(self, node: Node) -> ir.Node:
+        return self.field(node, "value")
+
     def on_labeled_statement(self, node: Node) -> ir.Node:
         return ir.Scoped(self.block(children(node)[1:]))
 
