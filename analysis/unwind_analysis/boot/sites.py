@@ -110,7 +110,12 @@ def _all_candidates(unit: Unit, frameworks: Frameworks) -> list[Candidate]:
     for call in unit.calls_near(ask(unit, trigger_offsets, frameworks)):
         if kind := next(filter(None, (framework.classify(call) for framework in frameworks)), None):
             path = leading_text(call.arguments[0]) if call.arguments else None
-            found.append(Candidate(call.at, kind, ir.called_name(call), path, call.decorates))
+            # A pattern such as `POST /orders` names its method, as the call otherwise does.
+            name, _, rest = (path or "").partition(" ")
+            if name.isupper() and rest.startswith("/"):
+                found.append(Candidate(call.at, kind, name, rest, call.decorates))
+            else:
+                found.append(Candidate(call.at, kind, ir.called_name(call), path, call.decorates))
     return found
 
 
