@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.support import ORACLES, analyse, apply_edits, document, load_cases, titles, write_files
+from unwind_analysis.text import Text
 from unwind_play.holes import HoleIndex
 from unwind_play.insert_handler import insert_handler
 
@@ -52,7 +53,9 @@ def test_an_inserted_handler_serves_the_documented_endpoint(case, title, root):
     (missing,) = before.drift.missing
     edits = insert_handler(before, missing)
     changed = {
-        file: apply_edits(before.texts[file], [edit for edit in edits if edit.span.path == file]).data
+        file: apply_edits(
+            before.texts.get(file, Text(b"")), [edit for edit in edits if edit.span.path == file]
+        ).data
         for file in {edit.span.path for edit in edits}
     }
     after = analyse(root, changed)

@@ -1,4 +1,7 @@
-"""Each framework's way to write a new handler. An inserter gives no edits where it finds no safe place."""
+"""Each framework's way to write a new handler. An inserter gives no edits where it finds no safe place.
+
+An edit of a file that is not there creates it.
+"""
 
 from collections.abc import Callable
 

@@ -1,98 +1,158 @@
-"""A Rails route, with an action in the resource's controller or, if there is none, a Rack lambda.
+"""A Rails action with its route: in the resource's controller or, if there is none, in a new one."""
 
-The route is written in full at the top level of the routes block, where no scope changes its meaning.
-"""
-
+import posixpath
 import re
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
 
 from unwind_analysis.facts import Route
 from unwind_analysis.languages import parse_unit
 from unwind_analysis.routing import templates
-from unwind_analysis.routing.records import ANY
-from unwind_analysis.text import Edit, Span
+from unwind_analysis.text import Edit, Span, Text
 from unwind_play.holes import SENTINEL
+from unwind_play.inserters import rails_routes
 from unwind_play.inserters.spots import Spot, Wanted, insert_at
-from unwind_play.inserters.stub import Stub, quoted
+from unwind_play.inserters.stub import Stub
 
-_CONTROLLER_FILE = re.compile(r"(?:^|/)app/controllers/((?:\w+/)*(\w+))_controller\.rb$")
-_COLLECTION_ACTIONS = {"GET": "index", "POST": "create"}
-_MEMBER_ACTIONS = {"GET": "show", "PUT": "update", "PATCH": "update", "DELETE": "destroy"}
-_VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_CONTROLLER_FILE = re.compile(r"((?:.*/)?app/controllers/)((?:\w+/)*)(\w+)_controller\.rb")
+_CLASS = re.compile(rb"^[ \t]*class +([\w:]+) *< *([\w:]+)", re.MULTILINE)
+
+
+class _Controller(NamedTuple):
+    """`collection` is the shape of its resource's path, or empty if the path does not name it."""
+
+    root: str
+    folder: str
+    name: str
+    collection: str
+
+    @property
+    def file(self) -> str:
+        return f"{self.root}{self.folder}{self.name}_controller.rb"
+
+    @property
+    def namespace(self) -> str:
+        return self.collection.rpartition("/")[0]
+
+
+class _Action(NamedTuple):
+    controller: _Controller
+    route: Route
+    definition: Span
 
 
 def insert(wanted: Wanted) -> list[Edit]:
-    routes = [route for route in wanted.analysis.routing.routes if route.service == wanted.point.service]
-    is_application = any(wanted.point.call == service.span for service in wanted.analysis.routing.services)
-    spot = _spot(wanted, routes) if is_application else None
-    if spot is None:
+    analysis = wanted.analysis
+    if not any(wanted.point.call == service.span for service in analysis.routing.services):
         return []
-    stub = wanted.stub(spot.statement.path)
-    kin = [found for route in routes if (found := _controller(route, wanted.path))]
-    if not kin:
-        hole = _hole(stub, "_".join(stub.words))
-        lines = [stub.id_comment("#"), _route(stub, "lambda { |env|"), *hole, "}"]
-        return [insert_at(stub.text, spot, lines)]
-    definition, controller, resource = max(
-        kin, key=lambda one: (wanted.path.rfind(f"/{one[2]}"), one[0].start)
-    )
-    own = wanted.stub(definition.path)
-    name = _action_name(own, resource)
-    unit = parse_unit(own.file, own.text)
-    method = unit.statement_at(definition.start, definition.end) if unit else definition
-    action = [stub.id_comment("#"), f"def {name}", *_hole(own, name), "end"]
-    registration = insert_at(stub.text, spot, [_route(stub, f'"{controller}#{name}"')])
-    return [insert_at(own.text, Spot(method, ""), action), registration]
+    routes = (route for route in analysis.routing.routes if route.service == wanted.point.service)
+    actions = [action for route in routes if (action := _action_of(route))]
+    controller = _controller_for(wanted, actions)
+    kin = [one for one in actions if one.controller.file == controller.file]
+    text = analysis.texts.get(controller.file)
+    if text and not kin:
+        return []
+    stub = replace(wanted.stub(wanted.point.call.path), own_path=_respelled(wanted, controller, kin))
+    own = replace(stub, file=controller.file, text=text or Text(b""))
+    name = _action_name(own, controller)
+    to = f"{'/' * _is_isolated(wanted)}{controller.folder}{controller.name}#{name}"
+    registration = rails_routes.in_resources(
+        wanted, [one.route for one in kin], controller.collection, name
+    ) or rails_routes.at_top_level(wanted, stub, to)
+    if registration is None:
+        return []
+    hole = own.hole("#", name, f'raise NotImplementedError, "{SENTINEL} {name}"')
+    lines = [replace(stub, file=registration.span.path).id_comment("#"), f"def {name}", *hole, "end"]
+    if text is None:
+        return [own.text.insert_lines(own.file, 0, _class(wanted, controller, actions, lines)), registration]
+    last, unit = max(one.definition for one in kin), parse_unit(own.file, text)
+    method = unit.statement_at(last.start, last.end) if unit else last
+    return [insert_at(text, Spot(method, ""), lines), registration]
 
 
-def _spot(wanted: Wanted, routes: list[Route]) -> Spot | None:
-    """Go last in the block, or before whatever holds a route that would catch the requests."""
-    draw = wanted.point.call
-    text = wanted.analysis.texts[draw.path]
-    unit = parse_unit(draw.path, text)
-    call = unit.tree.root_node.descendant_for_byte_range(draw.start, draw.end) if unit else None
-    block = call.child_by_field_name("block") if call else None
-    body = block.child_by_field_name("body") if block else None
-    inside = body.named_children if body else []
-    statements = [Span(draw.path, one.start_byte, one.end_byte) for one in inside if not one.is_extra]
-    if not statements or text.line_of(statements[0].start) == text.line_of(draw.start):
-        return None
-    catching = [
-        route.registration.call
-        for route in routes
-        if route.method in (wanted.method, ANY) and templates.matches(route.template, wanted.path)
-    ]
-    if not catching:
-        return Spot(statements[-1], "")
-    # A route of another file or of a concern may be drawn anywhere.
-    start = min(call.start if call.path == draw.path else 0 for call in catching)
-    return Spot(next((one for one in statements if one.end > start), statements[0]), "", is_before=True)
-
-
-def _controller(route: Route, path: str) -> tuple[Span, str, str] | None:
-    """Return a route's action, controller and resource, if the path lies under that resource too."""
+def _action_of(route: Route) -> _Action | None:
     definition = route.handler.definition
-    named = _CONTROLLER_FILE.search(definition.path) if definition else None
-    if definition is None or named is None:
+    named = _CONTROLLER_FILE.fullmatch(definition.path) if definition else None
+    # An inherited action is in the file of another class than the route's.
+    cls = (route.handler.name or "").partition("#")[0].rpartition(":")[2].lower()
+    if definition is None or named is None or cls != f"{named[3].replace('_', '')}controller":
         return None
-    start, found, _ = f"{templates.shape(route.template)}/".partition(f"/{named[2]}/")
-    is_shared = found and f"{templates.shape(path)}/".startswith(start + found)
-    return (definition, named[1], named[2]) if is_shared else None
+    start, found, _ = f"{templates.shape(route.template)}/".partition(f"/{named[3]}/")
+    collection = start + found[:-1] if found else ""
+    return _Action(_Controller(named[1], named[2], named[3], collection), route, definition)
 
 
-def _action_name(stub: Stub, resource: str) -> str:
-    rest = templates.shape(stub.path).rpartition(f"/{resource}")[2]
-    name = {"": _COLLECTION_ACTIONS, "/{}": _MEMBER_ACTIONS}.get(rest, {}).get(stub.method)
-    name = name or "_".join(re.findall(r"[a-z][a-z0-9]*", rest.lower()))
+def _controller_for(wanted: Wanted, actions: list[_Action]) -> _Controller:
+    """Take the innermost resource that holds the path, or name a new one in the innermost namespace."""
+    shape = f"{templates.shape(wanted.path)}/"
+    known = [one for one in dict.fromkeys(action.controller for action in actions) if one.collection]
+    if holding := [one for one in known if shape.startswith(f"{one.collection}/")]:
+        return max(holding, key=lambda one: len(one.collection))
+    around = Counter(
+        (one.namespace, one.root, one.folder) for one in known if shape.startswith(f"{one.namespace}/")
+    )
+    service = wanted.point.call.path.rpartition("config/")[0]
+    namespace, root, folder = max(
+        around, key=lambda one: (len(one[0]), around[one]), default=("", f"{service}app/controllers/", "")
+    )
+    segment = re.search(r"/([A-Za-z][\w-]*)(?=/)", shape[len(namespace) :], re.ASCII)
+    if segment is None:
+        return _Controller(root, folder, "pages", "")
+    return _Controller(root, folder, _snake(segment[1]), shape[: len(namespace) + segment.end()])
+
+
+def _respelled(wanted: Wanted, controller: _Controller, kin: list[_Action]) -> str:
+    """Name the parameters as the controller's callbacks expect them."""
+    segments = [re.sub(r"\{.*?\}", lambda name: _snake(name[0]), one) for one in wanted.own_path.split("/")]
+    shapes, depth = templates.shape(wanted.own_path).split("/"), controller.collection.count("/") + 1
+    if controller.collection and shapes[depth : depth + 1] == ["{}"] and "{id}" not in segments:
+        segments[depth] = "{id}"
+    for length in (depth, depth + 1):
+        for action in kin:
+            if templates.shape(action.route.template).split("/")[:length] == shapes[:length]:
+                segments[:length] = action.route.path.split("/")[:length]
+                break
+    return templates.with_unique_names("/".join(segments))
+
+
+def _action_name(stub: Stub, controller: _Controller) -> str:
+    rest = templates.shape(stub.path).removeprefix(controller.collection)
+    name = rails_routes.STANDARD_ACTIONS.get(rest, {}).get(stub.method)
+    name = name or "_".join(re.findall(r"[a-z][a-z0-9]*", _snake(rest)))
     is_free = name and not re.search(rb"\bdef %b\b" % name.encode(), stub.text.data)
     return name if is_free else "_".join(stub.words)
 
 
-def _route(stub: Stub, to: str) -> str:
-    escaped = re.sub(r"[:()]", r"\\\g<0>", stub.own_path or "/")
-    path = quoted(re.sub(r"\{([^{}]*)\}", r":\1", escaped)).replace("#", r"\#")
-    verb = stub.method.lower()
-    return f"{verb} {path}, to: {to}" if stub.method in _VERBS else f"match {path}, via: :{verb}, to: {to}"
+def _class(wanted: Wanted, controller: _Controller, actions: list[_Action], body: list[str]) -> list[str]:
+    """Write a controller with the modules, nesting and superclass that most of its neighbours have."""
+    texts = wanted.analysis.texts
+    neighbours = {
+        one.controller.file: (one.route.handler.name or "").split("::")[:-1]
+        for one in actions
+        if (one.controller.root, one.controller.folder) == (controller.root, controller.folder)
+    }
+    styles = Counter(
+        (tuple(modules), b"::" in found[1], found[2].decode())
+        for file, modules in neighbours.items()
+        if (found := _CLASS.search(texts[file].data))
+    )
+    default: tuple[tuple[str, ...], bool, str] = ((), False, "ApplicationController")
+    modules, is_compact, parent = max(styles, key=styles.__getitem__, default=default)
+    name = f"{controller.name.title().replace('_', '')}Controller"
+    heads = [f"module {one}" for one in modules if not is_compact]
+    for head in reversed([*heads, f"class {'::'.join([*modules * is_compact, name])} < {parent}"]):
+        body = [head, *(f"  {line}" for line in body), "end"]
+    return body
 
 
-def _hole(stub: Stub, name: str) -> list[str]:
-    return stub.hole("#", name, f'raise NotImplementedError, "{SENTINEL} {name}"')
+def _is_isolated(wanted: Wanted) -> bool:
+    """Such an engine puts its module before each controller's name, unless that starts with a slash."""
+    analysis, draw = wanted.analysis, wanted.point.call
+    engines = (text for path, text in analysis.texts.items() if posixpath.basename(path) == "engine.rb")
+    is_engine = "Engine" in analysis.source(draw).partition(".")[0]
+    return is_engine and any(b"isolate_namespace" in text.data for text in engines)
+
+
+def _snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|-", "_", name).lower()

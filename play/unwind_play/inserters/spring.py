@@ -1,8 +1,11 @@
-"""A Spring handler: a method at the end of a controller, or of a new one beside the application's class."""
+"""A Spring handler: a method at the end of a controller, or of a new one in a file of its own."""
 
 import posixpath
 import re
+from collections import Counter
+from dataclasses import replace
 
+from unwind_analysis.facts import MountPoint
 from unwind_analysis.routing import templates
 from unwind_analysis.text import Edit, Span, Text
 from unwind_play.holes import SENTINEL
@@ -12,6 +15,9 @@ from unwind_play.inserters.stub import Stub, quoted
 _ANNOTATIONS = "org.springframework.web.bind.annotation"
 _SHORTCUT_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 _HEADER_LINE = re.compile(rb"^[ \t]*(?:import(?! +static)|package)\b[^;]*;", re.MULTILINE)
+_PACKAGE = re.compile(rb"^package [\w.]+;", re.MULTILINE)
+# The names that templates give to `**`, `*` and `?`, which bind no variable.
+_WILDCARDS = ("wildcard", "segment", "character")
 _KEYWORDS = frozenset(
     {"case", "char", "class", "default", "enum", "final", "import", "int", "interface", "long", "native"}
     | {"new", "package", "private", "public", "short", "static", "switch", "this"}
@@ -19,17 +25,16 @@ _KEYWORDS = frozenset(
 
 
 def insert(wanted: Wanted) -> list[Edit]:
-    controller = _closest_controller(wanted)
-    if controller is None and _has_path_prefixes(wanted):
-        return []
-    stub = wanted.stub((controller or wanted.point.call).path)
+    controller, is_related = _closest_controller(wanted)
+    if controller and (is_related or _has_path_prefixes(wanted)):
+        return _in_controller(wanted.stub(controller.path), controller)
+    is_application = any(wanted.point.call == service.span for service in wanted.analysis.routing.services)
+    return _in_new_controller(wanted) if is_application and not _has_path_prefixes(wanted) else []
+
+
+def _in_controller(stub: Stub, controller: Span) -> list[Edit]:
     text, step = stub.text, _indent_step(stub.text)
     lines, types = _handler(stub, step)
-    if controller is None:
-        name = _unused(stub, "".join(map(str.capitalize, stub.words[1:2])) + "Controller")
-        lines = ["", "@RestController", f"class {name} {{", *(step + line for line in lines), "}"]
-        types.append(f"{_ANNOTATIONS}.RestController")
-        return [text.insert_lines(stub.file, len(text.line_starts), lines), *_imports(stub, types)]
     brace, indent = controller.end - 1, text.indent_at(controller.start)
     line = text.line_of(brace)
     block = [indent + step + one for one in lines]
@@ -40,22 +45,71 @@ def insert(wanted: Wanted) -> list[Edit]:
     return [edit, *_imports(stub, types)]
 
 
-def _closest_controller(wanted: Wanted) -> Span | None:
-    """Several controllers can share a base. The one with the most similar path is meant."""
+def _in_new_controller(wanted: Wanted) -> list[Edit]:
+    """It goes into the package that has the most controllers, which the component scan is known to reach."""
     analysis, point = wanted.analysis, wanted.point
-    siblings = [r for r in analysis.routing.routes if (r.service, r.base) == (point.service, point.base)]
-
-    def likeness(controller: Span) -> int:
-        paths = (route.path for route in siblings if route.file == controller.path)
-        return max((len(posixpath.commonprefix([path, wanted.path])) for path in paths), default=0)
-
-    # An application's own place is its annotation, and a controller's its class.
-    controllers = [
-        one.call
-        for one in analysis.routing.mount_points
-        if (one.service, one.base) == (point.service, point.base) and analysis.source(one.call).endswith("}")
+    files = [one.call.path for one in _controllers(wanted)]
+    folders = Counter(map(posixpath.dirname, files))
+    neighbour = max(files, key=lambda file: folders[posixpath.dirname(file)], default=point.call.path)
+    text = analysis.texts[neighbour]
+    shared = max((_shared_segments(route.path, wanted.path) for route in analysis.routing.routes), default=0)
+    own = re.sub(r"\{.*?\}", "", wanted.path).split("/")[shared + 1 :]
+    words = re.findall(r"[A-Za-z][a-z0-9]*", next(filter(None, own), "")) or ["home"]
+    name = "".join(map(str.capitalize, words)) + "Controller"
+    while any(posixpath.basename(path) == f"{name}.java" for path in analysis.texts):
+        name = f"New{name}"
+    file, step = posixpath.join(posixpath.dirname(neighbour), f"{name}.java"), _indent_step(text)
+    stub = replace(wanted.stub(neighbour), file=file, text=Text(b""))
+    handler, types = _handler(stub, step)
+    package = _PACKAGE.search(text.data)
+    lines = [
+        *([package[0].decode(), ""] if package else []),
+        *(f"import {one};" for one in sorted([*types, f"{_ANNOTATIONS}.RestController"])),
+        "",
+        "@RestController",
+        f"public class {name} {{",
+        "",
+        *(step + line for line in handler),
+        "}",
     ]
-    return max(controllers, key=likeness, default=None)
+    return [Edit(Span(file, 0, 0), "".join(line + text.newline for line in lines))]
+
+
+def _controllers(wanted: Wanted) -> list[MountPoint]:
+    """An application's own place is its annotation, and a controller's its class."""
+    analysis = wanted.analysis
+    points = (one for one in analysis.routing.mount_points if one.service == wanted.point.service)
+    return [one for one in points if analysis.source(one.call).endswith("}")]
+
+
+def _closest_controller(wanted: Wanted) -> tuple[Span | None, bool]:
+    """Of the controllers with this base, return that with the most similar path, and whether it is related.
+
+    It is if it shares a segment below the base, or if the base is its resource and no mere namespace.
+    """
+    base = wanted.point.base.rstrip("/")
+    routes = [route for route in wanted.analysis.routing.routes if route.service == wanted.point.service]
+    likeness = {
+        one.call: max(
+            (_shared_segments(r.path, wanted.path) for r in routes if r.file == one.call.path), default=0
+        )
+        for one in _controllers(wanted)
+        if one.base == wanted.point.base
+    }
+    closest = max(likeness, key=likeness.__getitem__, default=None)
+    if closest is None:
+        return None, False
+    others = (route for route in routes if route.file != closest.path)
+    is_alone = bool(base) and not any(f"{route.path}/".startswith(f"{base}/") for route in others)
+    shapes = {templates.shape(route.template).rstrip("/") for route in routes if route.file == closest.path}
+    shapes.add(templates.shape(wanted.path).rstrip("/"))
+    own = templates.shape(base)
+    is_resource = bool(base) and (own.endswith("}") or not shapes.isdisjoint((own, f"{own}/{{}}")))
+    return closest, is_alone or is_resource or likeness[closest] > base.count("/")
+
+
+def _shared_segments(first: str, second: str) -> int:
+    return posixpath.commonprefix([f"{templates.shape(path)}/" for path in (first, second)]).count("/") - 1
 
 
 def _has_path_prefixes(wanted: Wanted) -> bool:
@@ -74,9 +128,12 @@ def _handler(stub: Stub, step: str) -> tuple[list[str], list[str]]:
         arguments = [*(f"path = {one}" for one in path), f"method = RequestMethod.{stub.method}"]
     parameters = [
         f"@PathVariable({quoted(one)}) String {one}{'Name' * (one in _KEYWORDS)}"
-        for one in templates.parameter_names(stub.own_path)
+        for one in templates.parameter_names(stub.path)
+        if one.isidentifier() and one not in _WILDCARDS
     ]
-    first, *rest = stub.words
+    # The last word of the path, with the parameters after it, says most.
+    tail = re.search(r"/[^/{]+(?:/\{[^/]*)*$", stub.path)
+    first, *rest = (replace(stub, own_path=tail[0]) if tail else stub).words
     name = _unused(stub, first + "".join(map(str.capitalize, rest)))
     placeholder = f"throw new UnsupportedOperationException({quoted(f'{SENTINEL} {name}')});"
     lines = [
@@ -91,21 +148,19 @@ def _handler(stub: Stub, step: str) -> tuple[list[str], list[str]]:
 
 
 def _imports(stub: Stub, types: list[str]) -> list[Edit]:
+    """Each goes to its sorted place among Spring's imports."""
     text = stub.text
-    missing = [
-        f"import {name};"
-        for name in sorted(types)
-        if not any(f"import {one};".encode() in text.data for one in (name, f"{name.rpartition('.')[0]}.*"))
-    ]
     header = list(_HEADER_LINE.finditer(text.data))
-    last = next(
-        (one for one in reversed(header) if b"springframework" in one[0]), header[-1] if header else None
-    )
-    return (
-        [text.insert_lines(stub.file, text.line_of(last.end()) + 1 if last else 0, missing)]
-        if missing
-        else []
-    )
+    springs = [one for one in header if b"import org.springframework" in one[0]]
+    last = (springs or header)[-1:]
+    end = text.line_of(last[0].end()) + 1 if last else 0
+    missing: dict[int, list[str]] = {}
+    for name in sorted(types):
+        if not any(f"import {one};".encode() in text.data for one in (name, f"{name.rpartition('.')[0]}.*")):
+            line = f"import {name};"
+            later = (text.line_of(one.start()) for one in springs if one[0].strip() > line.encode())
+            missing.setdefault(next(later, end), []).append(line)
+    return [text.insert_lines(stub.file, at, lines) for at, lines in missing.items()]
 
 
 def _indent_step(text: Text) -> str:

@@ -39,8 +39,9 @@ def register(server: UnwindServer) -> None:
         lines = Span(view.path, view.text.line_start(first), view.text.line_end(last))
         in_file = server.shown.get(posixpath.join(view.snapshot.root, view.path), [])
         shown = [one for one in in_file if _overlaps(one.span, lines) or any(map(lines.touches, one.anchors))]
+        can_create = server.supports("workspace.workspace_edit.resource_operations")
         actions = [
-            *_drift_fixes(view, shown[:_MOST_FIXES]),
+            *_drift_fixes(view, shown[:_MOST_FIXES], can_create=can_create),
             *_supply_actions(view, shown[:_MOST_FIXES]),
             *_hole_actions(view, selection, shown),
             *_silencers(view, shown[:_MOST_FIXES]),
@@ -53,7 +54,7 @@ def register(server: UnwindServer) -> None:
         ]
 
 
-def _drift_fixes(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
+def _drift_fixes(view: View, shown: list[Diagnostic], *, can_create: bool) -> Iterator[types.CodeAction]:
     drift = view.analysis.drift
     for undocumented in drift.undocumented if shown else ():
         diagnostic = undocumented_endpoint(undocumented)
@@ -67,7 +68,8 @@ def _drift_fixes(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeActi
             )
     for missing in drift.missing if shown else ():
         diagnostic = missing_endpoint(missing)
-        if diagnostic in shown and (edits := insert_handler(view.analysis, missing)):
+        edits = insert_handler(view.analysis, missing) if diagnostic in shown else []
+        if edits and (can_create or all(edit.span.path in view.analysis.texts for edit in edits)):
             title = f"Insert a handler for {missing.operation.method} {missing.path} in {edits[0].span.path}"
             action = _fix(view, title, edits, diagnostic, is_preferred=True)
             # The handler goes into another file, where nobody would see it.

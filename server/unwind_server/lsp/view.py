@@ -69,7 +69,7 @@ class View:
         return self.positions.offset(self.text, position)
 
     def range(self, span: Span) -> types.Range:
-        return self.positions.range(self.analysis.texts[span.path], span)
+        return self.positions.range(self.analysis.texts.get(span.path) or Text(b""), span)
 
     def uri(self, path: str) -> str:
         return self.spell_uri(posixpath.join(self.snapshot.root, path))
@@ -78,11 +78,21 @@ class View:
         return types.Location(self.uri(span.path), self.range(span))
 
     def workspace_edit(self, edits: Iterable[Edit]) -> types.WorkspaceEdit:
-        # Neovim advertises only plain `changes`.
         changes: dict[str, list[types.TextEdit]] = {}
+        created = {}
         for span, text in edits:
-            changes.setdefault(self.uri(span.path), []).append(types.TextEdit(self.range(span), text))
-        return types.WorkspaceEdit(changes={**changes})
+            uri = self.uri(span.path)
+            changes.setdefault(uri, []).append(types.TextEdit(self.range(span), text))
+            if span.path not in self.analysis.texts:
+                created[uri] = types.CreateFile(uri)
+        if not created:
+            # Every client takes plain `changes`, but they cannot create a file.
+            return types.WorkspaceEdit(changes={**changes})
+        edited = (
+            types.TextDocumentEdit(types.OptionalVersionedTextDocumentIdentifier(uri), [*own])
+            for uri, own in changes.items()
+        )
+        return types.WorkspaceEdit(document_changes=[*created.values(), *edited])
 
 
 def _own_part(route: Route) -> Span:
