@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import yaml
+from pydantic import TypeAdapter
 
 from unwind_analysis.openapi import to_openapi
 from unwind_model.spec import Spec
@@ -18,7 +19,10 @@ def openapi_data(spec: Spec, service: str | None, folder_name: str) -> dict[str,
 
 def to_text(data: dict[str, Any], *, is_json: bool) -> str:
     if is_json:
-        return json.dumps(data, indent=2) + "\n"
+        # Asked to indent, the standard library leaves its C encoder and takes many times as long.
+        # It is still needed for its escapes, which suit a terminal of any encoding.
+        text = TypeAdapter(dict[str, Any]).dump_json(data, indent=2).decode()
+        return (text if text.isascii() else json.dumps(data, indent=2)) + "\n"
     # Going through JSON unshares equal objects, which YAML would write as anchors.
     unshared = json.loads(json.dumps(data))
     return yaml.dump(unshared, Dumper=_DUMPER, sort_keys=False, allow_unicode=True, width=1000)
