@@ -56,3 +56,18 @@ def test_calling_next_in_the_handler_clears_the_warning_without_a_boot(root):
     assert len(project.analyse().diagnostics) == 1
     project.workspace.set_buffer("app.js", Text.of(code.replace("res.end();", "next();")))
     assert (project.analyse().diagnostics, project.work["boots"]) == ([], 1)
+
+
+def test_a_django_project_may_replace_a_route_of_the_auth_app(root):
+    code = """
+        from django.urls import include, path
+        def login(request): ...
+        def other(request): ...
+        urlpatterns = [
+            path("login/", login),
+            path("", include("django.contrib.auth.urls")),
+            path("login/", other),
+        ]
+    """
+    analysis = analyse(root, {"settings.py": 'ROOT_URLCONF = "urls"', "urls.py": code})
+    assert [code for code, _ in findings(analysis)] == ["duplicate-route"]

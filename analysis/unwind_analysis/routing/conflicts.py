@@ -68,7 +68,7 @@ def _always_wins(earlier: LinkedRoute, later: LinkedRoute, *, in_order: bool) ->
     if earlier.method not in (later.method, ANY) or earlier.route.piece.place == later.route.piece.place:
         return False
     # A second way to the same function loses nothing.
-    if _share_handler(earlier, later):
+    if _share_handler(earlier, later) or later.route.is_replaceable:
         return False
     # What the sweep ran on its own has no known place in the order.
     if earlier.route.swept != later.route.swept:

@@ -78,6 +78,8 @@ class Route(Record):
 
     methods: tuple[str, ...]
     handler: Callee
+    # A library's route that projects replace on purpose, by putting their own before it.
+    is_replaceable: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

@@ -95,7 +95,7 @@ class Tree:
             for piece in entry.pieces:
                 is_selective = paths.looks_around(piece.written)
                 source = _included_by(target, piece)
-                records = [self._mount(piece, source)] if source else self._routes(piece, target)
+                records = [self._mount(piece, source)] if source else self._routes(entry, piece, target)
                 for record in records:
                     record.is_selective = is_selective
                     self._recorder.add(router, record, conditions + more)
@@ -104,9 +104,15 @@ class Tree:
         dotted = Const(".".join(filter(None, (entry.view_prefix, name))))
         return self._import_string(entry.pieces[0].place.call.path, dotted)
 
-    def _routes(self, piece: Piece, view: Value) -> list[Mount | Route]:
+    def _routes(self, entry: Entry, piece: Piece, view: Value) -> list[Mount | Route]:
         return [
-            Route(piece=piece, methods=one.methods, handler=one.handler, middleware=one.middleware)
+            Route(
+                piece=piece,
+                methods=one.methods,
+                handler=one.handler,
+                middleware=one.middleware,
+                is_replaceable=entry.is_replaceable,
+            )
             for one in self._views.answers(view)
         ]
 

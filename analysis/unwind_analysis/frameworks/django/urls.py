@@ -57,6 +57,7 @@ class Entry(Native):
         self.receiver: str | None = None
         # What `patterns` puts before the name of a view that is given as a string.
         self.view_prefix = ""
+        self.is_replaceable = False
 
     def passed_to(self, callee: str) -> None:
         self.receiver = self.receiver or callee
@@ -162,10 +163,12 @@ class Urls:
         return Included(source)
 
     def _library_entry(self, route: str) -> Entry:
-        if route not in _AUTH_VIEWS:
-            return self.entry(self._implied(route), Library("django.views.i18n.set_language"))
-        view = ClassView(Library(f"django.contrib.auth.views.{_AUTH_VIEWS[route]}"), None, {})
-        return self.entry(self._implied(route), view)
+        view: Value = Library("django.views.i18n.set_language")
+        if route in _AUTH_VIEWS:
+            view = ClassView(Library(f"django.contrib.auth.views.{_AUTH_VIEWS[route]}"), None, {})
+        entry = self.entry(self._implied(route), view)
+        entry.is_replaceable = True
+        return entry
 
     def _implied(self, route: str) -> list[Piece]:
         ((template, patterns),) = self.route_syntax(route)
