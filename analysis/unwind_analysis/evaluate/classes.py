@@ -64,14 +64,19 @@ def bases(vm: Machine, cls: Class) -> list[Value]:
 
 def ancestry(vm: Machine, cls: Class, below: tuple[Class, ...] = ()) -> list[Value]:
     """Return the class and its bases in lookup order: a shared base comes after all that inherit it."""
+    if cls.line:
+        return list(cls.line)
     line: list[Value] = [cls]
-    for base in bases(vm, cls):
+    own = bases(vm, cls)
+    for base in own:
         if not isinstance(base, Class):
             line.append(base)
         elif base is not cls and base not in below:
             vm.budget.step()
             inherited = ancestry(vm, base, (*below, cls))
             line = [known for known in line if known not in inherited] + inherited
+    if len(own) == len(cls.node.bases) and all(base.line for base in own if isinstance(base, Class)):
+        cls.line = tuple(line)
     return line
 
 

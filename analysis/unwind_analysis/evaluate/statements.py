@@ -18,6 +18,7 @@ from unwind_analysis.evaluate.branches import (
 )
 from unwind_analysis.evaluate.values import (
     NONE,
+    Absent,
     Condition,
     Lazy,
     Many,
@@ -128,10 +129,29 @@ def _perhaps(vm: Machine, condition: Condition, action: Callable[[], Outcome], s
 
 def _try(vm: Machine, node: ir.Try, scope: Scope) -> Outcome:
     # Start-up is taken to succeed: the handler runs only after a throw that is certain.
-    outcome = run_block(vm, node.body, scope)
-    if outcome is ir.Exit.THROW and node.handler:
+    outcome, has_read_absent = _attempt(vm, node.body, scope)
+    if has_read_absent or (outcome is ir.Exit.THROW and node.handler):
         outcome = run_block(vm, node.handler, scope)
     return run_block(vm, node.final, scope) or outcome
+
+
+def _attempt(vm: Machine, body: ir.Block, scope: Scope) -> tuple[Outcome, bool]:
+    """Run a block. If all that it did was to return or name an absent value, undo that and say so."""
+    returns, names = scope.frame.returns, scope.function_scope
+    match body:
+        case (ir.Assign(ir.Name(name)),):
+            before, outcome = names.slots.get(name), run_block(vm, body, scope)
+            is_absent = isinstance(names.slots.get(name), Absent)
+            if is_absent and before:
+                vm.write(names, name, before)
+            return outcome, is_absent
+        case (ir.Jump(ir.Exit.RETURN),):
+            outcome = run_block(vm, body, scope)
+            is_absent = bool(returns) and isinstance(returns[-1][1], Absent)
+            if is_absent:
+                returns.pop()
+            return outcome, is_absent
+    return run_block(vm, body, scope), False
 
 
 def _jump(vm: Machine, node: ir.Jump, scope: Scope) -> Outcome:

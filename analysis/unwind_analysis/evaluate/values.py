@@ -93,6 +93,11 @@ class Many(Unknown):
 
 
 @dataclass(slots=True, eq=False)
+class Absent(Unknown):
+    """What is not there by default, so that reading it throws."""
+
+
+@dataclass(slots=True, eq=False)
 class Library(Value):
     """A value from outside the project, named by how it was reached: `express.Router`, `cors()`."""
 
@@ -220,6 +225,8 @@ class Class(Store):
     node: ir.Class
     scope: Scope
     bases: list[Value] | None = None
+    # The lookup order, once all bases on it are known.
+    line: tuple[Value, ...] = ()
     is_ready: bool = False
     fields: list[ir.Field] = field(default_factory=list)
     last_instance: Obj | None = None

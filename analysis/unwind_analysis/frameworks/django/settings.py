@@ -9,6 +9,7 @@ from unwind_analysis.evaluate import classes, members
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
+    Absent,
     Arguments,
     Builtin,
     Choice,
@@ -19,7 +20,6 @@ from unwind_analysis.evaluate.values import (
     Native,
     Obj,
     Seq,
-    Unknown,
     Value,
     assume,
 )
@@ -59,7 +59,7 @@ class Settings(Native):
         found = self.source and members.find_member(self._vm, self.source, name)
         if found is None and name in _DEFAULTS:
             return Const(_DEFAULTS[name], assumed=name)
-        found = found or Unknown(f"the setting `{name}` has no default")
+        found = found or Absent(f"the setting `{name}` has no default")
         return assume(found, name)
 
     def load(self, importer: str, name: str) -> Value:

@@ -73,9 +73,20 @@ def member(vm: Machine, owner: Value, name: str) -> Value | None:
             return Const(node.name)
         case Class() if name == "__subclasses__":
             return Builtin(lambda *_: _subclasses(vm, owner))
+        case Obj(Class() as cls) if not name.startswith("_") and (fallback := _fallback(vm, cls, owner)):
+            return vm.call(fallback, Const(name))
         case Unknown() if name in ("get", "getenv"):
             return Builtin(lambda _, given: _unknown_setting(owner, given))
     return None
+
+
+def _fallback(vm: Machine, cls: Class, instance: Obj) -> Value | None:
+    """Return the class's `__getattr__`, unless a library's base may have the member."""
+    line = classes.ancestry(vm, cls)
+    is_own = all(
+        isinstance(one, Class) or (isinstance(one, Library) and one.path == "object") for one in line
+    )
+    return classes.find(vm, line, "__getattr__", instance) if is_own else None
 
 
 def operate(vm: Machine, operator: str, operands: list[Value]) -> Value | None:

@@ -130,7 +130,7 @@ def _is_of_kind(vm: Machine, value: Value, kind: Value) -> bool | None:
         return isinstance(native, Native) and native.is_a(kind.path.rpartition(".")[2])
     if check := vm.library.get(f"{kind.path}.__instancecheck__"):
         return truth(vm, check(vm, Arguments([value]))).guess
-    return None if isinstance(value, Obj | Native | Seq) else False
+    return None if isinstance(value, Obj | Native | Seq) and not isinstance(value, Builtin) else False
 
 
 def _is_subclass(vm: Machine, given: Arguments) -> Value:

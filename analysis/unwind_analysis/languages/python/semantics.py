@@ -6,6 +6,7 @@ from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate import members
+from unwind_analysis.evaluate.branches import truth
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.semantics import Semantics, Sources
 from unwind_analysis.evaluate.values import (
@@ -47,6 +48,7 @@ class PythonSemantics(Semantics):
     def start(self, vm: Machine) -> None:
         self._resolver.libraries = {path.partition(".")[0] for path in vm.library}
         vm.library["importlib.import_module"] = self._import_module
+        vm.library["__import__"] = self._import
         vm.library["importlib.util.find_spec"] = self._find_module
         for path in ("sys.path.append", "sys.path.insert", "site.addsitedir"):
             vm.library[path] = self._extend_search_path
@@ -168,6 +170,14 @@ class PythonSemantics(Semantics):
             return module
 
         return vm.each(given.at(0, "name"), load)
+
+    def _import(self, vm: Machine, given: Arguments) -> Value:
+        """Without names to take from it, the result is the outermost package."""
+        name = given.at(0, "name")
+        module = self._import_module(vm, Arguments([name]))
+        if truth(vm, given.at(3, "fromlist")).guess is False and (dotted := text_of(name)):
+            return self._import_module(vm, Arguments([Const(dotted.partition(".")[0])]))
+        return module
 
     def _extend_search_path(self, vm: Machine, given: Arguments) -> Value:
         for location in given.positional[-1:]:
