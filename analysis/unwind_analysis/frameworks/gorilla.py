@@ -116,9 +116,7 @@ class _RouteChain(Native):
         for record in self._records:
             record.is_selective = self._is_selective
             if isinstance(record, Route):
-                # A prefix has the template of the route for that very path, and serves more.
-                record.is_selective = self._is_selective or self._is_prefix
-                record.methods = self._methods
+                record.methods, record.is_prefix = self._methods, self._is_prefix
         return self
 
     def _subrouter(self, vm: Machine, given: Arguments) -> Value:

@@ -67,6 +67,8 @@ def find_conflicts(routes: Iterable[LinkedRoute], is_ordered: Callable[[str], bo
 def _always_wins(earlier: LinkedRoute, later: LinkedRoute, *, in_order: bool) -> bool:
     if earlier.method not in (later.method, ANY) or earlier.route.piece.place == later.route.piece.place:
         return False
+    if later.route.is_prefix and not earlier.route.is_prefix:
+        return False
     # A second way to the same function loses nothing.
     if _share_handler(earlier, later) or later.route.is_replaceable:
         return False

@@ -78,6 +78,8 @@ class Route(Record):
 
     methods: tuple[str, ...]
     handler: Callee
+    # Whether it also serves the paths below its own, which its template does not show.
+    is_prefix: bool = False
     # A library's route that projects replace on purpose, by putting their own before it.
     is_replaceable: bool = False
 
