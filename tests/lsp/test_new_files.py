@@ -21,5 +21,5 @@ async def test_a_new_controller_is_created_before_it_is_written(tmp_path):
     finally:
         await editor.stop()
     create, *edits = actions[f"Insert a handler for POST /boats in {CONTROLLER}"].edit.document_changes
-    assert isinstance(create, types.CreateFile) and editor.name(create.uri) == CONTROLLER
-    assert [editor.name(one.text_document.uri) for one in edits] == [CONTROLLER, "config/routes.rb"]
+    assert isinstance(create, types.CreateFile) and create.uri.endswith(CONTROLLER)
+    assert [one.text_document.uri for one in edits] == [create.uri, editor.uri("config/routes.rb")]
