@@ -3,6 +3,8 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 NODE_PROJECTS := examples/shop tests/oracles editors/vscode
 VSIX := dist/unwind.vsix
+# The tests start hundreds of processes, each of which would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo test lint format accuracy bench docs vsix screenshots
 

@@ -63,10 +63,11 @@ class Units:
         self._searches[key] = search
         if len(self._searches) > MAX_KEPT_SEARCHES:
             del self._searches[next(iter(self._searches))]
+        own = set(self.own_files(language)) if search.stale else set()
         for path in sorted(search.stale):
             poll()
             search.found.pop(path, None)
-            unit = self.get(path) if is_own_file(language, path) else None
+            unit = self.get(path) if path in own else None
             if unit and (answer := ask(unit, question, *arguments)):
                 search.found[path] = answer
             search.stale.remove(path)
