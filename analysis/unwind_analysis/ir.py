@@ -62,6 +62,8 @@ class Passing(Enum):
     REST = auto()
     NAMED = auto()
     NAMED_REST = auto()
+    # Every positional argument, including those that other parameters take.
+    ALL = auto()
 
 
 class Node:

@@ -58,6 +58,9 @@ def bind_parameters(vm: Machine, body: ir.Body, arguments: Arguments, scope: Sco
         value: Value | None
         if parameter.passing is ir.Passing.REST:
             value, positional = vm.new_list(positional), []
+        elif parameter.passing is ir.Passing.ALL:
+            more = [Many("it is passed in by code that was not followed")] if arguments.is_open else []
+            value = vm.new_list([*arguments.positional, *more])
         elif parameter.passing is ir.Passing.NAMED_REST:
             value = Obj(is_map=True, is_open=arguments.is_open)
             value.slots.update(named.items())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate import classes
-from unwind_analysis.evaluate.branches import without_none
+from unwind_analysis.evaluate.branches import choose, without_none
 from unwind_analysis.evaluate.values import (
     NONE,
     Above,
@@ -209,7 +209,13 @@ def add_pairs(vm: Machine, target: Obj, pairs: list[Value]) -> None:
         elif isinstance(pair, Maybe):
             for conditions, option in pair.options:
                 key, value = item(vm, option, Const(0)), item(vm, option, Const(1))
-                set_item(vm, target, key, Maybe(((conditions, value),)))
+                earlier = vm.read(target, key_of(vm, key))
+                if earlier is None or isinstance(earlier, Maybe) or not conditions:
+                    set_item(vm, target, key, Maybe(((conditions, value),)))
+                else:
+                    # The entry that it may replace stays otherwise.
+                    unmet = next((one for one in conditions if not one.is_default), conditions[-1])
+                    set_item(vm, target, key, choose([(conditions, value), ((unmet.opposite,), earlier)]))
         else:
             # What is merged in may replace any entry, so those that are there become mere defaults.
             target.is_open = True

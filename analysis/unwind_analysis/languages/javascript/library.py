@@ -1,7 +1,9 @@
 """The parts of JavaScript's and Node's libraries that start-up code builds paths and lists with."""
 
 import posixpath
+import re
 from collections.abc import Hashable
+from urllib.parse import quote
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate import classes, members
@@ -25,18 +27,21 @@ from unwind_analysis.evaluate.values import (
     Store,
     Unknown,
     Value,
+    innermost_function,
     text_of,
     unknown_from,
 )
 from unwind_analysis.languages import common, filesystem
+from unwind_analysis.languages.javascript import objects
 from unwind_analysis.languages.javascript.lower_declarations import COMPILER_HELPERS
-from unwind_analysis.languages.javascript.settings import Environment
+from unwind_analysis.languages.javascript.settings import Environment, read_data
 
 GLOBALS = COMPILER_HELPERS | {
     *("Object", "Array", "String", "Number", "Boolean", "Symbol", "Map", "Set", "WeakMap", "RegExp", "URL"),
     *("Promise", "Reflect", "JSON", "Math", "Date", "Error", "Buffer", "console", "process", "fetch"),
-    *("parseInt", "setTimeout", "setImmediate", "setInterval"),
+    *("parseInt", "setTimeout", "setImmediate", "setInterval", "structuredClone", "encodeURIComponent"),
 }
+_FILE_PACKAGES = ("fs", "fs-extra", "graceful-fs")
 
 
 def value_at(path: str) -> Value | None:
@@ -47,6 +52,8 @@ def value_at(path: str) -> Value | None:
             return Const("/")
         case "path.posix":
             return Library("path")
+        case "Array.prototype":
+            return Seq([])
         case "fs.promises":
             return Library("fs/promises")
     return None
@@ -63,17 +70,6 @@ def working_folder(vm: Machine) -> str:
 
 def _column(position: int) -> Handler:
     return lambda vm, given: vm.new_list(members.column(vm, members.entries(vm, given.at(0)), position))
-
-
-def _assign(vm: Machine, given: Arguments) -> Value:
-    target = given.at(0)
-    for source in given.positional[1:]:
-        merged = target if isinstance(target, Obj) else Obj()
-        members.copy_entries(vm, merged, source)
-        if merged is not target and isinstance(target, Store):
-            for name, value in merged.slots.items():
-                vm.write(target, name, value)
-    return target
 
 
 def _collection(*, is_map: bool) -> Handler:
@@ -145,9 +141,14 @@ def _has_metadata(vm: Machine, given: Arguments) -> Value:
     return found if isinstance(found, Unknown | Choice) else Const(found is not NONE)
 
 
+def _located(vm: Machine, location: Value) -> Value:
+    """A relative path starts at the package's folder."""
+    return _resolve_paths(vm, Arguments([location]))
+
+
 def _read_folder(vm: Machine, given: Arguments) -> Value:
     options = second.slots if isinstance(second := given.at(1), Obj) else {}
-    names = filesystem.list_folder(vm, given.at(0), recursive="recursive" in options)
+    names = filesystem.list_folder(vm, _located(vm, given.at(0)), recursive="recursive" in options)
     if "withFileTypes" not in options or not isinstance(names, Seq):
         return names
     folder = given.at(0)
@@ -155,12 +156,17 @@ def _read_folder(vm: Machine, given: Arguments) -> Value:
 
 
 def _status(vm: Machine, location: Value, name: Value = NONE) -> Value:
+    location = _located(vm, location)
     slots: dict[Hashable, Value] = {
         "name": name,
         "isFile": Builtin(lambda *_: filesystem.is_kind(vm, location, file=True, folder=False)),
         "isDirectory": Builtin(lambda *_: filesystem.is_kind(vm, location, file=False, folder=True)),
     }
     return Obj(slots=slots, is_open=True)
+
+
+def _exists(vm: Machine, given: Arguments) -> Value:
+    return filesystem.is_kind(vm, _located(vm, given.at(0)), file=True, folder=True)
 
 
 def _join_paths(*parts: str) -> str:
@@ -197,19 +203,41 @@ def _import_default(vm: Machine, given: Arguments) -> Value:
 
 
 def _export_star(vm: Machine, given: Arguments) -> Value:
-    return _assign(vm, Arguments([given.at(1), given.at(0)]))
+    return objects.assign(vm, Arguments([given.at(1), given.at(0)]))
 
 
 def _run_later(vm: Machine, given: Arguments) -> Value:
     return vm.call(given.at(0))
 
 
-def _resolve_service(vm: Machine, given: Arguments) -> Value:
-    """A dependency container gives an instance of the class that it is asked for."""
-    cls = given.at(0)
-    if not isinstance(cls, Class):
-        return Unknown("it comes from a dependency container")
-    return cls.last_instance or classes.instantiate(vm, cls, Arguments(is_open=True))
+def _format(template: str, *values: ir.Scalar) -> str:
+    rest = list(map(str, values))
+    text = re.sub(r"%[sd%]", lambda m: "%" if m[0] == "%%" else rest.pop(0) if rest else m[0], template)
+    return " ".join([text, *rest])
+
+
+def _parse_json(vm: Machine, given: Arguments) -> Value:
+    """Only a file's content and a copy made through JSON are modelled."""
+    match given.at(0):
+        case Library("JSON.stringify()", inputs=(original, *_)):
+            return objects.copy(vm, original)
+        case Library(path, inputs=(location, *_)) if path.endswith((".readFileSync()", ".readFile()")):
+            file = filesystem.locate(vm, _located(vm, location))
+            if file and vm.sources.is_file(file):
+                return read_data(vm, file)
+    return Library("JSON.parse()")
+
+
+def _with_callback(handler: Handler) -> Handler:
+    """Give the result both as a promise's value and to a callback in the last place."""
+
+    def run(vm: Machine, given: Arguments) -> Value:
+        result = handler(vm, given)
+        if len(given.positional) > 1 and innermost_function(given.positional[-1]):
+            vm.call(given.positional[-1], NONE, result)
+        return result
+
+    return run
 
 
 def _symbol(vm: Machine, given: Arguments) -> Value:
@@ -227,12 +255,16 @@ FUNCTIONS: dict[str, Handler] = {
     "Object.values": _column(1),
     "Object.entries": lambda vm, given: vm.new_list(members.entries(vm, given.at(0))),
     "Object.fromEntries": _collection(is_map=False),
-    "Object.assign": _assign,
     "Object.freeze": common.first_argument,
     "Object.seal": common.first_argument,
     "Object.create": lambda vm, given: Obj(prototype=given.at(0)),
     "Object.defineProperty": _define_property,
     "Object.getOwnPropertyNames": _own_names,
+    "Reflect.ownKeys": _own_names,
+    "Reflect.apply": lambda vm, given: vm.call(vm.member(given.at(0), "apply"), *given.positional[1:]),
+    "JSON.parse": _parse_json,
+    "util.format": common.pure(_format),
+    "encodeURIComponent": common.pure(lambda text: quote(text, safe="!*'()")),
     "Object.getPrototypeOf": lambda vm, given: vm.member(given.at(0), "constructor"),
     "Object.hasOwn": lambda vm, given: contains(vm, given.at(0), given.at(1)),
     "Array.isArray": _is_array,
@@ -267,15 +299,16 @@ FUNCTIONS: dict[str, Handler] = {
     "path.basename": common.pure(lambda path, suffix="": posixpath.basename(path).removesuffix(suffix)),
     "path.extname": common.pure(lambda path: posixpath.splitext(path)[1]),
     "path.parse": common.pure(_parse_path),
+    "url-join": common.pure(lambda *parts: re.sub(r"(?<!:)/+", "/", "/".join(filter(None, parts)))),
     "url.fileURLToPath": _path_of_url,
     "url.pathToFileURL": _file_url,
-    **{f"fs.{name}Sync": handler for name, handler in _FILE_SYSTEM.items()},
-    **{f"fs/promises.{name}": handler for name, handler in _FILE_SYSTEM.items()},
-    "fs.existsSync": lambda vm, given: filesystem.is_kind(vm, given.at(0), file=True, folder=True),
-    **dict.fromkeys(
-        ("tsyringe.container.resolve", "typedi.Container.get", "typedi.get", "inversify.Container().get"),
-        _resolve_service,
-    ),
+    **{f"{fs}.{name}Sync": one for fs in _FILE_PACKAGES for name, one in _FILE_SYSTEM.items()},
+    **{
+        f"{fs}.{name}": _with_callback(one)
+        for fs in (*_FILE_PACKAGES, "fs/promises")
+        for name, one in _FILE_SYSTEM.items()
+    },
+    **{f"{fs}.existsSync": _exists for fs in _FILE_PACKAGES},
     "__importDefault": _import_default,
     "_interopRequireDefault": _import_default,
     "__importStar": common.first_argument,

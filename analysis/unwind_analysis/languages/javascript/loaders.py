@@ -4,13 +4,17 @@ import posixpath
 import re
 from fnmatch import fnmatchcase
 
+from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
     Builtin,
+    Closure,
     Const,
     Handler,
+    Module,
+    Native,
     Obj,
     Seq,
     Unknown,
@@ -25,6 +29,7 @@ from unwind_analysis.languages.javascript.library import calling_file, working_f
 from unwind_analysis.limits import MAX_PATH_VARIANTS
 
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}|@\(([^()]*)\)")
+_SCRIPTS = (".js", ".ts")
 _NOT_KNOWN = "a folder is searched at run time"
 
 
@@ -88,8 +93,7 @@ def _require_directory(vm: Machine, given: Arguments) -> Value:
     location = text_of(given.at(1)) if has_folder else "."
     own_folder = filesystem.absolute(vm.sources, posixpath.dirname(importer))
     top = location and filesystem.relative(vm.sources, posixpath.join(own_folder, location))
-    require = vm.language.global_name(vm, "require", vm.module(importer))
-    if top is None or require is None or not vm.sources.is_folder(top):
+    if top is None or not vm.sources.is_folder(top):
         return Unknown(_NOT_KNOWN)
 
     def passes(name: str, path: str) -> bool:
@@ -106,18 +110,80 @@ def _require_directory(vm: Machine, given: Arguments) -> Value:
                 recurses = is_none(option := vm.member(options, "recurse")) or _is_true(option)
                 loaded.slots.update({name: load(path)} if recurses else {})
             elif (
-                suffix in (".js", ".ts")
+                suffix in _SCRIPTS
                 and path != importer
                 and passes("include", path)
                 and not passes("exclude", path)
             ):
-                module = vm.call(require, Const(filesystem.absolute(vm.sources, path)))
+                module = _require(vm, path)
                 visit = vm.member(options, "visit")
                 visited = NONE if is_none(visit) else vm.call(visit, module)
                 loaded.slots[stem] = module if is_none(visited) else visited
         return loaded
 
     return load(top)
+
+
+class _Consign(Native):
+    """consign and express-load call each script with the application, and keep the result on it."""
+
+    def __init__(self, vm: Machine, options: Value) -> None:
+        super().__init__()
+        cwd = text_of(vm.member(options, "cwd")) or ""
+        self._folder = posixpath.join(working_folder(vm), cwd)
+        self._scripts: list[str] = []
+        self._is_known = True
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        if name in ("include", "then", "exclude"):
+            return Builtin(lambda _, given: self.select(vm, given.at(0), is_wanted=name != "exclude"))
+        return Builtin(self._into) if name == "into" else None
+
+    def select(self, vm: Machine, entity: Value, *, is_wanted: bool = True) -> Value:
+        name = text_of(entity)
+        path = name and filesystem.relative(vm.sources, posixpath.join(self._folder, name))
+        self._is_known &= bool(path)
+        found = _scripts_at(vm, path) if path else []
+        kept = [*self._scripts, *found] if is_wanted else [one for one in self._scripts if one not in found]
+        self._scripts = list(dict.fromkeys(kept))
+        return self
+
+    def _into(self, vm: Machine, given: Arguments) -> Value:
+        if not self._is_known:
+            vm.call_with(Unknown(_NOT_KNOWN, is_lost_module=True), given)
+        for path in self._scripts:
+            script = _require(vm, path)
+            script = vm.member(script, "default") if isinstance(script, Module) else script
+            place = posixpath.relpath(filesystem.absolute(vm.sources, path), self._folder)
+            *folders, name = posixpath.splitext(place)[0].split("/")
+            holder = given.at(0)
+            for folder in folders:
+                if not isinstance(vm.member(holder, folder), Obj):
+                    members.set_member(vm, holder, folder, Obj())
+                holder = vm.member(holder, folder)
+            made = vm.call(script, *given.positional) if isinstance(script, Closure) else script
+            members.set_member(vm, holder, name, made)
+        return self
+
+
+def _scripts_at(vm: Machine, path: str) -> list[str]:
+    vm.budget.step()
+    if vm.sources.is_folder(path):
+        names = vm.sources.entries(path) or ()
+        return [script for name in names for script in _scripts_at(vm, posixpath.join(path, name))]
+    return [one for one in (path, f"{path}.js") if one.endswith(_SCRIPTS) and vm.sources.is_file(one)]
+
+
+def _require(vm: Machine, path: str) -> Value:
+    require = vm.language.global_name(vm, "require", vm.module(path)) or NONE
+    return vm.call(require, Const(filesystem.absolute(vm.sources, path)))
+
+
+def _require_dir(vm: Machine, given: Arguments) -> Value:
+    recurses = Const(_is_true(vm.member(given.at(1), "recurse")))
+    return _require_directory(
+        vm, Arguments([NONE, given.get(0) or Const("."), Obj(slots={"recurse": recurses})])
+    )
 
 
 def _is_true(value: Value) -> bool:
@@ -148,6 +214,9 @@ FUNCTIONS: dict[str, Handler] = {
         for member in ("", ".sync", ".glob", ".globSync", ".glob.sync", ".globby", ".globbySync")
     },
     "require-directory": _require_directory,
+    "require-dir": _require_dir,
+    "consign": lambda vm, given: _Consign(vm, given.at(0)),
+    "express-load": lambda vm, given: _Consign(vm, given.at(1)).select(vm, given.at(0)),
     "desm": common.pure(_beside),
     "desm.join": common.pure(_beside),
     "desm.dirname": common.pure(_beside),

@@ -1,14 +1,18 @@
-"""The functions of lodash and Underscore that start-up code walks its tables of routes with."""
+"""The functions of lodash and Underscore that start-up code uses on its routes and settings."""
 
+import re
 from collections.abc import Callable
 
 from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import NONE, Arguments, Const, Handler, Seq, Value, text_of
+from unwind_analysis.evaluate.operators import equals, operate
+from unwind_analysis.evaluate.values import NONE, Arguments, Const, Handler, Obj, Seq, Value, assume, text_of
 from unwind_analysis.languages import common
+from unwind_analysis.languages.javascript import objects
 from unwind_analysis.languages.javascript.library import FUNCTIONS as BUILT_IN
 
 _PACKAGES = ("lodash", "lodash-es", "underscore")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def _pairs(vm: Machine, collection: Value) -> list[Value]:
@@ -52,6 +56,37 @@ def _each(*, stops_at_false: bool) -> Handler:
     return walk
 
 
+def _get(vm: Machine, given: Arguments) -> Value:
+    def or_default(found: Value) -> Value:
+        match found:
+            case Const(None, (), setting):
+                return assume(given.at(2), setting)
+        return found
+
+    return vm.each(objects.look_up(vm, given.at(0), given.at(1)), or_default)
+
+
+def _defaults(*, is_deep: bool) -> Handler:
+    def fill(vm: Machine, given: Arguments) -> Value:
+        layers = given.positional[::-1]
+        filled = (
+            objects.merge(vm, Obj(), layers) if is_deep else objects.assign(vm, Arguments([Obj(), *layers]))
+        )
+        return (
+            objects.assign(vm, Arguments([given.at(0), filled])) if isinstance(given.at(0), Obj) else filled
+        )
+
+    return fill
+
+
+def _is_of_type(name: str) -> Handler:
+    return lambda vm, given: equals(operate(vm, "typeof", [given.at(0)]), Const(name))
+
+
+def _union(vm: Machine, given: Arguments) -> Value:
+    return vm.new_list(common.distinct(vm, common.flatten(vm, given.positional, 1)))
+
+
 _BY_NAME: dict[str, Handler] = {
     **dict.fromkeys(("forEach", "each", "forOwn", "forIn"), _each(stops_at_false=True)),
     "map": _map,
@@ -61,7 +96,17 @@ _BY_NAME: dict[str, Handler] = {
     "keys": BUILT_IN["Object.keys"],
     "values": BUILT_IN["Object.values"],
     **dict.fromkeys(("entries", "toPairs"), BUILT_IN["Object.entries"]),
-    **dict.fromkeys(("assign", "extend"), BUILT_IN["Object.assign"]),
+    **dict.fromkeys(("assign", "extend"), objects.assign),
+    "merge": lambda vm, given: objects.merge(vm, given.at(0), given.positional[1:]),
+    "defaults": _defaults(is_deep=False),
+    "defaultsDeep": _defaults(is_deep=True),
+    "cloneDeep": objects.clone,
+    "get": _get,
+    **dict.fromkeys(("union", "uniq"), _union),
+    "compact": lambda vm, given: vm.new_list(common.select(vm, vm.items(given.at(0)), lambda one: one)),
+    "kebabCase": common.pure(lambda text: "-".join(_WORD.findall(text)).lower()),
+    "isString": _is_of_type("string"),
+    "isFunction": _is_of_type("function"),
     "isArray": BUILT_IN["Array.isArray"],
 }
 

@@ -1,5 +1,7 @@
 """Lower JavaScript's bodies and what they declare: variables, classes, enums, imports and exports."""
 
+import re
+
 from tree_sitter import Node
 
 from unwind_analysis import ir
@@ -10,6 +12,7 @@ from unwind_analysis.syntax import children, first_child
 COMPILER_HELPERS = frozenset({"__importDefault", "__importStar", "__exportStar", "_interopRequireDefault"})
 _CLASS_TYPES = ("class", "class_declaration", "abstract_class_declaration")
 _DECLARED_TYPES = ("function_declaration", "generator_function_declaration", *_CLASS_TYPES[1:])
+_READS_ARGUMENTS = re.compile(r"[(,.]\s*arguments\b|\barguments(\[|\.length)")
 _CLASS = ir.Name(ir.OWNER)
 
 
@@ -83,6 +86,9 @@ class JavaScriptLowering(StatementLowering):
             if parameter.name and any(c.type in ("accessibility_modifier", "readonly") for c in one.children)
         )
         body = node.child_by_field_name("body")
+        if node.type != "arrow_function" and _READS_ARGUMENTS.search(self.text(body)):
+            every = ir.Name("arguments", ir.Binding.BLOCK)
+            parameters += (ir.Parameter(None, every, ir.Passing.ALL, ir.ListOf(())),)
         if body and body.type == "statement_block":
             statements = self.hoisted_block(children(body))
         else:

@@ -25,6 +25,7 @@ from unwind_analysis.evaluate.values import (
     Unknown,
     Value,
     derive,
+    text_of,
     unknown_from,
 )
 from unwind_analysis.languages import common
@@ -32,9 +33,19 @@ from unwind_analysis.languages import common
 _DEEPEST_FLAT = 20
 
 
+class _ArrayMethod(Builtin):
+    """It can be borrowed for another list, as in `[].slice.call(arguments)`."""
+
+    def __init__(self, owner: Seq, name: str) -> None:
+        super().__init__(lambda vm, given: _ARRAY_METHODS[name](vm, owner, given))
+        self.name = name
+
+
 def member(vm: Machine, owner: Value, name: str) -> Value | None:
     found: Value | None = None
     match owner:
+        case Const(str()) if name in ("replace", "replaceAll"):
+            found = Builtin(lambda _, given: _replace_in(vm, owner, given, is_all=name == "replaceAll"))
         case Const(str() as text):
             found = derive(len(text), [owner]) if name == "length" else None
             found = found or common.pure_method(_TEXT_METHODS.get(name), owner)
@@ -42,9 +53,11 @@ def member(vm: Machine, owner: Value, name: str) -> Value | None:
             found = Builtin(lambda *_: derive(vm.language.spell(owner), [owner]))
         case Pattern() if name == "test":
             found = common.pure_method(lambda pattern, text: bool(_regex(pattern, text).search(text)), owner)
+        case Pattern() if name == "exec" and "g" not in owner.flags:
+            found = common.pure_method(lambda pattern, text: _match(text, pattern), owner)
         case Seq():
             found = common.length(owner) if name in ("length", "size") else None
-            found = found or common.method(_ARRAY_METHODS.get(name), owner)
+            found = _ArrayMethod(owner, name) if name in _ARRAY_METHODS else found
         case Obj(is_map=True):
             found = common.method(_MAP_METHODS.get(name), owner)
         case Obj(cls) if name == "constructor":
@@ -79,6 +92,8 @@ def _function_member(owner: Value, name: str) -> Value | None:
 def _redirect(vm: Machine, owner: Value, name: str, given: Arguments) -> Value:
     function = owner.function if isinstance(owner, Bound) and not owner.is_fixed else owner
     target = Bound(function, given.at(0), is_fixed=True) if isinstance(function, Closure) else function
+    if isinstance(owner, _ArrayMethod):
+        target = vm.member(given.at(0), owner.name)
     rest = vm.items(given.at(1)) if name == "apply" and given.get(1) else given.positional[1:]
     if name != "bind":
         return vm.call(target, *rest)
@@ -90,14 +105,30 @@ def _regex(pattern: Pattern, subject: str) -> re.Pattern[str]:
     return common.compile_safely(source, re.IGNORECASE if "i" in pattern.flags else 0, subject)
 
 
-def _replace(text: str, old: str | Pattern, new: str, count: int = 1) -> str:
-    if isinstance(old, str):
-        return text.replace(old, new, count or -1)
-    template = re.sub(r"\$(\d|&)", lambda m: rf"\g<{m[1].replace('&', '0')}>", new.replace("\\", r"\\"))
-    return _regex(old, text).sub(template, text, count=0 if "g" in old.flags else count)
+def _replace_in(vm: Machine, owner: Value, given: Arguments, *, is_all: bool) -> Value:
+    results: list[Value] = []
+
+    def by_function(match: re.Match[str]) -> str:
+        found = (match[0], *match.groups(), match.start())
+        results.append(concatenate(vm, [vm.call(given.at(1), *(derive(one, [owner]) for one in found))]))
+        return text_of(results[-1]) or ""
+
+    def replace(text: str, old: str | Pattern, new: str | None = None) -> str:
+        regex = re.compile(re.escape(old)) if isinstance(old, str) else _regex(old, text)
+        count = 0 if is_all or (isinstance(old, Pattern) and "g" in old.flags) else 1
+        if new is None:
+            return regex.sub(by_function, text, count)
+        template = re.sub(r"\$(\d|&)", lambda m: rf"\g<{m[1].replace('&', '0')}>", new.replace("\\", r"\\"))
+        return regex.sub(template, text, count)
+
+    scalars = [given.at(0)] if isinstance(given.at(1), Closure | Bound) else [given.at(0), given.at(1)]
+    replaced = common.pure(replace)(vm, Arguments([owner, *scalars]))
+    return next((unknown_from(one) for one in results if text_of(one) is None), replaced)
 
 
 def _match(text: str, pattern: Pattern) -> list[str | None] | None:
+    if "g" in pattern.flags:
+        return [one[0] for one in _regex(pattern, text).finditer(text)] or None
     found = _regex(pattern, text).search(text)
     return found and [found.group(), *found.groups()]
 
@@ -113,6 +144,9 @@ _TEXT_METHODS: dict[str, Callable[..., Any]] = {
     "toUpperCase": str.upper,
     "toString": str,
     "trim": str.strip,
+    "trimStart": str.lstrip,
+    "trimEnd": str.rstrip,
+    "toLocaleLowerCase": str.lower,
     "startsWith": str.startswith,
     "endsWith": str.endswith,
     "includes": lambda text, part: part in text,
@@ -127,8 +161,6 @@ _TEXT_METHODS: dict[str, Callable[..., Any]] = {
     "localeCompare": lambda text, other: (text.lower() > other.lower()) - (text.lower() < other.lower()),
     "split": _split,
     "match": _match,
-    "replace": _replace,
-    "replaceAll": lambda text, old, new: _replace(text, old, new, 0),
 }
 
 

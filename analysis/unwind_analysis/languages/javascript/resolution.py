@@ -1,7 +1,7 @@
 """Find the file behind an import, by Node's and TypeScript's rules.
 
-In order: a relative path, tsconfig `paths` and `baseUrl`, package `imports`, module-alias entries, and the
-packages of the workspace. Anything else is a library.
+In order: a relative path, tsconfig `paths` and `baseUrl`, package `imports`, module-alias entries, the
+packages of the workspace, and the package's own folders. Anything else is a library.
 """
 
 import posixpath
@@ -20,6 +20,12 @@ _SCRIPT_WORD = re.compile(r"[\w./-]*[/.][\w./-]+|(?<=node )\w+|(?<=nodemon )\w+"
 _START_SCRIPTS = ("start", "serve", "server", "dev", "start:prod", "start:dev", "prod")
 _ENTRY_NAMES = ("server", "main", "index", "app")
 _MAX_EXTENDS = 8
+_ROOT_MARK = re.compile(r"^[@~]/?")
+# The names of Node's modules that are also usual for a project's files.
+_NODE_MODULES = frozenset(
+    {"assert", "buffer", "cluster", "console", "constants", "crypto", "dns", "domain", "events", "fs", "http"}
+    | {"https", "module", "net", "os", "path", "process", "stream", "test", "timers", "tls", "url", "util"}
+)
 
 
 class _Aliases(NamedTuple):
@@ -77,7 +83,22 @@ class Resolver:
         folder = aliases.paths_folder if aliases.base is None else aliases.base
         targets = _expand(aliases.paths or {}, specifier) + ([] if aliases.base is None else [specifier])
         found = next(filter(None, (self._module(filesystem.join(folder, t)) for t in targets)), None)
-        return found or self._from_own_package(importer, specifier) or self._from_workspace(specifier)
+        found = found or self._from_own_package(importer, specifier) or self._from_workspace(specifier)
+        return found or self._from_source_root(importer, specifier)
+
+    def _from_source_root(self, importer: str, specifier: str) -> str | None:
+        """`NODE_PATH`, Babel and bundlers let `routes/a` or `~/routes/a` start at a package's source."""
+        parts = specifier.split("/")
+        name = "/".join(parts[: 2 if specifier.startswith("@") else 1])
+        manifests = [self._manifest(folder) for folder in filesystem.ancestors(importer)]
+        kinds = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+        declared = [table(manifest, kind) for manifest in manifests for kind in kinds]
+        if not any(declared) or name in _NODE_MODULES or any(name in one for one in declared):
+            return None
+        _, folder = self.package_of(importer)
+        below = _ROOT_MARK.sub("", specifier)
+        found = (self._module(filesystem.join(folder, root + below)) for root in ("src/", ""))
+        return next((path for path in found if path and path != importer), None)
 
     def _from_own_package(self, importer: str, specifier: str) -> str | None:
         _, folder = self.package_of(importer)

@@ -29,14 +29,22 @@ from unwind_analysis.evaluate.values import (
     Seq,
     Unknown,
     Value,
+    derive,
     is_none,
     native_of,
     text_of,
     unknown_from,
 )
 from unwind_analysis.languages import filesystem
-from unwind_analysis.languages.data import json_value
-from unwind_analysis.languages.javascript import library, loaders, lodash, methods, settings
+from unwind_analysis.languages.javascript import (
+    containers,
+    library,
+    loaders,
+    lodash,
+    methods,
+    objects,
+    settings,
+)
 from unwind_analysis.languages.javascript.resolution import Resolver
 
 _REGISTRY_OR_VERSION = re.compile(r"^(node|npm|jsr):|(?<=\w)@[\^~]?\d[^/]*")
@@ -48,12 +56,20 @@ class JavaScriptSemantics(Semantics):
     absent_is_none = True
     empty_is_false = False
     literals_are_maps = False
-    library = library.FUNCTIONS | loaders.FUNCTIONS | lodash.FUNCTIONS | settings.FUNCTIONS
+    library = (
+        library.FUNCTIONS
+        | loaders.FUNCTIONS
+        | lodash.FUNCTIONS
+        | settings.FUNCTIONS
+        | objects.FUNCTIONS
+        | containers.FUNCTIONS
+    )
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
         self._resolver = Resolver(sources)
         self._global = Obj(is_open=True)
+        self._configs: dict[str, Value | None] = {}
         self._searching: set[tuple[Module, str]] = set()
 
     def entry_points(self) -> list[str]:
@@ -100,7 +116,7 @@ class JavaScriptSemantics(Semantics):
     def global_name(self, vm: Machine, name: str, module: Module) -> Value | None:
         match name:
             case "require" | "import":
-                return Builtin(lambda _, given: self._load_dynamically(vm, module.path, given.at(0), name))
+                return self._loader(module.path, name)
             case "__filename":
                 return Const(filesystem.absolute(self.sources, module.path))
             case "__dirname":
@@ -130,6 +146,8 @@ class JavaScriptSemantics(Semantics):
                 return Pattern(text_of(source) or "", text_of(flags) or "")
             case "===" | "=== undefined" | "loosely ==", [left, right]:
                 return _compare(operator, left, right)
+            case "~", [Const(int() as number) as value]:
+                return derive(~number, [value])
             case "keys", [owner]:
                 return vm.new_list(members.column(vm, members.entries(vm, owner), 0))
             case "typeof", [Unknown() | Library() | Const(None, _, str()) as value]:
@@ -200,9 +218,11 @@ class JavaScriptSemantics(Semantics):
         if path is None:
             if self._resolver.is_local(importer, specifier):
                 return Unknown(f"`{specifier}` was not found", is_lost_module=True)
+            if specifier == "config" and (config := self._node_config(vm, importer)):
+                return config
             return Library(_REGISTRY_OR_VERSION.sub("", specifier))
         if path.endswith(".json"):
-            return json_value(vm, path)
+            return settings.read_data(vm, path)
         module = vm.module(path)
         if as_required:
             vm.load(module)
@@ -210,7 +230,24 @@ class JavaScriptSemantics(Semantics):
 
     def _create_require(self, vm: Machine, arguments: Arguments) -> Value:
         importer = filesystem.relative(self.sources, (text_of(arguments.at(0)) or "").removeprefix("file://"))
-        return Builtin(lambda _, given: self._load_dynamically(vm, importer or "", given.at(0), "require"))
+        return self._loader(importer or "", "require")
+
+    def _loader(self, importer: str, form: str) -> Value:
+        def resolve(vm: Machine, given: Arguments) -> Value:
+            path = self._resolver.resolve(importer, text_of(given.at(0)) or "")
+            return Const(filesystem.absolute(self.sources, path)) if path else unknown_from(given.at(0))
+
+        loader = Builtin(lambda vm, given: self._load_dynamically(vm, importer, given.at(0), form))
+        loader.slots["resolve"] = Builtin(resolve)
+        return loader
+
+    def _node_config(self, vm: Machine, importer: str) -> Value | None:
+        _, folder = self.package_of(importer)
+        if folder not in self._configs:
+            # A file of settings may itself import the package.
+            self._configs[folder] = None
+            self._configs[folder] = settings.node_config(vm, folder)
+        return self._configs[folder]
 
 
 def _is_es_module(module: Module) -> bool:

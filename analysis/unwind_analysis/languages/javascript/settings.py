@@ -1,5 +1,7 @@
-"""The defaults that Zod, Joi, envalid and env-schema give to settings that they read from the environment."""
+"""Settings and their defaults: the environment, its validators, node-config, convict and JSON files."""
 
+import posixpath
+import re
 from collections.abc import Hashable
 
 from unwind_analysis.evaluate.machine import Machine
@@ -15,11 +17,21 @@ from unwind_analysis.evaluate.values import (
     Value,
     assume,
     is_none,
+    text_of,
 )
+from unwind_analysis.languages import filesystem
+from unwind_analysis.languages.data import json_value
+from unwind_analysis.languages.javascript import objects
 
 _ZOD = ("zod", "zod.z", "zod/v4.z", "zod/v3.z")
 _JOI = ("joi", "@hapi/joi")
 _CHANGES_VALUE = ("transform", "pipe", "custom", "toLowerCase", "toUpperCase")
+_FLUENT = ("fluent-json-schema", "fluent-json-schema.S", "fluent-schema")
+_SETTINGS_FILE = re.compile(r"config|settings", re.IGNORECASE)
+# node-config's files for the default environment, the weakest first.
+_CONFIG_FILES = [
+    f"config/{name}.{suffix}" for name in ("default", "development") for suffix in ("js", "cjs", "ts", "json")
+]
 
 
 class Environment(Native):
@@ -43,12 +55,64 @@ class _Schema(Native):
     def _method(self, vm: Machine, name: str, given: Arguments) -> Value:
         if name in ("default", "keys"):
             return _Schema(default=given.at(0)) if name == "default" else _Schema(fields=given.at(0))
+        if name == "prop" and isinstance(self.fields, Obj):
+            return _Schema(fields=Obj(slots={**self.fields.slots, text_of(given.at(0)): given.at(1)}))
         if name not in ("parse", "safeParse", "validate"):
             return _Schema() if name in _CHANGES_VALUE else self
         if not isinstance(given.at(0), Environment):
             return Library(f"a validator's {name}()")
         values = _defaults(vm, self.fields)
         return values if name == "parse" else Obj(slots={"data": values, "value": values}, is_open=True)
+
+
+class _Config(Native):
+    """What node-config and convict give: a tree of settings, read by a dotted name."""
+
+    def __init__(self, values: Value) -> None:
+        super().__init__()
+        self._values = values
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        if name in ("get", "has"):
+            return Builtin(self._get if name == "get" else lambda *_: Unknown("it is a setting"))
+        if name in ("validate", "load", "loadFile"):
+            return Builtin(lambda *_: self)
+        if name == "getProperties":
+            return Builtin(lambda *_: self._values)
+        return self._get(vm, Arguments([Const(name)]))
+
+    def _get(self, vm: Machine, given: Arguments) -> Value:
+        found = objects.look_up(vm, self._values, given.at(0)) if given.positional else self._values
+        return Unknown(f"`{text_of(given.at(0))}` has no default") if is_none(found) else found
+
+
+def read_data(vm: Machine, path: str) -> Value:
+    """Read a JSON file. The switches in a file of settings are flags, which a deployment may turn."""
+
+    def as_flag(value: Value, name: str) -> Value | None:
+        return assume(value, name) if isinstance(value, Const) and isinstance(value.value, bool) else None
+
+    tree = json_value(vm, path)
+    return objects.copy(vm, tree, as_flag) if _SETTINGS_FILE.search(path) else tree
+
+
+def node_config(vm: Machine, folder: str) -> Value | None:
+    """Return what the package `config` gives the package in this folder, if it has files to read."""
+    paths = list(filter(vm.sources.is_file, (posixpath.join(folder, name) for name in _CONFIG_FILES)))
+    require = paths and vm.language.global_name(vm, "require", vm.module(paths[0]))
+    if not require:
+        return None
+    loaded = [vm.call(require, Const(filesystem.absolute(vm.sources, path))) for path in paths]
+    trees = [one if isinstance(one, Obj) else vm.member(one, "default") for one in loaded]
+    return _Config(objects.copy(vm, objects.merge(vm, Obj(), trees), objects.as_setting))
+
+
+def _convict(vm: Machine, given: Arguments) -> Value:
+    def default_of(value: Value, name: str) -> Value | None:
+        default = vm.read(value, "default") if isinstance(value, Obj) else None
+        return assume(default, name) if default else objects.as_setting(value, name)
+
+    return _Config(objects.copy(vm, given.at(0), default_of))
 
 
 def _defaults(vm: Machine, fields: Value | None) -> Value:
@@ -63,7 +127,10 @@ def _defaults(vm: Machine, fields: Value | None) -> Value:
 
 
 def _json_schema_defaults(vm: Machine, options: Value) -> Value:
-    declared = vm.member(vm.member(options, "schema"), "properties")
+    schema = vm.member(options, "schema")
+    if isinstance(schema, _Schema):
+        return _defaults(vm, schema.fields)
+    declared = vm.member(schema, "properties")
     names = map(str, declared.slots if isinstance(declared, Obj) else ())
     fields = Obj()
     for name in names:
@@ -78,11 +145,13 @@ def _envalid_field(vm: Machine, given: Arguments) -> Value:
 
 
 FUNCTIONS: dict[str, Handler] = {
-    **{f"{package}.string": lambda *_: _Schema() for package in _ZOD + _JOI},
+    **{f"{package}.string": lambda *_: _Schema() for package in _ZOD + _JOI + _FLUENT},
+    **{f"{package}.object": lambda *_: _Schema(fields=Obj()) for package in _FLUENT},
     **{f"{package}.object": lambda _, given: _Schema(fields=given.at(0)) for package in _ZOD + _JOI},
     **dict.fromkeys(
         ("env-schema", "env-schema.envSchema"), lambda vm, given: _json_schema_defaults(vm, given.at(0))
     ),
+    "convict": _convict,
     "envalid.str": _envalid_field,
     "envalid.cleanEnv": lambda vm, given: _defaults(vm, given.at(1)),
 }
