@@ -15,6 +15,7 @@ from unwind_analysis.evaluate.values import (
     Arguments,
     Builtin,
     Closure,
+    Const,
     Library,
     Many,
     Native,
@@ -30,6 +31,7 @@ from unwind_analysis.frameworks.node_routers import (
     VERB_TRIGGERS,
     NodeRouter,
     classify_call_on_router,
+    is_on,
     layers,
 )
 from unwind_analysis.routing.recorder import (
@@ -58,7 +60,10 @@ class ExpressRouter(NodeRouter):
                 return Builtin(lambda _, given: _RouteChain(self, self.pieces(given.at(0))))
             case "set":
                 return Builtin(partial(self._set, this))
-            case "enable" | "disable" | "engine" | "param" | "on":
+            case "enable" | "disable":
+                switch = Const(name == "enable")
+                return Builtin(lambda _, given: self._set(this, vm, Arguments([given.at(0), switch])))
+            case "engine" | "param" | "on":
                 return Builtin(lambda *_: this)
             case "listen":
                 return Builtin(self.listen)
@@ -74,14 +79,16 @@ class ExpressRouter(NodeRouter):
     def verb(self, verb: str, this: Value, vm: Machine, given: Arguments) -> Value:
         if len(given.positional) < 2 and not isinstance(given.get(0), Many):
             name = text_of(given.at(0))
-            return assume(
-                vm.read(self, ("setting", name)) or Unknown(f"the setting `{name}` is not set"), name
-            )
+            unset = Const("development") if name == "env" else Unknown(f"the setting `{name}` is not set")
+            return assume(vm.read(self, ("setting", name)) or unset, name)
         self.add_routes(verb, self.pieces(given.at(0)), *self.split_handler(layers(given, 1)))
         return this
 
     def _set(self, this: Value, vm: Machine, given: Arguments) -> Value:
         vm.write(self, ("setting", text_of(given.at(0))), given.at(1))
+        # An application's router is made, with the settings of that moment, when it is first used.
+        if text_of(given.at(0)) == "strict routing" and not self.router.records:
+            self.router.keeps_trailing_slash = truth(vm, given.at(1)).guess is True
         return this
 
 
@@ -116,14 +123,15 @@ def _classify(call: ir.Call) -> SiteKind | None:
     name, arguments = ir.called_name(call), call.arguments
     if not arguments and _APP_FACTORY.search(ir.label(call.callee) or ""):
         return SiteKind.APP
-    if name in ("Router", "PromiseRouter"):
+    if name in ("Router", "PromiseRouter", "AsyncRouter"):
         return SiteKind.ROUTER
     return classify_call_on_router(call)
 
 
 def _install(recorder: Recorder) -> None:
     def make(vm: Machine, given: Arguments, *, is_app: bool, is_adrift: bool = False) -> Value:
-        router = recorder.new_router("express", is_app=is_app, keeps_trailing_slash=False)
+        is_strict = not is_adrift and is_on(vm, given.at(0), "strict")
+        router = recorder.new_router("express", is_app=is_app, keeps_trailing_slash=is_strict)
         router.is_adrift = is_adrift
         return ExpressRouter(recorder, router)
 
@@ -138,8 +146,9 @@ def _install(recorder: Recorder) -> None:
 
     vm = recorder.vm
     vm.library["express-openapi-validator.middleware"] = validator
+    vm.library["express-ws"] = lambda _, given: Obj(slots={"app": given.at(0)}, is_open=True)
     vm.library["express"] = partial(make, is_app=True)
-    for path in ("express.Router", "express-promise-router"):
+    for path in ("express.Router", "express-promise-router", "express-async-router.AsyncRouter"):
         vm.library[path] = partial(make, is_app=False)
     for package in ("express", "express-serve-static-core"):
         for name in ("Express", "Application", "Router", "IRouter"):
@@ -150,8 +159,8 @@ def _install(recorder: Recorder) -> None:
 EXPRESS = Framework(
     name="express",
     title="Express 4 and 5",
-    covers="Applications, routers, `route()` chains, lists of paths, the path syntax of both versions",
-    omits="Regular expressions other than simple ones; `strict` routing",
+    covers="Applications, routers, `route()` chains, lists of paths, both path syntaxes, strict routing",
+    omits="Regular expressions other than simple ones; methods that a project or a library adds to Express",
     matching=Matching.CHAIN,
     language="javascript",
     packages=("express", "express-promise-router"),

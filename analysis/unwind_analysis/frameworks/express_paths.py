@@ -10,6 +10,8 @@ from unwind_analysis.routing.records import Variant
 _NAME = re.compile(r'[^\W\d][\w$]*|\w+|"([^"{}/]+)"')
 _EMPTY = Variant("")
 _WILDCARD = Variant("{*wildcard}")
+# A group of plain alternatives, such as `(v1|latest)`, or an optional one.
+_CHOICE = re.compile(r"\((?:\?:)?([\w/-]+(?:\|[\w/-]+)*)\)(\?)?")
 _REGEX_TOKEN = re.compile(r"\((?:\?<(\w+)>)?([^()?][^()]*)\)|\\([^\w])|(\.[*+])|([\w/-])")
 
 
@@ -23,9 +25,12 @@ def express_paths(path: str) -> list[Variant]:
 
 def regex_path(source: str) -> str | None:
     """Respell a plain regular expression, such as `^\\/users\\/(\\d+)$`, as a string pattern."""
-    body = source.removeprefix("^").removesuffix("$").removesuffix(r"\/?")
+    body = source.replace(r"\/", "/").removeprefix("^").removesuffix("$").removesuffix("/?")
     spelled, position, groups = "", 0, 0
     while position < len(body):
+        if choice := _CHOICE.match(body, position):
+            spelled, position, groups = spelled + choice[0], choice.end(), groups + ("?:" not in choice[0])
+            continue
         token = _REGEX_TOKEN.match(body, position)
         if token is None:
             return None
@@ -69,6 +74,10 @@ def _element(path: str, position: int) -> tuple[list[Variant], int]:
         return ([Variant(f"{{*{name[1] or name[0]}}}")], name.end()) if name else ([_WILDCARD], rest)
     if path.startswith("(.*)", position):
         return [_WILDCARD], position + len("(.*)")
+    if choice := _CHOICE.match(path, position):
+        return [_EMPTY] * bool(choice[2]) + list(map(Variant, choice[1].split("|"))), choice.end()
+    if char.isalnum() and path.startswith("?", rest) and "=" not in path:
+        return [_EMPTY, Variant(char)], rest + 1
     if char == "\\" and path[rest : rest + 1] not in ("", "{", "}"):
         return [Variant(path[rest])], rest + 1
     if path.startswith("/?", position):
