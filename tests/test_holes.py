@@ -156,3 +156,21 @@ def test_a_handler_on_a_router_without_routes_comes_after_its_middleware(root):
 def test_python_handlers(root, code):
     _, route = with_handler(root, {"main.py": code}, "get /a", "delete /a/{class}")
     assert route.title == "DELETE /a/{class_}"
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.rb", "class A\n  def pay\n    charge(1)\n  end\nend\n"),
+        ("a.go", "package a\n\nfunc pay() {\n\tcharge(1)\n}\n"),
+        ("A.java", "class A {\n  void pay() {\n    charge(1);\n  }\n}\n"),
+    ],
+)
+def test_a_statement_is_wrapped_and_filled_in_every_language(path, code):
+    start = code.index("charge")
+    text = apply_edits(Text.of(code), wrap_in_hole(Span(path, start, start + 6), Text.of(code)))
+    (hole,) = find_holes(path, text).holes
+    assert hole.id == f"operation:{path}:pay"
+    assert fill_edit(hole, text, "refund(2);").text.strip() == "refund(2);"
+    with pytest.raises(FillError, match="does not parse"):
+        fill_edit(hole, text, "refund(2")

@@ -119,7 +119,20 @@ describe("VS Code", { skip: skipReason() }, () => {
     assert.equal(existsSync(join(editor.project, "chosen")), false);
   });
 
+  step("the quick fix for an unresolved route opens its entry in unwind.toml", async () => {
+    await editor.open("src/app.ts", 11);
+    await editor.page.keyboard.insertText("api.get(couponsPath(), () => {});");
+    await editor.see(ROW, "GET /api{?}");
+    await editor.quickFix("Supply this path in unwind.toml");
+    await editor.see(".tab.active", "unwind.toml");
+    await editor.see(".statusbar-item", "1 selected");
+    await editor.page.keyboard.insertText("/coupons");
+    await editor.see(".statusbar-item", "11 endpoints");
+  });
+
   step("settings apply without a restart", async () => {
+    await editor.open(ORDERS, 19);
+    await editor.see(TINTED);
     const running = editor.serverProcesses();
     editor.configure({ "unwind.codeLens": false, "unwind.holeTint": false });
     await editor.miss(".codelens-decoration a");
@@ -152,7 +165,7 @@ describe("VS Code", { skip: skipReason() }, () => {
       );
       await editor.run("Unwind: Go to Endpoint");
       await editor.choose("DELETE /api/orders/{id}");
-      await editor.see(".statusbar-item", "10 endpoints");
+      await editor.see(".statusbar-item", "11 endpoints");
     }
   });
 });
