@@ -255,7 +255,9 @@ class _Linker:
             shown = template if cause is route.piece else template[: template.index(GAP) + 1]
             loose = self._unresolved(cause.place, f"the path is not known: {cause.reason}", shown, app)
             loose.lacks = cause.written_at or cause.place
-            loose.methods = route.methods if cause is route.piece else ()
+            loose.methods = (
+                tuple(dict.fromkeys(loose.methods + route.methods)) if cause is route.piece else ()
+            )
             loose.covers += [(method, template) for method in route.methods or (ANY,)]
         elif not route.methods:
             self._unresolved(place, "the method is not known", template, app).covers.append((ANY, template))

@@ -67,6 +67,13 @@ _METHODS: dict[str, dict[str, tuple[str, ...]]] = {
         for step in ("Obtain", "Refresh", "Verify")
         for suffix in ("", "View")
     },
+    "oauth2_provider": {
+        **dict.fromkeys(("TokenView", "RevokeTokenView"), _POST),
+        **dict.fromkeys(("ProtectedResourceView", "ScopedProtectedResourceView"), ()),
+        "AuthorizationView": _FORM,
+        "IntrospectTokenView": ("get", "post"),
+    },
+    "djoser": dict.fromkeys(("TokenCreateView", "TokenDestroyView"), _POST),
     "knox": dict.fromkeys(("LoginView", "LogoutView", "LogoutAllView"), _POST),
     **dict.fromkeys(("dj_rest_auth", "rest_auth"), _REST_AUTH),
     "allauth": {
@@ -98,7 +105,13 @@ _METHODS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 # These have classes of the same names and with the same methods.
 _REST_FRAMEWORK_VARIANTS = ("adrf", "rest_framework_json_api", "rest_framework_mongoengine")
-_NEVER_VIEWS = ("object", "abc.", "typing.")
+_NEVER_VIEWS = (
+    "object",
+    "abc.",
+    "typing.",
+    "django.forms.",
+    *(f"rest_framework.{module}." for module in ("pagination", "permissions", "filters", "serializers")),
+)
 # By how their paths start, the views that libraries have made from classes, or make on request.
 _READY_MADE = {
     "rest_framework.authtoken.views.obtain_auth_token": ("POST",),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from unwind_analysis import ir
 from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.values import Conditions, Const, Module, Seq, Unknown, Value, text_of
+from unwind_analysis.frameworks.django import lazy
 from unwind_analysis.frameworks.django.apps import Apps
 from unwind_analysis.frameworks.django.rest_routers import Routers
 from unwind_analysis.frameworks.django.settings import ROOT, Settings
@@ -25,6 +26,7 @@ class Projects:
         self._routers = Routers(recorder, self._urls, views)
         self._tree = Tree(recorder, views, self._apps.import_string)
         self._started: set[Module] = set()
+        lazy.install(recorder.vm)
         for module in ("django_hosts", "django_hosts.defaults"):
             recorder.vm.library[f"{module}.host"] = lambda _, given: given.at(1, "urlconf")
             recorder.vm.library[f"{module}.patterns"] = lambda _, given: Seq(given.positional[1:])

@@ -162,6 +162,9 @@ FUNCTIONS: dict[str, Handler] = {
         ),
         lambda _, given: Environment(given.named),
     ),
+    **dict.fromkeys(
+        ("dynaconf.Dynaconf", "dynaconf.LazySettings"), lambda *_: Unknown("it is read from a settings file")
+    ),
     **dict.fromkeys(("os.path.join", "posixpath.join"), _on_paths(posixpath.join)),
     "urllib.parse.urljoin": common.pure(urljoin),
     **dict.fromkeys(("urllib.parse.urlparse", "urllib.parse.urlsplit"), _split_url),
