@@ -30,7 +30,7 @@ class Resolver:
         self.libraries: set[str] = set()
         self._added_folders: list[str] = []
         self._submodules: dict[tuple[str, str], str | None] = {}
-        self._tops: dict[tuple[str, str], str | None] = {}
+        self._tops: dict[tuple[str, str, bool], str | None] = {}
 
     def resolve(self, importer: str, dotted: str) -> str | None:
         names = list(filter(None, dotted.split(".")))
@@ -39,7 +39,8 @@ class Resolver:
             folder = filesystem.join(posixpath.dirname(importer), "/".join([".", *[".."] * (level - 1)]))
             module = None if folder is None else self._package(folder)
         else:
-            module = self._top(importer, names.pop(0)) if names else None
+            module = self.top(importer, dotted) if names else None
+            names = names[1:]
         for name in names:
             module = None if module is None else self.submodule(module, name)
         return module
@@ -88,13 +89,15 @@ class Resolver:
         ]
         return [path for path in dict.fromkeys(declared + conventional) if path and path.endswith(".py")]
 
-    def _top(self, importer: str, name: str) -> str | None:
-        key = (posixpath.dirname(importer), name)
+    def top(self, importer: str, dotted: str) -> str | None:
+        """Find the first part of an absolute name. If more follow, it can only be a package."""
+        name, dot, _ = dotted.partition(".")
+        key = (posixpath.dirname(importer), name, bool(dot))
         if key not in self._tops:
-            self._tops[key] = None if self.is_library(name) else self._find(importer, name)
+            self._tops[key] = None if self.is_library(name) else self._find(importer, name, bool(dot))
         return self._tops[key]
 
-    def _find(self, importer: str, name: str) -> str | None:
+    def _find(self, importer: str, name: str, needs_package: bool) -> str | None:
         is_root = name == self._sources.root_name
         if is_root and self._is_package("") and self._within("", name) is None:
             return _INIT
@@ -110,6 +113,7 @@ class Resolver:
         found += [
             m for f in around if f not in plain and (m := self._within(f, name)) not in (None, importer)
         ]
+        found = [module for module in found if not needs_package or package_folder(module) is not None]
         # A package may import from itself by name. In a module, its own name means a library.
         itself = None if importer.endswith(_INIT) else importer
         proper = next((module for module in found if module.endswith(".py") and module != itself), None)

@@ -147,7 +147,7 @@ class PythonSemantics(Semantics):
         if (path := self._resolver.resolve(importer, specifier)) is not None:
             return vm.module(path)
         top = specifier.partition(".")[0]
-        home = self._resolver.resolve(importer, top) if top else None
+        home = self._resolver.top(importer, specifier) if top else None
         if not top or (home is not None and home.endswith(".py")):
             return Unknown(f"`{specifier}` was not found", is_lost_module=True)
         return Library(specifier)
