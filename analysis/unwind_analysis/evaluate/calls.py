@@ -71,6 +71,8 @@ def evaluate_decorator(vm: Machine, node: ir.Decorate, scope: Scope) -> Value:
     if isinstance(target, Closure):
         # Whatever the decorator is, it may call the function.
         target.slots[ir.DECORATED] = TRUE
+    if isinstance(decorator, Closure) and isinstance(node.decorator, ir.Call):
+        vm.decorating.setdefault(target, []).append(node.decorator)
     result: Value = decorator
     if not isinstance(decorator, Unknown | Library) or (
         isinstance(decorator, Library) and decorator.path in vm.library

@@ -89,6 +89,8 @@ class Machine:
         self.journal: branches.Journal | None = None
         self.call_stack: list[ir.Call | ir.Decorate] = []
         self.last_arguments: dict[ir.Site, Arguments] = {}
+        # The calls that are written as decorators on each function or class.
+        self.decorating: dict[Value, list[ir.Call]] = {}
         self.running: list[tuple[Closure, int]] = []
         self.modules: dict[str, Module] = {}
         self.entry_modules: set[str] = set()

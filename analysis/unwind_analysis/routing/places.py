@@ -38,6 +38,15 @@ def place_of_path(
     return Place(innermost), False
 
 
+def place_in_decorator(vm: Machine, handler: Value, sources: tuple[ir.Site, ...]) -> Place | None:
+    """Find the handler's decorator in which the path is written, for a route that a registry has kept."""
+    for call in vm.decorating.get(handler, ()):
+        for position, argument in enumerate(call.arguments):
+            if not _literal_sites(argument).isdisjoint(sources):
+                return Place(call.at, position)
+    return None
+
+
 def _argument(call: ir.Call, sources: tuple[ir.Site, ...], keyword: str) -> tuple[Place, bool]:
     for position, argument in enumerate(call.arguments):
         if sources and sources[-1] in _literal_sites(argument):

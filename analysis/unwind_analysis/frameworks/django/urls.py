@@ -21,9 +21,10 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.frameworks.django import paths
+from unwind_analysis.frameworks.django.decorators import layers
 from unwind_analysis.frameworks.django.settings import Settings
 from unwind_analysis.frameworks.django.views import ClassView
-from unwind_analysis.routing.places import current_call
+from unwind_analysis.routing.places import current_call, place_in_decorator
 from unwind_analysis.routing.recorder import PathSyntax, Recorder
 from unwind_analysis.routing.records import Piece
 
@@ -126,7 +127,8 @@ class Urls:
 
     def _path(self, syntax: PathSyntax, vm: Machine, given: Arguments) -> Value:
         pattern = self._pattern(syntax, vm, given)
-        entry = self.entry(pattern.pieces, given.at(1, "view"))
+        view = given.at(1, "view")
+        entry = self.entry([_at_decorator(vm, piece, view) for piece in pattern.pieces], view)
         entry.slots.update(pattern=pattern, name=given.at(3, "name"), callback=entry.target)
         return entry
 
@@ -209,6 +211,12 @@ class Urls:
         vm = self._recorder.vm
         holds, _ = conditions_of(truth(vm, self._settings.get("DEBUG")), current_call(vm))
         return vm.new_list([Maybe((((holds._replace(wording="if `DEBUG` is on"),), entry),))])
+
+
+def _at_decorator(vm: Machine, piece: Piece, view: Value) -> Piece:
+    places = (place_in_decorator(vm, layer, piece.sources) for layer in layers(view))
+    place = next(filter(None, places), None)
+    return replace(piece, place=place) if place else piece
 
 
 def _is_app_name(value: Value) -> bool:
