@@ -83,3 +83,8 @@ def test_a_controller_in_kotlin_may_serve_what_seems_missing(root, module, is_mi
     analysis = analyse(root, files)
     assert [one.title for one in analysis.routing.opaque] == ["Routes (Spring in Kotlin)"]
     assert bool(analysis.drift.missing) == is_missing
+
+
+def test_a_constructor_may_check_its_arguments_before_it_calls_another(root):
+    source = PENS.replace("class Pens {", "class Pens {\n    Pens(int size) { check(size); this(); }")
+    assert not analyse(root, {"Pens.java": source}).syntax_errors

@@ -17,8 +17,12 @@ class JavaGrammar(Grammar):
         {"program", "block", "constructor_body", "class_body", "interface_body", "enum_body_declarations"}
     )
     function_types = frozenset({"method_declaration", "constructor_declaration"})
-    # An annotation on the dots of a variable-length parameter.
-    gaps = (re.compile(rb"(@\w+) *\.\.\."),)
+    gaps = (
+        # An annotation on the dots of a variable-length parameter.
+        re.compile(rb"(@\w+) *\.\.\."),
+        # A call of another constructor after other statements. Less its first letter, it is a method's call.
+        re.compile(rb"[;}]\s*([ts])(?:his|uper)\("),
+    )
 
     def parser_name(self, path: str) -> str:
         return "java"

@@ -169,6 +169,22 @@ def _settings(vm: Machine, owner: Namespace, given: Arguments) -> Value:
     return NONE
 
 
+def _configurable(vm: Machine, owner: Namespace, given: Arguments) -> Value:
+    """Define settings that are also reached through the module's `config`, which `configure` yields."""
+    config = vm.read(owner, "@config")
+    if not isinstance(config, Namespace):
+        config = Namespace(owner.world, f"{owner.name}.config", owner)
+        vm.write(owner, "@config", config)
+    _settings(vm, config, given)
+    own, shared = singleton_of(owner, owner.top), singleton_of(config, owner.top)
+    for name in filter(None, map(text_of, given.positional)):
+        for key in (f"#{name}", f"#{name}="):
+            vm.write(own, key, shared.slots[key])
+    vm.write(own, "#config", Builtin(lambda *_: config))
+    vm.write(own, "#configure", Builtin(lambda vm, given: call_block(vm, block_of(given), config)))
+    return NONE
+
+
 def _read(name: str, vm: Machine, given: Arguments) -> Value:
     value = vm.member(given.at(0), f"@{name}")
     return assume(value, name) if isinstance(given.at(0), Namespace) else value
@@ -200,6 +216,7 @@ MODULE_METHODS: dict[str, Callable[[Machine, Namespace, Arguments], Value]] = {
     "alias_method": _alias_method,
     "module_function": _module_function,
     "const_get": _const_get,
+    "config_accessor": _configurable,
     **dict.fromkeys(("name", "to_s"), lambda vm, owner, _: Const(owner.name)),
     **dict.fromkeys(("class_eval", "class_exec", "module_eval", "module_exec"), _class_eval),
     **dict.fromkeys(("attr_accessor", "attr_reader", "attr_writer"), _attributes),
