@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import islice
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate.branches import circumstance
@@ -111,6 +112,8 @@ class _Rails:
         return derive(function(self.application().inflections, text_of(given.at(0)) or ""), [given.at(0)])
 
     def start(self) -> None:
+        for path in self._gem_entries():
+            self.vm.load(self.vm.module(path))
         for root in self._roots:
             config = posixpath.join(root, "config")
             initializers = self._ruby_files(f"{config}/initializers")
@@ -159,6 +162,16 @@ class _Rails:
             engine.router.is_adrift = True
         engine.drawn_at(site)
         return engine
+
+    def _gem_entries(self) -> Iterator[str]:
+        """Yield the file that Bundler requires of each of the project's gems that has routes."""
+        sources = self.vm.sources
+        drawn = (path for path in sources.named("routes.rb") if f"/{path}".endswith("/config/routes.rb"))
+        for root in (path.removesuffix("config/routes.rb") for path in drawn):
+            gemspecs = (one for one in sources.entries(root.rstrip("/")) or () if one.endswith(".gemspec"))
+            for name in (one.removesuffix(".gemspec") for one in gemspecs):
+                paths = (f"{root}lib/{one}.rb" for one in (name, name.replace("-", "/")))
+                yield from islice(filter(sources.is_file, paths), 1)
 
     def _ruby_files(self, folder: str) -> Iterator[str]:
         for name in self.vm.sources.entries(folder) or ():
