@@ -22,7 +22,7 @@ def _classify(call: ir.Call) -> SiteKind | None:
 RAILS = Framework(
     name="rails",
     title="Ruby on Rails",
-    covers="The routing DSL, drawn files, concerns, engines (a gem's own is a service), inflections, actions and their callbacks",
+    covers="The routing DSL, drawn files, concerns, engines, inflections, actions and their callbacks",
     omits="The routes and callbacks of gems, such as `devise_for`; Rack middleware; `map` in `config.ru`",
     matching=Matching.FIRST,
     language="ruby",

@@ -158,14 +158,26 @@ class _Scanner:
             if mark.name == "Import":
                 declarations += [(one, ()) for one in mark.items(self._vm, "value")]
         declarations += [
-            (declared, catalog.conditions_on(method))
+            (made, catalog.conditions_on(method))
             for method, declared in catalog.bean_methods(cls)
-            if declared in catalog.classes
+            if isinstance(declared, Class) and declared in catalog.classes
+            for made in self._made_as(declared, method.owner)
         ]
         for declared, conditions in declarations:
             if isinstance(declared, Class) and is_concrete(declared):
                 self.app.declared.add(declared)
                 yield declared, conditions
+
+    def _made_as(self, declared: Class, maker: Class) -> list[Class]:
+        """A bean that is declared by an abstract type is of a subclass which its maker's file names."""
+        if is_concrete(declared):
+            return [declared]
+        catalog = self._catalog
+        subclasses = (one for one in catalog.classes if declared in catalog.hierarchy(one)[1:])
+        mentioning = self._vm.sources.mentioning
+        return [
+            one for one in subclasses if one.node.name and maker.node.at.path in mentioning(one.node.name)
+        ]
 
     def _scan(self, cls: Class, scan: Merged) -> Iterator[tuple[Class, Conditions]]:
         vm, namespace_of = self._vm, self._catalog.language.namespace_of
