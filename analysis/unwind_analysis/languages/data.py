@@ -5,8 +5,11 @@ import re
 import tomllib
 from typing import Any
 
+import yaml
+
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Const, Obj, Unknown, Value
+from unwind_analysis.limits import MAX_DOCUMENT_DEPTH
 
 # tsconfig.json allows comments and trailing commas. Strings are matched so that they are passed over.
 _STRING = rb'("(?:[^"\\]|\\.)*")'
@@ -51,6 +54,23 @@ def texts(tree: Any) -> list[str]:
 def json_value(vm: Machine, path: str) -> Value:
     tree = read_json(vm.sources.data(path))
     return Unknown(f"{path} is not valid JSON") if tree is None else _value(vm, tree)
+
+
+def yaml_value(vm: Machine, path: str) -> Value:
+    try:
+        return _yaml_value(vm, yaml.safe_load(vm.sources.data(path) or b""), MAX_DOCUMENT_DEPTH)
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return Unknown(f"{path} is not valid YAML")
+
+
+def _yaml_value(vm: Machine, tree: Any, depth: int) -> Value:
+    """Aliases can make a small file a vast or endless tree, so each node costs a step."""
+    vm.budget.step()
+    if isinstance(tree, dict) and depth:
+        return Obj(slots={str(key): _yaml_value(vm, one, depth - 1) for key, one in tree.items()})
+    if isinstance(tree, list) and depth:
+        return vm.new_list([_yaml_value(vm, one, depth - 1) for one in tree])
+    return Const(tree) if isinstance(tree, str | int | float | None) else Unknown("it is no plain value")
 
 
 def _value(vm: Machine, tree: Any) -> Value:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Hashable
+from functools import partial
 from urllib.parse import quote
 
 from unwind_analysis import ir
@@ -34,13 +35,15 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.languages import common, filesystem
 from unwind_analysis.languages.javascript import objects
 from unwind_analysis.languages.javascript.lower_declarations import COMPILER_HELPERS
-from unwind_analysis.languages.javascript.settings import Environment, read_data
+from unwind_analysis.languages.javascript.settings import Environment, read_data, read_for_environment
 
 GLOBALS = COMPILER_HELPERS | {
     *("Object", "Array", "String", "Number", "Boolean", "Symbol", "Map", "Set", "WeakMap", "RegExp", "URL"),
     *("Promise", "Reflect", "JSON", "Math", "Date", "Error", "Buffer", "console", "process", "fetch"),
     *("parseInt", "setTimeout", "setImmediate", "setInterval", "structuredClone", "encodeURIComponent"),
 }
+_READS_FILE = re.compile(r"\.readFile(Sync)?\(\)(\.toString\(\))?$")
+_DATA_PARSERS = ("JSON.parse", "js-yaml.load", "js-yaml.safeLoad", "yaml.parse")
 _FILE_PACKAGES = ("fs", "fs-extra", "graceful-fs")
 
 
@@ -175,6 +178,14 @@ def _join_paths(*parts: str) -> str:
     return f"{normal}/" if joined.endswith("/") and normal != "/" else normal
 
 
+def _join(vm: Machine, given: Arguments) -> Value:
+    """A last part that is partly known keeps the folder before it."""
+    *folders, last = given.positional or [NONE]
+    if folders and isinstance(last, Unknown) and last.text:
+        return concatenate(vm, [_join(vm, Arguments(folders)), Const("/"), last])
+    return common.pure(_join_paths)(vm, given)
+
+
 def _resolve_paths(vm: Machine, given: Arguments) -> Value:
     root = working_folder(vm)
     return common.pure(lambda *parts: posixpath.normpath(posixpath.join(root, *parts)))(vm, given)
@@ -206,6 +217,19 @@ def _export_star(vm: Machine, given: Arguments) -> Value:
     return objects.assign(vm, Arguments([given.at(1), given.at(0)]))
 
 
+def _decorate(vm: Machine, given: Arguments) -> Value:
+    """Apply decorators as the compiler's helper does. One that is not followed keeps what it decorates."""
+    target, name = given.at(1), text_of(given.at(2))
+    for decorator in reversed(vm.items(given.at(0))):
+        if isinstance(decorator, Library | Unknown):
+            continue
+        if name:
+            vm.call(decorator, target, given.at(2), Obj(slots={"value": vm.member(target, name)}))
+        elif isinstance(result := vm.call(decorator, target), Class):
+            target = result
+    return NONE if name else target
+
+
 def _run_later(vm: Machine, given: Arguments) -> Value:
     return vm.call(given.at(0))
 
@@ -216,16 +240,19 @@ def _format(template: str, *values: ir.Scalar) -> str:
     return " ".join([text, *rest])
 
 
-def _parse_json(vm: Machine, given: Arguments) -> Value:
+def _parse_data(parser: str, vm: Machine, given: Arguments) -> Value:
     """Only a file's content and a copy made through JSON are modelled."""
     match given.at(0):
         case Library("JSON.stringify()", inputs=(original, *_)):
             return objects.copy(vm, original)
-        case Library(path, inputs=(location, *_)) if path.endswith((".readFileSync()", ".readFile()")):
+        case Library(path, inputs=(location, *_)) if _READS_FILE.search(path):
             file = filesystem.locate(vm, _located(vm, location))
             if file and vm.sources.is_file(file):
                 return read_data(vm, file)
-    return Library("JSON.parse()")
+            if isinstance(location, Unknown) and location.text:
+                pattern = posixpath.join(working_folder(vm), location.text)
+                return read_for_environment(vm, pattern) or Library(f"{parser}()")
+    return Library(f"{parser}()")
 
 
 def _with_callback(handler: Handler) -> Handler:
@@ -262,7 +289,7 @@ FUNCTIONS: dict[str, Handler] = {
     "Object.getOwnPropertyNames": _own_names,
     "Reflect.ownKeys": _own_names,
     "Reflect.apply": lambda vm, given: vm.call(vm.member(given.at(0), "apply"), *given.positional[1:]),
-    "JSON.parse": _parse_json,
+    **{parser: partial(_parse_data, parser) for parser in _DATA_PARSERS},
     "util.format": common.pure(_format),
     "encodeURIComponent": common.pure(lambda text: quote(text, safe="!*'()")),
     "Object.getPrototypeOf": lambda vm, given: vm.member(given.at(0), "constructor"),
@@ -291,7 +318,7 @@ FUNCTIONS: dict[str, Handler] = {
     "Reflect.getMetadata": _get_metadata,
     "Reflect.getOwnMetadata": _get_metadata,
     "Reflect.hasMetadata": _has_metadata,
-    "path.join": common.pure(_join_paths),
+    "path.join": _join,
     "path.resolve": _resolve_paths,
     "path.normalize": common.pure(_join_paths),
     "path.dirname": common.pure(posixpath.dirname),
@@ -311,6 +338,7 @@ FUNCTIONS: dict[str, Handler] = {
     **{f"{fs}.existsSync": _exists for fs in _FILE_PACKAGES},
     "__importDefault": _import_default,
     "_interopRequireDefault": _import_default,
+    **dict.fromkeys(("__decorate", "tslib.__decorate"), _decorate),
     "__importStar": common.first_argument,
     "__exportStar": _export_star,
 }

@@ -9,7 +9,17 @@ from unwind_analysis.languages.javascript.lower_statements import StatementLower
 from unwind_analysis.syntax import children, first_child
 
 # Compilers define these at the top of a file. The built-in of the same name does the same more simply.
-COMPILER_HELPERS = frozenset({"__importDefault", "__importStar", "__exportStar", "_interopRequireDefault"})
+COMPILER_HELPERS = frozenset(
+    {
+        "__importDefault",
+        "__importStar",
+        "__decorate",
+        "__metadata",
+        "__param",
+        "__exportStar",
+        "_interopRequireDefault",
+    }
+)
 _CLASS_TYPES = ("class", "class_declaration", "abstract_class_declaration")
 _DECLARED_TYPES = ("function_declaration", "generator_function_declaration", *_CLASS_TYPES[1:])
 _READS_ARGUMENTS = re.compile(r"[(,.]\s*arguments\b|\barguments(\[|\.length)")

@@ -150,7 +150,7 @@ class JavaScriptSemantics(Semantics):
                 return derive(~number, [value])
             case "keys", [owner]:
                 return vm.new_list(members.column(vm, members.entries(vm, owner), 0))
-            case "typeof", [Unknown() | Library() | Const(None, _, str()) as value]:
+            case "typeof", [Unknown() | Library() as value]:
                 return unknown_from(value)
             case "typeof", [value]:
                 return Const(_type_name(value), (), value.assumed if isinstance(value, Const) else None)

@@ -1,13 +1,16 @@
-"""Settings and their defaults: the environment, its validators, node-config, convict and JSON files."""
+"""Settings and their defaults: the environment, its validators, node-config, convict and data files."""
 
 import posixpath
 import re
 from collections.abc import Hashable
 
+from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
+    GAP,
     Arguments,
     Builtin,
+    Class,
     Const,
     Handler,
     Library,
@@ -20,18 +23,22 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.languages import filesystem
-from unwind_analysis.languages.data import json_value
+from unwind_analysis.languages.data import json_value, yaml_value
 from unwind_analysis.languages.javascript import objects
 
 _ZOD = ("zod", "zod.z", "zod/v4.z", "zod/v3.z")
 _JOI = ("joi", "@hapi/joi")
 _CHANGES_VALUE = ("transform", "pipe", "custom", "toLowerCase", "toUpperCase")
 _FLUENT = ("fluent-json-schema", "fluent-json-schema.S", "fluent-schema")
+_YAML = (".yaml", ".yml")
 _SETTINGS_FILE = re.compile(r"config|settings", re.IGNORECASE)
 # node-config's files for the default environment, the weakest first.
 _CONFIG_FILES = [
-    f"config/{name}.{suffix}" for name in ("default", "development") for suffix in ("js", "cjs", "ts", "json")
+    f"config/{name}.{suffix}"
+    for name in ("default", "development")
+    for suffix in ("js", "cjs", "ts", "json", "yaml", "yml")
 ]
+_DEFAULT_ENVIRONMENTS = ("development", "dev", "default", "local")
 
 
 class Environment(Native):
@@ -87,13 +94,20 @@ class _Config(Native):
 
 
 def read_data(vm: Machine, path: str) -> Value:
-    """Read a JSON file. The switches in a file of settings are flags, which a deployment may turn."""
+    """Read JSON or YAML. The switches in a file of settings are flags, which a deployment may turn."""
 
     def as_flag(value: Value, name: str) -> Value | None:
         return assume(value, name) if isinstance(value, Const) and isinstance(value.value, bool) else None
 
-    tree = json_value(vm, path)
+    tree = yaml_value(vm, path) if path.endswith(_YAML) else json_value(vm, path)
     return objects.copy(vm, tree, as_flag) if _SETTINGS_FILE.search(path) else tree
+
+
+def read_for_environment(vm: Machine, location: str) -> Value | None:
+    """Where the environment's name fills a gap in a file's name, that of development holds the defaults."""
+    paths = (filesystem.relative(vm.sources, location.replace(GAP, name)) for name in _DEFAULT_ENVIRONMENTS)
+    path = next((one for one in paths if one and vm.sources.is_file(one)), None)
+    return objects.copy(vm, read_data(vm, path), objects.as_setting) if path else None
 
 
 def node_config(vm: Machine, folder: str) -> Value | None:
@@ -102,7 +116,12 @@ def node_config(vm: Machine, folder: str) -> Value | None:
     require = paths and vm.language.global_name(vm, "require", vm.module(paths[0]))
     if not require:
         return None
-    loaded = [vm.call(require, Const(filesystem.absolute(vm.sources, path))) for path in paths]
+    loaded = [
+        read_data(vm, path)
+        if path.endswith(_YAML)
+        else vm.call(require, Const(filesystem.absolute(vm.sources, path)))
+        for path in paths
+    ]
     trees = [one if isinstance(one, Obj) else vm.member(one, "default") for one in loaded]
     return _Config(objects.copy(vm, objects.merge(vm, Obj(), trees), objects.as_setting))
 
@@ -139,6 +158,16 @@ def _json_schema_defaults(vm: Machine, options: Value) -> Value:
     return _defaults(vm, fields)
 
 
+def _to_instance(vm: Machine, given: Arguments) -> Value:
+    """The fields of a class that describes the environment hold the defaults of its variables."""
+    cls = given.at(0)
+    if not isinstance(cls, Class) or not isinstance(given.at(1), Environment):
+        return Library("class-transformer.plainToInstance()")
+    instance = classes.instantiate(vm, cls, Arguments())
+    names = map(str, instance.slots if isinstance(instance, Obj) else ())
+    return _defaults(vm, Obj(slots={name: _Schema(vm.member(instance, name)) for name in list(names)}))
+
+
 def _envalid_field(vm: Machine, given: Arguments) -> Value:
     options = given.at(0)
     return _Schema(vm.read(options, "default") if isinstance(options, Obj) else None)
@@ -152,6 +181,7 @@ FUNCTIONS: dict[str, Handler] = {
         ("env-schema", "env-schema.envSchema"), lambda vm, given: _json_schema_defaults(vm, given.at(0))
     ),
     "convict": _convict,
+    **{f"class-transformer.{name}": _to_instance for name in ("plainToInstance", "plainToClass")},
     "envalid.str": _envalid_field,
     "envalid.cleanEnv": lambda vm, given: _defaults(vm, given.at(1)),
 }
