@@ -11,7 +11,7 @@ from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Arguments, Value
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, receiver_name
-from unwind_analysis.frameworks.nestjs import application, injection, modules
+from unwind_analysis.frameworks.nestjs import application, generators, injection, modules
 from unwind_analysis.frameworks.nestjs.decorators import VERBS, Decorators
 from unwind_analysis.frameworks.nestjs.serving import serve
 from unwind_analysis.routing.recorder import Recorder
@@ -39,6 +39,7 @@ def _install(recorder: Recorder) -> None:
     for package in ("@nestjs/core", "@nestjs/core/nest-factory"):
         recorder.vm.library[f"{package}.NestFactory.create"] = create
     decorators.install()
+    generators.install(decorators)
     modules.install(recorder)
     injection.install(recorder.vm)
     application.install(recorder.vm)
@@ -51,9 +52,9 @@ NESTJS = Framework(
     covers=(
         "The module graph with dynamic modules, the global prefix, versioning, `RouterModule`, inherited "
         "controllers, composed decorators, middleware, guards, interceptors and pipes, defaults of "
-        "`ConfigService`"
+        "`ConfigService`, and the routes of `@Crud` and ts-rest"
     ),
-    omits="Controllers of libraries; routes made by `@Crud`, ts-rest and oRPC are reported as unresolved",
+    omits="Controllers of libraries; the routes of oRPC and `@nestjs-library/crud` are unresolved",
     matching=Matching.FIRST,
     language="javascript",
     packages=("@nestjs/core", "@nestjs/common"),

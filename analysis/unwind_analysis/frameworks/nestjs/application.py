@@ -23,6 +23,7 @@ from unwind_analysis.frameworks.nestjs.modules import scan
 from unwind_analysis.frameworks.nestjs.paths import (
     Selector,
     Versions,
+    at_defaults,
     constant_name,
     path_pieces,
     selectors,
@@ -81,14 +82,20 @@ class Application(RouterValue):
         self.graph = scan(decorators, root)
         self.container = Container(recorder.vm, self.graph.settings, lambda: _Adapter(self._instance))
         self.enhancers: dict[str, list[Callee]] = {kind: [] for kind in ENHANCERS}
-        self.is_started = self.is_closed = False
+        self.is_started = self.is_closed = self._is_server_taken = False
         self.slots |= {Prefix: Prefix([], []), Versioning: NONE}
         self._origin = recorder.implied_piece()
         given = native_of(adapter)
         self.is_fastify = isinstance(given, _Adapter) and given.is_fastify
         self._host = given.instance if isinstance(given, _Adapter) and router_of(given.instance) else None
 
+    @property
+    def is_reachable(self) -> bool:
+        """Say whether it listens, or whether other code has its server and so may pass requests on."""
+        return bool(self.router.listens or self.router.passed_to or self._host or self._is_server_taken)
+
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        self._is_server_taken |= name in ("getHttpAdapter", "getHttpServer")
         if name.removeprefix("useGlobal") in ENHANCERS:
             return Builtin(partial(self._enhance, name.removeprefix("useGlobal")))
         match name:
@@ -110,7 +117,7 @@ class Application(RouterValue):
                 return Builtin(self._close)
         return Builtin(lambda *_: self) if name in _CHAINED else None
 
-    def start(self, *, listens: bool) -> Value:
+    def start(self, *, listens: bool) -> "Application":
         """Nest adds its routes to a server of the project's only now, after what that server has so far."""
         host = router_of(self._host) if self._host else None
         if host and not self.is_started:
@@ -161,7 +168,7 @@ class Application(RouterValue):
     def _set_prefix(self, vm: Machine, given: Arguments) -> Value:
         options = given.at(1)
         excluded = selectors(self.recorder, vm.member(options, "exclude"))
-        vm.write(self, Prefix, Prefix(path_pieces(self.recorder, given.at(0)), excluded))
+        vm.write(self, Prefix, Prefix(path_pieces(self.recorder, at_defaults(given.at(0))), excluded))
         return self
 
     def _enable_versioning(self, vm: Machine, given: Arguments) -> Value:
@@ -175,7 +182,7 @@ class Application(RouterValue):
         else:
             is_off = isinstance(lead, Const) and lead.value is False
             pieces = self._lead(Const("v") if is_none(lead) else Const("") if is_off else lead)
-        vm.write(self, Versioning, Versioning(pieces, version_pieces(self.recorder, default)))
+        vm.write(self, Versioning, Versioning(pieces, version_pieces(self.recorder, at_defaults(default))))
         return self
 
     def _lead(self, text: Value) -> list[Piece]:

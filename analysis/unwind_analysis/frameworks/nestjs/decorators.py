@@ -1,7 +1,7 @@
 """Nest's decorators. Each leaves a note on a class or a method; nothing is served until a module lists it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +11,6 @@ from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.branches import truth
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
-    GAP,
     NONE,
     TRUE,
     Arguments,
@@ -39,11 +38,14 @@ _OWN_VERBS = (
 VERBS = {verb: verb.upper() for verb in _OWN_VERBS} | {"All": ANY, "Sse": "GET", "QueryMethod": "QUERY"}
 # In the order in which a request meets them.
 ENHANCERS = ("Guards", "Interceptors", "Pipes")
-# Their routes are written in a contract or in options that only the library understands.
-_ROUTE_MAKERS = (
-    *("@nestjsx/crud.Crud", "@dataui/crud.Crud", "@nestjs-library/crud.Crud"),
-    *("@ts-rest/nest.TsRestHandler", "@ts-rest/nest.TsRest", "@orpc/nest.Implement"),
-)
+
+
+class Generated(NamedTuple):
+    """A route that a library makes. By its `name`, a method of the controller may take it over."""
+
+    piece: Piece
+    methods: tuple[str, ...] = ()
+    name: str | None = None
 
 
 @dataclass(slots=True)
@@ -56,14 +58,16 @@ class Notes:
     has_host: bool = False
     is_hidden: bool = False
     enhancers: defaultdict[str, list[Callee]] = field(default_factory=lambda: defaultdict(list))
-    generated: list[Piece] = field(default_factory=list)
+    # They are asked last, since a library's defaults may be set after a class is decorated.
+    generators: list[Callable[[], Iterable[Generated]]] = field(default_factory=list)
+    overrides: str | None = None
 
 
 class ModuleNote(NamedTuple):
     options: Value
     place: Place
-    # Whether a decorator of the project's applied it, which may also put the module on some list.
-    is_indirect: bool = False
+    # None if a decorator of the project's applied it, which may also put the module on some list.
+    applied_at: ir.Site | None = None
 
 
 _Noter = Callable[[Notes], None]
@@ -95,8 +99,6 @@ class Decorators:
         self._offer("applyDecorators", "core/apply-decorators", _compose)
         for name in ("ApiExcludeEndpoint", "ApiExcludeController"):
             vm.library[f"@nestjs/swagger.{name}"] = self._hide
-        for path in _ROUTE_MAKERS:
-            vm.library[path] = partial(self._generate, path)
         vm.lazy_options += ("@nestjs/common.Module", "@nestjs/swagger.")
 
     def lineage(self, cls: Class) -> list[Class]:
@@ -112,7 +114,7 @@ class Decorators:
                 list,
                 {kind: [one for notes in line[::-1] for one in notes.enhancers[kind]] for kind in ENHANCERS},
             ),
-            generated=[piece for notes in line for piece in notes.generated],
+            generators=next((notes.generators for notes in line if notes.generators), []),
         )
 
     def handlers(self, cls: Class) -> Iterator[tuple[Closure, Notes]]:
@@ -128,13 +130,7 @@ class Decorators:
     def module_note(self, cls: Class) -> ModuleNote | None:
         return next((self.modules[one] for one in self.lineage(cls) if one in self.modules), None)
 
-    def _offer(self, name: str, file: str, handler: Handler) -> None:
-        """Editors import a decorator from any of the folders above its file."""
-        folder = f"/decorators/{file.partition('/')[0]}"
-        for below in ("", "/decorators", folder, f"/decorators/{file}", f"/decorators/{file}.decorator"):
-            self.recorder.vm.library[f"@nestjs/common{below}.{name}"] = handler
-
-    def _decorator(self, note: _Noter, *, declares_routes: bool = False) -> Value:
+    def noting(self, note: _Noter, *, declares_routes: bool = False) -> Value:
         def apply(vm: Machine, given: Arguments) -> Value:
             cls, name = given.at(0), text_of(given.at(1))
             if not isinstance(cls, Class):
@@ -150,6 +146,12 @@ class Decorators:
         self.recorder.used_sites.update(call.at for call in self.recorder.vm.call_stack)
         return Builtin(apply)
 
+    def _offer(self, name: str, file: str, handler: Handler) -> None:
+        """Editors import a decorator from any of the folders above its file."""
+        folder = f"/decorators/{file.partition('/')[0]}"
+        for below in ("", "/decorators", folder, f"/decorators/{file}", f"/decorators/{file}.decorator"):
+            self.recorder.vm.library[f"@nestjs/common{below}.{name}"] = handler
+
     def _verb(self, method: str | None, vm: Machine, given: Arguments) -> Value:
         pieces = path_pieces(self.recorder, given.at(0))
 
@@ -157,7 +159,7 @@ class Decorators:
             notes.paths = [_at_decorator(vm, piece) for piece in pieces]
             notes.methods = (method,) if method else ()
 
-        return self._decorator(note, declares_routes=True)
+        return self.noting(note, declares_routes=True)
 
     def _request_mapping(self, vm: Machine, given: Arguments) -> Value:
         method, path = (vm.member(given.at(0), name) for name in ("method", "path"))
@@ -176,26 +178,19 @@ class Decorators:
             notes.paths = [_at_decorator(vm, piece) for piece in pieces]
             notes.versions, notes.has_host = versions, not is_none(host)
 
-        return self._decorator(note, declares_routes=True)
+        return self.noting(note, declares_routes=True)
 
     def _version(self, vm: Machine, given: Arguments) -> Value:
         versions = version_pieces(self.recorder, given.at(0))
-        return self._decorator(lambda notes: setattr(notes, "versions", versions))
+        return self.noting(lambda notes: setattr(notes, "versions", versions))
 
     def _enhance(self, kind: str, vm: Machine, given: Arguments) -> Value:
         found = enhancers(self.recorder, given)
-        return self._decorator(lambda notes: notes.enhancers[kind].extend(found))
+        return self.noting(lambda notes: notes.enhancers[kind].extend(found))
 
     def _hide(self, vm: Machine, given: Arguments) -> Value:
         is_hidden = truth(vm, given.get(0) or TRUE).guess is not False
-        return self._decorator(lambda notes: setattr(notes, "is_hidden", is_hidden))
-
-    def _generate(self, maker: str, vm: Machine, given: Arguments) -> Value:
-        reason = f"`{maker}` makes the routes"
-        piece = replace(self.recorder.implied_piece(), template=f"/{GAP}", reason=reason)
-        # Without a contract, ts-rest's decorators only pass options.
-        has_routes = bool(given.positional)
-        return self._decorator(lambda notes: notes.generated.extend([piece] * has_routes))
+        return self.noting(lambda notes: setattr(notes, "is_hidden", is_hidden))
 
     def _module(self, vm: Machine, given: Arguments) -> Value:
         options = given.at(0)
@@ -206,7 +201,7 @@ class Decorators:
 
         def apply(vm: Machine, decorated: Arguments) -> Value:
             if isinstance(cls := decorated.at(0), Class):
-                self.modules[cls] = note._replace(is_indirect=not _is_decorating(vm))
+                self.modules[cls] = note._replace(applied_at=_decorating_at(vm))
             return NONE
 
         return Builtin(apply)
@@ -242,8 +237,14 @@ def _compose(vm: Machine, given: Arguments) -> Value:
     return Builtin(apply)
 
 
-def _is_decorating(vm: Machine) -> bool:
-    return bool(vm.call_stack) and isinstance(vm.call_stack[-1], ir.Decorate)
+def _decorating_at(vm: Machine) -> ir.Site | None:
+    """The compiler turns decorators into a call of its helper."""
+    match vm.call_stack[-1:]:
+        case [ir.Decorate() as frame]:
+            return frame.at
+        case [ir.Call() as frame] if ir.called_name(frame) == "__decorate":
+            return frame.at
+    return None
 
 
 def _at_decorator(vm: Machine, piece: Piece) -> Piece:

@@ -99,7 +99,8 @@ class _ConfigService(Native):
         default = given.at(1)
         if not is_none(default) and not (isinstance(default, Obj) and "infer" in default.slots):
             return assume(default, key)
-        return next((one for one in candidates if isinstance(one, Unknown)), Const(None, assumed=key))
+        unknown = (unknown_from(one) for one in candidates if not _is_unset(one))
+        return next(unknown, Const(None, assumed=key))
 
     def _candidates(self, vm: Machine, key: str) -> list[Value]:
         names = key.split(".")
@@ -110,8 +111,10 @@ class _ConfigService(Native):
                 for name in names[bool(factory.namespace) :]:
                     value = vm.member(value, name)
                 found.append(value)
-        if len(names) == 1:
-            found += [assume(vm.member(settings.validated, key), key) for settings in self._settings]
+        # Nest puts a schema's defaults into the environment, where the factories read them.
+        unset = [one.assumed for one in found if isinstance(one, Const) and _is_unset(one) and one.assumed]
+        for name in unset + [key] * (len(names) == 1):
+            found += [assume(vm.member(settings.validated, name), name) for settings in self._settings]
         return found
 
 

@@ -45,12 +45,16 @@ class Inclusion(NamedTuple):
 
 @dataclass(slots=True)
 class Graph:
-    """`lost` are the imports that are not known. In `paths`, None is the key for modules that are not."""
+    """`lost` are the imports that are not known. In `paths`, None is the key for modules that are not.
+
+    `lent` are the controllers that a library's module is given, to serve as it sees fit.
+    """
 
     inclusions: list[Inclusion] = field(default_factory=list)
     paths: dict[Class | None, list[Piece]] = field(default_factory=dict)
     settings: list[Settings] = field(default_factory=list)
     lost: list[tuple[Place, Unknown]] = field(default_factory=list)
+    lent: list[Value] = field(default_factory=list)
 
     def conditions_of(self, vm: Machine, cls: Class) -> Conditions | None:
         """Say when the application has a module or a provider, or return None if it never does."""
@@ -203,9 +207,10 @@ def _visit(decorators: Decorators, graph: Graph, one: _Import) -> Iterator[_Impo
             graph.settings.append(value)
         case Library():
             # A library's `forRootAsync` imports the modules that its options name.
-            for options in value.inputs:
-                if isinstance(options, Obj) and (imports := vm.read(options, "imports")):
-                    yield from _imports(imports, place, conditions, depth + 1)
+            for options in (one for one in value.inputs if isinstance(one, Obj)):
+                yield from _imports(vm.read(options, "imports") or NONE, place, conditions, depth + 1)
+                for name in ("controller", "controllers"):
+                    graph.lent += [cls for _, cls in flattened(vm.read(options, name) or NONE)]
         case Unknown():
             graph.lost.append((place, value))
 

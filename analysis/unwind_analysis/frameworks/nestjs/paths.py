@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.operators import concatenate
-from unwind_analysis.evaluate.values import GAP, Class, Conditions, Library, Obj, Value, is_none
+from unwind_analysis.evaluate.values import GAP, Class, Conditions, Library, Obj, Value, assume, is_none
 from unwind_analysis.frameworks.express_paths import express_paths
 from unwind_analysis.routing import templates
-from unwind_analysis.routing.recorder import Recorder, flattened
+from unwind_analysis.routing.recorder import Recorder, alternatives, flattened
 from unwind_analysis.routing.records import ANY, Piece, Variant
 
 # None stands for `VERSION_NEUTRAL`.
@@ -87,6 +87,20 @@ def selectors(recorder: Recorder, routes: Value, *, text_is_prefix: bool = False
             when = conditions + piece.conditions + doubt
             found.append(selector._replace(template=piece.template, conditions=when))
     return found
+
+
+def default_arm(options: list[tuple[Conditions, Value]]) -> tuple[str | None, Value] | None:
+    """Return the alternative that the defaults of settings select, with the first of those settings."""
+    for conditions, value in options:
+        if conditions and all(one.is_default for one in conditions):
+            return conditions[0].setting, value
+    return None
+
+
+def at_defaults(value: Value) -> Value:
+    """A value that goes before all paths would double them if each of its alternatives counted."""
+    setting, chosen = default_arm(list(alternatives(value))) or (None, value)
+    return assume(chosen, setting)
 
 
 def method_of(member: Value) -> str | None:

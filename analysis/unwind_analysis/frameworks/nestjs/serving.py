@@ -6,12 +6,13 @@ from functools import reduce
 from itertools import chain, product
 
 from unwind_analysis import ir
+from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.values import GAP, NONE, Class, Closure, Conditions, Seq, Unknown, Value
 from unwind_analysis.frameworks.nestjs.application import Application, Prefix, Versioning
 from unwind_analysis.frameworks.nestjs.decorators import ENHANCERS, Decorators, Notes
 from unwind_analysis.frameworks.nestjs.middleware import bindings_of, global_enhancers
-from unwind_analysis.frameworks.nestjs.modules import Inclusion, scan
-from unwind_analysis.frameworks.nestjs.paths import Selector, Versions
+from unwind_analysis.frameworks.nestjs.modules import Graph, Inclusion, scan
+from unwind_analysis.frameworks.nestjs.paths import Selector, Versions, default_arm
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of
 from unwind_analysis.routing.records import ANY, Callee, Mount, Piece, Route, Router
@@ -22,22 +23,21 @@ _Lead = tuple[tuple[Piece, ...], Conditions]
 
 def serve(decorators: Decorators, apps: list[Application]) -> None:
     recorder = decorators.recorder
-    servers = []
     for app in apps:
-        # A script makes an application for its services or its OpenAPI document, and never starts it.
-        has_twin = any(other.is_started and other.root is app.root for other in apps)
-        if not app.is_started and (app.is_closed or has_twin):
-            app.router.is_app = False
-        else:
-            app.start(listens=False)
-            servers.append(_Server(decorators, app))
+        app.router.is_app = not _serves_nothing(app, apps)
+    serving = [app for app in apps if app.router.is_app]
+    if len(serving) == 1:
+        _adopt(serving[0], _handed_away(decorators, apps))
+    servers = [_Server(decorators, app.start(listens=False)) for app in serving]
     for server in servers:
         server.mount_controllers()
     served = {base for server in servers for cls in server.served for base in decorators.lineage(cls)}
     unserved = [cls for cls in decorators.route_holders if cls not in served]
     bases = {base for cls in unserved for base in decorators.lineage(cls)[1:]}
     detached = {cls: _detached(decorators, cls) for cls in unserved if cls not in bases}
-    handed = set(_handed_away(decorators, apps)) if detached else set()
+    handed = {cls for app in apps for cls in app.graph.lent}
+    for one in _handed_away(decorators, apps).inclusions if detached and len(serving) > 1 else ():
+        handed.update(cls for _, cls in flattened(recorder.vm.member(one.options, "controllers")))
     for cls, router in detached.items():
         if cls in handed or not servers:
             router.passed_to = (
@@ -49,6 +49,25 @@ def serve(decorators: Decorators, apps: list[Application]) -> None:
             # With all of the project's controllers in place, it can only be a library's module.
             if has_strays or value.is_lost_module:
                 recorder.add(server.app.router, mount_of(Piece("", place), value))
+
+
+def _serves_nothing(app: Application, apps: list[Application]) -> bool:
+    """A script or a worker makes an application for its services or its OpenAPI document."""
+    if app.is_started:
+        return not app.is_reachable and any(other.is_reachable for other in apps)
+    return app.is_closed or any(other.is_started and other.root is app.root for other in apps)
+
+
+def _adopt(app: Application, strays: Graph) -> None:
+    """A project's only application is the one place where the modules that it hands away can end up."""
+    included = {one.module for one in app.graph.inclusions}
+    doubt = circumstance("if code that was not followed imports its module")
+    app.graph.paths = strays.paths | app.graph.paths
+    app.graph.inclusions += [
+        one._replace(conditions=(doubt, *one.conditions))
+        for one in strays.inclusions
+        if one.module not in included
+    ]
 
 
 class _Server:
@@ -128,10 +147,9 @@ class _Server:
     def _setting(self, key: type) -> list[tuple[Conditions, Value]]:
         """Where a branch decides what goes before all paths, the arm of the defaults wins."""
         options = list(alternatives(self._recorder.vm.read(self.app, key) or NONE))
-        for conditions, value in options:
-            if conditions and all(one.is_default for one in conditions):
-                self._assumed = conditions[0].setting
-                return [((), value)]
+        if default := default_arm(options):
+            self._assumed, value = default
+            return [((), value)]
         return options
 
     def _is_in_path(self) -> bool:
@@ -182,11 +200,17 @@ def _prefixes(prefix: Prefix, exclusions: list[Selector]) -> Iterator[_Lead]:
 def _handlers(
     decorators: Decorators, cls: Class, controller: Notes
 ) -> Iterator[tuple[Closure | None, Notes]]:
+    overriding: dict[str | None, tuple[Closure, Notes]] = {}
     for function, notes in decorators.handlers(cls):
-        if notes.paths or notes.generated:
-            yield function, notes if notes.paths else replace(notes, paths=notes.generated)
-    if controller.generated:
-        yield None, Notes(paths=controller.generated)
+        if notes.paths:
+            yield function, notes
+        if notes.overrides:
+            overriding[notes.overrides] = function, notes
+        for piece, methods, _ in (one for generate in notes.generators for one in generate()):
+            yield function, replace(notes, paths=[piece], methods=methods)
+    for piece, methods, name in (one for generate in controller.generators for one in generate()):
+        handler, notes = overriding.get(name, (None, Notes()))
+        yield handler, replace(notes, paths=[piece], methods=methods)
 
 
 def _route(
@@ -208,24 +232,25 @@ def _route(
     )
 
 
-def _handed_away(decorators: Decorators, apps: list[Application]) -> Iterator[Value]:
-    """Yield the controllers of the modules that start-up had a use for, though no graph shows them."""
+def _handed_away(decorators: Decorators, apps: list[Application]) -> Graph:
+    """Return the graph of the modules that start-up had a use for, though no graph shows them."""
     vm = decorators.recorder.vm
     included = {one.module for app in apps for one in app.graph.inclusions if one.module}
     files = {module.node.at.path for module in included}
-    passed = {one for given in vm.last_arguments.values() for _, one in flattened(Seq(given.positional), 2)}
+    decorating = {note.applied_at for note in decorators.modules.values()}
+    calls = (given for at, given in vm.last_arguments.items() if at not in decorating)
+    passed = {one for given in calls for _, one in flattened(Seq(given.positional), 2)}
     used: list[Value] = [
         module
         for module, note in decorators.modules.items()
         if module not in included
         and (
-            note.is_indirect
+            note.applied_at is None
             or module in passed
             or (module.scope.frame.module.is_on_demand and module.node.at.path not in files)
         )
     ]
-    for one in scan(decorators, Seq(used)).inclusions:
-        yield from (cls for _, cls in flattened(vm.member(one.options, "controllers")))
+    return scan(decorators, Seq(used))
 
 
 def _detached(decorators: Decorators, cls: Class) -> Router:
