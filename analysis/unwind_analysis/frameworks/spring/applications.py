@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from unwind_analysis import ir
+from unwind_analysis.evaluate import reflection
 from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.reflection import Build
 from unwind_analysis.evaluate.values import Class, Conditions, Obj, Value, text_of
@@ -152,6 +153,10 @@ class _Scanner:
             # A `@ComponentScan` beside `@SpringBootApplication` takes the place of the one within it.
             for scan in [one for one in scans if one.name == "ComponentScan" and one.is_direct] or scans:
                 yield from self._scan(owner, scan)
+        for one in reflection.classes_in(self._vm, cls.node.at.path):
+            # A component that is nested in a bean's class is loaded with it.
+            if one.qualified_name.rpartition(".")[0] == cls.qualified_name and catalog.is_component(one):
+                yield one, ()
         declarations: list[tuple[Value, Conditions]] = []
         for mark in marks:
             self.app.is_open = self.app.is_open or mark.name in ("ImportResource", "ComponentScans")
