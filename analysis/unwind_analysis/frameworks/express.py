@@ -36,6 +36,7 @@ from unwind_analysis.frameworks.node_routers import (
 )
 from unwind_analysis.routing.recorder import (
     Recorder,
+    mount_of,
 )
 from unwind_analysis.routing.records import Callee, Piece, Place, Route
 
@@ -81,7 +82,16 @@ class ExpressRouter(NodeRouter):
             name = text_of(given.at(0))
             unset = Const("development") if name == "env" else Unknown(f"the setting `{name}` is not set")
             return assume(vm.read(self, ("setting", name)) or unset, name)
-        self.add_routes(verb, self.pieces(given.at(0)), *self.split_handler(layers(given, 1)))
+        pieces, stack = self.pieces(given.at(0)), layers(given, 1)
+        is_router = len(stack) == 1 and self.can_mount(stack[0].value)
+        if verb == "all" and is_router and not any(piece.reason for piece in pieces):
+            # A router that is a route's handler still sees the route's own path.
+            for piece in pieces:
+                mount = mount_of(replace(piece, template=""), stack[0].value)
+                mount = replace(mount, gate=piece.template, keeps_prefix=True, confines_uses=True)
+                self.recorder.add(self.router, mount, stack[0].conditions)
+        else:
+            self.add_routes(verb, pieces, *self.split_handler(stack))
         return this
 
     def _set(self, this: Value, vm: Machine, given: Arguments) -> Value:

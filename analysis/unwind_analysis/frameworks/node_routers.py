@@ -234,7 +234,8 @@ def classify_call_on_router(call: ir.Call) -> SiteKind | None:
 
 def _may_be_router(value: Value, name: str, *, ends_mount: bool) -> bool:
     if isinstance(value, Library):
-        return value.wraps is None and bool(_ROUTES_NAME.search(name))
+        is_from_router_package = "router" in value.path.partition(".")[0] and "(" in value.path
+        return value.wraps is None and (is_from_router_package or bool(_ROUTES_NAME.search(name)))
     if not isinstance(value, Unknown):
         return False
     if value.is_lost_module or _ROUTES_NAME.search(name) or ROUTER_NAME.search(name):

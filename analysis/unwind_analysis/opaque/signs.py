@@ -49,6 +49,8 @@ _JAVASCRIPT = (
     Sign("http", "LoopBack", b"@loopback/rest", rb"@(?:get|post|put|patch|del)\("),
     Sign("http", "tsoa", b"tsoa", rb"@Route\("),
     Sign("http", "routing-controllers", b"routing-controllers", rb"@(?:Json)?Controller\("),
+    Sign("http", "OvernightJS", b"@overnightjs/core", rb"@Controller\("),
+    Sign("http", "inversify-express-utils", b"inversify-express-utils", rb"@controller\("),
     Sign("http", "tRPC", b"@trpc/server", rb"\binitTRPC\s*\."),
     Sign("http", "itty-router", b"itty-router", rb"\b(?:Auto|Itty)?Router[<(]"),
     Sign("http", "Oak", b"/oak", rb"new Router\("),

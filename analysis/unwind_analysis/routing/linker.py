@@ -207,7 +207,8 @@ class _Linker:
     def _mount(self, mount: Mount, trail: Trail, template: str) -> None:
         child, app = mount.child, trail.routers[0]
         if mount.gate is not None:
-            template = templates.join(trail.stripped, mount.piece.template)
+            if not mount.keeps_prefix:
+                template = templates.join(trail.stripped, mount.piece.template)
             gates = (*trail.gates, templates.join(trail.template, mount.gate))
             trail = replace(trail, stripped=template, gates=gates)
         if child is None or child.is_adrift:

@@ -102,6 +102,8 @@ class Mount(Record):
     # The template that selects a child which sees the request's whole path, less `piece` and what earlier
     # such mounts have cut off.
     gate: str | None = None
+    # Whether the child behind a gate sees only the path below this router's own.
+    keeps_prefix: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

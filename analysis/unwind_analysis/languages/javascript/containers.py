@@ -1,4 +1,6 @@
-"""Dependency containers: TSyringe, TypeDI and Inversify."""
+"""Dependency containers: TSyringe, TypeDI, Inversify and Awilix."""
+
+from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate import classes, members
@@ -9,11 +11,15 @@ from unwind_analysis.evaluate.values import (
     Bound,
     Builtin,
     Class,
+    Const,
     Handler,
+    Lazy,
+    Library,
     Native,
     Obj,
     Unknown,
     Value,
+    text_of,
 )
 from unwind_analysis.languages import common
 
@@ -47,6 +53,67 @@ class _Container(Native):
         return bound if bound and not isinstance(bound, Class) else _service(vm, bound or given.at(0))
 
 
+class _Resolver(Native):
+    """What Awilix's `asClass`, `asFunction` and `asValue` give. A lifetime changes nothing here."""
+
+    def __init__(self, kind: str, target: Value) -> None:
+        super().__init__()
+        self._kind = kind
+        self._target = target
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        if name in ("inject", "classic"):
+            return Unknown(_NOT_KNOWN)
+        return Builtin(lambda *_: self)
+
+    def make(self, vm: Machine, cradle: Value) -> Value:
+        return self._target if self._kind == "asValue" else vm.call(self._target, cradle)
+
+
+class _Awilix(Native):
+    """What it makes is handed the `cradle`, which has each registration under its name."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._cradle = Obj(is_open=True)
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        match name:
+            case "register":
+                return Builtin(self._register)
+            case "resolve":
+                return Builtin(lambda _, given: vm.item(self._cradle, given.at(0)))
+            case "build":
+                return Builtin(lambda _, given: self._make(vm, given.at(0)))
+            case "loadModules":
+                return Builtin(lambda *_: self)
+        return self._cradle if name == "cradle" else None
+
+    def _register(self, vm: Machine, given: Arguments) -> Value:
+        table = given.at(0)
+        resolvers = table.slots if isinstance(table, Obj) else {text_of(table): given.at(1)}
+        for name, resolver in resolvers.items():
+            vm.write(self._cradle, name, Lazy(partial(self._make, vm, resolver)))
+        return self
+
+    def _make(self, vm: Machine, resolver: Value) -> Value:
+        if isinstance(resolver, _Resolver):
+            return resolver.make(vm, self._cradle)
+        return vm.call(resolver, self._cradle)
+
+
+def _awilix(vm: Machine, given: Arguments) -> Value:
+    """In the classic mode, arguments are matched by their names, which is not modelled."""
+    match vm.member(given.at(0), "injectionMode"):
+        case Const("CLASSIC") | Library("awilix.InjectionMode.CLASSIC"):
+            return Unknown(_NOT_KNOWN)
+    return _Awilix()
+
+
+def _resolver(kind: str) -> Handler:
+    return lambda _, given: _Resolver(kind, given.at(0))
+
+
 def _service(vm: Machine, cls: Value, waiting: tuple[Class, ...] = ()) -> Value:
     """Of what a constructor asks for by type, only the classes that take part in routing are made."""
     if not isinstance(cls, Class) or cls in waiting:
@@ -72,6 +139,8 @@ FUNCTIONS: dict[str, Handler] = {
         ("tsyringe.container.resolve", "typedi.Container.get", "typedi.get"),
         lambda vm, given: _service(vm, given.at(0)),
     ),
+    "awilix.createContainer": _awilix,
+    **{f"awilix.{kind}": _resolver(kind) for kind in ("asClass", "asFunction", "asValue")},
     "inversify.Container": lambda *_: _Container(),
     "inversify.ContainerModule": common.first_argument,
 }

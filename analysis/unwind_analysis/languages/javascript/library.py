@@ -155,13 +155,19 @@ def _read_folder(vm: Machine, given: Arguments) -> Value:
     if "withFileTypes" not in options or not isinstance(names, Seq):
         return names
     folder = given.at(0)
-    return vm.new_list([_status(vm, concatenate(vm, [folder, Const("/"), n]), name=n) for n in names.items])
+    return vm.new_list([_entry(vm, concatenate(vm, [folder, Const("/"), name])) for name in names.items])
 
 
-def _status(vm: Machine, location: Value, name: Value = NONE) -> Value:
+def _entry(vm: Machine, location: Value) -> Value:
+    entry, parts = _status(vm, location), common.pure(posixpath.split)(vm, Arguments([location]))
+    folder = vm.item(parts, Const(0))
+    entry.slots |= {"name": vm.item(parts, Const(1)), "parentPath": folder, "path": folder}
+    return entry
+
+
+def _status(vm: Machine, location: Value) -> Obj:
     location = _located(vm, location)
     slots: dict[Hashable, Value] = {
-        "name": name,
         "isFile": Builtin(lambda *_: filesystem.is_kind(vm, location, file=True, folder=False)),
         "isDirectory": Builtin(lambda *_: filesystem.is_kind(vm, location, file=False, folder=True)),
     }
@@ -267,6 +273,13 @@ def _with_callback(handler: Handler) -> Handler:
     return run
 
 
+def _promisify(vm: Machine, given: Arguments) -> Value:
+    """A modelled function that takes a callback also returns its result."""
+    function = given.at(0)
+    is_modelled = isinstance(function, Library) and function.path in vm.library
+    return function if is_modelled else Library("util.promisify()", innermost_function(function))
+
+
 def _symbol(vm: Machine, given: Arguments) -> Value:
     return Obj()
 
@@ -290,6 +303,7 @@ FUNCTIONS: dict[str, Handler] = {
     "Reflect.ownKeys": _own_names,
     "Reflect.apply": lambda vm, given: vm.call(vm.member(given.at(0), "apply"), *given.positional[1:]),
     **{parser: partial(_parse_data, parser) for parser in _DATA_PARSERS},
+    "util.promisify": _promisify,
     "util.format": common.pure(_format),
     "encodeURIComponent": common.pure(lambda text: quote(text, safe="!*'()")),
     "Object.getPrototypeOf": lambda vm, given: vm.member(given.at(0), "constructor"),

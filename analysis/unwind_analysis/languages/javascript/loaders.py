@@ -29,6 +29,7 @@ from unwind_analysis.languages.javascript.library import calling_file, working_f
 from unwind_analysis.limits import MAX_PATH_VARIANTS
 
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}|@\(([^()]*)\)")
+_ALL_BUT = re.compile(r"!\(([^()]*)\)")
 _SCRIPTS = (".js", ".ts")
 _NOT_KNOWN = "a folder is searched at run time"
 
@@ -55,12 +56,16 @@ def _search(vm: Machine, start: str, wanted: list[str], ignored: list[str], *, i
     ]
     paths: list[str] = []
     for pattern in (one for one in wanted if not one.startswith("!")):
-        matches = filesystem.glob(vm, Const(posixpath.normpath(posixpath.join(start, pattern))))
+        full = posixpath.normpath(posixpath.join(start, pattern))
+        matches = filesystem.glob(vm, Const(_ALL_BUT.sub("*", full)))
+        # `!(a|b)` matches what `*` does, less what `@(a|b)` does.
+        excepted = _patterns(Const(full.replace("!(", "@("))) if "!(" in full else None
         if not isinstance(matches, Seq):
             return matches
         for path in filter(None, map(text_of, matches.items)):
             if not any(
-                fnmatchcase(path, one) or fnmatchcase(path, one.replace("**/", "")) for one in unwanted
+                fnmatchcase(path, one) or fnmatchcase(path, one.replace("**/", ""))
+                for one in unwanted + (excepted or [])
             ):
                 own = ("./" if pattern.startswith("./") else "") + posixpath.relpath(path, start)
                 paths.append(path if is_absolute or pattern.startswith("/") else own)
@@ -186,6 +191,16 @@ def _require_dir(vm: Machine, given: Arguments) -> Value:
     )
 
 
+def _require_all(vm: Machine, given: Arguments) -> Value:
+    options = given.at(0)
+    if not isinstance(options, Obj):
+        return _require_directory(vm, Arguments([NONE, options]))
+    if options.slots.keys() & {"filter", "map"}:
+        return Unknown(_NOT_KNOWN)
+    same = Obj(slots={"recurse": vm.member(options, "recursive"), "visit": vm.member(options, "resolve")})
+    return _require_directory(vm, Arguments([NONE, vm.member(options, "dirname"), same]))
+
+
 def _is_true(value: Value) -> bool:
     return isinstance(value, Const) and bool(value.value)
 
@@ -215,6 +230,7 @@ FUNCTIONS: dict[str, Handler] = {
     },
     "require-directory": _require_directory,
     "require-dir": _require_dir,
+    "require-all": _require_all,
     "consign": lambda vm, given: _Consign(vm, given.at(0)),
     "express-load": lambda vm, given: _Consign(vm, given.at(1)).select(vm, given.at(0)),
     "desm": common.pure(_beside),

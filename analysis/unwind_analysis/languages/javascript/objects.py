@@ -108,5 +108,6 @@ FUNCTIONS: dict[str, Handler] = {
     "structuredClone": clone,
     "extend": _extend,
     "deepmerge": lambda vm, given: merge(vm, Obj(), given.positional[:2]),
+    "deepmerge-ts.deepmerge": lambda vm, given: merge(vm, Obj(), given.positional),
     "deepmerge.all": lambda vm, given: merge(vm, Obj(), vm.items(given.at(0))),
 }

@@ -21,13 +21,15 @@ from unwind_analysis.evaluate.values import (
     assume,
     is_none,
     text_of,
+    unknown_from,
 )
 from unwind_analysis.languages import filesystem
 from unwind_analysis.languages.data import json_value, yaml_value
 from unwind_analysis.languages.javascript import objects
 
-_ZOD = ("zod", "zod.z", "zod/v4.z", "zod/v3.z")
+_ZOD = ("zod", "zod.z", "zod/v4", "zod/v4.z", "zod/v3", "zod/v3.z")
 _JOI = ("joi", "@hapi/joi")
+_SCALARS = ("string", "number", "enum", "coerce.string", "coerce.number")
 _CHANGES_VALUE = ("transform", "pipe", "custom", "toLowerCase", "toUpperCase")
 _FLUENT = ("fluent-json-schema", "fluent-json-schema.S", "fluent-schema")
 _YAML = (".yaml", ".yml")
@@ -70,6 +72,25 @@ class _Schema(Native):
             return Library(f"a validator's {name}()")
         values = _defaults(vm, self.fields)
         return values if name == "parse" else Obj(slots={"data": values, "value": values}, is_open=True)
+
+
+class _Variable(Native):
+    """What env-var gives for a name."""
+
+    def __init__(self, value: Const) -> None:
+        super().__init__()
+        self._value = value
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        if name == "default":
+            return Builtin(self._with_default)
+        if name in ("required", "example", "asString"):
+            return Builtin(lambda *_: self._value if name == "asString" else self)
+        return None
+
+    def _with_default(self, vm: Machine, given: Arguments) -> Value:
+        default = assume(given.at(0), self._value.assumed)
+        return _Variable(default) if isinstance(default, Const) else unknown_from(default)
 
 
 class _Config(Native):
@@ -174,7 +195,7 @@ def _envalid_field(vm: Machine, given: Arguments) -> Value:
 
 
 FUNCTIONS: dict[str, Handler] = {
-    **{f"{package}.string": lambda *_: _Schema() for package in _ZOD + _JOI + _FLUENT},
+    **{f"{package}.{kind}": lambda *_: _Schema() for package in _ZOD + _JOI + _FLUENT for kind in _SCALARS},
     **{f"{package}.object": lambda *_: _Schema(fields=Obj()) for package in _FLUENT},
     **{f"{package}.object": lambda _, given: _Schema(fields=given.at(0)) for package in _ZOD + _JOI},
     **dict.fromkeys(
@@ -182,6 +203,8 @@ FUNCTIONS: dict[str, Handler] = {
     ),
     "convict": _convict,
     **{f"class-transformer.{name}": _to_instance for name in ("plainToInstance", "plainToClass")},
-    "envalid.str": _envalid_field,
+    "@t3-oss/env-core.createEnv": lambda vm, given: _defaults(vm, vm.member(given.at(0), "server")),
+    "env-var.get": lambda _, given: _Variable(Const(None, assumed=text_of(given.at(0)) or "a setting")),
+    **dict.fromkeys(("envalid.str", "envalid.num"), _envalid_field),
     "envalid.cleanEnv": lambda vm, given: _defaults(vm, given.at(1)),
 }
