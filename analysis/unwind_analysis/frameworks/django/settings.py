@@ -22,8 +22,10 @@ from unwind_analysis.evaluate.values import (
     Seq,
     Value,
     assume,
+    text_of,
 )
 from unwind_analysis.limits import MAX_COPY_DEPTH
+from unwind_analysis.routing.places import current_call
 
 ROOT = "ROOT_URLCONF"
 
@@ -49,6 +51,8 @@ class Settings(Native):
         self._vm = vm
         self.source: Value | None = None
         vm.library_values["django.conf.settings"] = lambda: self
+        vm.library["split_settings.tools.include"] = _include_parts
+        vm.library["split_settings.tools.optional"] = lambda _, given: given.at(0)
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if name == "configure":
@@ -101,6 +105,16 @@ class Settings(Native):
         if ROOT in given.named:
             self.source = Obj(slots=dict(given.named.items()))
         return NONE
+
+
+def _include_parts(vm: Machine, given: Arguments) -> Value:
+    """django-split-settings names files, which then act as if all their names were imported."""
+    importer = current_call(vm).path
+    for name in filter(None, map(text_of, given.positional)):
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(importer), name))
+        if vm.sources.is_file(path):
+            vm.module(importer).stars.append(vm.module(path))
+    return NONE
 
 
 def _rank(launcher: str) -> tuple[int, int]:

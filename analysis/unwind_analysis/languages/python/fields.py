@@ -1,4 +1,4 @@
-"""Classes that are made of declared fields: dataclasses, Pydantic models, settings and enums."""
+"""Classes of declared fields: dataclasses, named tuples, Pydantic models, settings and enums."""
 
 from collections.abc import Hashable
 from functools import partial
@@ -16,11 +16,15 @@ from unwind_analysis.evaluate.values import (
     Handler,
     Lazy,
     Library,
+    Native,
     Obj,
+    Seq,
     Unknown,
     Value,
     assume,
     derive,
+    text_of,
+    unknown_from,
 )
 
 _SETTINGS_BASES = (
@@ -34,6 +38,38 @@ _ENUM_BASES = ("enum.Enum", "enum.StrEnum", "enum.IntEnum")
 
 class _Factory(Builtin):
     """A default that is made anew for each instance."""
+
+
+class _NamedTuple(Native):
+    is_closed = True
+
+    def __init__(self, fields: dict[str, Value]) -> None:
+        super().__init__()
+        self._fields = fields
+        self.slots.update(fields.items())
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        if name == "_replace":
+            return Builtin(lambda _, given: _NamedTuple(self._fields | given.named))
+        return None
+
+    def item(self, vm: Machine, key: Value) -> Value | None:
+        return vm.item(Seq(self.items()), key)
+
+    def items(self) -> list[Value]:
+        return list(self._fields.values())
+
+
+def _named_tuple_class(vm: Machine, given: Arguments) -> Value:
+    listed = given.at(1, "field_names")
+    text = text_of(listed)
+    names = text.replace(",", " ").split() if text else [text_of(one) or "" for one in vm.items(listed)]
+    if not all(names):
+        return unknown_from(listed)
+    lacking = Unknown("a field has its default")
+    return Builtin(
+        lambda _, own: _NamedTuple({name: own.get(n, name) or lacking for n, name in enumerate(names)})
+    )
 
 
 def initialise(vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
@@ -101,4 +137,4 @@ def _field(vm: Machine, given: Arguments) -> Value:
 
 FUNCTIONS: dict[str, Handler] = dict.fromkeys(
     ("pydantic.Field", "pydantic.v1.Field", "dataclasses.field", "attrs.field", "attr.field"), _field
-)
+) | {"collections.namedtuple": _named_tuple_class}

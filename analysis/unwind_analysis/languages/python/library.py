@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
+from functools import reduce
 from itertools import chain
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.operators import concatenate, negate
+from unwind_analysis.evaluate.operators import concatenate, negate, operate
 from unwind_analysis.evaluate.values import (
     Arguments,
     Builtin,
@@ -122,6 +123,24 @@ def _all(vm: Machine, given: Arguments) -> Value:
     return negate(vm, _any(vm, Arguments([Seq(negated)])))
 
 
+def _add(vm: Machine, given: Arguments) -> Value:
+    return operate(vm, "+", [given.at(0), given.at(1)])
+
+
+def _reduce(vm: Machine, given: Arguments) -> Value:
+    items = [*given.positional[2:], *vm.items(given.at(1))]
+    if not items or not Seq(items).is_exact:
+        return Unknown("a list's items depend on run time")
+    return reduce(lambda total, one: vm.call(given.at(0), total, one), items)
+
+
+def _sum(vm: Machine, given: Arguments) -> Value:
+    start = given.get(1, "start") or Const(0)
+    if isinstance(start, Seq):
+        return vm.new_list(start.items + common.flatten(vm, vm.items(given.at(0)), 1))
+    return _reduce(vm, Arguments([Builtin(_add), given.at(0), start]))
+
+
 def _flavored(flavor: ir.Flavor) -> Handler:
     def decorate(vm: Machine, given: Arguments) -> Value:
         function = given.at(0)
@@ -198,6 +217,9 @@ FUNCTIONS: dict[str, Handler] = {
         common.transform(vm, vm.items(given.at(1)), lambda one, _: vm.call(given.at(0), one))
     ),
     "filter": _filter,
+    "sum": _sum,
+    "functools.reduce": _reduce,
+    "operator.add": _add,
     "any": _any,
     "all": _all,
     "itertools.chain": lambda vm, given: vm.new_list(list(chain(*map(vm.items, given.positional)))),
