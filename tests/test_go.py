@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.support import analyse, findings, titles, write_files
+from tests.support import analyse, document, findings, titles, write_files
 from unwind_analysis.project import Project
 from unwind_analysis.text import Text
+from unwind_play.insert_handler import insert_handler
 
 MAIN = """package main
 
@@ -95,3 +96,20 @@ def test_gorilla_matches_in_order_and_by_constraints(root):
 def test_the_root_and_everything_below_it_are_two_patterns(root):
     source = program("net/http", 'http.HandleFunc("GET /", h9)', 'http.HandleFunc("GET /{$}", h10)')
     assert findings(analyse(root, {"main.go": source})) == []
+
+
+@pytest.mark.parametrize(
+    ("version", "path", "written"),
+    [("1.21", "/b", '"/b"'), ("1.21.5", "/b/{id}", None), ("1.22", "/b", '"PUT /b"')],
+)
+def test_an_inserted_pattern_suits_the_module_s_version_of_go(root, version, path, written):
+    lines = ("mux := http.NewServeMux()", 'mux.HandleFunc("/a", show)', 'http.ListenAndServe(":80", mux)')
+    files = {
+        "go.mod": f"module example.com/shop\n\ngo {version}\n",
+        "main.go": program("net/http", *lines),
+        "openapi.yaml": document("get /a", f"put {path}"),
+    }
+    analysis = analyse(root, files)
+    (missing,) = analysis.drift.missing
+    edits = insert_handler(analysis, missing)
+    assert f"HandleFunc({written}," in edits[0].text if written else not edits

@@ -1,6 +1,7 @@
 """A handler for one of Go's routers, as a function literal, with the import that its signature needs."""
 
 import re
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from unwind_analysis.analysis import Analysis
@@ -14,6 +15,8 @@ _HTTP, _GIN, _ECHO = "net/http", "github.com/gin-gonic/gin", "github.com/labstac
 _HTTP_SIGNATURE = "func(w http.ResponseWriter, r *http.Request)"
 _IMPORT_GROUP = re.compile(rb"^import \(", re.MULTILINE)
 _PACKAGE_CLAUSE = re.compile(rb"^package ", re.MULTILINE)
+_GO_VERSION = re.compile(rb"^go[ \t]+(\d+)\.(\d+)", re.MULTILINE)
+_FIRST_WITH_PATTERNS = (1, 22)
 
 
 class _Call(NamedTuple):
@@ -37,6 +40,8 @@ def insert(wanted: Wanted) -> list[Edit]:
     )
     stub = wanted.stub(path, spot.receiver)
     call = _WRITERS[next(beside, wanted.point.framework)](stub, wanted.analysis)
+    if call is None:
+        return []
     first, *rest = stub.words
     name = first + "".join(word.capitalize() for word in rest)
     lines = [
@@ -48,13 +53,23 @@ def insert(wanted: Wanted) -> list[Edit]:
     return [insert_at(stub.text, spot, lines), *_import(stub.file, stub.text, call.package)]
 
 
-def _net_http(stub: Stub, analysis: Analysis) -> _Call:
+def _net_http(stub: Stub, analysis: Analysis) -> _Call | None:
     path = stub.own_path or "/"
-    # Before Go 1.22 a pattern has no method. A project that names none may still be built that way.
-    methods = {route.method for route in analysis.routing.routes if route.framework == "net/http"}
-    if methods != {ANY} or "{" in path:
+    if _has_patterns(stub.file, analysis):
         path = f"{stub.method} {path}{'{$}' if path.endswith('/') else ''}"
+    elif "{" in path:
+        return None
     return _Call(f"HandleFunc({quoted(path)}, {_HTTP_SIGNATURE}", _HTTP)
+
+
+def _has_patterns(file: str, analysis: Analysis) -> bool:
+    """Say whether the mux reads methods and wildcards, which depends on the version that `go.mod` names."""
+    manifests = (analysis.root / folder / "go.mod" for folder in PurePosixPath(file).parents)
+    manifest = next((one for one in manifests if one.is_file()), None)
+    if manifest is None:
+        return any(one.framework == "net/http" and one.method != ANY for one in analysis.routing.routes)
+    version = _GO_VERSION.search(manifest.read_bytes())
+    return version is not None and (int(version[1]), int(version[2])) >= _FIRST_WITH_PATTERNS
 
 
 def _chi(stub: Stub, analysis: Analysis) -> _Call:
