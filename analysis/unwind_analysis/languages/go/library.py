@@ -182,7 +182,8 @@ def _look_up_environment(vm: Machine, given: Arguments) -> Value:
 
 
 def flag(name: Value, default: Value) -> Value:
-    return assume(default, f"-{text_of(name) or 'flag'}")
+    """A flag always has a default, even if that is the text of a variable that nothing has set."""
+    return assume(Const("") if is_unset(default) else default, f"-{text_of(name) or 'flag'}")
 
 
 def _first_set(vm: Machine, given: Arguments) -> Value:

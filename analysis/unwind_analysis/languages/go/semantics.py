@@ -36,7 +36,7 @@ from unwind_analysis.evaluate.values import (
     unknown_from,
 )
 from unwind_analysis.languages import common
-from unwind_analysis.languages.go import library, structs, wrapping
+from unwind_analysis.languages.go import injection, library, structs, wrapping
 from unwind_analysis.languages.go.names import TYPE
 from unwind_analysis.languages.go.packages import Package, Packages
 from unwind_analysis.languages.go.resolution import Resolver, library_name, without_version
@@ -66,6 +66,7 @@ class GoSemantics(Semantics):
 
     def start(self, vm: Machine) -> None:
         self._programs = self._packages.find_programs(vm)
+        vm.library |= injection.functions(self._call_function)
         vm.library_values |= {path: partial(Const, text) for path, text in library.CONSTANTS.items()}
 
     def entry_points(self) -> list[str]:
@@ -136,10 +137,8 @@ class GoSemantics(Semantics):
                 return self._types.convert(vm, callee, arguments.at(0))
             case Choice():
                 return vm.each(callee, lambda one: self.call(vm, node, one, arguments))
-            case Closure():
-                return self._call_function(vm, callee, callee, arguments)
-            case Bound():
-                return self._call_function(vm, callee, callee.function, arguments)
+            case Closure() | Bound():
+                return self._call_function(vm, callee, arguments)
         if isinstance(callee, Library) and callee.path.endswith(".Go"):
             # An error group or a wait group, which runs the function at once.
             return (
@@ -224,7 +223,8 @@ class GoSemantics(Semantics):
                 return Seq([_typed(value, kind), types.is_a(vm, value, kind)])
         return None
 
-    def _call_function(self, vm: Machine, callee: Value, function: Closure, arguments: Arguments) -> Value:
+    def _call_function(self, vm: Machine, callee: Closure | Bound, arguments: Arguments) -> Value:
+        function = callee.function if isinstance(callee, Bound) else callee
         identity = (function.node.at.path, function.node.body)
         receivers = [callee.this] if isinstance(callee, Bound) else []
         entries, started = vm.entered.get(identity), next_serial()

@@ -9,7 +9,8 @@ from unwind_analysis.languages.go.structs import unset
 
 _FILE_NAMES = ("config", "conf.", "settings", "app.", "application", "default")
 _ENTRY = re.compile(
-    rb"""^[ \t]*([\w-]+)[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(/[^\s#]*))""", re.MULTILINE
+    rb"""^[ \t]*([\w-]+)[ \t]*[:=][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(/[^\s#]*|[\w/-]+(?=\s*$|\s+#)))""",
+    re.MULTILINE,
 )
 _DEFAULT_TAG = re.compile(r'\b(?:default|envDefault):"([^"]*)"|\bdefault[=:]([^",]+)')
 _KEY_TAG = re.compile(r'\b(?:mapstructure|koanf|yaml|toml):"([\w-]+)')

@@ -42,6 +42,13 @@ class Nil(Const):
     typed: Value | None = None
 
 
+@dataclass(slots=True, eq=False, kw_only=True)
+class NilInterface(Const):
+    """The zero of an interface. Libraries are told a type by `new(Route)`."""
+
+    interface: Class
+
+
 class Types:
     def __init__(self) -> None:
         # The named type of a slice, a map, a function or a scalar, which holds its methods.
@@ -56,7 +63,7 @@ class Types:
         if not isinstance(kind, Class):
             return unknown_from(kind)
         if _listed(vm, kind, METHODS) is not None:
-            return NONE
+            return NilInterface(None, interface=kind)
         underlying = _field(vm, kind, UNDERLYING)
         if underlying is None or underlying.value is None:
             return Obj(kind)
