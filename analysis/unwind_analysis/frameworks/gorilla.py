@@ -124,7 +124,7 @@ class _RouteChain(Native):
         child = owner.group(
             self._pieces or [owner.recorder.implied_piece()], (), is_selective=self._is_selective
         )
-        child.methods = self._methods
+        child.methods, child.top = self._methods, owner.top or owner
         if not owner.family[0].is_adrift:
             # A subrouter has the type of a root, so a value of that type could be this one.
             hosting_of(owner.recorder).made.append(child)

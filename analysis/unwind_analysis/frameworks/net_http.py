@@ -8,7 +8,8 @@ from collections.abc import Callable
 from functools import partial
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate.values import GAP, NONE, Arguments, Value
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import GAP, NONE, Arguments, Value, unknown_from
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text
 from unwind_analysis.frameworks.go.hosting import Hosting, hosting_of
 from unwind_analysis.frameworks.go.paths import braces
@@ -18,6 +19,7 @@ from unwind_analysis.routing.recorder import Recorder
 from unwind_analysis.routing.records import ANY, Variant
 
 _PATTERN = re.compile(rf"(?:(?P<method>[A-Z{GAP}]+)[ \t]+)?(?P<host>[^/{GAP}]*)(?P<path>.*)", re.DOTALL)
+_ROUTEGROUP = "github.com/go-pkgz/routegroup"
 _SERVING = ("ListenAndServe", "ListenAndServeTLS", "Serve", "ServeTLS")
 # A project's own function that is given a path and a handler.
 _HELPER = re.compile(r"[hH]andle|[rR]oute|[rR]egister")
@@ -41,6 +43,38 @@ class ServeMux(GoRouter):
                 # `/{$}` and `/` have one template, and are two routes.
                 record.is_selective = bool(host) or path.endswith("{$}")
         return NONE
+
+
+class _Bundle(ServeMux):
+    """routegroup's view of a mux, with a base path and middleware."""
+
+    def method(self, name: str) -> Callable[[Arguments], Value] | None:
+        match name:
+            case "Mount":
+                return lambda given: self.group(self.recorder.pieces(given.at(0), braces), self.middleware)
+            case "Group" | "With":
+                return lambda given: self.group(
+                    [self.recorder.implied_piece()], self.middleware + self.used(given)
+                )
+            case "Use":
+                return self._use
+            case "Route":
+                return self._route
+        return super().method(name)
+
+    def _use(self, given: Arguments) -> Value:
+        self.middleware += self.used(given)
+        return NONE
+
+    def _route(self, given: Arguments) -> Value:
+        return self.recorder.vm.call(
+            given.at(0), self.group([self.recorder.implied_piece()], self.middleware)
+        )
+
+
+def _bundle(vm: Machine, given: Arguments) -> Value:
+    mux = given.at(0)
+    return _Bundle(mux.recorder, mux.router) if isinstance(mux, ServeMux) else unknown_from(mux)
 
 
 def _split(pattern: str) -> tuple[str, str, str]:
@@ -88,6 +122,10 @@ def _install(recorder: Recorder) -> None:
         ServeMux, "net/http", constructors=("NewServeMux", "ServeMux{}"), root_types=("ServeMux",)
     )
     vm.library_values["net/http.DefaultServeMux"] = partial(_default_mux, hosting)
+    vm.library[f"{_ROUTEGROUP}.New"] = _bundle
+    vm.library[f"{_ROUTEGROUP}.Mount"] = lambda _, given: vm.call(
+        vm.member(_bundle(vm, given), "Mount"), given.at(1)
+    )
     for name in ServeMux.member_names:
         vm.library_values[f"net/http.{name}"] = partial(
             lambda name: vm.member(_default_mux(hosting), name), name
@@ -98,7 +136,7 @@ NET_HTTP = Framework(
     name="net/http",
     title="net/http",
     covers="`ServeMux` with methods, hosts and wildcards, the default mux, `StripPrefix`, nested muxes, "
-    "handlers wrapped by functions, structs, alice or negroni",
+    "handlers wrapped by functions, structs, alice or negroni; routegroup",
     omits="Methods and paths that a handler tells apart in its own body; WebSocket upgrades in a handler",
     matching=Matching.MOST_SPECIFIC,
     language="go",

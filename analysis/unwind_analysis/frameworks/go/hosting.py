@@ -73,9 +73,9 @@ class Hosting:
                 host.router.listens = True
                 whole = self.recorder.implied_piece()
                 host.router.records += host.mounts(whole, target, target.middleware, is_subtree=True)
-            elif not core.router.listens:
-                core.router.listens = True
-                core.router.wrappers += target.middleware
+            elif not (router := (core.top or core).router).listens:
+                router.listens = True
+                router.wrappers += target.middleware
         return Library("net/http.ListenAndServe()")
 
     def serve_in_test(self, vm: Machine, given: Arguments) -> Value:

@@ -55,6 +55,9 @@ class GoRouter(NestedRouter, ABC):
     is_engine: ClassVar[bool] = False
     # A router that no call was seen to make is placed where it is first used.
     has_origin = True
+    # For a router that matches the prefixes above it too when it is used as a handler, the one at the top.
+    top: GoRouter | None = None
+    route_adders = ("github.com/danielgtaylor/huma",)
 
     def __init__(
         self,
@@ -87,6 +90,10 @@ class GoRouter(NestedRouter, ABC):
         if not self.has_origin:
             self.router.at, self.has_origin = current_call(vm), True
         return method(given)
+
+    def lent_to(self, callee: Value) -> None:
+        if isinstance(callee, Library) and callee.path.startswith(self.route_adders):
+            self.recorder.add(self.router, mount_of(self.recorder.implied_piece(), callee))
 
     def used(self, given: Arguments, start: int = 0) -> list[Callee]:
         """Return the middleware of a call, under the conditions that arose since the router was made."""
@@ -134,9 +141,9 @@ class GoRouter(NestedRouter, ABC):
             elif _only_passes_on(vm, piece):
                 self.recorder.used_sites.update(call.at for call in vm.call_stack)
                 made = []
-            elif _is_foreign(core, piece, is_subtree=is_subtree, may_be_router=may_be_router):
+            elif _has_no_endpoints(core, piece, is_subtree=is_subtree):
                 made = [Use(piece=_base(piece))]
-            elif isinstance(core, Unknown) and is_subtree and may_be_router:
+            elif isinstance(core, Unknown | Library) and is_subtree and may_be_router:
                 made = [mount_of(_base(piece), core)]
             else:
                 described = (
@@ -156,7 +163,10 @@ class GoRouter(NestedRouter, ABC):
         if target.stripped:
             pieces = self.recorder.pieces(concatenate(self.recorder.vm, target.stripped), braces)
         gate = _base(piece).template + EVERYTHING_BELOW if is_subtree else piece.template
-        return [replace(mount_of(one, target.core), middleware=middleware, gate=gate) for one in pieces]
+        core = target.core
+        if isinstance(core, GoRouter) and core.top and core.top.router not in self.family:
+            core = core.top
+        return [replace(mount_of(one, core), middleware=middleware, gate=gate) for one in pieces]
 
     def serve_files(self, pieces: list[Piece]) -> Value:
         for piece in pieces:
@@ -174,12 +184,12 @@ def _base(piece: Piece) -> Piece:
     return replace(piece, template=piece.template.partition("{*")[0].rstrip("/"))
 
 
-def _is_foreign(core: Value, piece: Piece, *, is_subtree: bool, may_be_router: bool) -> bool:
-    """Tell a folder of files, a library's own application and other protocols from an endpoint."""
+def _has_no_endpoints(core: Value, piece: Piece, *, is_subtree: bool) -> bool:
+    """Tell a folder of files and other protocols from an endpoint."""
     if isinstance(core, Library):
         if _FILE_SERVER.search(core.path):
             return is_subtree or piece.template.endswith("/")
-        return (is_subtree and may_be_router) or _NO_ENDPOINT.search(core.path) is not None
+        return _NO_ENDPOINT.search(core.path) is not None
     return _GRPC_SERVICE.fullmatch(piece.template) is not None
 
 
