@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, SHOP, UNWIND
+from tests.support import ROOT, SHOP, UNWIND, document, write_files
 
 PLUGIN = ROOT / "editors" / "nvim"
 
@@ -48,3 +48,18 @@ def test_the_help_tags_are_current(nvim, tmp_path):
     shutil.copy(PLUGIN / "doc" / "unwind.txt", tmp_path)
     nvim("-c", "helptags .", "-c", "quit")
     assert (tmp_path / "tags").read_text() == (PLUGIN / "doc" / "tags").read_text()
+
+
+@pytest.mark.parametrize("skipped", ["", "# A file that git ignores.\n"])
+def test_a_handler_in_a_new_file_loses_nothing_that_was_there(skipped, nvim, root):
+    controller = "app/controllers/orders_controller.rb"
+    files = {
+        "Gemfile": "",
+        "config/routes.rb": "Rails.application.routes.draw do\n  resources :users, only: :index\nend\n",
+        "app/controllers/users_controller.rb": "class UsersController < ActionController::API\nend\n",
+        "openapi.yaml": document("get /users", "get /orders"),
+    }
+    write_files(root, files | ({".gitignore": controller, controller: skipped} if skipped else {}))
+    nvim("-l", PLUGIN / "test" / "new_file.lua", cwd=root)
+    written = (root / controller).read_text()
+    assert "class OrdersController" in written and skipped in written

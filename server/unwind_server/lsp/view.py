@@ -84,7 +84,8 @@ class View:
             uri = self.uri(span.path)
             changes.setdefault(uri, []).append(types.TextEdit(self.range(span), text))
             if span.path not in self.analysis.texts:
-                created[uri] = types.CreateFile(uri)
+                # Without this option, Neovim empties a file that is there but that Unwind skips.
+                created[uri] = types.CreateFile(uri, options=types.CreateFileOptions(ignore_if_exists=True))
         if not created:
             # Every client takes plain `changes`, but they cannot create a file.
             return types.WorkspaceEdit(changes={**changes})
