@@ -80,7 +80,9 @@ class Application(RouterValue):
         super().__init__(recorder, recorder.new_router("nestjs", is_app=True, keeps_trailing_slash=False))
         self.root = root
         self.graph = scan(decorators, root)
-        self.container = Container(recorder.vm, self.graph.settings, lambda: _Adapter(self._instance))
+        self.container = Container(
+            recorder.vm, self.graph.settings, self.graph.providers, lambda: _Adapter(self._instance)
+        )
         self.enhancers: dict[str, list[Callee]] = {kind: [] for kind in ENHANCERS}
         self.is_started = self.is_closed = self._is_server_taken = False
         self.slots |= {Prefix: Prefix([], []), Versioning: NONE}

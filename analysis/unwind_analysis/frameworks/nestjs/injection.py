@@ -1,7 +1,7 @@
 """As much of dependency injection as paths need: `@nestjs/config`, and the project's services around it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from unwind_analysis import ir
@@ -12,11 +12,13 @@ from unwind_analysis.evaluate.values import (
     Arguments,
     Builtin,
     Class,
+    Conditions,
     Const,
     Lazy,
     Library,
     Native,
     Obj,
+    Seq,
     Unknown,
     Value,
     assume,
@@ -29,7 +31,9 @@ from unwind_analysis.routing.recorder import flattened
 
 _SERVICE_PATHS = ("@nestjs/config.ConfigService", "@nestjs/config/dist/config.service.ConfigService")
 # Building every dependency would run most of the project, so only those that may bear on routes are built.
-_BEARS_ON_ROUTES = re.compile(r"conf|env|setting|AdapterHost", re.IGNORECASE)
+_BEARS_ON_ROUTES = re.compile(r"conf|env|setting|secret|AdapterHost", re.IGNORECASE)
+# Gives the providers of the modules whose files have some words.
+_Providers = Callable[..., Iterator[tuple[Conditions, Value]]]
 
 
 class _Factory(Native):
@@ -121,11 +125,14 @@ class _ConfigService(Native):
 class Container:
     """One application's providers."""
 
-    def __init__(self, vm: Machine, settings: list[Settings], adapter: Callable[[], Value]) -> None:
+    def __init__(
+        self, vm: Machine, settings: list[Settings], providers: _Providers, adapter: Callable[[], Value]
+    ) -> None:
         self._vm = vm
+        self._providers = providers
         self._adapter = adapter
         self._service = _ConfigService(settings)
-        self._instances: dict[Class, Value] = {}
+        self._instances: dict[Class | str, Value] = {}
 
     def provide(self, token: Value) -> Value:
         if isinstance(token, Library) and token.path == "@nestjs/core.HttpAdapterHost":
@@ -134,12 +141,43 @@ class Container:
             return self._service if token.path in _SERVICE_PATHS else Library(f"{token.path}()")
         if isinstance(token, _Factory):
             return token.values
-        if not isinstance(token, Class):
+        key = token if isinstance(token, Class) else text_of(token)
+        if key is None:
             return _injected()
-        if token not in self._instances:
-            self._instances[token] = _injected()
-            self._instances[token] = self._build(token)
-        return self._instances[token]
+        if key not in self._instances:
+            self._instances[key] = _injected()
+            self._instances[key] = self._resolve(key)
+        return self._instances[key]
+
+    def _resolve(self, key: Class | str) -> Value:
+        vm, provider = self._vm, self._custom_provider(key) or Obj()
+        if value := vm.read(provider, "useValue"):
+            return value
+        if existing := vm.read(provider, "useExisting"):
+            return self.provide(existing)
+        if factory := vm.read(provider, "useFactory"):
+            given = [self.provide(one) for one in vm.items(vm.read(provider, "inject") or Seq([]))]
+            with vm.detached():
+                return vm.call(factory, *given)
+        if cls := vm.read(provider, "useClass"):
+            return vm.each(cls, lambda one: self._build(one) if isinstance(one, Class) else self.provide(one))
+        if isinstance(key, Class):
+            return self._build(key)
+        # Until Nest 8, a class's name was a token for it.
+        return self._service if key == "ConfigService" else _injected()
+
+    def _custom_provider(self, key: Class | str) -> Obj | None:
+        name = key if isinstance(key, str) else key.node.name
+        if not name or not _BEARS_ON_ROUTES.search(name):
+            return None
+        # A constant of any name may hold a string token.
+        words = ("provide",) if isinstance(key, str) else ("provide", name)
+        for _, provider in self._providers(self._vm, *words):
+            if isinstance(provider, Obj):
+                token = self._vm.member(provider, "provide")
+                if token is key or text_of(token) == key:
+                    return provider
+        return None
 
     def _build(self, cls: Class) -> Value:
         vm = self._vm

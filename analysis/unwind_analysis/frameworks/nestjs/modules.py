@@ -59,12 +59,16 @@ class Graph:
     def conditions_of(self, vm: Machine, cls: Class) -> Conditions | None:
         """Say when the application has a module or a provider, or return None if it never does."""
         ways = [one.conditions for one in self.inclusions if one.module is cls]
-        files = vm.sources.mentioning(cls.node.name or "default")
+        ways += [when for when, one in self.providers(vm, cls.node.name or "default") if one is cls]
+        return min(ways, key=len, default=None)
+
+    def providers(self, vm: Machine, *words: str) -> Iterator[tuple[Conditions, Value]]:
+        """Reading a module's providers loads their files, so its own file must have all of the words."""
+        files = set.intersection(*(set(vm.sources.mentioning(word)) for word in words))
         for one in self.inclusions:
             if one.module and one.module.node.at.path in files:
-                providers = flattened(vm.member(one.options, "providers"))
-                ways += [one.conditions + when for when, provider in providers if provider is cls]
-        return min(ways, key=len, default=None)
+                for when, provider in flattened(vm.member(one.options, "providers")):
+                    yield one.conditions + when, provider
 
 
 class _Import(NamedTuple):

@@ -206,5 +206,6 @@ FUNCTIONS: dict[str, Handler] = {
     "@t3-oss/env-core.createEnv": lambda vm, given: _defaults(vm, vm.member(given.at(0), "server")),
     "env-var.get": lambda _, given: _Variable(Const(None, assumed=text_of(given.at(0)) or "a setting")),
     **dict.fromkeys(("envalid.str", "envalid.num"), _envalid_field),
+    "dotenv.parse": lambda *_: Environment(),
     "envalid.cleanEnv": lambda vm, given: _defaults(vm, given.at(1)),
 }
