@@ -47,6 +47,8 @@ from unwind_analysis.languages.javascript import (
 )
 from unwind_analysis.languages.javascript.resolution import Resolver
 
+# A name such as `__DEV__` is a setting that a bundler fills in.
+_BUNDLER_CONSTANT = re.compile(r"__[A-Z][A-Z_]*__")
 _REGISTRY_OR_VERSION = re.compile(r"^(node|npm|jsr):|(?<=\w)@[\^~]?\d[^/]*")
 
 
@@ -128,6 +130,8 @@ class JavaScriptSemantics(Semantics):
                 return Obj(slots={**slots, "env": settings.Environment()}, is_open=True)
             case "global" | "globalThis":
                 return self._global
+        if _BUNDLER_CONSTANT.fullmatch(name):
+            return vm.read(self._global, name) or Const(None, assumed=name)
         return vm.read(self._global, name) or (Library(name) if name in library.GLOBALS else None)
 
     def builtin_member(self, vm: Machine, owner: Value, name: str) -> Value | None:
