@@ -112,3 +112,18 @@ def test_the_cli_refuses_a_bad_file(root):
     done = run_unwind("scan", write_files(root, {"unwind.toml": "ignor = []"}))
     assert (done.returncode, done.stdout) == (2, "")
     assert "unwind.toml:1: `ignor` is not a key here; use `ignore`" in done.stderr
+
+
+def test_a_template_gives_the_defaults_that_the_code_lacks_and_dotenv_gives_none(root):
+    code = express_app(
+        "app.get(`/${process.env.VERSION}/a`, f);",
+        'app.get((process.env.AREA || "/eu") + "/b", f);',
+        'app.get(process.env.SECRET + "/c", f);',
+    )
+    template = 'VERSION="v2" # the API\r\nAREA=/us\r\nSECRET=<yours>\r\n'
+    analysis = analyse(root, {"api/app.js": code, ".env.example": template.encode(), ".env": "SECRET=/s"})
+    assert (titles(analysis), findings(analysis)) == (
+        ["GET /eu/b", "GET /v2/a"],
+        [("unresolved-route", "api/app.js:5")],
+    )
+    assert analysis.routing.routes[1].assumptions == ("`VERSION` has its default value",)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from http import HTTPMethod
 
 from unwind_analysis import ir
+from unwind_analysis.boot.example_settings import example_defaults
 from unwind_analysis.boot.fingerprint import Fingerprint, take_fingerprint
 from unwind_analysis.boot.reads import Reads
 from unwind_analysis.boot.sites import Candidate, Frameworks, Sites
@@ -53,12 +54,26 @@ def boot(units: Units, language: Language, config: Config, is_cancelled: Callabl
     reads = Reads(units, language, budget.poll)
     taken = (take_fingerprint(reads, one) for one in FRAMEWORKS if one.language == language.name)
     fingerprints = tuple(fingerprint for fingerprint in taken if fingerprint.score)
+    first = _run(reads, language, fingerprints, config, {}, budget)
+    # A second run, so that a template never replaces a default that the code has.
+    examples = example_defaults(reads, first.linked.loose)
+    return _run(reads, language, fingerprints, config, examples, Budget(is_cancelled)) if examples else first
+
+
+def _run(
+    reads: Reads,
+    language: Language,
+    fingerprints: tuple[Fingerprint, ...],
+    config: Config,
+    examples: dict[str, str],
+    budget: Budget,
+) -> Boot:
     frameworks = tuple(fingerprint.framework for fingerprint in fingerprints if fingerprint.is_active)
     if not frameworks:
         return Boot(reads, fingerprints)
     sites = Sites(reads, frameworks)
     vm = Machine(language.semantics(reads), sites, budget)
-    vm.settle = settle_settings(config.settings) if config.settings else None
+    vm.settle = settle_settings(config.settings, examples) if config.settings or examples else None
     recorder = Recorder(vm)
     for framework in frameworks:
         framework.install(recorder)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import product
 
 from unwind_analysis import ir
+from unwind_analysis.boot.example_settings import with_example
 from unwind_analysis.boot.reads import Reads
 from unwind_analysis.config import Config, Remedy, Supplied
 from unwind_analysis.evaluate.values import GAP, Const, Library, Many, Unknown, Value
@@ -16,7 +17,9 @@ from unwind_analysis.syntax import Unit
 _LONGEST_EXPRESSION = 120
 
 
-def settle_settings(settings: dict[str, Supplied]) -> Callable[[ir.Node, Value], Value]:
+def settle_settings(
+    settings: dict[str, Supplied], examples: dict[str, str]
+) -> Callable[[ir.Node, Value], Value]:
     """A setting is replaced in the expression that reads it, before anything is derived from it."""
 
     def settle(node: ir.Node, value: Value) -> Value:
@@ -26,7 +29,7 @@ def settle_settings(settings: dict[str, Supplied]) -> Callable[[ir.Node, Value],
             return value
         names = [value.assumed if isinstance(value, Const) else None, *_names_read(node)]
         supplied = next((settings[name] for name in names if name in settings), None)
-        return Const(supplied.values[0], (supplied.at,)) if supplied else value
+        return Const(supplied.values[0], (supplied.at,)) if supplied else with_example(examples, value)
 
     return settle
 

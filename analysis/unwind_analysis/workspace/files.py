@@ -11,7 +11,16 @@ from unwind_analysis.text import Text
 from unwind_analysis.workspace.listing import IGNORE_FILE, is_never_source, list_files
 from unwind_analysis.workspace.reading import DATA_SUFFIXES, Content, admit, read_file
 
+ENVIRONMENT_TEMPLATES = (
+    ".env.example",
+    ".env.sample",
+    ".env.template",
+    ".env.dist",
+    "env.example",
+    "example.env",
+)
 _MANIFESTS = (
+    *ENVIRONMENT_TEMPLATES,
     "Dockerfile",
     "Procfile",
     "Gemfile",
