@@ -16,6 +16,7 @@ from unwind_analysis.evaluate.values import (
     Arguments,
     Builtin,
     Const,
+    Library,
     Native,
     Seq,
     Unknown,
@@ -26,6 +27,7 @@ from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, 
 from unwind_analysis.frameworks.starlette import (
     VERBS,
     StarletteRouter,
+    has_own_convertor,
     http_methods,
     is_hidden,
     stand_in,
@@ -35,6 +37,10 @@ from unwind_analysis.frameworks.starlette_routes import ROUTE_TYPES, Entries
 from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of, router_of
 from unwind_analysis.routing.records import Callee, Piece, Record, Route, Router, Use
 
+_ROUTER_CLASSES = (
+    *("fastapi.APIRouter", "fastapi.routing.APIRouter"),
+    *(f"fastapi_{name}.inferring_router.InferringRouter" for name in ("utils", "restful")),
+)
 _ROUTER_KEYWORDS = {"prefix", "tags", "dependencies", "routes"}
 _DETAIL_ARGUMENTS = {
     *("responses", "response_model", "response_class", "description", "summary", "openapi_extra"),
@@ -81,6 +87,9 @@ class FastApiRouter(StarletteRouter):
                 return Builtin(self._add_api_route)
             case "include_router":
                 return Builtin(self.include)
+            case "webhooks" if self.router.is_app:
+                # They describe requests that the application sends.
+                return Library("fastapi.webhooks")
         return super().member(vm, name, this)
 
     def include(self, vm: Machine, given: Arguments) -> Value:
@@ -121,6 +130,7 @@ def _api_routes(recorder: Recorder, given: Arguments) -> list[Record]:
             handler=handler,
             middleware=_dependencies(given),
             is_hidden=is_hidden(given),
+            is_selective=has_own_convertor(piece),
         )
         for piece in recorder.pieces(given.at(0, "path"), starlette_paths)
     ]
@@ -186,7 +196,7 @@ def _install(recorder: Recorder) -> None:
 
     for path in ("fastapi.FastAPI", "fastapi.applications.FastAPI"):
         install_router(recorder, path, FastApiRouter, "fastapi", is_app=True)
-    for path in ("fastapi.APIRouter", "fastapi.routing.APIRouter"):
+    for path in _ROUTER_CLASSES:
         install_router(recorder, path, FastApiRouter, "fastapi", is_app=False)
     recorder.vm.stand_ins |= ROUTE_TYPES
     recorder.vm.detail_arguments |= _DETAIL_ARGUMENTS

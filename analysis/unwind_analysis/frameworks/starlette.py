@@ -40,6 +40,7 @@ from unwind_analysis.routing.records import (
     ANY,
     Callee,
     Mount,
+    Piece,
     Record,
     Route,
     Router,
@@ -59,6 +60,11 @@ def starlette_paths(path: str) -> list[Variant]:
     )
     template = _PARAMETER.sub(lambda match: f"{{{'*' * (match[2] == 'path')}{match[1]}}}", path)
     return [Variant(template, patterns)]
+
+
+def has_own_convertor(piece: Piece) -> bool:
+    known = ("", "str", "path", *_CONVERTOR_PATTERNS)
+    return any(convertor not in known for _, convertor in _PARAMETER.findall(piece.written))
 
 
 class _Middleware(Native):
@@ -192,7 +198,12 @@ def _routes(recorder: Recorder, given: Arguments) -> list[Record]:
     middleware = _middleware(given.at(None, "middleware"))
     return [
         Route(
-            piece=piece, methods=methods, handler=handler, middleware=middleware, is_hidden=is_hidden(given)
+            piece=piece,
+            methods=methods,
+            handler=handler,
+            middleware=middleware,
+            is_hidden=is_hidden(given),
+            is_selective=has_own_convertor(piece),
         )
         for piece in recorder.pieces(given.at(0, "path"), starlette_paths)
         for methods, handler in handlers.items()

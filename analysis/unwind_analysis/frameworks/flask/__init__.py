@@ -59,12 +59,12 @@ FLASK = Framework(
     title="Flask",
     covers=(
         "Blueprints, class views, `app.config`, `before_request` and decorators, `DispatcherMiddleware`, "
-        "flask-smorest"
+        "flask-smorest, APIFlask"
     ),
     omits="Static files; WSGI middleware; `.cfg` settings; views of extensions such as Flask-Admin",
     matching=Matching.MOST_SPECIFIC,
     language="python",
-    packages=("flask", "flask_restful", "flask_restx", "flask_restplus", "flask_smorest"),
+    packages=("flask", "flask_restful", "flask_restx", "flask_restplus", "flask_smorest", "apiflask"),
     triggers=(re.compile(rb"Flask\("), re.compile(rb"DispatcherMiddleware\("), *_ROUTING_TRIGGERS),
     classify=lambda call: _classify("Flask", call),
     install=install_flask,
@@ -88,7 +88,7 @@ FLASK_RESTFUL = replace(
     name="flask-restful",
     title="Flask-RESTful",
     covers="Resources on an application or a blueprint, prefixes, `init_app`, decorators",
-    omits="`url_part_order`; resources added after `init_app` are listed, though not served",
+    omits="`url_part_order`",
     packages=("flask_restful",),
     triggers=(re.compile(rb"Api\("), re.compile(rb"resource\(")),
     classify=_classify_api,

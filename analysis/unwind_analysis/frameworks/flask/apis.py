@@ -1,4 +1,4 @@
-"""The `Api` objects of Flask-RESTful, Flask-RESTX and flask-smorest, and RESTX's namespaces."""
+"""The `Api` objects of Flask-RESTful, Flask-RESTX and flask-smorest, RESTX's namespaces, and APIFlask."""
 
 from functools import partial
 
@@ -10,13 +10,14 @@ from unwind_analysis.evaluate.values import (
     Builtin,
     Class,
     Const,
+    Library,
     Native,
     Value,
     is_none,
     unknown_from,
 )
 from unwind_analysis.frameworks.flask.rules import is_set, rule_paths
-from unwind_analysis.frameworks.flask.scaffold import Blueprint, add_routes, decorator, or_empty
+from unwind_analysis.frameworks.flask.scaffold import Application, Blueprint, add_routes, decorator, or_empty
 from unwind_analysis.frameworks.flask.views import listed_decorators
 from unwind_analysis.routing.recorder import Recorder, RouterValue, alternatives, mount_of, router_of
 from unwind_analysis.routing.records import Mount, Piece, Variant
@@ -27,6 +28,7 @@ _RESTX_DESCRIPTIONS = {
     *("vendor", "hide", "deprecated"),
 }
 _SMOREST_DESCRIPTIONS = {"arguments", "response", "alt_response", "paginate", "doc", "etag"}
+_APIFLASK_DESCRIPTIONS = {"input", "output", "doc"}
 _TAKE_NO_ARGUMENTS = ("hide", "deprecated", "etag")
 
 
@@ -87,7 +89,8 @@ class Api(_Resources):
         self._prefix = self.slots["prefix"] = given.get(1 if is_restful else None, "prefix") or NONE
         if not is_none(self._prefix):
             self.router.prefixes = self._prefix_pieces()
-        self._init_app(self, recorder.vm, Arguments([given.get(0, "app") or NONE]))
+        self.slots["app"] = given.get(0, "app") or NONE
+        self._init_app(self, recorder.vm, Arguments([self.slots["app"]]))
 
     def is_a(self, class_name: str) -> bool:
         return class_name == "Api"
@@ -111,10 +114,16 @@ class Api(_Resources):
             self.router.prefixes = self._prefix_pieces()
         for conditions, value in alternatives(given.at(0, "app")):
             if host := router_of(value):
-                self.recorder.add(host, mount_of(self.recorder.implied_piece(), self), conditions)
+                mount = self.recorder.add(host, mount_of(self.recorder.implied_piece(), self), conditions)
+                if host.is_app and self.router.framework == "flask-restful":
+                    self.recorder.after_sweep.append(partial(self._settle, this, mount))
             elif not is_none(value):
                 self.passed_to("an application that is not known")
         return NONE
+
+    def _settle(self, this: Value, mount: Mount) -> None:
+        """Flask-RESTful's `init_app` does not keep the application, so later resources never reach it."""
+        mount.is_copy = is_none(self.recorder.vm.member(this, "app"))
 
     def _add_namespace(self, vm: Machine, given: Arguments) -> Value:
         path = given.get(1, "path") or NONE
@@ -136,6 +145,16 @@ class Api(_Resources):
 class SmorestBlueprint(Blueprint):
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         return _description(name) if name in _SMOREST_DESCRIPTIONS else super().member(vm, name, this)
+
+
+class ApiFlask(Application):
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return _apiflask_decorator(name) or super().member(vm, name, this)
+
+
+class ApiBlueprint(Blueprint):
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return _apiflask_decorator(name) or super().member(vm, name, this)
 
 
 class SmorestApi(Native):
@@ -160,6 +179,12 @@ class SmorestApi(Native):
         app = unknown_from(self._app) if is_none(self._app) else self._app
         arguments = Arguments([given.at(0, "blp")], given.named, [], given.is_open)
         return vm.call_with(vm.member(app, "register_blueprint"), arguments)
+
+
+def _apiflask_decorator(name: str) -> Value | None:
+    if name == "auth_required":
+        return Library("apiflask.auth_required")
+    return _description(name) if name in _APIFLASK_DESCRIPTIONS else None
 
 
 def _description(name: str) -> Value:

@@ -5,7 +5,14 @@ from functools import partial
 
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import NONE, Arguments, Library, Native, Obj, Value, native_of
-from unwind_analysis.frameworks.flask.apis import Api, Namespace, SmorestApi, SmorestBlueprint
+from unwind_analysis.frameworks.flask.apis import (
+    Api,
+    ApiBlueprint,
+    ApiFlask,
+    Namespace,
+    SmorestApi,
+    SmorestBlueprint,
+)
 from unwind_analysis.frameworks.flask.config import find_modules, import_string
 from unwind_analysis.frameworks.flask.dispatcher import dispatch
 from unwind_analysis.frameworks.flask.scaffold import Application, Blueprint, Rule
@@ -15,7 +22,9 @@ from unwind_analysis.routing.recorder import Recorder, RouterValue
 
 def install_flask(recorder: Recorder) -> None:
     vm = recorder.vm
-    _install_scaffolds(recorder, "flask", "Flask")
+    on_use = _install_scaffolds(recorder, "flask", "Flask")
+    _install_class(vm, ("apiflask.APIFlask",), lambda _: ApiFlask(recorder, "flask", on_use))
+    _install_class(vm, ("apiflask.APIBlueprint",), partial(ApiBlueprint, recorder, "flask"))
     for path in ("werkzeug.middleware.dispatcher", "werkzeug.wsgi"):
         vm.library[f"{path}.DispatcherMiddleware"] = partial(dispatch, recorder)
     # Their `route` registers a WebSocket, and must not be taken for that of the application that they hold.
@@ -44,7 +53,8 @@ def install_restx(recorder: Recorder) -> None:
     vm.routing_members |= Api.member_names
 
 
-def _install_scaffolds(recorder: Recorder, package: str, class_name: str) -> None:
+def _install_scaffolds(recorder: Recorder, package: str, class_name: str) -> Callable[[Value], None]:
+    """Return what makes an application the `current_app`."""
     vm = recorder.vm
     entered: list[Value] = []
 
@@ -61,6 +71,7 @@ def _install_scaffolds(recorder: Recorder, package: str, class_name: str) -> Non
     vm.library["werkzeug.utils.import_string"] = import_string
     vm.library["werkzeug.utils.find_modules"] = find_modules
     vm.routing_members |= Blueprint.member_names
+    return entered.append
 
 
 def _install_class(vm: Machine, paths: tuple[str, ...], make: Callable[[Arguments], Native]) -> None:

@@ -26,7 +26,7 @@ from unwind_analysis.routing.records import Callee
 PLAIN_VIEWS = ("flask.views.View", "quart.views.View")
 METHOD_VIEWS = (
     *("flask.views.MethodView", "quart.views.MethodView", "flasgger.SwaggerView"),
-    *("flask_apispec.MethodResource", "flask_apispec.views.MethodResource"),
+    *("apiflask.views.MethodView", "flask_apispec.MethodResource", "flask_apispec.views.MethodResource"),
     *(f"flask_{name}.Resource" for name in ("restful", "restx", "restplus", "restx.resource")),
 )
 _EMPTY_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol")

@@ -192,7 +192,11 @@ class ExpressionLowering(Lowering, ABC):
             name = self.text(node)
             return ir.Name(name, self.outer_names.get(name, ir.Binding.FUNCTION))
         if node is None or node.type not in _SEQUENCE_TARGETS:
-            return self.lower(node)
+            match lowered := self.lower(node):
+                case ir.Operator("slice", (ir.Member() as whole, ir.Literal(None), ir.Literal(None))):
+                    # Seen through its owner, `a.b[:] = …` does what `a.b = …` does.
+                    return whole
+            return lowered
         parts = (
             ir.Part(None, self.target(first_child(part)))
             if part.type.startswith("list_splat")
