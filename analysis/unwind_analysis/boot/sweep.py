@@ -53,6 +53,8 @@ class Sweep:
         others = [identity for identity, holder in holders.items() if holder.kinds != {SiteKind.ROUTER}]
         for identity in sorted(others, key=lambda identity: bool(identity[1])):
             self._reach(identity, as_entry=False)
+        for identity in makers:
+            self._retry_factory(identity)
         self._run_hooks(self._recorder.after_sweep)
 
     def is_superseded(self, swept: BodyId | None) -> bool:
@@ -136,6 +138,19 @@ class Sweep:
         self._try_callers(function, step, depth, needs_caller=needs_caller)
         if step not in self._vm.entered:
             self._call_alone(function, step)
+
+    def _retry_factory(self, step: BodyId) -> None:
+        """If a factory's defaults leave most routers unmounted, its callers may be handing them in."""
+        function = self._vm.definitions.get(step)
+        if not isinstance(function, Closure):
+            return
+        body, routers = self._reads.body(*step), self._recorder.routers
+        mounted = {one.child for router in routers for one in router.records if isinstance(one, Mount)}
+        loose = [one for one in routers if one.records and not one.is_app and one not in mounted]
+        served = {one.child for app in routers if app.is_app for one in app.records if isinstance(one, Mount)}
+        defaults = [one.default for one in body.parameters] if body else []
+        if defaults and all(defaults) and len(loose) > len(served):
+            self._try_callers(function, step, 0, needs_caller=True)
 
     def _is_settled(self, swept: BodyId) -> bool:
         records = [one for router in self._recorder.routers for one in router.records if one.swept == swept]
