@@ -215,15 +215,6 @@ def _copy_map(vm: Machine, given: Arguments) -> Value:
     return NONE
 
 
-def _set_viper_default(vm: Machine, given: Arguments) -> Value:
-    vm.write(vm.module("viper"), text_of(given.at(0)), given.at(1))
-    return NONE
-
-
-def _read_viper(vm: Machine, given: Arguments) -> Value:
-    return common.setting(given.at(0), vm.read(vm.module("viper"), text_of(given.at(0))) or NONE)
-
-
 BUILTINS: dict[str, Handler] = {
     "len": _length,
     "append": _append,
@@ -281,8 +272,6 @@ FUNCTIONS: dict[str, Handler] = {
     "sync.Once{}": lambda *_: _Once(),
     "sync.OnceFunc": first_argument,
     "sync.OnceValue": first_argument,
-    "github.com/spf13/viper.SetDefault": _set_viper_default,
-    "github.com/spf13/viper.GetString": _read_viper,
     **{
         f"{package}.{kind}": lambda _, given: flag(given.at(0), given.at(len(given.positional) - 2))
         for package in ("flag", "flag.NewFlagSet()", "github.com/spf13/pflag")

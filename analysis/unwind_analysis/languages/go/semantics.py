@@ -40,7 +40,7 @@ from unwind_analysis.languages.go import injection, library, structs, wrapping
 from unwind_analysis.languages.go.names import TYPE
 from unwind_analysis.languages.go.packages import Package, Packages
 from unwind_analysis.languages.go.resolution import Resolver, library_name, without_version
-from unwind_analysis.languages.go.settings import Settings
+from unwind_analysis.languages.go.settings import Settings, instantiated
 from unwind_analysis.limits import MAX_LOOP_ROUNDS
 
 _COMMAND_LIBRARIES = ("github.com/spf13/cobra.", "github.com/urfave/cli.", "gopkg.in/urfave/cli.")
@@ -66,7 +66,7 @@ class GoSemantics(Semantics):
 
     def start(self, vm: Machine) -> None:
         self._programs = self._packages.find_programs(vm)
-        vm.library |= injection.functions(self._call_function)
+        vm.library |= injection.functions(self._call_function) | self._settings.functions()
         vm.library_values |= {path: partial(Const, text) for path, text in library.CONSTANTS.items()}
 
     def entry_points(self) -> list[str]:
@@ -168,7 +168,8 @@ class GoSemantics(Semantics):
                     vm.item(whole, Const(position)) if is_told else unknown_from(whole) if position else whole
                 )
             case "subscript", [owner, key]:
-                return owner if isinstance(owner, Closure | Class | Library) else vm.item(owner, key)
+                is_generic = isinstance(owner, Closure | Class | Library)
+                return instantiated(owner, key) if is_generic else vm.item(owner, key)
             case "slice", [owner, *bounds]:
                 return common.sliced(vm, owner, bounds)
             case "look up", [owner, key]:
