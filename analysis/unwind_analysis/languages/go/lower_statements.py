@@ -14,6 +14,7 @@ from unwind_analysis.syntax import children, first_child
 _RESULTS = "<results>"
 _SUBJECT = "<subject>"
 _ENDS_PROGRAM = re.compile(r"^(panic|os\.Exit)\(|\.(Fatal|Panic)(f|ln|w)?\(")
+_ALWAYS_ENDS = re.compile(r"^(panic|os\.Exit)\b|log|zap|sugar|^l\.", re.IGNORECASE)
 _LOGS = re.compile(
     r"^fmt\.F?[pP]rint|(\bs?log|[lL]ogger|logrus|zap)(\(\))?\.(Print|Debug|Info|Warn|Error|With)"
 )
@@ -71,7 +72,7 @@ class StatementLowering(ExpressionLowering, ABC):
             return (self.lower(inner),)
         callee = self.field_text(inner, "function") + "("
         is_one_call = "func(" not in callee
-        if is_one_call and _ENDS_PROGRAM.search(callee):
+        if is_one_call and _ENDS_PROGRAM.search(callee) and not _only_checks(node, callee):
             calls = (
                 one for one in children(inner.child_by_field_name("arguments")) if one.type == inner.type
             )
@@ -227,3 +228,8 @@ class StatementLowering(ExpressionLowering, ABC):
 
 def local(name: str) -> ir.Name:
     return ir.Name(name, ir.Binding.BLOCK)
+
+
+def _only_checks(statement: Node, callee: str) -> bool:
+    """More statements follow `check.Panic(err)`, which stops only for an error. A logger always stops."""
+    return statement not in children(statement.parent)[-1:] and not _ALWAYS_ENDS.search(callee)
