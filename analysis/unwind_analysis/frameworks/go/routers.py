@@ -36,7 +36,7 @@ from unwind_analysis.frameworks.go.handlers import (
 from unwind_analysis.frameworks.go.paths import braces
 from unwind_analysis.routing.places import current_call
 from unwind_analysis.routing.recorder import Recorder, flattened, mount_of
-from unwind_analysis.routing.records import Callee, Mount, Piece, Record, Route, Router, Use
+from unwind_analysis.routing.records import ANY, Callee, Mount, Piece, Record, Route, Router, Use
 
 EVERYTHING_BELOW = "{*rest}"
 UPPER_CASE_VERBS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "CONNECT", "TRACE", "QUERY")
@@ -143,7 +143,7 @@ class GoRouter(NestedRouter, ABC):
                 made = []
             elif _has_no_endpoints(core, piece, is_subtree=is_subtree):
                 made = [Use(piece=_base(piece))]
-            elif isinstance(core, Unknown | Library) and is_subtree and may_be_router:
+            elif is_subtree and may_be_router and _may_hold_routes(core, methods):
                 made = [mount_of(_base(piece), core)]
             else:
                 described = (
@@ -191,6 +191,11 @@ def _has_no_endpoints(core: Value, piece: Piece, *, is_subtree: bool) -> bool:
             return is_subtree or piece.template.endswith("/")
         return _NO_ENDPOINT.search(core.path) is not None
     return _GRPC_SERVICE.fullmatch(piece.template) is not None
+
+
+def _may_hold_routes(core: Value, methods: tuple[str, ...]) -> bool:
+    """A library's handler that is given only some methods is one endpoint."""
+    return isinstance(core, Unknown) or (isinstance(core, Library) and methods == (ANY,))
 
 
 def _only_passes_on(vm: Machine, piece: Piece) -> bool:
