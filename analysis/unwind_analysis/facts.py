@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from unwind_analysis.config import Remedy
+from unwind_analysis.evaluate.values import GAP
 from unwind_analysis.routing import templates
+from unwind_analysis.routing.records import ANY
 from unwind_analysis.text import Span
 from unwind_model.findings import Severity
 from unwind_model.spec import Protocol, Resolution, Role
@@ -111,7 +113,9 @@ class Surface:
 
     @property
     def title(self) -> str:
-        return f"{', '.join(self.methods) or 'Everything under'} {templates.display(self.template) or '/'}"
+        is_one_path = self.covers == ((ANY, self.template),) and not self.template.endswith(GAP)
+        unknown = "Unknown methods of" if is_one_path or self.kind == "unmounted" else "Everything under"
+        return f"{', '.join(self.methods) or unknown} {templates.display(self.template) or '/'}"
 
 
 class Opaque(NamedTuple):
