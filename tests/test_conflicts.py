@@ -71,3 +71,8 @@ def test_a_django_project_may_replace_a_route_of_the_auth_app(root):
     """
     analysis = analyse(root, {"settings.py": 'ROOT_URLCONF = "urls"', "urls.py": code})
     assert [code for code, _ in findings(analysis)] == ["duplicate-route"]
+
+
+def test_options_may_be_repeated(root):
+    lines = [f'app.options("/a", {ENDS});'] * 2
+    assert findings(analyse(root, {"app.js": express_app(*lines)})) == []

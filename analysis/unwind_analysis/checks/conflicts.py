@@ -10,7 +10,8 @@ def check_conflicts(routing: Routing, where: Callable[[Span], str]) -> Iterator[
     reported = set()
     for is_duplicate, route, winner in routing.conflicts:
         registration, place = route.registration, where(winner.registration.focus)
-        if registration in reported:
+        # Projects list OPTIONS on each route of a path for CORS, and any one of them will do.
+        if registration in reported or route.method == "OPTIONS":
             continue
         reported.add(registration)
         if is_duplicate:
