@@ -201,3 +201,20 @@ def test_a_model_that_raises_costs_one_fact_outside_tests(root, monkeypatch, cap
     monkeypatch.setattr(Machine, "strict", False)
     assert titles(analyse(root, files)) == ["GET /ok"]
     assert "app.js" in caplog.text
+
+
+def test_packages_that_pip_put_into_the_project_are_skipped(root):
+    app = 'from fastapi import FastAPI\napp = FastAPI()\napp.get("/{}")(print)\n'
+    files = {
+        "libs/a-1.dist-info/METADATA": "",
+        "libs/b-1.dist-info/METADATA": "",
+        "libs/a/demo.py": app.format("no"),
+    }
+    assert titles(analyse(root, {**files, "main.py": app.format("yes")})) == ["GET /yes"]
+
+
+def test_searching_a_long_list_costs_steps(root):
+    lookups = "const known = [" + "0,\n" * 8_000 + "];" + "known.includes(1);" * 10
+    project = Project(write_files(root, {"app.js": express_app(lookups)}))
+    project.analyse()
+    assert project.work["steps"] >= 10_000

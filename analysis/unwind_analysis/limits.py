@@ -9,6 +9,8 @@ MAX_DOCUMENT_DEPTH = 200
 MAX_REFERENCE_HOPS = 16
 
 # A step is one statement, call or loop round.
+# Going through this many items of a list or a map costs one too.
+ITEMS_PER_STEP = 8
 BOOT_STEPS = 3_000_000
 # For one module, or one call that is known to take part in routing.
 WIRING_STEPS = 200_000

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from unwind_analysis.limits import BOOT_STEPS, CALL_STEPS, PATIENCE_SHARE, WIRING_STEPS
+from unwind_analysis.limits import BOOT_STEPS, CALL_STEPS, ITEMS_PER_STEP, PATIENCE_SHARE, WIRING_STEPS
 
 _STEPS_BETWEEN_POLLS = 256
 
@@ -35,6 +35,9 @@ class Budget:
         # The files in which a module or a wiring function was cut short.
         self.overran: set[str] = set()
         self._is_cancelled = is_cancelled
+
+    def go_through(self, items: int) -> None:
+        self.steps += items // ITEMS_PER_STEP
 
     def step(self) -> None:
         self.steps += 1

@@ -180,6 +180,7 @@ def entries(vm: Machine, value: Value) -> list[Value]:
     if not isinstance(value, Obj):
         return [] if is_none(value) or isinstance(value, Closure) else [vm.many(value)]
     pairs: list[Value] = []
+    vm.budget.go_through(len(value.slots))
     for key in list(value.slots):
         name = value.keys.get(key) or Const(key if isinstance(key, str) else None)
         found = vm.read(value, key) or NONE

@@ -94,6 +94,7 @@ def contains(vm: Machine, container: Value, wanted: Value) -> Value:
         return Const(found is not None, (), wanted.assumed)
     if not isinstance(container, Seq):
         return unknown_from(container)
+    vm.budget.go_through(len(container.items))
     outcomes = [equals(item, wanted) for item in container.items]
     if match := next((o for o in outcomes if isinstance(o, Const) and o.value), None):
         return match

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -75,7 +75,7 @@ def list_files(root: Path, is_wanted: Callable[[str], bool]) -> Listing:
         except OSError as error:
             listing.problems[folder or "."] = f"cannot be listed: {error.strerror}"
             continue
-        if folder and not _ENVIRONMENT_MARKERS.isdisjoint(entries):
+        if folder and _holds_installed_packages(entries):
             listing.skipped_folders.add(folder)
             continue
         prefix = f"{folder}/" if folder else ""
@@ -102,6 +102,12 @@ def is_test(path: str) -> bool:
 
 def is_never_source(folder_name: str) -> bool:
     return folder_name in _DEPENDENCY_FOLDERS or (folder_name.startswith(".") and folder_name != _URL_FOLDER)
+
+
+def _holds_installed_packages(names: Collection[str]) -> bool:
+    """Recognise an environment, or the target of `pip install --target`. A project may have one record."""
+    records = sum(name.endswith(".dist-info") for name in names)
+    return records > 1 or not _ENVIRONMENT_MARKERS.isdisjoint(names)
 
 
 def _is_skipped_folder(entry: os.DirEntry[str], siblings: dict[str, os.DirEntry[str]]) -> bool:
