@@ -1,6 +1,7 @@
 """The Spec and OpenAPI documents as text, the same for the CLI and for editors."""
 
 import json
+import re
 from typing import Any
 
 import yaml
@@ -20,9 +21,9 @@ def openapi_data(spec: Spec, service: str | None, folder_name: str) -> dict[str,
 def to_text(data: dict[str, Any], *, is_json: bool) -> str:
     if is_json:
         # Asked to indent, the standard library leaves its C encoder and takes many times as long.
-        # It is still needed for its escapes, which suit a terminal of any encoding.
         text = TypeAdapter(dict[str, Any]).dump_json(data, indent=2).decode()
-        return (text if text.isascii() else json.dumps(data, indent=2)) + "\n"
+        # Escapes suit a terminal of any encoding.
+        return re.sub(r"[^\x00-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text) + "\n"
     # Going through JSON unshares equal objects, which YAML would write as anchors.
     unshared = json.loads(json.dumps(data))
     return yaml.dump(unshared, Dumper=_DUMPER, sort_keys=False, allow_unicode=True, width=1000)
