@@ -6,9 +6,11 @@ VSIX := dist/unwind.vsix
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test lint format accuracy bench docs vsix screenshots
+.PHONY: setup libraries demo test lint format accuracy bench docs vsix screenshots
 
 setup: .venv/.tools
+
+libraries: .venv/.tools $(NODE_PROJECTS:%=%/node_modules/.installed)
 
 demo: .venv/.product
 	$(BIN)/unwind scan examples/shop
@@ -20,7 +22,7 @@ test: lint vsix
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -rs
 	npm --prefix editors/vscode run --silent test
 
-lint: .venv/.tools $(NODE_PROJECTS:%=%/node_modules/.installed)
+lint: libraries
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
