@@ -55,6 +55,11 @@ class Registration(NamedTuple):
         return self.name._replace(end=max(self.name.end, self.path.end if self.path else 0))
 
     @property
+    def own_part(self) -> Span:
+        """In a chain of calls, each call's own part starts at its name."""
+        return self.call._replace(start=self.name.start)
+
+    @property
     def focus(self) -> Span:
         return self.path if self.path and self.path.start > self.name.start else self.name
 

@@ -143,6 +143,12 @@ class Lowering(ABC):
     def text(self, node: Node | None) -> str:
         return "" if node is None else self.source[node.start_byte : node.end_byte].decode(errors="replace")
 
+    def number(self, node: Node, *, is_integer: bool) -> ir.Node:
+        try:
+            return ir.Literal(int(self.text(node), 0) if is_integer else float(self.text(node)))
+        except ValueError:
+            return ir.Opaque("it is computed at run time")
+
     def field_text(self, node: Node, name: str) -> str:
         return self.text(node.child_by_field_name(name))
 

@@ -67,13 +67,16 @@ def _outline(view: View) -> list[types.DocumentSymbol]:
         )
 
     symbols = [
-        # In a chain of calls, each call's own part starts at its name.
         symbol(
-            route.title, route.handler.name, types.SymbolKind.Function, call._replace(start=name.start), name
+            route.title,
+            route.handler.name,
+            types.SymbolKind.Function,
+            registration.own_part,
+            registration.name,
         )
         for routes in view.registrations()
         for route in routes
-        for call, name in [route.registration[:2]]
+        for registration in [route.registration]
     ]
     symbols += [
         symbol(

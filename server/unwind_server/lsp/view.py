@@ -61,7 +61,7 @@ class View:
         return (
             self.routes_at(offset)
             or [route for route in routes if any(map(is_on_line, _spans_of(route)))]
-            or [route for route in routes if is_on_line(_own_part(route))]
+            or [route for route in routes if is_on_line(route.registration.own_part)]
             or [route for route, one in matches if is_on_line(one.whole) or is_on_line(one.path_span)]
         )
 
@@ -94,11 +94,6 @@ class View:
             for uri, own in changes.items()
         )
         return types.WorkspaceEdit(document_changes=[*created.values(), *edited])
-
-
-def _own_part(route: Route) -> Span:
-    """In a chain of calls, each call's own part starts at its name."""
-    return route.registration.call._replace(start=route.registration.name.start)
 
 
 def _spans_of(route: Route) -> list[Span]:

@@ -38,11 +38,7 @@ class ExpressionLowering(Lowering, ABC):
         return ir.Literal(None)
 
     def on_integer(self, node: Node) -> ir.Node:
-        try:
-            text = self.text(node)
-            return ir.Literal(int(text, 0) if node.type == "integer" else float(text))
-        except ValueError:
-            return ir.Opaque("it is computed at run time")
+        return self.number(node, is_integer=node.type == "integer")
 
     on_float = on_integer
 
