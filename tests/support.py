@@ -27,9 +27,9 @@ class Case:
     inserts: list[str]
 
 
-def load_cases():
+def load_cases(folder="fixtures"):
     cases = []
-    for path in sorted((ROOT / "tests" / "fixtures").glob("[a-z]*.md")):
+    for path in sorted((ROOT / "tests" / folder).glob("[a-z]*.md")):
         for section in path.read_text().split("\n## ")[1:]:
             files = dict(_BLOCK.findall(section))
             expected = files.pop("expected").splitlines()

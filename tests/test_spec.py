@@ -25,7 +25,9 @@ def test_an_endpoint_has_its_id_handler_parameters_and_every_contributing_line()
     assert endpoint["id"] == "endpoint:src/routes/orders.ts:POST /api/orders/{id}/pay"
     assert (endpoint["service"], endpoint["priority"], endpoint["confidence"]) == ("shop", "MUST", 0.95)
     assert endpoint["handler"]["id"] == "function:src/routes/orders.ts:payOrder"
-    assert endpoint["parameters"] == [{"name": "id", "in": "path", "required": True, "schema": {}}]
+    assert [(one["name"], one["in"], one["required"]) for one in endpoint["parameters"]] == [
+        ("id", "path", True)
+    ]
     assert [one["name"] for one in endpoint["middleware"]] == [
         "express.json()",
         "requireRole(…)",

@@ -5,7 +5,9 @@ from typing import Any
 
 from unwind_analysis import facts
 from unwind_analysis.analysis import Analysis
+from unwind_analysis.details import Details
 from unwind_analysis.routing import templates
+from unwind_analysis.storing import Storer
 from unwind_analysis.text import Span
 from unwind_model.ids import endpoint_id, function_id
 from unwind_model.spec import (
@@ -13,7 +15,6 @@ from unwind_model.spec import (
     Handler,
     Middleware,
     OpaqueSurface,
-    Parameter,
     Provenance,
     Role,
     Service,
@@ -23,7 +24,7 @@ from unwind_model.spec import (
 )
 
 
-def compile_spec(analysis: Analysis, files: list[SourceFile]) -> Spec:
+def compile_spec(analysis: Analysis, files: list[SourceFile], details: Details) -> Spec:
     routing = analysis.routing
     # One file can register the same method and path twice, as Express allows. That is one endpoint.
     grouped: defaultdict[tuple[str, str, str, str], list[facts.Route]] = defaultdict(list)
@@ -39,11 +40,19 @@ def compile_spec(analysis: Analysis, files: list[SourceFile]) -> Spec:
         )
         for service in routing.services
     ]
+    chosen = {key: min(routes, key=lambda one: bool(one.conditions)) for key, routes in grouped.items()}
+    contracts = {key: details.contract(route) for key, route in chosen.items()}
+    storer = Storer(analysis, details.span, (s for one in contracts.values() for s in one.schemas()))
     return Spec(
         services=services,
         endpoints=[
-            _endpoint(analysis, routes, is_ambiguous=uses[key[1:]] > 1) for key, routes in grouped.items()
+            _endpoint(
+                analysis, routes, storer.endpoint_fields(contracts[key]), is_ambiguous=uses[key[1:]] > 1
+            )
+            for key, routes in grouped.items()
         ],
+        entities=[storer.entity(entity, None) for entity in details.entities()],
+        schemas=storer.named_schemas(),
         unresolved=[_surface(analysis, one) for one in routing.surfaces if one.kind == "unresolved"],
         unmounted=[_surface(analysis, one) for one in routing.surfaces if one.kind == "unmounted"],
         opaque=[
@@ -58,7 +67,9 @@ def compile_spec(analysis: Analysis, files: list[SourceFile]) -> Spec:
     )
 
 
-def _endpoint(analysis: Analysis, routes: list[facts.Route], *, is_ambiguous: bool) -> Endpoint:
+def _endpoint(
+    analysis: Analysis, routes: list[facts.Route], contract: dict[str, Any], *, is_ambiguous: bool
+) -> Endpoint:
     route = min(routes, key=lambda one: bool(one.conditions))
     steps = dict.fromkeys(step for one in (route, *routes) for step in one.steps)
     return Endpoint(
@@ -70,7 +81,7 @@ def _endpoint(analysis: Analysis, routes: list[facts.Route], *, is_ambiguous: bo
         conditions=list(route.conditions),
         assumptions=list(route.assumptions),
         hidden=route.is_hidden,
-        parameters=[_path_parameter(route, name) for name in templates.parameter_names(route.template)],
+        **contract,
         handler=_handler(analysis, route.handler),
         middleware=[
             Middleware(name=one.name or "anonymous", conditional=one.is_conditional, **_place(analysis, one))
@@ -79,12 +90,6 @@ def _endpoint(analysis: Analysis, routes: list[facts.Route], *, is_ambiguous: bo
         confidence=route.confidence,
         provenance=[_provenance(analysis, step.role, step.span, route.framework) for step in steps],
     )
-
-
-def _path_parameter(route: facts.Route, name: str) -> Parameter:
-    pattern = dict(route.patterns).get(name)
-    schema = {"type": "string", "pattern": f"^(?:{pattern})$"} if pattern else {}
-    return Parameter.model_validate({"name": name, "in": "path", "required": True, "schema": schema})
 
 
 def _handler(analysis: Analysis, handler: facts.Function) -> Handler:

@@ -1,11 +1,12 @@
 """What the engine knows of a workspace, with positions. All of it is immutable."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from unwind_analysis.config import Remedy
 from unwind_analysis.evaluate.values import GAP
 from unwind_analysis.routing import templates
+from unwind_analysis.routing.linker import LinkedRoute
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.text import Span
 from unwind_model.findings import Severity
@@ -89,6 +90,7 @@ class Route:
     is_hidden: bool
     steps: tuple[Step, ...]
     layers: tuple[str, ...]
+    linked: LinkedRoute = field(compare=False, repr=False)
 
     @property
     def path(self) -> str:

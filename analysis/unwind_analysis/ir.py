@@ -20,6 +20,7 @@ THIS = "<this>"
 OWNER = "<class>"
 IS_ENTRY = "<is entry>"
 DECORATED = "<decorated>"
+CAUGHT = "<caught>"
 # The name of the argument that is a block, in a language whose calls can have one.
 BLOCK = "<block>"
 
@@ -209,6 +210,17 @@ class Function(Node):
 
 
 @dataclass(slots=True)
+class Deferred(Node):
+    """An expression that only describes data, such as a schema. It is what its body returns.
+
+    Start-up does not read the body, so an edit within it leaves the routes alone.
+    """
+
+    body: BodyKey
+    at: Site
+
+
+@dataclass(slots=True)
 class Declaration(Node):
     """What reflection tells of a class or a member, in a language whose annotations do not run."""
 
@@ -245,12 +257,16 @@ class Unpack(Node):
 
 @dataclass(slots=True)
 class Assign(Node):
-    """`at` is the target, where assigning to it exports the value."""
+    """`at` is the target, where assigning to it exports the value or declares a member.
+
+    Here and below, `annotation` names only the class that matters to start-up, and `full_type` is all of it.
+    """
 
     target: Node
     value: Node
     annotation: Node | None = None
     at: Site | None = None
+    full_type: Node | None = None
 
 
 @dataclass(slots=True)
@@ -261,6 +277,8 @@ class Field(Node):
     value: Node | None
     annotation: Node | None
     declaration: Declaration | None = None
+    full_type: Node | None = None
+    at: Site | None = None
 
 
 @dataclass(slots=True)
@@ -296,9 +314,18 @@ class While(Node):
 
 
 @dataclass(slots=True)
+class Catch(Node):
+    """Without `types`, it catches everything."""
+
+    body: Block
+    types: Block = ()
+    target: Node | None = None
+
+
+@dataclass(slots=True)
 class Try(Node):
     body: Block
-    handler: Block
+    catches: tuple[Catch, ...]
     final: Block
 
 
@@ -306,6 +333,7 @@ class Try(Node):
 class Jump(Node):
     exit: Exit
     value: Node | None = None
+    at: Site | None = None
 
 
 class Imported(NamedTuple):
@@ -342,6 +370,8 @@ class Parameter(Node):
     passing: Passing = Passing.POSITIONAL
     default: Node | None = None
     annotation: Node | None = None
+    full_type: Node | None = None
+    at: Site | None = None
 
 
 @dataclass(slots=True)
@@ -351,6 +381,7 @@ class Body(Node):
     returns: Node | None = None
     is_generator: bool = False
     called_names: frozenset[str | None] = frozenset()
+    full_type: Node | None = None
 
 
 def label(node: Node | None) -> str | None:

@@ -49,6 +49,22 @@ MAX_PATTERN_REPEATS = 4
 # How many folders down the `app` and `lib` folders of a Ruby package are looked for.
 MAX_PACKAGE_DEPTH = 5
 
+# How many calls down from a handler or a middleware a request is followed.
+MAX_HELPER_DEPTH = 4
+# For one handler or middleware. Each call may use half of what its caller has left.
+REQUEST_STEPS = 4_000
+# For a call that is not given the request: from the handler, whose response it may shape, and from elsewhere.
+SERVICE_STEPS = 600
+ASIDE_STEPS = 120
+# How many of an endpoint's inputs are tried, one at a time, to see whether it can do without them.
+MAX_PROBES = 24
+MAX_RETURNS = 64
+MAX_SHAPE_DEPTH = 8
+MAX_SCHEMA_DEPTH = 40
+# Named schemas that lead to one another. Only a generic that keeps growing gets this far.
+MAX_DEFINITION_DEPTH = 200
+MAX_INPUT_DEPTH = 4
+
 MAX_PATH_VARIANTS = 32
 MAX_MOUNT_DEPTH = 40
 MAX_LINKED_RECORDS = 100_000

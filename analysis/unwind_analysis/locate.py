@@ -152,6 +152,7 @@ class Locator:
             is_hidden=route.is_hidden or trail.is_hidden,
             steps=self._steps(linked, registration),
             layers=tuple(dict.fromkeys(router.framework for router in trail.routers)),
+            linked=linked,
         )
 
     def _steps(self, linked: LinkedRoute, registration: Registration) -> tuple[Step, ...]:

@@ -11,6 +11,7 @@ from unwind_analysis.boot.units import Units, is_own_file
 from unwind_analysis.checks.damage import is_damaged
 from unwind_analysis.compile import compile_spec
 from unwind_analysis.config import CONFIG_FILE, Config, read_config
+from unwind_analysis.details import Details
 from unwind_analysis.drift.compare import compare
 from unwind_analysis.drift.documents import Documents
 from unwind_analysis.languages import LANGUAGES, SOURCE_SUFFIXES, language_of
@@ -29,6 +30,8 @@ class Project:
         # Counts `attempts` at a boot, completed `boots` that found a framework, and their `steps`.
         self.work: Counter[str] = Counter()
         self._units = Units(self.workspace)
+        # It answers for the latest analysis, and counts the `contracts` and the `machines` that it makes.
+        self.details = Details(self._units, self.work)
         self._documents = Documents(self.workspace)
         self._opaque = OpaqueIndex(self.workspace.text, self._units.get)
         self._config = Config()
@@ -62,6 +65,7 @@ class Project:
         routing = replace(routing, opaque=self._opaque.update(self._changed))
         report("Comparing with OpenAPI documents")
         drift = compare(routing, self._documents.update(self._changed))
+        self.details.update(self._boots, self._changed)
         self._changed = set()
         spent = {path: problem for result in boots for path, problem in result.problems.items()}
         problems = self.workspace.listing_problems | self._problems | spent
@@ -74,7 +78,7 @@ class Project:
 
     def spec(self) -> Spec:
         analysis = self.analyse()
-        return compile_spec(analysis, self.files(analysis))
+        return compile_spec(analysis, self.files(analysis), self.details)
 
     def files(self, analysis: Analysis) -> list[SourceFile]:
         """Return each source file with the tier it reached, and each other file that has a problem."""

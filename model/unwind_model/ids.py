@@ -12,6 +12,11 @@ def function_id(file: str, qualified_name: str, *, is_method: bool) -> str:
     return f"{'method' if is_method else 'function'}:{file}:{qualified_name}"
 
 
+def entity_id(file: str, name: str, table: str | None) -> str:
+    """Name an entity by its table or, if no ORM stores it, by its own name."""
+    return f"table:{file}:{table}" if table else f"entity:{file}:{name}"
+
+
 def operation_id(file: str, name: str) -> str:
     """Name a piece of behaviour, such as the one that a hole stands for."""
     return f"operation:{file}:{name}"

@@ -8,6 +8,31 @@ from pydantic.alias_generators import to_camel
 SCHEMA_VERSION = "1.0"
 
 JsonSchema = dict[str, Any]
+AuthLevel = Literal["required", "optional", "none", "unknown"]
+EvidenceKind = Literal["validator", "framework", "orm", "type", "evaluation", "serializer", "model", "usage"]
+FieldType = Literal[
+    "string",
+    "text",
+    "integer",
+    "bigint",
+    "float",
+    "decimal",
+    "boolean",
+    "date",
+    "time",
+    "datetime",
+    "duration",
+    "uuid",
+    "objectid",
+    "json",
+    "binary",
+    "enum",
+    "unknown",
+]
+Generator = Literal["autoincrement", "uuid", "cuid", "ulid", "objectid", "now", "updated", "custom", "none"]
+ParameterLocation = Literal["path", "query", "header", "cookie"]
+ReferentialAction = Literal["cascade", "restrict", "set null", "set default", "no action"]
+RelationshipKind = Literal["belongsTo", "hasOne", "hasMany", "manyToMany"]
 Priority = Literal["MUST", "SHOULD", "DONT"]
 Protocol = Literal["graphql", "grpc", "websocket", "http"]
 Resolution = Literal["static", "derived", "conditional"]
@@ -40,11 +65,60 @@ class Service(Node):
     provenance: list[Provenance] = []
 
 
-class Parameter(Node):
+class Fact(Node):
+    confidence: float = Field(default=1.0, ge=0, le=1)
+    evidence: EvidenceKind | None = None
+    provenance: list[Provenance] = []
+
+
+class Parameter(Fact):
     name: str
-    location: Literal["path", "query", "header", "cookie"] = Field(alias="in")
+    location: ParameterLocation = Field(alias="in")
     required: bool = False
     json_schema: JsonSchema = Field(default={}, alias="schema")
+
+
+class Payload(Fact):
+    """What there is to say of a request's body or of a response, beside its schema."""
+
+    media_type: str | None = None
+    required: bool | None = None
+
+
+class Scheme(Node):
+    type: Literal["bearer", "basic", "digest", "apiKey", "oauth2", "openIdConnect", "unknown"]
+    location: Literal["header", "query", "cookie"] | None = Field(default=None, alias="in")
+    name: str | None = None
+    url: str | None = None
+
+
+class Guard(Fact):
+    """Any one of `schemes` will do."""
+
+    name: str
+    auth: AuthLevel
+    schemes: list[Scheme] = []
+    scopes: list[str] = []
+    roles: list[str] = []
+    conditional: bool = False
+
+
+class RateLimit(Fact):
+    name: str
+    requests: int | None = None
+    seconds: int | float | None = None
+
+
+class Claim(Fact):
+    claim: str
+
+
+class Conflict(Node):
+    """Two sources disagree. The Spec follows the one that is `kept`."""
+
+    subject: str
+    kept: Claim
+    dropped: Claim
 
 
 class Handler(Node):
@@ -74,10 +148,86 @@ class Endpoint(Node):
     assumptions: list[str] = []
     hidden: bool = False
     parameters: list[Parameter] = []
+    request: JsonSchema | None = None
+    request_details: Payload | None = None
+    responses: dict[str, JsonSchema] = {}
+    response_details: dict[str, Payload] = {}
+    auth: AuthLevel = "unknown"
+    guards: list[Guard] = []
+    rate_limits: list[RateLimit] = []
+    conflicts: list[Conflict] = []
+    # The parts of the request that may have more fields than are listed.
+    partial: list[Literal[ParameterLocation, "body"]] = []
+    # The ids of the entities that its code uses.
+    entities: list[str] = []
     handler: Handler | None = None
     middleware: list[Middleware] = []
     confidence: float = Field(default=1.0, ge=0, le=1)
     provenance: list[Provenance] = []
+
+
+class EntityField(Fact):
+    """`type` is a `FieldType` or `ref(TABLE)`, with `[]` for a list. A reference's own type is `key_type`."""
+
+    name: str
+    column: str | None = None
+    type: str = "unknown"
+    key_type: FieldType | None = None
+    nullable: bool = False
+    primary: bool = False
+    unique: bool = False
+    default: Any = None
+    default_expression: str | None = None
+    generated: Generator | None = None
+    max_length: int | None = None
+    values: list[str | int] | None = None
+
+
+class Relationship(Node):
+    name: str
+    kind: RelationshipKind
+    target: str
+    columns: list[str] = []
+    through: str | None = None
+    on_delete: ReferentialAction | None = None
+    on_update: ReferentialAction | None = None
+    provenance: list[Provenance] = []
+
+
+class Transition(Node):
+    """With no `sources`, no guard was found."""
+
+    sources: list[str] = []
+    target: str
+    action: str | None = None
+    provenance: list[Provenance] = []
+
+
+class Lifecycle(Node):
+    field: str
+    states: list[str]
+    initial: str | None = None
+    transitions: list[Transition] = []
+
+
+class Entity(Fact):
+    id: str
+    name: str
+    table: str | None = None
+    component: str | None = None
+    join_table: bool = False
+    fields: list[EntityField] = []
+    uniques: list[list[str]] = []
+    relationships: list[Relationship] = []
+    lifecycles: list[Lifecycle] = []
+
+
+class Component(Node):
+    """A group of entities, by their ids."""
+
+    name: str
+    basis: Literal["package", "clustering"] = "package"
+    entities: list[str] = []
 
 
 class Surface(Node):
@@ -108,7 +258,8 @@ class Spec(Node):
     schema_version: str = SCHEMA_VERSION
     services: list[Service] = []
     endpoints: list[Endpoint] = []
-    entities: list[dict[str, Any]] = []
+    entities: list[Entity] = []
+    components: list[Component] = []
     operations: list[dict[str, Any]] = []
     schemas: dict[str, JsonSchema] = {}
     unresolved: list[Surface] = []

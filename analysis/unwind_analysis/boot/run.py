@@ -17,7 +17,18 @@ from unwind_analysis.boot.units import Units
 from unwind_analysis.config import Config
 from unwind_analysis.evaluate.budget import Budget, OverrunError, SpentError
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import GAP, NONE, Class, Obj, Unknown, Visit, innermost_function, text_of
+from unwind_analysis.evaluate.values import (
+    GAP,
+    NONE,
+    Class,
+    Obj,
+    Origin,
+    Unknown,
+    Value,
+    Visit,
+    innermost_function,
+    text_of,
+)
 from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.frameworks.framework import SiteKind
 from unwind_analysis.languages import Language, language_of
@@ -46,6 +57,8 @@ class Boot:
     visited: frozenset[ir.Site] = frozenset()
     problems: dict[str, str] = field(default_factory=dict)
     steps: int = 0
+    # The library call that gave each modelled object.
+    origins: dict[Value, Origin] = field(default_factory=dict)
 
 
 def boot(units: Units, language: Language, config: Config, is_cancelled: Callable[[], bool]) -> Boot:
@@ -111,6 +124,7 @@ def _run(
         visited=frozenset(vm.visits) | recorder.used_sites,
         problems=problems,
         steps=budget.steps,
+        origins=vm.origins,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
@@ -18,6 +19,7 @@ from unwind_analysis.evaluate.values import (
     Obj,
     Scope,
     Seq,
+    Symbol,
     Unknown,
     Value,
     assume,
@@ -73,10 +75,12 @@ def bind_parameters(vm: Machine, body: ir.Body, arguments: Arguments, scope: Sco
             value = _missing_argument(vm, parameter, arguments, scope)
         elif vm.language.absent_is_none:
             value = _or_default(vm, value, parameter.default, scope, parameter.target)
-        assign(vm, parameter.target, declare(vm, value, parameter.annotation, scope), scope)
+        assign(
+            vm, parameter.target, vm.declare(value, parameter.annotation, parameter.full_type, scope), scope
+        )
 
 
-def declare(vm: Machine, value: Value, annotation: ir.Node | None, scope: Scope) -> Value:
+def declare_class(vm: Machine, value: Value, annotation: ir.Node | None, scope: Scope) -> Value:
     """Attach a declared type to a value that is not known, since the type may say enough."""
     if annotation is None:
         return value
@@ -87,17 +91,18 @@ def declare(vm: Machine, value: Value, annotation: ir.Node | None, scope: Scope)
             value.sources,
             lambda: vm.eval(annotation, scope),
             is_lost_module=value.is_lost_module,
+            origin=value.origin,
         )
     if type(value) is Library and value.path.endswith(")") and value.stand_in is None:
-        return Library(value.path, value.wraps, lambda: vm.eval(annotation, scope), inputs=value.inputs)
+        return replace(value, declared=lambda: vm.eval(annotation, scope))
     if type(value) is Choice:
-        return Choice(tuple((when, declare(vm, one, annotation, scope)) for when, one in value.options))
+        return Choice(tuple((when, declare_class(vm, one, annotation, scope)) for when, one in value.options))
     return value
 
 
 def element_of(vm: Machine, source: Value, element: Unknown) -> Unknown:
     """An element of an unknown list has its declared type, since lowering drops `list[…]` from types."""
-    if isinstance(source, Unknown | Library):
+    if isinstance(source, Unknown | Library) and not vm.reads_details:
         element.declared = source.declared
     return element
 
@@ -124,6 +129,8 @@ def _missing_argument(vm: Machine, parameter: ir.Parameter, arguments: Arguments
 def _or_default(vm: Machine, value: Value, default: ir.Node | None, scope: Scope, target: ir.Node) -> Value:
     if default is None:
         return value
+    if isinstance(value, Symbol):
+        return value.or_else(vm, vm.eval(default, scope))
     # A null that was written down has a source, and unlike an absent value it selects no default.
     if isinstance(value, Const) and value.value is None and not value.sources:
         return assume(vm.eval(default, scope), value.assumed)
@@ -141,7 +148,8 @@ def _unpack_by_position(vm: Machine, parts: tuple[ir.Part, ...], value: Value, s
     is_record = isinstance(value, Obj) and not value.is_map
     remaining = Seq(members.column(vm, members.entries(vm, value), 1) if is_record else vm.items(value))
     if not remaining.is_exact:
-        return [unknown_from(value) for _ in parts]
+        sample = next((one.sample for one in remaining.items[:1] if isinstance(one, Many)), None)
+        return [(part.key and sample) or unknown_from(value) for part in parts]
     found: list[Value] = []
     for position, part in enumerate(parts):
         if part.key is None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from unwind_analysis import ir
+from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.values import (
     GAP,
     Choice,
@@ -22,6 +24,7 @@ from unwind_analysis.evaluate.values import (
     Scope,
     Seq,
     Store,
+    Symbol,
     Unknown,
     Value,
     assume,
@@ -167,14 +170,26 @@ def each_alternative(vm: Machine, value: Value, action: Callable[[Value], Value]
     if not isinstance(value, Choice):
         return action(value)
     results: list[Option] = []
+    has_thrown = False
     for conditions, option in value.options:
         if not contradicts(vm.conditions, conditions):
             vm.budget.step()
             with vm.under(conditions):
-                results.append((conditions, each_alternative(vm, option, action)))
+                if result := unless_thrown(partial(each_alternative, vm, option, action)):
+                    results.append((conditions, result))
+                has_thrown = has_thrown or not result
+    if has_thrown and not results:
+        raise ThrownError(len(vm.conditions))
     if isinstance(value, Maybe) and results:
         return Maybe(tuple(results))
     return choose(results)
+
+
+def unless_thrown(action: Callable[[], Value]) -> Value | None:
+    try:
+        return action()
+    except ThrownError:
+        return None
 
 
 def without_none(value: Choice) -> Choice:
@@ -216,7 +231,7 @@ def _distinct(options: list[Option]) -> list[Option]:
     distinct: list[Option] = []
     for conditions, value in options:
         for position, (known_conditions, known) in enumerate(distinct):
-            both_unknown = isinstance(value, Unknown) and isinstance(known, Unknown)
+            both_unknown = _is_blank(value) and _is_blank(known)
             if both_unknown or _same(value, known):
                 if isinstance(known, Unknown) and isinstance(value, Unknown) and known.text != value.text:
                     known = unknown_from(known)
@@ -225,6 +240,10 @@ def _distinct(options: list[Option]) -> list[Option]:
         else:
             distinct.append((conditions, value))
     return distinct
+
+
+def _is_blank(value: Value) -> bool:
+    return isinstance(value, Unknown) and not isinstance(value, Symbol)
 
 
 def _same(first: Value, second: Value) -> bool:

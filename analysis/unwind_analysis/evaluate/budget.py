@@ -27,6 +27,13 @@ class CancelledError(BaseException):
     """Whoever asked no longer wants the result."""
 
 
+class ThrownError(BaseException):
+    """The program is certain to throw here, under this many conditions."""
+
+    def __init__(self, conditions: int) -> None:
+        self.conditions = conditions
+
+
 class Budget:
     def __init__(self, is_cancelled: Callable[[], bool]) -> None:
         self.steps = 0
@@ -46,9 +53,12 @@ class Budget:
         if self.steps > self.deadline:
             raise OverrunError
 
-    def poll(self) -> None:
+    def check_cancelled(self) -> None:
         if self._is_cancelled():
             raise CancelledError
+
+    def poll(self) -> None:
+        self.check_cancelled()
         if self.steps > BOOT_STEPS:
             raise SpentError
 

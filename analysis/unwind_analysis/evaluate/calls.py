@@ -12,6 +12,7 @@ from unwind_analysis.evaluate.budget import OverrunError
 from unwind_analysis.evaluate.values import (
     NONE,
     TRUE,
+    Applied,
     Arguments,
     Bound,
     Builtin,
@@ -25,8 +26,11 @@ from unwind_analysis.evaluate.values import (
     Maybe,
     Native,
     Obj,
+    Origin,
+    Postponed,
     Scope,
     Seq,
+    Symbol,
     Unknown,
     Value,
     Visit,
@@ -94,20 +98,36 @@ def call(vm: Machine, callee: Value, arguments: Arguments) -> Value:
     vm.budget.step()
     match callee:
         case Closure():
-            return _call_function(vm, callee, None, arguments)
+            return vm.call_function(callee, None, arguments)
         case Bound(function, this):
-            return _call_function(vm, function, this, arguments)
+            return vm.call_function(function, this, arguments)
         case Native():
             return vm.guarded(callee.call, arguments)
-        case Library(path) if path in vm.library:
-            return vm.guarded(vm.library[path], arguments)
+        case Symbol() if result := callee.call(vm, arguments):
+            return result
+        case Applied(base):
+            return call(vm, base, arguments)
         case Class():
             return classes.instantiate(vm, callee, arguments)
         case Choice():
             return vm.each(without_none(callee), lambda one: call(vm, one, arguments))
         case Obj() if method := members.find_member(vm, callee, "__call__"):
             return call(vm, method, arguments) if isinstance(method, Bound) else unknown_from(callee)
-    return _call_opaque(vm, callee, arguments)
+    return vm.call_foreign(callee, arguments)
+
+
+def call_foreign(vm: Machine, callee: Value, arguments: Arguments) -> Value:
+    if not isinstance(callee, Library) or callee.path not in vm.library:
+        return _call_opaque(vm, callee, arguments)
+    started = next_serial()
+    result = vm.guarded(vm.library[callee.path], arguments)
+    if isinstance(result, Native) and result.serial > started:
+        vm.origins[result] = origin_of_call(vm, callee, arguments)
+    return result
+
+
+def origin_of_call(vm: Machine, callee: Value, arguments: Arguments) -> Origin:
+    return Origin(callee, None, arguments, vm.call_stack[-1] if vm.call_stack else None)
 
 
 def _evaluate_arguments(vm: Machine, node: ir.Call, scope: Scope) -> Arguments:
@@ -124,7 +144,9 @@ def _evaluate_arguments(vm: Machine, node: ir.Call, scope: Scope) -> Arguments:
             name = str(argument.key.value)
             is_detail = name in vm.detail_arguments and vm.wiring.is_site(node.at)
             arguments.named[name] = (
-                Unknown("it is no part of routing") if is_detail else vm.eval(argument.value, scope)
+                Unknown("it is no part of routing", origin=Origin(Postponed(argument.value, scope)))
+                if is_detail
+                else vm.eval(argument.value, scope)
             )
         else:
             named = Obj(is_map=True)
@@ -148,20 +170,21 @@ def _lazy_options(vm: Machine, node: ir.Call, scope: Scope) -> Arguments | None:
 def _construct_from_function(vm: Machine, callee: Closure | Bound, arguments: Arguments) -> Value:
     function = callee.function if isinstance(callee, Bound) else callee
     instance = Obj(prototype=vm.member(function, "prototype"))
-    result = _call_function(vm, function, instance, arguments)
+    result = vm.call_function(function, instance, arguments)
     return result if isinstance(result, Obj | Native | Closure) else instance
 
 
-def _call_function(vm: Machine, function: Closure, this: Value | None, arguments: Arguments) -> Value:
+def call_with_patience(vm: Machine, function: Closure, this: Value | None, arguments: Arguments) -> Value:
     node, budget = function.node, vm.budget
     identity = (node.at.path, node.body)
     name = f"`{node.name}`" if node.name else "a function"
     passed = [*arguments.positional, *arguments.named.values()]
     is_wiring = vm.wiring.in_body(*identity) or any(map(_is_router, (this, *passed)))
-    if _is_too_deep(vm, function):
+    if is_too_deep(vm, function):
         return _cut_short(f"calls of {name} nest too deeply", passed)
     if not is_wiring and budget.patience < 1 and not _is_worth_trying(budget.patience, this, passed):
-        return Unknown(f"{name} lies too deep in code that is not known")
+        origin = origin_of_call(vm, Bound(function, this) if this else function, arguments)
+        return Unknown(f"{name} lies too deep in code that is not known", origin=origin)
     body = vm.enter(*identity)
     if body is None:
         return unknown_from(function)
@@ -170,7 +193,7 @@ def _call_function(vm: Machine, function: Closure, this: Value | None, arguments
     vm.running.append((function, len(conditions)))
     try:
         with budget.for_wiring() if is_wiring else budget.for_call(_patience_for(vm)):
-            result = _run_function(vm, function, body, this, arguments)
+            result = result_of(run_function(vm, function, body, this, arguments))
     except OverrunError:
         if is_wiring:
             budget.overran.add(node.at.path)
@@ -178,14 +201,19 @@ def _call_function(vm: Machine, function: Closure, this: Value | None, arguments
     finally:
         vm.running.pop()
         vm.conditions = conditions
+    note_wrapper(result, started, passed)
+    return vm.declare(result, body.returns, body.full_type, function.scope)
+
+
+def note_wrapper(result: Value, started: int, passed: list[Value]) -> None:
+    """A function that a call makes from the one function that it is given wraps that one."""
     if isinstance(result, Closure) and result.serial > started and result.wraps is None:
         result.wraps = _only_function(passed)
-    return bindings.declare(vm, result, body.returns, function.scope)
 
 
-def _run_function(
+def run_function(
     vm: Machine, function: Closure, body: ir.Body, this: Value | None, arguments: Arguments
-) -> Value:
+) -> Frame:
     frame = Frame(function.scope.frame.module, function.qualified_name or "", vm.conditions)
     scope = Scope(function.scope, frame)
     if vm.language.passes_self:
@@ -201,6 +229,10 @@ def _run_function(
         frame.yields = vm.new_list([])
     if vm.run(body.statements, scope) is None:
         frame.returns.append((vm.conditions_since(frame.conditions), NONE))
+    return frame
+
+
+def result_of(frame: Frame) -> Value:
     if frame.yields is not None:
         return frame.yields
     # Where all other ways out throw, the one return needs no condition.
@@ -220,7 +252,7 @@ def _patience_for(vm: Machine) -> float:
     return PATIENCE_FOR_EFFECTS if isinstance(call, ir.Call) and call.is_statement else PATIENCE
 
 
-def _is_too_deep(vm: Machine, function: Closure) -> bool:
+def is_too_deep(vm: Machine, function: Closure) -> bool:
     """Recursion over known data ends by itself. Under conditions that keep growing, it would not."""
     earlier = [count for running, count in vm.running if running.node is function.node]
     if len(vm.running) >= MAX_CALL_DEPTH or len(earlier) >= MAX_RECURSION:
@@ -275,11 +307,13 @@ def _call_opaque(vm: Machine, callee: Value, arguments: Arguments) -> Value:
                 routers += [held] if held is value else []
     if isinstance(callee, Library):
         wraps = routers[0] if len(routers) == 1 else _only_function(passed)
-        return Library(f"{callee.path}()", wraps, callee.declared, inputs=(*passed, *callee.inputs))
+        inputs, origin = (*passed, *callee.inputs), origin_of_call(vm, callee, arguments)
+        return Library(f"{callee.path}()", wraps, callee.declared, inputs=inputs, origin=origin)
     result = unknown_from(callee)
     if isinstance(callee, Unknown):
         # Calling a value declared as `type[X]` gives an X, and lowering drops the `type`.
         result.declared = callee.declared
+        result.origin = callee.origin and origin_of_call(vm, callee, arguments)
     return result
 
 

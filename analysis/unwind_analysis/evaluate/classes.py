@@ -22,6 +22,7 @@ from unwind_analysis.evaluate.values import (
     Seq,
     Unknown,
     Value,
+    base_of,
 )
 
 if TYPE_CHECKING:
@@ -29,6 +30,10 @@ if TYPE_CHECKING:
 
 
 def define(vm: Machine, node: ir.Class, scope: Scope) -> Value:
+    known = vm.definitions.get((node.at.path, node.body))
+    if vm.reads_details and isinstance(known, Class) and known.scope is scope:
+        # It was carried over from start-up before its module's binding was read.
+        return known
     cls = Class(node, scope)
     vm.definitions[node.at.path, node.body] = cls
     if scope.parent is not None:
@@ -43,13 +48,14 @@ def define(vm: Machine, node: ir.Class, scope: Scope) -> Value:
 def prepare(vm: Machine, cls: Class) -> None:
     """Run the class's body, if it has not run."""
     if cls.is_ready:
+        vm.recall(cls)
         return
     cls.is_ready = True
-    if body := vm.enter(cls.node.at.path, cls.node.body):
-        frame = Frame(cls.scope.frame.module, cls.qualified_name)
-        scope = Scope(cls.scope, frame, cls=cls, slots=cls.slots)
-        cls.slots[ir.OWNER] = cls
-        with vm.detached():
+    with vm.detached(), vm.remembering(cls):
+        if body := vm.enter(cls.node.at.path, cls.node.body):
+            frame = Frame(cls.scope.frame.module, cls.qualified_name)
+            scope = Scope(cls.scope, frame, cls=cls, slots=cls.slots)
+            cls.slots[ir.OWNER] = cls
             vm.run_once(body, scope)
             vm.language.finish_class(vm, cls)
 
@@ -57,8 +63,8 @@ def prepare(vm: Machine, cls: Class) -> None:
 def bases(vm: Machine, cls: Class) -> list[Value]:
     if cls.bases is None:
         cls.bases = []
-        with vm.detached():
-            cls.bases = [vm.eval(base, cls.scope) for base in cls.node.bases]
+        with vm.detached(), vm.remembering(cls, is_lasting=True):
+            cls.bases = [base_of(vm.eval(base, cls.scope)) for base in cls.node.bases]
     return cls.bases
 
 
@@ -193,6 +199,8 @@ def _construct_base(vm: Machine, instance: Obj, line: list[Value], arguments: Ar
         if isinstance(base, Closure):
             vm.call_with(vm.bind(base, instance), arguments)
     else:
+        if foreign := next((base for base in line if isinstance(base, Library)), None):
+            vm.construct_foreign(instance, foreign, arguments)
         if vm.language.passes_self:
             # Libraries' data classes keep their named arguments as members.
             instance.slots.update(arguments.named.items())

@@ -7,10 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate import bindings, calls, classes, members, operators
-from unwind_analysis.evaluate.branches import Truth, choose, conditions_of, merge_writes, run_arm, truth
+from unwind_analysis.evaluate.branches import (
+    Truth,
+    choose,
+    conditions_of,
+    merge_writes,
+    run_arm,
+    truth,
+    unless_thrown,
+)
+from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.values import (
     NONE,
     Above,
+    Arguments,
     Choice,
     Class,
     Closure,
@@ -18,7 +28,10 @@ from unwind_analysis.evaluate.values import (
     Frame,
     Library,
     Obj,
+    Origin,
+    Postponed,
     Scope,
+    Symbol,
     Unknown,
     Value,
     assume,
@@ -26,6 +39,9 @@ from unwind_analysis.evaluate.values import (
 
 if TYPE_CHECKING:
     from unwind_analysis.evaluate.machine import Machine
+
+
+_THROWN = Unknown("it throws")
 
 
 def _opaque(vm: Machine, node: ir.Opaque, scope: Scope) -> Value:
@@ -110,8 +126,20 @@ def _logical(vm: Machine, node: ir.Logical, scope: Scope) -> Value:
         return vm.eval(node.right, scope) if test.guess == goes_on_if else left
     holds, fails = conditions_of(test, node.at)
     going_on, stopping = (holds, fails) if goes_on_if else (fails, holds)
-    right = run_arm(vm, going_on, lambda: vm.eval(node.right, scope))
+    right = run_arm(vm, going_on, lambda: _unless_thrown(vm, node.right, scope))
     merge_writes(vm, right, run_arm(vm, stopping, lambda: left), scope.frame)
+    if right.result is _THROWN:
+        return left
+    if not goes_on_if and isinstance(left, Symbol) and not isinstance(right.result, Unknown | Choice):
+        return left.or_else(vm, right.result)
+    if (
+        node.operator == "or"
+        and vm.reads_details
+        and isinstance(node.left, ir.Operator | ir.Logical | ir.Call)
+    ):
+        is_test = isinstance(right.result, Const) and right.result.value is True and not right.result.assumed
+        if is_test:
+            return right.result
     if goes_on_if and truth(vm, right.result) == Truth(False, is_sure=True):
         return right.result
     if not goes_on_if and isinstance(left, Unknown | Library) and _is_fallback(right.result):
@@ -136,10 +164,28 @@ def _ternary(vm: Machine, node: ir.Ternary, scope: Scope) -> Value:
     if test.is_sure:
         return vm.eval(node.then if test.guess else node.otherwise, scope)
     holds, fails = conditions_of(test, node.at)
-    then = run_arm(vm, holds, lambda: vm.eval(node.then, scope))
-    otherwise = run_arm(vm, fails, lambda: vm.eval(node.otherwise, scope))
+    then = run_arm(vm, holds, lambda: _unless_thrown(vm, node.then, scope))
+    otherwise = run_arm(vm, fails, lambda: _unless_thrown(vm, node.otherwise, scope))
     merge_writes(vm, then, otherwise, scope.frame)
-    return choose([((holds,), then.result), ((fails,), otherwise.result)])
+    if not (arms := [arm for arm in (then, otherwise) if arm.result is not _THROWN]):
+        raise ThrownError(len(vm.conditions))
+    return choose(((arm.condition,), arm.result) for arm in arms)
+
+
+def _unless_thrown(vm: Machine, node: ir.Node, scope: Scope) -> Value:
+    return unless_thrown(lambda: vm.eval(node, scope)) or _THROWN
+
+
+def _deferred(vm: Machine, node: ir.Deferred, scope: Scope) -> Value:
+    if not vm.reads_details:
+        return Library("a schema", origin=Origin(Postponed(node, scope)))
+    return evaluate_deferred(vm, node, scope)
+
+
+def evaluate_deferred(vm: Machine, node: ir.Deferred, scope: Scope) -> Value:
+    function = Closure(ir.Function(None, node.body, node.at, 0), scope, ir.Flavor.LEXICAL)
+    body = vm.enter(node.at.path, node.body) or ir.Body(())
+    return calls.result_of(calls.run_function(vm, function, body, None, Arguments()))
 
 
 def _function(vm: Machine, node: ir.Function, scope: Scope) -> Value:
@@ -151,7 +197,7 @@ def _function(vm: Machine, node: ir.Function, scope: Scope) -> Value:
 
 
 def _assign(vm: Machine, node: ir.Assign, scope: Scope) -> Value:
-    value = bindings.declare(vm, vm.eval(node.value, scope), node.annotation, scope)
+    value = vm.declare(vm.eval(node.value, scope), node.annotation, node.full_type, scope)
     bindings.assign(vm, node.target, value, scope)
     return value
 
@@ -186,6 +232,7 @@ EVALUATORS: dict[type[ir.Node], Callable[[Machine, Any, Scope], Value]] = {
     ir.Logical: _logical,
     ir.Ternary: _ternary,
     ir.Function: _function,
+    ir.Deferred: _deferred,
     ir.Class: classes.define,
     ir.Assign: _assign,
     ir.Scoped: _scoped,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Protocol
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate import branches, calls, expressions, members, statements
+from unwind_analysis.evaluate import bindings, branches, calls, classes, expressions, members, statements
 from unwind_analysis.evaluate.budget import Budget, OverrunError
 from unwind_analysis.evaluate.semantics import Semantics
 from unwind_analysis.evaluate.values import (
@@ -19,9 +19,12 @@ from unwind_analysis.evaluate.values import (
     Frame,
     Handler,
     Lazy,
+    Library,
     Many,
     Maybe,
     Module,
+    Obj,
+    Origin,
     Scope,
     Seq,
     Store,
@@ -61,6 +64,8 @@ class Wiring(Protocol):
 class Machine:
     # Tests switch this on, so that a model that raises fails them.
     strict = False
+    # Whether this machine reads types, schemas and throws, which start-up passes over.
+    reads_details = False
 
     def __init__(self, language: Semantics, wiring: Wiring, budget: Budget) -> None:
         self.language = language
@@ -97,6 +102,8 @@ class Machine:
         self.definitions: dict[BodyId, Closure | Class] = {}
         self.entered: dict[BodyId, int] = {}
         self.visits: dict[ir.Site, Visit] = {}
+        # The library call that gave each modelled object.
+        self.origins: dict[Value, Origin] = {}
         self.faults: set[str] = set()
         self.has_lost_import = False
         # The function that the sweep is running on its own, if any.
@@ -238,6 +245,47 @@ class Machine:
             yield
         finally:
             self.conditions = saved
+
+    # From here to `guarded` is how start-up treats what it does not follow. A subclass can look closer.
+
+    def call_function(self, function: Closure, this: Value | None, arguments: Arguments) -> Value:
+        return calls.call_with_patience(self, function, this, arguments)
+
+    def call_foreign(self, callee: Value, arguments: Arguments) -> Value:
+        return calls.call_foreign(self, callee, arguments)
+
+    def construct_foreign(self, instance: Obj, base: Library, arguments: Arguments) -> None:
+        """Take note of what a library's constructor is given."""
+
+    def absent_member(self, owner: Value, name: str) -> Value:
+        return members.assumed_member(self, owner, name)
+
+    def member_by_type(self, owner: Unknown | Library, name: str) -> Value | None:
+        return classes.member_by_declared_type(self, owner, name)
+
+    def subscript(self, generic: Class | Library, key: Value) -> Value:
+        """Subscripting a class gives a generic's instance, which has the same members."""
+        return generic
+
+    def declare(self, value: Value, annotation: ir.Node | None, full: ir.Node | None, scope: Scope) -> Value:
+        return bindings.declare_class(self, value, annotation, scope)
+
+    def compare(self, operator: str, operands: list[Value]) -> Value | None:
+        """Apply an operator before the language does."""
+        return None
+
+    def throw(self, node: ir.Jump, scope: Scope) -> None:
+        """Take note of what is thrown."""
+
+    def attempt(self, node: ir.Try, scope: Scope) -> ir.Exit | None:
+        return statements.attempt_hopefully(self, node, scope)
+
+    def remembering(self, subject: Value, *, is_lasting: bool = False) -> AbstractContextManager[None]:
+        """Surround work whose result stays in the subject. `recall` follows each later use of it."""
+        return nullcontext()
+
+    def recall(self, subject: Value) -> None:
+        """Account for the use of a result that was worked out earlier."""
 
     def guarded(self, handler: Handler, arguments: Arguments) -> Value:
         """Call a model. A fault in it costs this one value."""

@@ -11,6 +11,7 @@ from unwind_analysis.evaluate.branches import choose, without_none
 from unwind_analysis.evaluate.values import (
     NONE,
     Above,
+    Applied,
     Bound,
     Choice,
     Class,
@@ -22,8 +23,10 @@ from unwind_analysis.evaluate.values import (
     Module,
     Native,
     Obj,
+    Origin,
     Seq,
     Store,
+    Symbol,
     Unknown,
     Value,
     assume,
@@ -41,7 +44,7 @@ _LONGEST_LIBRARY_PATH = 120
 def member(vm: Machine, owner: Value, name: str) -> Value:
     if isinstance(owner, Choice):
         return vm.each(without_none(owner), lambda one: member(vm, one, name))
-    return find_member(vm, owner, name) or _absent(vm, owner, name)
+    return find_member(vm, owner, name) or vm.absent_member(owner, name)
 
 
 def find_member(vm: Machine, owner: Value, name: str) -> Value | None:
@@ -50,6 +53,10 @@ def find_member(vm: Machine, owner: Value, name: str) -> Value | None:
     match owner:
         case Obj():
             found = _object_member(vm, owner, name, owner)
+        case Symbol() if own := owner.member(vm, name):
+            return own
+        case Applied(base):
+            return member(vm, base, name)
         case Module():
             return vm.language.module_member(vm, owner, name)
         case Class():
@@ -67,7 +74,7 @@ def find_member(vm: Machine, owner: Value, name: str) -> Value | None:
             # A library that is handed a router and gives back something to add routes to has kept it.
             found = router.member(vm, name, router)
         case Unknown(declared=declared) | Library(declared=declared) if declared:
-            found = classes.member_by_declared_type(vm, owner, name)
+            found = vm.member_by_type(owner, name)
     return found or vm.language.builtin_member(vm, owner, name)
 
 
@@ -76,7 +83,7 @@ def item(vm: Machine, owner: Value, key: Value) -> Value:
         return vm.each(key, lambda one: item(vm, owner, one))
     if isinstance(owner, Choice):
         return vm.each(without_none(owner), lambda one: item(vm, one, key))
-    if isinstance(owner, Native) and (found := owner.item(vm, key)):
+    if isinstance(owner, Native | Symbol) and (found := owner.item(vm, key)):
         return found
     if isinstance(key, Unknown) or (isinstance(key, Library) and isinstance(owner, Native | Seq)):
         return owner if isinstance(owner, Library) else unknown_from(key)
@@ -88,8 +95,7 @@ def item(vm: Machine, owner: Value, key: Value) -> Value:
             return found
         if isinstance(owner, Obj) and owner.is_map:
             return assume(vm.read(owner, key_of(vm, key)) or unknown_from(owner), setting)
-        # Subscripting a class gives a generic's instance, which has the same members.
-        return owner if isinstance(owner, Class | Library) else unknown_from(owner)
+        return vm.subscript(owner, key) if isinstance(owner, Class | Library) else unknown_from(owner)
     if isinstance(key, Const) and not (setting and key.value is None):
         return assume(member(vm, owner, str(key_of(vm, key))), setting)
     return (isinstance(owner, Store) and vm.read(owner, key_of(vm, key))) or unknown_from(key)
@@ -175,6 +181,8 @@ def entries(vm: Machine, value: Value) -> list[Value]:
     if isinstance(value, Module):
         names = module_names(vm, value)
         return [Seq([Const(name), member(vm, value, name)]) for name in names]
+    if isinstance(value, Symbol) and (own := value.entries(vm)) is not None:
+        return own
     if isinstance(value, Seq) and value.is_exact:
         return [Seq([Const(str(n)), one]) for n, one in enumerate(value.items)]
     if not isinstance(value, Obj):
@@ -235,6 +243,8 @@ def items(vm: Machine, value: Value) -> list[Value]:
             return column(vm, pairs, 0) if vm.language.literals_are_maps else pairs
         case Native() if (own := value.items()) is not None:
             return own
+        case Symbol():
+            return [Many(value.reason, sample=value.element(vm))]
         case Class() | Obj(Class()) if (listed := vm.language.operate(vm, "iterate", [value])) is not None:
             return items(vm, listed)
     return [vm.many(value)]
@@ -283,14 +293,16 @@ def _object_member(vm: Machine, owner: Obj, name: str, this: Obj) -> Value | Non
     return classes.native_member(vm, owner, name) if owner.native else None
 
 
-def _absent(vm: Machine, owner: Value, name: str) -> Value:
+def assumed_member(vm: Machine, owner: Value, name: str) -> Value:
+    """Return what stands for a member that the owner is not seen to have."""
     if isinstance(owner, Library):
         path = f"{owner.path}.{name}"
         if (give := vm.library_values.get(path)) and (value := give()):
             return value
         if name in vm.class_values and (value := vm.class_values[name](owner)):
             return value
-        return Library(path) if len(owner.path) < _LONGEST_LIBRARY_PATH else owner
+        is_long = len(owner.path) >= _LONGEST_LIBRARY_PATH
+        return Library(owner.path if is_long else path, origin=Origin(owner, name))
     if isinstance(owner, Module):
         return Unknown(f"{owner.path} has no `{name}`", is_lost_module=True)
     if isinstance(owner, Obj | Class):
@@ -302,14 +314,17 @@ def _absent(vm: Machine, owner: Value, name: str) -> Value:
         return Unknown(f"`{name}` is set at run time")
     if vm.language.absent_is_none and (is_none(owner) or isinstance(owner, Closure | Bound)):
         return NONE
-    return unknown_from(owner)
+    lost = unknown_from(owner)
+    lost.origin = Origin(owner, name) if isinstance(owner, Unknown) and owner.origin else None
+    return lost
 
 
 def _at_position(owner: Value, position: int) -> Value | None:
     if isinstance(owner, Seq):
         ahead = owner.items[: position + 1] if position >= 0 else owner.items[position:]
         if not Seq(ahead).is_exact:
-            return unknown_from(next(one for one in ahead if isinstance(one, Many | Maybe)))
+            vague = next(one for one in ahead if isinstance(one, Many | Maybe))
+            return (isinstance(vague, Many) and vague.sample) or unknown_from(vague)
         return owner.items[position] if -len(owner.items) <= position < len(owner.items) else NONE
     if isinstance(owner, Const) and isinstance(owner.value, str) and abs(position) < len(owner.value):
         return Const(owner.value[position], owner.sources, owner.assumed)

@@ -82,6 +82,8 @@ def equals(first: Value, second: Value) -> Value:
 
 
 def contains(vm: Machine, container: Value, wanted: Value) -> Value:
+    if own := vm.compare("in", [wanted, container]):
+        return own
     if (text := text_of(container)) is not None and (part := text_of(wanted)) is not None:
         return derive(part in text, (container, wanted))
     if isinstance(container, Obj) and container.cls is None:
@@ -102,7 +104,7 @@ def contains(vm: Machine, container: Value, wanted: Value) -> Value:
 
 
 def _operate(vm: Machine, name: str, operands: list[Value]) -> Value:
-    if (own := vm.language.operate(vm, name, operands)) is not None:
+    if (own := vm.compare(name, operands) or vm.language.operate(vm, name, operands)) is not None:
         return own
     if len(operands) != 2:
         return unknown_from(operands[0])

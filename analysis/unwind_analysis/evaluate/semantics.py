@@ -69,6 +69,8 @@ class Semantics(ABC):
     literals_are_maps: ClassVar[bool]
     # Whether the assignments of a class's body may wait until they are read.
     defers_class_attributes: ClassVar[bool] = False
+    # What reading a header or a parameter that is not there gives.
+    no_text: ClassVar[str | None] = None
     library: ClassVar[dict[str, Handler]]
 
     def __init__(self, sources: Sources) -> None:
@@ -136,6 +138,10 @@ class Semantics(ABC):
 
     def finish_class(self, vm: Machine, cls: Class) -> None:  # noqa: B027
         """Adjust a class whose body has just run."""
+
+    def carry(self, vm: Machine, value: Value, carry: Callable[[Value], Value]) -> Value | None:
+        """Rebuild in this machine a value of start-up that is the language's own kind."""
+        return None
 
     def is_true(self, scalar: ir.Scalar) -> bool:
         return bool(scalar)

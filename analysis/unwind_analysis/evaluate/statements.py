@@ -16,6 +16,7 @@ from unwind_analysis.evaluate.branches import (
     run_arm,
     truth,
 )
+from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.values import (
     NONE,
     Absent,
@@ -46,6 +47,9 @@ def run_block(vm: Machine, block: ir.Block, scope: Scope) -> Outcome:
                 vm.eval(node, scope)
             elif outcome := runner(vm, node, scope):
                 return outcome
+        except ThrownError as thrown:
+            if thrown.conditions <= len(vm.conditions):
+                return ir.Exit.THROW
         except Exception as error:
             vm.contain(error, scope.frame.module.path)
     return None
@@ -86,7 +90,7 @@ def _each(vm: Machine, node: ir.Each, scope: Scope) -> Outcome:
     for item in vm.items(source):
         vm.budget.step()
         if isinstance(item, Many):
-            element = bindings.element_of(vm, source, unknown_from(item))
+            element = item.sample or bindings.element_of(vm, source, unknown_from(item))
             _perhaps(vm, circumstance("for each of `{}`", node.at), lambda: run_round(element), scope)  # noqa: B023
         elif isinstance(item, Maybe):
             for conditions, option in item.options:
@@ -127,11 +131,12 @@ def _perhaps(vm: Machine, condition: Condition, action: Callable[[], Outcome], s
     merge_writes(vm, run_arm(vm, condition, action), skipped, scope.frame)
 
 
-def _try(vm: Machine, node: ir.Try, scope: Scope) -> Outcome:
+def attempt_hopefully(vm: Machine, node: ir.Try, scope: Scope) -> Outcome:
     # Start-up is taken to succeed: the handler runs only after a throw that is certain.
     outcome, has_read_absent = _attempt(vm, node.body, scope)
-    if has_read_absent or (outcome is ir.Exit.THROW and node.handler):
-        outcome = run_block(vm, node.handler, scope)
+    handler = node.catches[0].body if node.catches else ()
+    if has_read_absent or (outcome is ir.Exit.THROW and handler):
+        outcome = run_block(vm, handler, scope)
     return run_block(vm, node.final, scope) or outcome
 
 
@@ -158,6 +163,8 @@ def _jump(vm: Machine, node: ir.Jump, scope: Scope) -> Outcome:
     if node.exit is ir.Exit.RETURN:
         value = vm.eval(node.value, scope) if node.value else NONE
         scope.frame.returns.append((vm.conditions_since(scope.frame.conditions), value))
+    elif node.exit is ir.Exit.THROW:
+        vm.throw(node, scope)
     return node.exit
 
 
@@ -178,7 +185,7 @@ def _assign(vm: Machine, node: ir.Assign, scope: Scope) -> Outcome:
         and _is_on_demand(vm, scope)
         and isinstance(target, ir.Name)
         and target.name not in scope.slots
-        and _may_be_costly(node.value)
+        and _may_be_costly(vm, node.value)
     ):
         scope.slots[target.name] = Lazy(lambda: _compute(vm, node, scope))
     else:
@@ -194,7 +201,9 @@ def _is_on_demand(vm: Machine, scope: Scope) -> bool:
     return scope.cls.scope.parent is None and not vm.wiring.in_body(node.at.path, node.body)
 
 
-def _may_be_costly(value: ir.Node) -> bool:
+def _may_be_costly(vm: Machine, value: ir.Node) -> bool:
+    if vm.reads_details:
+        return not isinstance(value, ir.Literal | ir.Function | ir.Class)
     if not isinstance(value, ir.Call):
         return isinstance(value, ir.MapOf | ir.ListOf | ir.Index | ir.Member)
     # A call that is given a path may be filling a registry of routes, so it cannot wait.
@@ -205,7 +214,7 @@ def _may_be_costly(value: ir.Node) -> bool:
 
 def _compute(vm: Machine, node: ir.Assign, scope: Scope) -> Value:
     with vm.budget.for_wiring():
-        return bindings.declare(vm, vm.eval(node.value, scope), node.annotation, scope)
+        return vm.declare(vm.eval(node.value, scope), node.annotation, node.full_type, scope)
 
 
 def _import(vm: Machine, node: ir.Import, scope: Scope) -> Outcome:
@@ -234,7 +243,7 @@ _RUNNERS: dict[type[ir.Node], Callable[[Machine, Any, Scope], Outcome]] = {
     ir.If: _if,
     ir.Each: _each,
     ir.While: _while,
-    ir.Try: _try,
+    ir.Try: lambda vm, node, scope: vm.attempt(node, scope),
     ir.Jump: _jump,
     ir.Scoped: _scoped,
     ir.Import: _import,

@@ -50,6 +50,15 @@ class Value:
     __slots__ = ()
 
 
+class Origin(NamedTuple):
+    """How a value was got from `source`: as its member `name`, or by calling it with `arguments`."""
+
+    source: Value
+    name: str | None = None
+    arguments: Arguments | None = None
+    call: ir.Call | ir.Decorate | None = None
+
+
 @dataclass(slots=True, eq=False)
 class Const(Value):
     """A scalar. `sources` are the literals behind it; `assumed` names the setting whose default it is."""
@@ -85,11 +94,38 @@ class Unknown(Value):
     declared: Callable[[], Value] | None = None
     stand_in: Value | None = None
     is_lost_module: bool = False
+    origin: Origin | None = None
+
+
+class Symbol(Unknown):
+    """A value that is not known, but of which something is: its type, or its place in a request."""
+
+    def member(self, vm: Machine, name: str) -> Value | None:
+        return None
+
+    def item(self, vm: Machine, key: Value) -> Value | None:
+        return None
+
+    def call(self, vm: Machine, arguments: Arguments) -> Value | None:
+        return None
+
+    def element(self, vm: Machine) -> Value | None:
+        """Return what stands for any of its items."""
+        return None
+
+    def entries(self, vm: Machine) -> list[Value] | None:
+        return None
+
+    def or_else(self, vm: Machine, fallback: Value) -> Value:
+        """Return what stands for this value with a default."""
+        return self
 
 
 @dataclass(slots=True, eq=False)
 class Many(Unknown):
-    """Stands in a list for any number of unknown items."""
+    """Stands in a list for any number of unknown items, each of which is like `sample`."""
+
+    sample: Value | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -107,6 +143,23 @@ class Library(Value):
     stand_in: Value | None = None
     # The arguments of the calls that made it, the latest call's first.
     inputs: tuple[Value, ...] = ()
+    origin: Origin | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Postponed(Value):
+    """An expression that start-up did not evaluate. It is only ever the source of an `Origin`."""
+
+    node: ir.Node
+    scope: Scope
+
+
+@dataclass(slots=True, eq=False)
+class Applied(Value):
+    """A generic type with its arguments, such as `Page[Order]`."""
+
+    base: Value
+    arguments: tuple[Value, ...]
 
 
 @dataclass(slots=True, eq=False)
@@ -383,6 +436,11 @@ def unknown_from(value: Value) -> Unknown:
         case Const(None, _, str() as setting):
             return Unknown(f"`{setting}` has no default")
     return Unknown("it is computed at run time")
+
+
+def base_of(value: Value) -> Value:
+    """See through a generic's arguments."""
+    return base_of(value.base) if isinstance(value, Applied) else value
 
 
 def native_of(value: Value) -> Value:

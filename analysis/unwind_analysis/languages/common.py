@@ -88,8 +88,11 @@ def transform(vm: Machine, items: list[Value], action: Callable[[Value, int], Va
             at = vm.call_stack[-1].at if vm.call_stack else None
             conditions = (circumstance("for each item in `{}`", at),)
             with vm.under(conditions):
-                result = action(unknown_from(item), position)
-            results += [item] if isinstance(result, Unknown) else [Maybe(((conditions, result),)), item]
+                result = action(item.sample or unknown_from(item), position)
+            if vm.reads_details:
+                results.append(Many(item.reason, sample=result))
+            else:
+                results += [item] if isinstance(result, Unknown) else [Maybe(((conditions, result),)), item]
         elif isinstance(item, Maybe):
             results.append(vm.each(item, lambda one: action(one, position)))  # noqa: B023
         else:

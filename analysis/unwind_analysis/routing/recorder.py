@@ -94,7 +94,7 @@ class Recorder:
         is_named = isinstance(value, Closure | Bound) and function is not None and _is_declared(function)
         name = function.qualified_name if function and is_named else ir.label(written) or _name(value)
         definition = function.node.at if function else _class_site(value)
-        return Callee(name, self._argument_place(written), definition, False, conditions)
+        return Callee(name, self._argument_place(written), definition, False, conditions, value)
 
     def handler(self, value: Value, written: ir.Node | None = None) -> Callee:
         function = innermost_function(next((one for _, one in alternatives(value)), value))
@@ -103,7 +103,7 @@ class Recorder:
         function = self._decorated_behind(function)
         is_method = function.owner is not None
         name = function.qualified_name or function.alias
-        return Callee(name, self._argument_place(written), function.node.at, is_method)
+        return Callee(name, self._argument_place(written), function.node.at, is_method, value=value)
 
     def decorators(self, value: Value) -> tuple[Callee, ...]:
         """Describe what was put around a function, by decorators or by plain calls, outermost first."""
@@ -113,9 +113,11 @@ class Recorder:
             if isinstance(link, Closure) and link.decorators:
                 return (*found, *(self.callee(one, written) for one, written in link.decorators))
             if isinstance(link, Library):
-                found.append(Callee(_name(Library(link.path.removesuffix("()")))))
+                found.append(Callee(_name(Library(link.path.removesuffix("()"))), value=link))
             elif link.wraps:
-                found.append(Callee(link.scope.frame.name.partition(".")[0], definition=link.node.at))
+                found.append(
+                    Callee(link.scope.frame.name.partition(".")[0], definition=link.node.at, value=link)
+                )
             link = link.wraps
         return tuple(found)
 

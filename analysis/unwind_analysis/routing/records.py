@@ -1,4 +1,7 @@
-"""What framework models record. Nothing here holds a value of the heap or a position in a file."""
+"""What framework models record. Nothing here holds a position in a file.
+
+Routing never looks at the values in a record. They are kept for the reading of payloads and guards.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate.values import Conditions, next_serial
+from unwind_analysis.evaluate.values import Conditions, Value, next_serial
 
 ANY = "ANY"
 
@@ -53,6 +56,7 @@ class Callee(NamedTuple):
     definition: ir.Site | None = None
     is_method: bool = False
     conditions: Conditions = ()
+    value: Value | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -82,6 +86,8 @@ class Route(Record):
     is_prefix: bool = False
     # A library's route that projects replace on purpose, by putting their own before it.
     is_replaceable: bool = False
+    # What else its registration says, under names of the framework's choosing.
+    options: dict[str, Value] = field(default_factory=dict)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -141,6 +147,8 @@ class Router:
     wrappers: list[Callee] = field(default_factory=list)
     inherited: list[Callee] = field(default_factory=list)
     former_paths: list[FormerPath] = field(default_factory=list)
+    # What applies to all of its routes, such as error handlers, under names of the framework's choosing.
+    options: dict[str, list[Value]] = field(default_factory=dict)
     is_hidden: bool = False
     is_adrift: bool = False
     listens: bool = False

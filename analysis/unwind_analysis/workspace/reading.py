@@ -8,7 +8,7 @@ from typing import NamedTuple
 from unwind_analysis.limits import MAX_DATA_BYTES, MAX_SOURCE_BYTES, MINIFIED_LINE_LENGTH
 from unwind_analysis.text import Text
 
-DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".properties")
+DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".properties", ".prisma", ".sql")
 IS_BUNDLE = "is a minified or generated bundle"
 
 _SCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")

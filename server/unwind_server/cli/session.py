@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unwind_analysis.analysis import Analysis
+from unwind_analysis.details import Details
 from unwind_analysis.project import Project
 from unwind_analysis.workspace.reading import IS_BUNDLE
 from unwind_model.spec import SourceFile
@@ -21,6 +22,7 @@ _LISTED_BUNDLES = 3
 class Session(NamedTuple):
     analysis: Analysis
     files: list[SourceFile]
+    details: Details
 
 
 def analyse(folder: Path) -> Session:
@@ -40,7 +42,7 @@ def analyse(folder: Path) -> Session:
         span, problem = analysis.config.fault
         raise UsageError(f"{folder / span.path}:{analysis.line(span)}: {problem}")
     _report_problems(files)
-    return Session(analysis, files)
+    return Session(analysis, files, project.details)
 
 
 @contextmanager

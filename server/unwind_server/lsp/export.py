@@ -18,10 +18,13 @@ def register(server: UnwindServer) -> None:
     async def export(params: Any) -> str | None:
         def write(project: Project, analysis: Analysis) -> str:
             if params.kind == "spec":
-                return to_text(compile_spec(analysis, project.files(analysis)).to_data(), is_json=False)
+                return to_text(
+                    compile_spec(analysis, project.files(analysis), project.details).to_data(), is_json=False
+                )
             service = getattr(params, "service", None)
             return to_text(
-                openapi_data(compile_spec(analysis, []), service, analysis.root.name), is_json=False
+                openapi_data(compile_spec(analysis, [], project.details), service, analysis.root.name),
+                is_json=False,
             )
 
         root = server.roots.get(uris.to_path(params.root) or "")

@@ -4,7 +4,6 @@ import posixpath
 from functools import partial
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate import bindings
 from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
@@ -161,4 +160,4 @@ def _binding(vm: Machine, field: ir.Field, scope: Scope) -> Value:
 
 def _compute(vm: Machine, value: ir.Node, annotation: ir.Node | None, scope: Scope) -> Value:
     with vm.budget.for_wiring():
-        return bindings.declare(vm, vm.eval(value, scope), annotation, scope)
+        return vm.declare(vm.eval(value, scope), annotation, None, scope)

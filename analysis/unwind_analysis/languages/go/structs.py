@@ -158,11 +158,11 @@ class Types:
         if is_none(value):
             return Nil(
                 None,
-                typed=bindings.declare(
+                typed=bindings.declare_class(
                     vm, Unknown(f"`{name}` is set at run time"), field.annotation, cls.scope
                 ),
             )
-        value = bindings.declare(vm, value, field.annotation, cls.scope)
+        value = vm.declare(value, field.annotation, field.full_type, cls.scope)
         if not isinstance(value, Const):
             owner.slots[name] = value
         return value

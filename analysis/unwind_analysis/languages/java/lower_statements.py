@@ -50,8 +50,10 @@ class StatementLowering(ExpressionLowering):
 
     def on_try_statement(self, node: Node) -> ir.Node:
         clauses = {clause.type: clause for clause in reversed(children(node))}
-        handler = self._part(clauses["catch_clause"], "body") if "catch_clause" in clauses else ()
-        return ir.Try(self._part(node, "body"), handler, self.block(children(clauses.get("finally_clause"))))
+        catches = (
+            (ir.Catch(self._part(clauses["catch_clause"], "body")),) if "catch_clause" in clauses else ()
+        )
+        return ir.Try(self._part(node, "body"), catches, self.block(children(clauses.get("finally_clause"))))
 
     on_try_with_resources_statement = on_try_statement
 

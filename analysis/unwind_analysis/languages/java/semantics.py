@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate import bindings, classes, operators
+from unwind_analysis.evaluate import classes, operators
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.reflection import (
     METHOD,
@@ -231,7 +231,7 @@ def _initial_value(vm: Machine, member: Member, instance: Obj | None) -> Value:
     if instance:
         scope.slots[ir.THIS] = instance
     value = vm.eval(node.value, scope) if node.value else Unknown(f"`{node.name}` is set at run time")
-    return bindings.declare(vm, value, node.annotation, scope)
+    return vm.declare(value, node.annotation, node.full_type, scope)
 
 
 def _generated_getter(vm: Machine, owner: Obj, name: str) -> Value | None:

@@ -231,7 +231,7 @@ class ExpressionLowering(Lowering, ABC):
 
     def property_key(self, node: Node | None) -> ir.Node:
         is_name = node is not None and node.type.endswith("property_identifier")
-        return ir.Literal(self.text(node)) if is_name else self.lower(node)
+        return ir.Literal(self.text(node), self.site(node)) if node and is_name else self.lower(node)
 
     def annotation(self, node: Node | None) -> ir.Node | None:
         """Lower a type to the expression that names its class: `Promise<Router[] | null>` gives `Router`."""

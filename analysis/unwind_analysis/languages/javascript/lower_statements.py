@@ -120,14 +120,18 @@ class StatementLowering(ExpressionLowering, ABC):
         clauses = (node.child_by_field_name(name) for name in ("handler", "finalizer"))
         handler, final = (clause.child_by_field_name("body") if clause else None for clause in clauses)
         body = self.nested_block(node.child_by_field_name("body"))
-        return ir.Try(body, self.nested_block(handler), self.nested_block(final))
+        clause = node.child_by_field_name("handler")
+        caught = clause.child_by_field_name("parameter") if clause else None
+        target = self.pattern(caught, ir.Binding.BLOCK) if caught else None
+        catches = (ir.Catch(self.nested_block(handler), (), target),) if handler else ()
+        return ir.Try(body, catches, self.nested_block(final))
 
     def on_return_statement(self, node: Node) -> ir.Node:
         value = first_child(node)
         return ir.Jump(ir.Exit.RETURN, self.lower(value) if value else None)
 
     def on_throw_statement(self, node: Node) -> ir.Node:
-        return ir.Jump(ir.Exit.THROW)
+        return ir.Jump(ir.Exit.THROW, self.lower(first_child(node)), self.site(node))
 
     def on_break_statement(self, node: Node) -> ir.Node:
         return self._jump(ir.Exit.BREAK, self.field_text(node, "label"))

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from functools import partial
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate import bindings, classes, members
+from unwind_analysis.evaluate import classes, members
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.operators import concatenate, equals
 from unwind_analysis.evaluate.semantics import Semantics, Sources
@@ -188,7 +188,9 @@ class JavaScriptSemantics(Semantics):
                     value = vm.eval(field.value, scope)
                     if isinstance(value, Closure) and value.scope is scope:
                         value.owner = cls
-                    vm.write(instance, field.name, bindings.declare(vm, value, field.annotation, scope))
+                    vm.write(
+                        instance, field.name, vm.declare(value, field.annotation, field.full_type, scope)
+                    )
 
     def _must_run_now(self, vm: Machine, node: ir.Import, importer: str, path: str) -> bool:
         """A module that may register routes runs in its turn. Others wait until a value of theirs is read."""

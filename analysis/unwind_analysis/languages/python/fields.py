@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from functools import partial
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate import bindings, classes
+from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
@@ -86,13 +86,16 @@ def initialise(vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
         field, cls = declared[name]
         found = classes.find(vm, list(line), name, line[0]) or Unknown(f"`{name}` has no default")
         value = vm.call(found) if isinstance(found, _Factory) else found
-        return bindings.declare(
-            vm, _as_setting(vm, value, name) if is_assumed else value, field.annotation, cls.scope
+        return vm.declare(
+            _as_setting(vm, value, name) if is_assumed else value,
+            field.annotation,
+            field.full_type,
+            cls.scope,
         )
 
     for position, (name, (field, cls)) in enumerate(declared.items()):
         if given := arguments and arguments.get(position, name):
-            vm.write(instance, name, bindings.declare(vm, given, field.annotation, cls.scope))
+            vm.write(instance, name, vm.declare(given, field.annotation, field.full_type, cls.scope))
         else:
             vm.write(instance, name, Lazy(partial(default, name)))
     if arguments and (after := classes.find(vm, list(line), "__post_init__", instance)):

@@ -64,7 +64,20 @@ class ExpressionLowering(Lowering, ABC):
     def on_parenthesized_expression(self, node: Node) -> ir.Node:
         return self.lower(first_child(node))
 
-    on_expression_statement = on_parenthesized_expression
+    on_expression_statement = on_type = on_parenthesized_expression
+
+    def on_ellipsis(self, node: Node) -> ir.Node:
+        return ir.Name("Ellipsis")
+
+    def on_generic_type(self, node: Node) -> ir.Node:
+        keys = tuple(map(self.lower, children(children(node)[-1])))
+        return ir.Index(self.lower(first_child(node)), keys[0] if len(keys) == 1 else ir.ListOf(keys))
+
+    def on_union_type(self, node: Node) -> ir.Node:
+        return ir.Operator("|", tuple(map(self.lower, children(node))))
+
+    def on_member_type(self, node: Node) -> ir.Node:
+        return ir.Member(self.lower(first_child(node)), self.text(children(node)[-1]))
 
     def on_await(self, node: Node) -> ir.Node:
         awaited = self.lower(first_child(node))
@@ -86,7 +99,7 @@ class ExpressionLowering(Lowering, ABC):
     def on_subscript(self, node: Node) -> ir.Node:
         owner, keys = self.field(node, "value"), node.children_by_field_name("subscript")
         if len(keys) != 1:
-            return ir.Index(owner, ir.Literal(None))
+            return ir.Index(owner, ir.ListOf(tuple(map(self.lower, keys))))
         if keys[0].type != "slice":
             return ir.Index(owner, self.lower(keys[0]))
         bounds: list[ir.Node] = [ir.Literal(None)]

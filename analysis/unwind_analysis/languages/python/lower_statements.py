@@ -22,7 +22,8 @@ class PythonLowering(ExpressionLowering):
             return ir.Body((ir.Jump(ir.Exit.RETURN, self.field(node, "body")),), parameters)
         statements = self._suite(node)
         returns = self.annotation(node.child_by_field_name("return_type"))
-        return ir.Body(statements, parameters, returns, self.has_yield)
+        full_type = self.optional_field(node, "return_type")
+        return ir.Body(statements, parameters, returns, self.has_yield, full_type=full_type)
 
     def statement(self, node: Node) -> ir.Block:
         match node.type:
@@ -76,7 +77,9 @@ class PythonLowering(ExpressionLowering):
         return lowered
 
     def on_assignment(self, node: Node) -> ir.Node:
-        return ir.Assign(self.target(node.child_by_field_name("left")), self.field(node, "right"))
+        left = node.child_by_field_name("left")
+        at = self.site(left) if left and self._is_class else None
+        return ir.Assign(self.target(left), self.field(node, "right"), at=at)
 
     def on_augmented_assignment(self, node: Node) -> ir.Node:
         target, operator = self.target(node.child_by_field_name("left")), self.field_text(node, "operator")
@@ -106,9 +109,15 @@ class PythonLowering(ExpressionLowering):
     def on_try_statement(self, node: Node) -> ir.Node:
         clauses = {clause.type: clause for clause in reversed(children(node))}
         body = self._suite(node) + self._suite(clauses.get("else_clause"))
-        return ir.Try(
-            body, self._suite(clauses.get("except_clause")), self._suite(clauses.get("finally_clause"))
-        )
+        catches = tuple(self._catch(one) for one in children(node) if one.type == "except_clause")
+        return ir.Try(body, catches, self._suite(clauses.get("finally_clause")))
+
+    def _catch(self, clause: Node) -> ir.Catch:
+        caught, target = clause.child_by_field_name("value"), None
+        if caught and caught.type == "as_pattern":
+            target = self.target(first_child(caught.child_by_field_name("alias")))
+            caught = first_child(caught)
+        return ir.Catch(self._suite(clause), (self.lower(caught),) if caught else (), target)
 
     def on_match_statement(self, node: Node) -> ir.Node:
         subject = ir.Assign(ir.Name(_SUBJECT, ir.Binding.BLOCK), self.field(node, "subject"))
@@ -125,7 +134,8 @@ class PythonLowering(ExpressionLowering):
         return ir.Jump(ir.Exit.RETURN, self.lower(value) if value else None)
 
     def on_raise_statement(self, node: Node) -> ir.Node:
-        return ir.Jump(ir.Exit.THROW)
+        raised = first_child(node)
+        return ir.Jump(ir.Exit.THROW, self.lower(raised) if raised else ir.Name(ir.CAUGHT), self.site(node))
 
     def on_break_statement(self, node: Node) -> ir.Node:
         return ir.Jump(ir.Exit.BREAK)
@@ -159,15 +169,18 @@ class PythonLowering(ExpressionLowering):
                 default = self.optional_field(declared, "value")
                 annotation = self.annotation(declared.child_by_field_name("type"))
                 target = ir.Name(bare, ir.Binding.FUNCTION)
-                parameters.append(ir.Parameter(bare, target, passing, default, annotation))
+                full_type, at = self.optional_field(declared, "type"), self.site(name)
+                parameters.append(ir.Parameter(bare, target, passing, default, annotation, full_type, at))
         return tuple(parameters)
 
     def _annotated_assignment(self, node: Node) -> ir.Block:
         target, value = self.target(node.child_by_field_name("left")), self.optional_field(node, "right")
         annotation = self.annotation(node.child_by_field_name("type"))
-        assignment = (ir.Assign(target, value, annotation),) if value else ()
+        full_type = self.field(node, "type")
+        assignment = (ir.Assign(target, value, annotation, full_type=full_type),) if value else ()
         if self._is_class and isinstance(target, ir.Name) and "ClassVar" not in self.field_text(node, "type"):
-            return (ir.Field(target.name, None, annotation), *assignment)
+            at = self.site(node.child_by_field_name("left") or node)
+            return (ir.Field(target.name, None, annotation, full_type=full_type, at=at), *assignment)
         return assignment
 
     def _plain_import(self, node: Node) -> ir.Node:

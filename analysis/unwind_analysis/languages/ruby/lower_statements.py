@@ -214,7 +214,8 @@ class RubyLowering(ExpressionLowering):
             return body
         rescue = clauses["rescue"].child_by_field_name("body") if "rescue" in clauses else None
         final = self.block(children(clauses.get("ensure")))
-        return (ir.Try(body + self._branch(clauses.get("else")), self._branch(rescue), final),)
+        body += self._branch(clauses.get("else"))
+        return (ir.Try(body, (ir.Catch(self._branch(rescue)),) if "rescue" in clauses else (), final),)
 
 
 def _returning(block: ir.Block, *, is_block: bool) -> ir.Block:

@@ -1,0 +1,318 @@
+"""The evaluator, as it runs for a request: it follows types and throws, and keeps track of what it reads."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from unwind_analysis import ir
+from unwind_analysis.detail import foreign, throws
+from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.memory import Memory
+from unwind_analysis.detail.symbols import Missing, Reply, Shaped, Typed
+from unwind_analysis.evaluate import calls, classes, members
+from unwind_analysis.evaluate.branches import contradicts
+from unwind_analysis.evaluate.budget import Budget, OverrunError, ThrownError
+from unwind_analysis.evaluate.machine import BodyId, Machine
+from unwind_analysis.evaluate.semantics import Semantics
+from unwind_analysis.evaluate.values import (
+    Applied,
+    Arguments,
+    Choice,
+    Class,
+    Closure,
+    Conditions,
+    Const,
+    Lazy,
+    Library,
+    Module,
+    Obj,
+    Origin,
+    Scope,
+    Seq,
+    Store,
+    Unknown,
+    Value,
+    next_serial,
+)
+from unwind_analysis.limits import ASIDE_STEPS, MAX_HELPER_DEPTH, MAX_RETURNS, SERVICE_STEPS
+
+if TYPE_CHECKING:
+    from unwind_analysis.detail.exchange import Exchange
+    from unwind_analysis.detail.session import Session
+
+
+class _NoWiring:
+    """With no routes to find, every module and every binding waits until it is read."""
+
+    def in_file(self, path: str) -> bool:
+        return False
+
+    def in_folder(self, folder: str) -> bool:
+        return False
+
+    def in_body(self, path: str, key: ir.BodyKey) -> bool:
+        return False
+
+    directly_in_body = in_body
+
+    def is_site(self, site: ir.Site) -> bool:
+        return False
+
+    def is_named_in(self, names: frozenset[str | None]) -> bool:
+        return False
+
+    def methods_named(self, name: str) -> list[BodyId]:
+        return []
+
+
+class DetailMachine(Machine):
+    """`exchange` is the request under way. It is None while a module, a class or a schema is evaluated."""
+
+    reads_details = True
+
+    def __init__(self, session: Session, language: Semantics, memory: Memory, budget: Budget) -> None:
+        super().__init__(language, _NoWiring(), budget)
+        self.session = session
+        self.memory = memory
+        self.exchange: Exchange | None = None
+        self.thrown: list[throws.Thrown] = []
+        # The declared types of the objects and lists that this request has made.
+        self.annotated: dict[Value, Callable[[], Value]] = {}
+        self.depth = 0
+        self._masks: dict[Value, int] = {}
+        self._undo: dict[tuple[Store, Hashable], Value | None] = {}
+
+    @contextmanager
+    def request(self, exchange: Exchange) -> Iterator[None]:
+        """Evaluate a request, and take back what it wrote."""
+        with self.detached((exchange.condition,)):
+            self.exchange, self.depth = exchange, 0
+            try:
+                yield
+            finally:
+                for (store, key), before in self._undo.items():
+                    if before is None:
+                        store.slots.pop(key, None)
+                    else:
+                        store.slots[key] = before
+                self._undo, self.annotated = {}, {}
+
+    @contextmanager
+    def detached(self, conditions: Conditions = ()) -> Iterator[None]:
+        saved = self.exchange, self.thrown, self.depth
+        self.exchange, self.thrown = None, []
+        try:
+            with super().detached(conditions):
+                yield
+        finally:
+            self.exchange, self.thrown, self.depth = saved
+
+    def touch(self, declaration: ir.Site) -> None:
+        """Take note that the request uses a class or a table."""
+        if self.exchange:
+            self.exchange.notes.touched.add(declaration)
+
+    def write(self, store: Store, key: Hashable, value: Value) -> None:
+        if self.exchange and not (type(store) is Scope and self._is_of_request(store)):
+            self._undo.setdefault((store, key), store.slots.get(key))
+        super().write(store, key, value)
+
+    def read(self, store: Store, key: Hashable) -> Value | None:
+        """What one arm of a branch wrote before it returned is not there for the code after the branch."""
+        value = super().read(store, key)
+        if type(value) is not Choice or self.exchange is None:
+            return value
+        possible = tuple(one for one in value.options if not contradicts(self.conditions, one[0]))
+        if len(possible) in (0, len(value.options)):
+            return value
+        return possible[0][1] if len(possible) == 1 else Choice(possible)
+
+    def append(self, target: Seq, values: list[Value], position: int | None = None) -> None:
+        if not self.exchange or self.exchange.condition in target.born or not target.is_exact:
+            super().append(target, values, position)
+
+    def force(self, lazy: Lazy) -> Value | None:
+        if lazy.value is not None or lazy.is_running:
+            self.recall(lazy)
+            return lazy.value
+        with self.remembering(lazy), self.budget.for_wiring():
+            try:
+                return super().force(lazy)
+            except (OverrunError, ThrownError):
+                lazy.value = Unknown("it could not be evaluated")
+                return lazy.value
+
+    def load(self, module: Module) -> Scope:
+        if module.scope is not None:
+            return module.scope
+        with self.detached(), self.remembering(module, is_lasting=True):
+            self._forcing += 1
+            try:
+                return super().load(module)
+            finally:
+                self._forcing -= 1
+
+    def run_once(self, body: ir.Body, scope: Scope) -> None:
+        if scope.cls is None:
+            # Registering the routes again would load every handler's module.
+            routing = self.session.routing_sites
+            kept = (one for one in body.statements if not (isinstance(one, ir.Call) and one.at in routing))
+            body = replace(body, statements=tuple(kept))
+        super().run_once(body, scope)
+
+    @contextmanager
+    def remembering(self, subject: Value, *, is_lasting: bool = False) -> Iterator[None]:
+        with self.memory.apart():
+            try:
+                yield
+            finally:
+                if is_lasting:
+                    self.memory.lasting |= self.memory.touched
+                elif self.memory.touched:
+                    self._masks[subject] = self.memory.touched
+
+    def recall(self, subject: Value) -> None:
+        if subject in self._masks:
+            self.memory.touched |= self._masks[subject]
+
+    def call_function(self, function: Closure, this: Value | None, arguments: Arguments) -> Value:
+        if self.exchange is None:
+            return super().call_function(function, this, arguments)
+        body = self.enter(function.node.at.path, function.node.body)
+        if body is None:
+            return Unknown("its file could not be read")
+        outer = self.depth
+        with self.exchange.entering(function) as is_top:
+            is_helper = self._is_declared(function) and function.wraps is None
+            is_helper &= function.node.name != self.language.constructor
+            self.depth = 0 if is_top else outer + is_helper
+            try:
+                result = self._follow(function, body, this, arguments, is_top=is_top)
+            finally:
+                self.depth = outer
+        return self.declare(result, body.returns, body.full_type, function.scope)
+
+    def _follow(
+        self, function: Closure, body: ir.Body, this: Value | None, arguments: Arguments, *, is_top: bool
+    ) -> Value:
+        passed = [*arguments.positional, *arguments.named.values()]
+        started, conditions = next_serial(), self.conditions
+        if self.depth > MAX_HELPER_DEPTH or calls.is_too_deep(self, function):
+            return foreign.leave(self, function.node.name, passed)
+        budget, exchange = self.budget, self.exchange
+        assert exchange
+        left = budget.deadline - budget.steps
+        kept = 0 if is_top or function.wraps else left // 2
+        if kept and not exchange.is_among((this, *passed)) and self._is_declared(function):
+            kept = max(kept, left - (SERVICE_STEPS if exchange.is_in_handler else ASIDE_STEPS))
+        budget.deadline, budget.patience = budget.deadline - kept, math.inf
+        self.running.append((function, len(conditions)))
+        try:
+            frame = calls.run_function(self, function, body, this, arguments)
+        except OverrunError:
+            return foreign.leave(self, function.node.name, passed)
+        finally:
+            budget.deadline += kept
+            self.running.pop()
+            self.conditions = conditions
+        if not frame.returns and frame.yields is None:
+            raise ThrownError(len(conditions))
+        has_reply = len(frame.returns) > 1 and any(isinstance(one, Reply) for _, one in frame.returns)
+        is_kept_apart = has_reply or (is_top and len(frame.returns) > 1 and frame.yields is None)
+        result = Choice(tuple(frame.returns[:MAX_RETURNS])) if is_kept_apart else calls.result_of(frame)
+        calls.note_wrapper(result, started, passed)
+        return result
+
+    def call_foreign(self, callee: Value, arguments: Arguments) -> Value:
+        return foreign.call(self, callee, arguments)
+
+    def construct_foreign(self, instance: Obj, base: Library, arguments: Arguments) -> None:
+        instance.native = Library(f"{base.path}()", origin=calls.origin_of_call(self, base, arguments))
+
+    def absent_member(self, owner: Value, name: str) -> Value:
+        if isinstance(owner, Missing):
+            return owner
+        cls = owner.cls if isinstance(owner, Obj) else owner
+        if isinstance(cls, Class):
+            self.touch(cls.node.at)
+            if cls is not owner and (field := self.session.types.field(cls, name)):
+                return field
+            if isinstance(base := classes.foreign_base(self, cls), Library):
+                return self.foreign_member(owner, base, name)
+        found = members.assumed_member(self, owner, name)
+        if not isinstance(found, Unknown | Library) or isinstance(owner, Module | Const):
+            return found
+        found.origin = found.origin or Origin(owner, name)
+        return self.session.ask_about("member", found) or found
+
+    def foreign_member(self, owner: Value, base: Library, name: str) -> Value:
+        """Return a member that the owner inherits from a library. Its origin is the owner, not the base."""
+        found = Library(f"{base.path}.{name}", origin=Origin(owner, name))
+        return self.session.ask_about("member", found) or found
+
+    def member_by_type(self, owner: Unknown | Library, name: str) -> Value | None:
+        return self.session.types.member(owner, name)
+
+    def subscript(self, generic: Class | Library, key: Value) -> Value:
+        if isinstance(generic, Library) and "(" in generic.path:
+            return generic
+        return Applied(generic, tuple(key.items) if isinstance(key, Seq) else (key,))
+
+    def declare(self, value: Value, annotation: ir.Node | None, full: ir.Node | None, scope: Scope) -> Value:
+        written = full or annotation
+        return self.as_type(value, partial(self.eval, written, scope)) if written else value
+
+    def as_type(self, value: Value, declared: Callable[[], Value]) -> Value:
+        """Return a value as it is once a type has been declared for it."""
+        match value:
+            case Input():
+                value.is_of_type(declared())
+            case Choice():
+                return type(value)(tuple((when, self.as_type(one, declared)) for when, one in value.options))
+            case Shaped():
+                # A type such as `object` says less than is known. One with fields may send less of a row.
+                typed = Typed(self.session, declared)
+                return typed if self.session.is_more_telling(typed.schema, value.schema) else value
+            case Unknown(text=None) if type(value) is Unknown:
+                return Typed(self.session, declared)
+            case Library(path) if "(" in path:
+                return replace(value, declared=declared)
+            case Obj(cls=None) | Seq() if self.exchange:
+                self.annotated[value] = declared
+        return value
+
+    def compare(self, operator: str, operands: list[Value]) -> Value | None:
+        return foreign.compare(self, operator, operands)
+
+    def throw(self, node: ir.Jump, scope: Scope) -> None:
+        if self.exchange and node.value:
+            self.note_thrown(self.eval(node.value, scope), node.at)
+
+    def note_thrown(self, value: Value, at: ir.Site | None = None) -> None:
+        """Take note that the program may throw here."""
+        at = at or (self.call_stack[-1].at if self.call_stack else None)
+        self.each(value, lambda one: self._note(one, at))
+
+    def leave_with(self, value: Value) -> ThrownError:
+        """Return what a model raises where the program is certain to throw."""
+        self.note_thrown(value)
+        return ThrownError(len(self.conditions))
+
+    def attempt(self, node: ir.Try, scope: Scope) -> ir.Exit | None:
+        return throws.attempt(self, node, scope) if self.exchange else super().attempt(node, scope)
+
+    def _is_declared(self, function: Closure) -> bool:
+        """Tell a function that is there for all requests from a callback that this one has made."""
+        return function.owner is not None or not self._is_of_request(function.scope)
+
+    def _is_of_request(self, scope: Scope) -> bool:
+        return self.exchange is not None and self.exchange.condition in scope.frame.conditions
+
+    def _note(self, value: Value, at: ir.Site | None) -> Value:
+        self.thrown.append(throws.Thrown(value, at, self.conditions))
+        return value

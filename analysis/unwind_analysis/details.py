@@ -1,0 +1,100 @@
+"""Payloads, guards and entities. They are worked out on demand, and kept until what they read changes."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from unwind_analysis import ir
+from unwind_analysis.boot import Boot
+from unwind_analysis.boot.units import Units
+from unwind_analysis.config import CONFIG_FILE
+from unwind_analysis.detail.contracts import contract_of
+from unwind_analysis.detail.memory import Memory
+from unwind_analysis.detail.session import Session
+from unwind_analysis.evaluate.budget import CancelledError
+from unwind_analysis.facts import Route
+from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.languages import LANGUAGES, Language
+from unwind_analysis.shapes.contract import Contract
+from unwind_analysis.shapes.entities import Entity
+from unwind_analysis.text import Span
+
+_LANGUAGES = {
+    one.name: language for one in FRAMEWORKS for language in LANGUAGES if one.language == language.name
+}
+_WORD = re.compile(rb"""[\w$]+|"[^"\n]*"|`[^`\n]*`|\[[^\]\n]*\]|""")
+
+
+class Details:
+    """It belongs to its project's thread. What it returns is immutable."""
+
+    def __init__(self, units: Units, work: Counter[str]) -> None:
+        self.is_cancelled: Callable[[], bool] = lambda: False
+        self._units = units
+        self._work = work
+        self._boots: dict[str, Boot] = {}
+        self._memories: dict[str, Memory] = {}
+        self._sessions: dict[str, Session] = {}
+
+    def update(self, boots: dict[str, Boot], changed: set[str]) -> None:
+        """A machine holds code as it was, so any change to what it read ends it. Results can outlive it."""
+        for name, memory in list(self._memories.items()):
+            stale = memory.forget(changed) if boots[name] is self._boots[name] else None
+            if stale is None:
+                del self._memories[name]
+            if stale != 0:
+                self._sessions.pop(name, None)
+        self._boots = dict(boots)
+
+    def contract(self, route: Route) -> Contract:
+        def compute(session: Session) -> Contract:
+            self._work["contracts"] += 1
+            return contract_of(session, route.linked)
+
+        with self._session(_LANGUAGES[route.framework]) as session:
+            return session.memo(route.linked, partial(compute, session), Contract())
+
+    def entities(self) -> list[Entity]:
+        found: list[Entity] = []
+        for language in LANGUAGES:
+            if self._units.own_files(language):
+                with self._session(language) as session:
+                    found += (entity for model in session.models for entity in session.entities(model))
+        return sorted(found, key=lambda entity: (entity.at.path, entity.name))
+
+    def span(self, site: ir.Site | None) -> Span | None:
+        """Return the name of what is declared at a site, or else all that stands there."""
+        if site is None or site.path == CONFIG_FILE:
+            return None
+        if unit := self._units.get(site.path):
+            if not unit.has_site(site):
+                return None
+            name = unit.name_span(site)
+            return name if name.end > name.start else unit.span(site)
+        text = self._units.workspace.text(site.path)
+        word = text and _WORD.match(text.data, site.ordinal)
+        return Span(site.path, *word.span()) if word else None
+
+    @contextmanager
+    def _session(self, language: Language) -> Iterator[Session]:
+        name = language.name
+        if name not in self._memories:
+            self._memories[name] = Memory(self._units, language, self._poll)
+        try:
+            if name not in self._sessions:
+                self._work["machines"] += 1
+                is_cancelled = lambda: self.is_cancelled()  # noqa: E731 - the attribute is replaced
+                self._sessions[name] = Session(
+                    language, self._boots[name], self._memories[name], is_cancelled
+                )
+            yield self._sessions[name]
+        except CancelledError:
+            # A module or a class may be half made.
+            self._sessions.pop(name, None)
+            raise
+
+    def _poll(self) -> None:
+        if self.is_cancelled():
+            raise CancelledError

@@ -1,0 +1,1 @@
+"""What follows from the entities as a whole: plain tables and classes, lifecycles and components."""

@@ -1,0 +1,1 @@
+"""Libraries that authenticate requests or limit their rate."""

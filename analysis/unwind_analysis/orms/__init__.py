@@ -1,0 +1,1 @@
+"""Libraries that declare entities, and the rows that their queries give."""

@@ -1,0 +1,1 @@
+"""Each language's own types, read as JSON Schema."""

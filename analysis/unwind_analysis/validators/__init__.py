@@ -1,0 +1,1 @@
+"""Libraries that validate or serialise payloads, read as JSON Schema."""

@@ -1,0 +1,38 @@
+"""The fixtures of payloads, guards and entities."""
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from tests.spec_text import MARK, as_text, spell_spec
+from tests.support import load_cases, write_files
+from unwind_analysis.project import Project
+
+CASES = load_cases("details")
+
+
+def marked_fields(schema):
+    """Yield each property of a schema, at any depth, with its mark."""
+    if isinstance(schema, dict):
+        for name, one in schema.get("properties", {}).items():
+            yield name, one.get(MARK, {})
+            yield from marked_fields(one)
+        yield from marked_fields([schema.get(key) for key in ("items", "anyOf", "oneOf", "allOf")])
+    elif isinstance(schema, list):
+        for one in schema:
+            yield from marked_fields(one)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.title)
+def test_scan_gives_exactly_the_expected_details(case, root):
+    data = Project(write_files(root, case.files)).spec().to_data()
+    assert as_text(spell_spec(data)).splitlines() == case.expected
+    schemas = [*data["schemas"].values()]
+    for endpoint in data["endpoints"]:
+        schemas += [endpoint.get("request", {}), *endpoint["responses"].values()]
+        schemas += (one["schema"] for one in endpoint["parameters"])
+    for schema in schemas:
+        Draft202012Validator.check_schema(schema)
+    assert [name for name, mark in marked_fields(schemas) if "line" not in mark] == []
+    assert [
+        f["name"] for one in data["entities"] for f in one["fields"] if "line" not in f["provenance"][0]
+    ] == []
