@@ -53,9 +53,11 @@ MAX_PACKAGE_DEPTH = 5
 MAX_HELPER_DEPTH = 4
 # For one handler or middleware. Each call may use half of what its caller has left.
 REQUEST_STEPS = 4_000
-# For a call that is not given the request: from the handler, whose response it may shape, and from elsewhere.
-SERVICE_STEPS = 600
-ASIDE_STEPS = 120
+# Calls that are not given the request share these: a handler's, which may shape the response, and a
+# middleware's. Each may use half of what is left, but at least enough for its own statements.
+SERVICE_STEPS = 1_200
+ASIDE_STEPS = 200
+LEAST_CALL_STEPS = 50
 # How many of an endpoint's inputs are tried, one at a time, to see whether it can do without them.
 MAX_PROBES = 24
 MAX_RETURNS = 64

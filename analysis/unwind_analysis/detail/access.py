@@ -10,14 +10,17 @@ from unwind_model.spec import AuthLevel
 _REFUSALS = ("401", "403")
 
 
-def decide_access(notes: Notes, probe: Callable[[], Notes], framework: str) -> tuple[AuthLevel, list[Guard]]:
+def decide_access(
+    notes: Notes, probe: Callable[[bool], Notes], framework: str
+) -> tuple[AuthLevel, list[Guard]]:
+    """`probe` is told whether the handler itself asks who the user is, and so has to run."""
     levels = {step: _declared_level(step) for step in notes.steps}
     askers = [step for step in notes.steps if step.level is None and (step.schemes or step.reads_identity)]
     if "required" in levels.values():
         # The user is known by now, so a later step can only ask for more.
         levels |= {step: "required" for step in askers if _refuses(notes, step) and not step.is_handler}
     elif askers:
-        levels |= _probed_levels(notes, probe(), askers)
+        levels |= _probed_levels(notes, probe(any(step.is_handler for step in askers)), askers)
     is_required = "required" in levels.values()
     for step in notes.steps:
         if levels[step] is None and not step.is_handler and (step.is_opaque or _refuses(notes, step)):
@@ -40,7 +43,8 @@ def _declared_level(step: Step) -> AuthLevel | None:
 def _probed_levels(notes: Notes, anonymous: Notes, askers: list[Step]) -> dict[Step, AuthLevel | None]:
     refusing = {(step.name, step.at) for step in anonymous.steps if _refuses(anonymous, step, is_probe=True)}
     refusing |= {(step.name, step.at) for step in anonymous.steps if step.level == "required"}
-    is_refused = anonymous.is_refused_unlike(notes)
+    is_refused = notes.has_reached_handler and not anonymous.has_reached_handler
+    is_refused |= any(step.is_handler for step in askers) and anonymous.is_refused_unlike(notes)
     stopper = anonymous.steps[-1] if is_refused and not anonymous.has_reached_handler else None
     levels: dict[Step, AuthLevel | None] = {}
     for step in notes.steps:

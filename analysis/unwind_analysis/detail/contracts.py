@@ -39,9 +39,11 @@ _COMMON_HEADERS = frozenset(
 def contract_of(session: Session, linked: LinkedRoute) -> Contract:
     notes = _evaluate(Exchange(session, linked))
     framework = linked.trail.routers[-1].framework
-    auth, guards = decide_access(
-        notes, lambda: _evaluate(Exchange(session, linked, is_anonymous=True)), framework
-    )
+
+    def without_credentials(runs_handler: bool) -> Notes:
+        return _evaluate(Exchange(session, linked, is_anonymous=True, skips_handler=not runs_handler))
+
+    auth, guards = decide_access(notes, without_credentials, framework)
     claims = _own_claims(notes, linked)
     _probe_inputs(session, linked, notes, claims)
     conflicts: list[Conflict] = []

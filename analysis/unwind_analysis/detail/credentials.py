@@ -35,12 +35,15 @@ def may_check_access(callee: str) -> bool:
     return _CHECKS_ACCESS.search(callee) is not None
 
 
-def hint(step: Step, name: str, words: list[str]) -> None:
-    """Take words as roles or scopes if the name that they go by says so."""
+def hint(step: Step, name: str, words: list[str]) -> bool:
+    """Take words as roles or scopes if the name that they go by says so. Say whether it does."""
     if _ROLE.search(name):
         step.hinted_roles += words
     elif _SCOPE.search(name):
         step.hinted_scopes += words
+    else:
+        return False
+    return True
 
 
 def hint_from_factory(vm: Machine, step: Step, guard: Closure) -> None:

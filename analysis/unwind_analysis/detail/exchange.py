@@ -50,6 +50,7 @@ _STATUS_BY_NAME = {name.replace("_", ""): int(status) for name, status in HTTPSt
     "RANGENOTSATISFIABLE": 416,
     "UNPROCESSABLECONTENT": 422,
 }
+_FOR_A_REQUEST = circumstance("for a request")
 _NUMBERED_STATUS = re.compile(r"HTTP_?([1-5]\d\d)(_|$)")
 
 
@@ -74,21 +75,30 @@ class Exchange:
         linked: LinkedRoute,
         *,
         is_anonymous: bool = False,
+        skips_handler: bool = False,
         absent: frozenset[InputKey] = frozenset(),
     ) -> None:
         self.session = session
         self.vm = session.vm
-        self.linked = linked
+        self._linked = linked
+        # It goes up whenever the request is looked at or answered, which tells the calls that do neither.
+        self.uses = 0
         self.framework = linked.trail.routers[-1].framework
         self.is_anonymous = is_anonymous
         self.is_probe = is_anonymous or bool(absent)
-        self.condition = circumstance("for a request")
+        self.condition = _FOR_A_REQUEST
         self.notes = Notes()
         self.current = Step(self.framework, None)
         # Gives the response for what the code throws. A framework with error handlers replaces it.
         self.on_error: Callable[[Value, ir.Site | None], None] = self.respond_to_error
         self._absent = absent
+        self._skips_handler = skips_handler
         self._conditions_at_step = 1
+
+    @property
+    def linked(self) -> LinkedRoute:
+        self.uses += 1
+        return self._linked
 
     @cached_property
     def handler(self) -> Value:
@@ -130,6 +140,7 @@ class Exchange:
     def step(self, callee: Callee, *, is_handler: bool = False) -> Iterator[Step]:
         """Run one link of the chain, with a budget of its own."""
         at = callee.definition or (callee.place.call if callee.place else None)
+        self.uses += 1
         step = Step(callee.name or "anonymous", at, is_handler, bool(callee.conditions))
         step.is_by_default = all(one.is_default for one in callee.conditions)
         if not (is_handler and self._is_off_by_default):
@@ -137,7 +148,7 @@ class Exchange:
         budget, outer = self.vm.budget, (self.current, self._conditions_at_step)
         left = budget.deadline - budget.steps
         self.current, self._conditions_at_step = step, len(self.vm.conditions)
-        budget.deadline = budget.steps + REQUEST_STEPS
+        budget.deadline = budget.steps + (0 if is_handler and self._skips_handler else REQUEST_STEPS)
         try:
             yield step
         finally:
@@ -147,7 +158,7 @@ class Exchange:
     @contextmanager
     def entering(self, function: Closure) -> Iterator[bool]:
         """Start a step where a wrapper or the handler is entered. Say whether it is a step's own function."""
-        handler = self.linked.route.handler
+        handler = self._linked.route.handler
         if function.node.at == handler.definition and not self.is_in_handler:
             self.passes()
             with self.step(handler, is_handler=True):
@@ -198,6 +209,7 @@ class Exchange:
 
     def passes(self) -> None:
         """Take note that the current step lets the request go on."""
+        self.uses += 1
         self.current.has_passed |= not self._is_off_by_default
 
     def is_stopped_by(self, step: Step) -> bool:
@@ -218,6 +230,7 @@ class Exchange:
         if isinstance(value, Input) and not value.path:
             self.notes.partial.add(value.location)
         elif isinstance(value, Part):
+            self.uses += 1
             self.notes.partial.update(get_args(Location) if value.has_inputs else ())
             self.current.is_opaque |= value.can_pass or credentials.may_check_access(callee)
 
@@ -255,6 +268,7 @@ class Exchange:
         media_type: str | None = None,
     ) -> None:
         """Take note of what a validator, a type or the framework says of an input, or of a whole location."""
+        self.uses += 1
         self.notes.claims.append(Claim(location, path, schema, evidence, is_required, media_type))
 
     def schema_at(self, location: Location, path: tuple[str, ...]) -> Schema:
@@ -277,16 +291,19 @@ class Exchange:
 
     def credential(self, scheme: Scheme) -> Value:
         """Return a token, a key or a session's entry, which an anonymous probe lacks."""
+        self.uses += 1
         self.current.schemes.append(scheme)
         return self.missing if self.is_anonymous else unknown()
 
     def identity(self, user: Value | None = None) -> Value:
         """Return the user that a library has identified, which an anonymous probe lacks."""
+        self.uses += 1
         self.current.reads_identity = True
         return Missing(None) if self.is_anonymous else user or unknown()
 
     def offer(self, scheme: Scheme) -> None:
         """Take note of a way in which a user is identified, by a step that refuses no one."""
+        self.uses += 1
         self.notes.offered.append(scheme)
 
     def demand(
@@ -300,6 +317,7 @@ class Exchange:
         refusal: int | None = 401,
     ) -> None:
         """Take note that a library guards the current step, and with which status it refuses."""
+        self.uses += 1
         step = self.current
         if level == "required" and not self.is_sure and not self.is_probe:
             # The project's code decides whether the library is asked, so a probe has to tell.
@@ -315,7 +333,7 @@ class Exchange:
 
     def note_demand(self, field: str, words: list[str]) -> None:
         if not self.is_in_handler:
-            credentials.hint(self.current, field, words)
+            self.uses += credentials.hint(self.current, field, words)
 
     def limit(self, extractor: str, requests: float | None, seconds: float | None) -> None:
         evidence = Evidence("framework", extractor, self.here)
@@ -341,6 +359,7 @@ class Exchange:
             self.respond(reply)
 
     def _note_reply(self, reply: Reply, step: Step | None) -> None:
+        self.uses += 1
         at, schema = reply.at or self.here, reply.schema or {}
         if reply.body and reply.schema is None and not self.is_probe:
             schema = self.session.shape(reply.body, at)
@@ -354,6 +373,7 @@ class Exchange:
             self.notes.outcomes.append(outcome._replace(schema={}, media_type=None) if is_empty else outcome)
 
     def _note_read(self, claim: Claim) -> None:
+        self.uses += 1
         self.notes.claims.append(claim)
         self.current.reads.append(claim)
 

@@ -10,7 +10,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
-from unwind_analysis.detail import foreign, throws
+from unwind_analysis.detail import foreign, summaries, throws
+from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.memory import Memory
 from unwind_analysis.detail.symbols import Missing, Reply, Shaped, Typed
@@ -39,10 +40,9 @@ from unwind_analysis.evaluate.values import (
     Value,
     next_serial,
 )
-from unwind_analysis.limits import ASIDE_STEPS, MAX_HELPER_DEPTH, MAX_RETURNS, SERVICE_STEPS
+from unwind_analysis.limits import ASIDE_STEPS, LEAST_CALL_STEPS, MAX_HELPER_DEPTH, MAX_RETURNS, SERVICE_STEPS
 
 if TYPE_CHECKING:
-    from unwind_analysis.detail.exchange import Exchange
     from unwind_analysis.detail.session import Session
 
 
@@ -84,8 +84,10 @@ class DetailMachine(Machine):
         # The declared types of the objects and lists that this request has made.
         self.annotated: dict[Value, Callable[[], Value]] = {}
         self.depth = 0
+        self._is_aside = False
+        self.summaries: dict[Hashable, summaries.Summary] = {}
         self._masks: dict[Value, int] = {}
-        self._undo: dict[tuple[Store, Hashable], Value | None] = {}
+        self.undo: dict[tuple[Store, Hashable], Value | None] = {}
 
     @contextmanager
     def request(self, exchange: Exchange) -> Iterator[None]:
@@ -95,22 +97,22 @@ class DetailMachine(Machine):
             try:
                 yield
             finally:
-                for (store, key), before in self._undo.items():
+                for (store, key), before in self.undo.items():
                     if before is None:
                         store.slots.pop(key, None)
                     else:
                         store.slots[key] = before
-                self._undo, self.annotated = {}, {}
+                self.undo, self.annotated = {}, {}
 
     @contextmanager
     def detached(self, conditions: Conditions = ()) -> Iterator[None]:
-        saved = self.exchange, self.thrown, self.depth
-        self.exchange, self.thrown = None, []
+        saved = self.exchange, self.thrown, self.depth, self._is_aside
+        self.exchange, self.thrown, self._is_aside = None, [], False
         try:
             with super().detached(conditions):
                 yield
         finally:
-            self.exchange, self.thrown, self.depth = saved
+            self.exchange, self.thrown, self.depth, self._is_aside = saved
 
     def touch(self, declaration: ir.Site) -> None:
         """Take note that the request uses a class or a table."""
@@ -119,13 +121,19 @@ class DetailMachine(Machine):
 
     def write(self, store: Store, key: Hashable, value: Value) -> None:
         if self.exchange and not (type(store) is Scope and self._is_of_request(store)):
-            self._undo.setdefault((store, key), store.slots.get(key))
+            self.undo.setdefault((store, key), store.slots.get(key))
         super().write(store, key, value)
 
     def read(self, store: Store, key: Hashable) -> Value | None:
         """What one arm of a branch wrote before it returned is not there for the code after the branch."""
-        value = super().read(store, key)
-        if type(value) is not Choice or self.exchange is None:
+        value = store.slots.get(key)
+        if type(value) is Lazy:
+            value = self.force(value)
+        if self.exchange is None:
+            return value
+        if isinstance(store, Part):
+            self.exchange.uses += 1
+        if type(value) is not Choice:
             return value
         possible = tuple(one for one in value.options if not contradicts(self.conditions, one[0]))
         if len(possible) in (0, len(value.options)):
@@ -192,10 +200,25 @@ class DetailMachine(Machine):
             is_helper &= function.node.name != self.language.constructor
             self.depth = 0 if is_top else outer + is_helper
             try:
-                result = self._follow(function, body, this, arguments, is_top=is_top)
+                follow = partial(self._follow, function, body, this, arguments, is_top=is_top)
+                key = is_helper and not is_top and summaries.key_of(function, this, arguments)
+                result = self._follow_once(key, follow) if key else follow()
             finally:
                 self.depth = outer
         return self.declare(result, body.returns, body.full_type, function.scope)
+
+    def _follow_once(self, key: Hashable, follow: Callable[[], Value]) -> Value:
+        """The call has steps of its own, so that it ends the same whoever makes it."""
+        budget, exchange = self.budget, self.exchange
+        assert exchange
+        left, was_aside = budget.deadline - budget.steps, self._is_aside
+        steps = (SERVICE_STEPS if exchange.is_in_handler else 2 * ASIDE_STEPS) >> max(self.depth - 1, 0)
+        budget.deadline, self._is_aside = budget.steps + max(steps, 2 * LEAST_CALL_STEPS), True
+        try:
+            manner = self.depth, exchange.is_in_handler, exchange.is_probe, exchange.is_anonymous
+            return summaries.call_once(self, (key, manner), follow)
+        finally:
+            budget.deadline, self._is_aside = budget.steps + left, was_aside
 
     def _follow(
         self, function: Closure, body: ir.Body, this: Value | None, arguments: Arguments, *, is_top: bool
@@ -208,8 +231,12 @@ class DetailMachine(Machine):
         assert exchange
         left = budget.deadline - budget.steps
         kept = 0 if is_top or function.wraps else left // 2
-        if kept and not exchange.is_among((this, *passed)) and self._is_declared(function):
-            kept = max(kept, left - (SERVICE_STEPS if exchange.is_in_handler else ASIDE_STEPS))
+        step, was_aside = exchange.current, self._is_aside
+        is_aside = bool(kept) and self._is_declared(function) and not exchange.is_among((this, *passed))
+        if is_aside and not was_aside:
+            shared = (SERVICE_STEPS if step.is_handler else ASIDE_STEPS) - step.spent_aside
+            kept = max(kept, left - max(shared // 2, LEAST_CALL_STEPS))
+        self._is_aside = (was_aside or is_aside) and not is_top
         budget.deadline, budget.patience = budget.deadline - kept, math.inf
         self.running.append((function, len(conditions)))
         try:
@@ -218,6 +245,8 @@ class DetailMachine(Machine):
             return foreign.leave(self, function.node.name, passed)
         finally:
             budget.deadline += kept
+            step.spent_aside += left - (budget.deadline - budget.steps) if is_aside and not was_aside else 0
+            self._is_aside = was_aside
             self.running.pop()
             self.conditions = conditions
         if not frame.returns and frame.yields is None:

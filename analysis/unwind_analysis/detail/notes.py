@@ -36,6 +36,8 @@ class Step:
     reads_identity: bool = False
     is_opaque: bool = False
     has_passed: bool = False
+    # The steps that calls which are not given the request have used.
+    spent_aside: int = 0
     reads: list[Claim] = field(default_factory=list)
 
 

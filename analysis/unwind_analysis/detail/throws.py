@@ -46,7 +46,8 @@ def attempt(vm: DetailMachine, node: ir.Try, scope: Scope) -> ir.Exit | None:
     for clause in node.catches:
         types = [vm.eval(one, scope) for one in clause.types]
         caught = [one for one in pending if not types or any(is_instance(vm, one.value, t) for t in types)]
-        pending = [one for one in pending if one not in caught]
+        taken = set(map(id, caught))
+        pending = [one for one in pending if id(one) not in taken]
         run = partial(_run_clause, vm, clause, caught, scope)
         if is_certain and caught and not pending:
             outcome = run()
