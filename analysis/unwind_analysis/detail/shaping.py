@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import entries_of
-from unwind_analysis.detail.symbols import Missing, Shaped
+from unwind_analysis.detail.symbols import Encoded, Missing, Shaped
 from unwind_analysis.evaluate.values import (
     Bound,
     Choice,
@@ -34,6 +34,8 @@ def shape_of(session: Session, value: Value, at: ir.Site | None, above: tuple[Va
     if value in above or len(above) > MAX_SHAPE_DEPTH:
         return {}
     session.vm.budget.step()
+    if isinstance(value, Encoded) and not above:
+        return shape_of(session, value.content, at, (value,))
     above = (*above, value)
     if isinstance(value, Choice):
         return _either([shape_of(session, one, at, above[:-1]) for _, one in value.options])

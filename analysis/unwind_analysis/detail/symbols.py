@@ -82,6 +82,14 @@ class Typed(Shaped):
         return self._session.typed(element) if element else super().element(vm)
 
 
+class Encoded(Shaped):
+    """A value as JSON text. Sent as a whole body, it has the shape of its `content`."""
+
+    def __init__(self, content: Value) -> None:
+        super().__init__(schemas.STRING)
+        self.content = content
+
+
 class Missing(Const):
     """What a probe puts in the place of a credential or an input. What is looked up by it is missing too."""
 

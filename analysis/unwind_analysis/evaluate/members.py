@@ -95,6 +95,9 @@ def item(vm: Machine, owner: Value, key: Value) -> Value:
             return found
         if isinstance(owner, Obj) and owner.is_map:
             return assume(vm.read(owner, key_of(vm, key)) or unknown_from(owner), setting)
+        if isinstance(owner, Applied):
+            # A generic alias is given its own arguments.
+            return Applied(owner, tuple(key.items) if isinstance(key, Seq) else (key,))
         return vm.subscript(owner, key) if isinstance(owner, Class | Library) else unknown_from(owner)
     if isinstance(key, Const) and not (setting and key.value is None):
         return assume(member(vm, owner, str(key_of(vm, key))), setting)

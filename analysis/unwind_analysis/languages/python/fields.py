@@ -22,7 +22,6 @@ from unwind_analysis.evaluate.values import (
     Unknown,
     Value,
     assume,
-    derive,
     text_of,
     unknown_from,
 )
@@ -33,7 +32,11 @@ _SETTINGS_BASES = (
     "pydantic.v1.BaseSettings",
     "pydantic_settings.main.BaseSettings",
 )
-_ENUM_BASES = ("enum.Enum", "enum.StrEnum", "enum.IntEnum")
+ENUM_BASES = ("enum.Enum", "enum.StrEnum", "enum.IntEnum", "strenum.StrEnum")
+FIELD_FUNCTIONS = (
+    *("pydantic.Field", "pydantic.v1.Field", "pydantic.fields.Field", "dataclasses.field"),
+    *("attrs.field", "attr.field", "attr.ib"),
+)
 
 
 class _Factory(Builtin):
@@ -85,6 +88,8 @@ def initialise(vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
     def default(name: str) -> Value:
         field, cls = declared[name]
         found = classes.find(vm, list(line), name, line[0]) or Unknown(f"`{name}` has no default")
+        if isinstance(found, Library) and found.path.removesuffix("()") in FIELD_FUNCTIONS and found.origin:
+            found = _field(vm, found.origin.arguments or Arguments())
         value = vm.call(found) if isinstance(found, _Factory) else found
         return vm.declare(
             _as_setting(vm, value, name) if is_assumed else value,
@@ -104,14 +109,24 @@ def initialise(vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
 
 def make_enum_members(vm: Machine, cls: Class) -> None:
     names = [name for name, value in cls.slots.items() if isinstance(value, Const | Library | Lazy)]
-    if not names or not classes.inherits(vm, cls, _ENUM_BASES):
+    if not names or not classes.inherits(vm, cls, ENUM_BASES):
         return
+    last = 0
     for name in names:
         value = vm.read(cls, name)
-        if isinstance(value, Library) and classes.inherits(vm, cls, ("enum.StrEnum",)):
-            value = derive(str(name).lower(), [])
+        if isinstance(value, Library) and value.path == "enum.auto()":
+            value = _automatic_value(vm, cls, str(name), last)
         if isinstance(value, Const):
             cls.slots[name] = EnumMember(value.value, value.sources, value.assumed, str(name))
+            last = value.value if isinstance(value.value, int) else last
+
+
+def _automatic_value(vm: Machine, cls: Class, name: str, last: int) -> Value:
+    if own := classes.find(vm, classes.ancestry(vm, cls), "_generate_next_value_", cls):
+        return vm.call_with(own, Arguments([Const(name)], is_open=True))
+    if classes.inherits(vm, cls, ("strenum.StrEnum",)):
+        return Const(name)
+    return Const(name.lower() if classes.inherits(vm, cls, ("enum.StrEnum",)) else last + 1)
 
 
 def _as_setting(vm: Machine, value: Value, name: str) -> Value:
@@ -133,11 +148,11 @@ def _make_default(factory: Value, calls: list[ir.Call | ir.Decorate], vm: Machin
 
 
 def _field(vm: Machine, given: Arguments) -> Value:
-    if factory := given.named.get("default_factory"):
+    if factory := given.named.get("default_factory") or given.named.get("factory"):
         return _Factory(partial(_make_default, factory, list(vm.call_stack[-1:])))
     return given.get(0, "default") or Unknown("a field has no default")
 
 
-FUNCTIONS: dict[str, Handler] = dict.fromkeys(
-    ("pydantic.Field", "pydantic.v1.Field", "dataclasses.field", "attrs.field", "attr.field"), _field
-) | {"collections.namedtuple": _named_tuple_class}
+FUNCTIONS: dict[str, Handler] = dict.fromkeys(FIELD_FUNCTIONS, _field) | {
+    "collections.namedtuple": _named_tuple_class
+}

@@ -62,12 +62,25 @@ class PythonLowering(ExpressionLowering):
 
     def on_class_definition(self, node: Node) -> ir.Node:
         given = children(node.child_by_field_name("superclasses"))
-        bases = tuple(self.lower(base) for base in given if base.type != "keyword_argument")
+        bases = tuple(_as_base(self.lower(base)) for base in given if base.type != "keyword_argument")
         named = (self.lower(one) for one in given if one.type == "keyword_argument")
         options = tuple(one for one in named if isinstance(one, ir.Pair) and ir.keyword(one) != "metaclass")
-        return ir.Class(
-            self.field_text(node, "name"), self.nest(node), self.site(node), bases, options=options
-        )
+        variables = self._type_variables(node.child_by_field_name("type_parameters"))
+        listed = tuple(ir.Field(name, None, None) for name in variables)
+        declaration = ir.Declaration((), frozenset(), listed) if listed else None
+        name = self.field_text(node, "name")
+        return ir.Class(name, self.nest(node), self.site(node), bases, options, declaration)
+
+    def on_type_alias_statement(self, node: Node) -> ir.Node:
+        name, value, variables = first_child(first_child(node)), self.lower(children(node)[-1]), []
+        if name and name.type == "generic_type":
+            name, variables = first_child(name), self._type_variables(children(name)[-1])
+        variable = ir.Operator("type variable", (ir.Literal(None),))
+        bound = (ir.Assign(ir.Name(one, ir.Binding.BLOCK), variable) for one in variables)
+        return ir.Assign(self.target(name), ir.Scoped((*bound, value)) if variables else value)
+
+    def _type_variables(self, listed: Node | None) -> list[str]:
+        return [self.text(one).partition(":")[0].strip("* ") for one in children(listed)]
 
     def on_decorated_definition(self, node: Node) -> ir.Node:
         lowered = self.field(node, "definition")
@@ -219,6 +232,13 @@ class PythonLowering(ExpressionLowering):
             return ir.Literal(True)
         options = children(inner) if inner.type == "union_pattern" else [inner]
         return ir.Operator("in", (ir.Name(_SUBJECT), ir.ListOf(tuple(map(self.lower, options)))))
+
+
+def _as_base(base: ir.Node) -> ir.Node:
+    """In a list, the `T` of `class Orders[T](Page[T])` may be unknown without making the base so."""
+    if isinstance(base, ir.Index) and isinstance(base.key, ir.Name):
+        return ir.Index(base.owner, ir.ListOf((base.key,)))
+    return base
 
 
 def _before_breaks(block: ir.Block, added: ir.Node) -> ir.Block:

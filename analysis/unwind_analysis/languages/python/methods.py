@@ -13,6 +13,7 @@ from unwind_analysis.evaluate.operators import concatenate
 from unwind_analysis.evaluate.operators import operate as operate_shared
 from unwind_analysis.evaluate.values import (
     NONE,
+    Applied,
     Arguments,
     Bound,
     Builtin,
@@ -28,6 +29,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     assume,
     derive,
+    is_none,
     text_of,
     unknown_from,
 )
@@ -100,6 +102,10 @@ def operate(vm: Machine, operator: str, operands: list[Value]) -> Value | None:
             return vm.new_list([item for operand in operands for item in vm.items(operand)])
         case "|", [Obj(is_map=True), _]:
             return dictionary(vm, Arguments(operands))
+        case "|", [first, second] if vm.reads_details and _is_union(first, second):
+            return Applied(Library("typing.Union"), (first, second))
+        case "type variable", _:
+            return Library("typing.TypeVar()")
         case "/", [PathValue() as path, name]:
             return path.joined(vm, [name])
         case "%", [Const(str()) as template, values]:
@@ -123,6 +129,14 @@ def operate(vm: Machine, operator: str, operands: list[Value]) -> Value | None:
             listed: list[Value] = [one for one in cls.slots.values() if isinstance(one, EnumMember)]
             return vm.new_list(listed) if listed else None
     return None
+
+
+def _is_union(*operands: Value) -> bool:
+    """Tell `X | Y` from an operation on flags or on a library's objects, such as two queries."""
+    return not any(isinstance(one, Seq | Obj) for one in operands) and any(
+        is_none(one) or isinstance(one, Class | Applied) or (isinstance(one, Library) and "(" not in one.path)
+        for one in operands
+    )
 
 
 def dictionary(vm: Machine, given: Arguments) -> Obj:

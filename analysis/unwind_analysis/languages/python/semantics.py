@@ -47,6 +47,9 @@ class PythonSemantics(Semantics):
 
     def start(self, vm: Machine) -> None:
         self._resolver.libraries = {path.partition(".")[0] for path in vm.library}
+        for path in fields.FIELD_FUNCTIONS if vm.reads_details else ():
+            # Models read these calls. A new instance still gets its defaults from them.
+            vm.library.pop(path, None)
         vm.library["importlib.import_module"] = self._import_module
         vm.library["__import__"] = self._import
         vm.library["importlib.util.find_spec"] = self._find_module
