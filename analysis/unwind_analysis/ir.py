@@ -56,6 +56,8 @@ class Flavor(Enum):
     CACHED = auto()
     STATIC = auto()
     CLASS = auto()
+    # It computes a type from other types.
+    TYPE = auto()
 
 
 class Passing(Enum):
@@ -140,6 +142,13 @@ class Call(Node):
     awaited: bool = False
     decorates: bool = False
     is_statement: bool = False
+    type_arguments: Node | None = None
+
+
+@dataclass(slots=True)
+class Cast(Node):
+    value: Node
+    full_type: Node
 
 
 @dataclass(slots=True)
@@ -207,6 +216,8 @@ class Function(Node):
     at: Site
     arity: int
     flavor: Flavor = Flavor.PLAIN
+    # Here and below, this lists the decorators as they are written, for a model to read.
+    decorators: Node | None = None
 
 
 @dataclass(slots=True)
@@ -238,6 +249,7 @@ class Class(Node):
     # Named arguments that are given beside the bases.
     options: tuple[Pair, ...] = ()
     declaration: Declaration | None = None
+    decorators: Node | None = None
 
 
 @dataclass(slots=True)
@@ -279,6 +291,7 @@ class Field(Node):
     declaration: Declaration | None = None
     full_type: Node | None = None
     at: Site | None = None
+    decorators: Node | None = None
 
 
 @dataclass(slots=True)
@@ -372,6 +385,7 @@ class Parameter(Node):
     annotation: Node | None = None
     full_type: Node | None = None
     at: Site | None = None
+    decorators: Node | None = None
 
 
 @dataclass(slots=True)
@@ -395,7 +409,7 @@ def label(node: Node | None) -> str | None:
             return f"{start}[…]" if (start := label(owner)) else None
         case Call(callee, arguments):
             return f"{start}({'…' if arguments else ''})" if (start := label(callee)) else None
-        case Pair(_, value) | Spread(value):
+        case Pair(_, value) | Spread(value) | Cast(value):
             return label(value)
     return None
 

@@ -51,7 +51,8 @@ class Carrier:
 
     def arguments(self, given: Arguments) -> Arguments:
         named = {name: self(value) for name, value in given.named.items()}
-        return Arguments(list(map(self, given.positional)), named, given.written, given.is_open)
+        types = given.types and Postponed(given.types.node, self.scope(given.types.scope))
+        return Arguments(list(map(self, given.positional)), named, given.written, given.is_open, types)
 
     def scope(self, scope: Scope) -> Scope:
         carried = self(scope)

@@ -55,6 +55,8 @@ def evaluate_call(vm: Machine, node: ir.Call, scope: Scope) -> Value:
     callee = vm.eval(node.callee, scope)
     is_lazy = type(callee) is Library and callee.path.startswith(vm.lazy_options)
     arguments = (is_lazy and _lazy_options(vm, node, scope)) or _evaluate_arguments(vm, node, scope)
+    if node.type_arguments:
+        arguments.types = Postponed(node.type_arguments, scope)
     if vm.wiring.is_site(node.at):
         vm.visits[node.at] = Visit(callee, arguments)
     vm.last_arguments[node.at] = arguments

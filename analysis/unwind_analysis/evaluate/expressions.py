@@ -202,6 +202,10 @@ def _assign(vm: Machine, node: ir.Assign, scope: Scope) -> Value:
     return value
 
 
+def _cast(vm: Machine, node: ir.Cast, scope: Scope) -> Value:
+    return vm.declare(vm.eval(node.value, scope), None, node.full_type, scope)
+
+
 def _scoped(vm: Machine, node: ir.Scoped, scope: Scope) -> Value:
     inner = Scope(scope, scope.frame, is_block=True)
     vm.run(node.body[:-1], inner)
@@ -235,5 +239,6 @@ EVALUATORS: dict[type[ir.Node], Callable[[Machine, Any, Scope], Value]] = {
     ir.Deferred: _deferred,
     ir.Class: classes.define,
     ir.Assign: _assign,
+    ir.Cast: _cast,
     ir.Scoped: _scoped,
 }

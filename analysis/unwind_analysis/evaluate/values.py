@@ -148,7 +148,7 @@ class Library(Value):
 
 @dataclass(slots=True, eq=False)
 class Postponed(Value):
-    """An expression that start-up did not evaluate. It is only ever the source of an `Origin`."""
+    """An expression that start-up did not evaluate. The program itself never gets hold of one."""
 
     node: ir.Node
     scope: Scope
@@ -315,13 +315,14 @@ class Module(Store):
 class Arguments:
     """The arguments of a call. `written` holds the expression of each positional one, where it has its own.
 
-    With `is_open`, there may be more than those given.
+    With `is_open`, there may be more than those given. `types` gives the list of its type arguments.
     """
 
     positional: list[Value] = field(default_factory=list)
     named: dict[str, Value] = field(default_factory=dict)
     written: list[ir.Node | None] = field(default_factory=list)
     is_open: bool = False
+    types: Postponed | None = None
 
     def get(self, position: int | None, name: str | None = None) -> Value | None:
         if position is not None and position < len(self.positional):

@@ -5,7 +5,9 @@ import re
 from tree_sitter import Node
 
 from unwind_analysis import ir
+from unwind_analysis.languages.javascript import types
 from unwind_analysis.languages.javascript.lower_statements import StatementLowering
+from unwind_analysis.languages.javascript.lower_types import DECLARED_TYPES, is_optional, is_type
 from unwind_analysis.syntax import children, first_child
 
 # Compilers define these at the top of a file. The built-in of the same name does the same more simply.
@@ -24,6 +26,9 @@ _CLASS_TYPES = ("class", "class_declaration", "abstract_class_declaration")
 _DECLARED_TYPES = ("function_declaration", "generator_function_declaration", *_CLASS_TYPES[1:])
 _READS_ARGUMENTS = re.compile(r"[(,.]\s*arguments\b|\barguments(\[|\.length)")
 _CLASS = ir.Name(ir.OWNER)
+_PRIVATE = ir.Declaration((), frozenset({"private"}))
+# The type of a handler says what its first parameter has.
+_HANDLER_TYPE = re.compile(r":\s*(\w+\.)?RequestHandler<")
 
 
 class JavaScriptLowering(StatementLowering):
@@ -32,6 +37,11 @@ class JavaScriptLowering(StatementLowering):
             statements = self.hoisted_block(children(node))
             # Imports and the names of exports are in place before the first line runs.
             return ir.Body(tuple(sorted(statements, key=_module_order)))
+        if is_type(node):
+            return self.type_body(node)
+        if node.type == "decorator" and node.parent:
+            listed = (self.lower(first_child(one)) for one in node.parent.children_by_field_name("decorator"))
+            return ir.Body((ir.Jump(ir.Exit.RETURN, ir.ListOf(tuple(listed))),))
         if node.type in _CLASS_TYPES:
             return ir.Body(self._class_members(node))
         return self._function_body(node)
@@ -51,37 +61,59 @@ class JavaScriptLowering(StatementLowering):
                 name = self.field_text(node, "name")
                 target = ir.Name(name, ir.Binding.BLOCK)
                 return () if name in COMPILER_HELPERS else (ir.Assign(target, self.lower(node)),)
-            case "interface_declaration" | "type_alias_declaration" | "ambient_declaration":
+            case kind if kind in DECLARED_TYPES:
+                return (self.type_declaration(node),)
+            case "ambient_declaration":
                 return ()
         return (self.lower(node),)
 
     def on_class(self, node: Node) -> ir.Node:
         bases: list[ir.Node] = []
+        extends = None
         for heritage in (child for child in node.named_children if child.type == "class_heritage"):
             clause = first_child(heritage)
             if clause and clause.type != "implements_clause":
                 bases.append(self.lower(clause.child_by_field_name("value") or clause))
+                extends = clause
         name = self.field_text(node, "name") or None
-        lowered: ir.Node = ir.Class(name, self.nest(node), self.site(node), tuple(bases))
+        cls = ir.Class(
+            name, self.nest(node), self.site(node), tuple(bases), self.class_options(node, extends)
+        )
+        lowered: ir.Node = cls
+        written: ir.Block = ()
         holder = node.parent if node.parent and node.parent.type == "export_statement" else None
         outer = holder.children_by_field_name("decorator") if holder else []
         for decorator in reversed(outer + node.children_by_field_name("decorator")):
             lowered = self.decorate(first_child(decorator), lowered)
+            written = (lowered.decorator, *written) if isinstance(lowered, ir.Decorate) else written
+        cls.decorators = ir.ListOf(written) if written else None
         return lowered
 
     on_class_declaration = on_abstract_class_declaration = on_class
 
     def on_enum_declaration(self, node: Node) -> ir.Node:
         entries: list[ir.Pair] = []
-        for number, member in enumerate(children(node.child_by_field_name("body"))):
+        following: ir.Node = ir.Literal(0)
+        for member in children(node.child_by_field_name("body")):
             key = self.property_key(member.child_by_field_name("name") or member)
-            entries.append(ir.Pair(key, self.optional_field(member, "value") or ir.Literal(number)))
+            value = self.optional_field(member, "value") or following
+            entries.append(ir.Pair(key, value))
+            number = value.value if isinstance(value, ir.Literal) else None
+            following = (
+                ir.Literal(number + 1) if type(number) is int else ir.Operator("+", (value, ir.Literal(1)))
+            )
         return ir.MapOf(tuple(entries))
 
     def on_internal_module(self, node: Node) -> ir.Node:
         statements = self.hoisted_block(children(node.child_by_field_name("body")))
         exports = [one for one in statements if isinstance(one, ir.Export) and one.name]
-        namespace = ir.MapOf(tuple(ir.Pair(ir.Literal(one.name), one.value) for one in exports))
+        offered = {one.name: one.value for one in exports} | {
+            name: ir.Name(name)
+            for one in statements
+            for name in _declared_names(one)
+            if name.startswith(types.PREFIX)
+        }
+        namespace = ir.MapOf(tuple(ir.Pair(ir.Literal(name), value) for name, value in offered.items()))
         return ir.Scoped((*(one for one in statements if not isinstance(one, ir.Export)), namespace))
 
     def _function_body(self, node: Node) -> ir.Body:
@@ -89,6 +121,9 @@ class JavaScriptLowering(StatementLowering):
         declared = [single] if single else children(node.child_by_field_name("parameters"))
         declared = [one for one in declared if self.field_text(one, "pattern") != "this"]
         parameters = tuple(map(self._parameter, declared))
+        holder = node.parent.child_by_field_name("type") if node.parent and parameters else None
+        if holder and not parameters[0].full_type and _HANDLER_TYPE.match(self.text(holder)):
+            parameters[0].full_type = self.full_type(holder)
         # `constructor(private app)` also sets `this.app`.
         properties = tuple(
             ir.Assign(ir.Member(ir.Name(ir.THIS), parameter.name), ir.Name(parameter.name))
@@ -105,7 +140,8 @@ class JavaScriptLowering(StatementLowering):
             statements = (ir.Jump(ir.Exit.RETURN, self.lower(body)),)
         returns = self.annotation(node.child_by_field_name("return_type"))
         is_generator = any(child.type == "*" for child in node.children)
-        return ir.Body(properties + statements, parameters, returns, is_generator)
+        full_type = self.full_type(node.child_by_field_name("return_type"))
+        return ir.Body(properties + statements, parameters, returns, is_generator, full_type=full_type)
 
     def _parameter(self, node: Node) -> ir.Parameter:
         part = self.part(ir.Literal(0), node.child_by_field_name("pattern") or node, ir.Binding.BLOCK)
@@ -115,6 +151,34 @@ class JavaScriptLowering(StatementLowering):
             ir.Passing.REST if part.key is None else ir.Passing.POSITIONAL,
             part.default or self.optional_field(node, "value"),
             self.annotation(node.child_by_field_name("type")),
+            self.full_type(node.child_by_field_name("type"), is_optional=is_optional(node)),
+            self.site(node.child_by_field_name("pattern") or node),
+            self._decorators(node),
+        )
+
+    def _decorators(self, node: Node) -> ir.Node | None:
+        """Those of a field or a parameter only describe data, so they are a body of their own."""
+        first = node.child_by_field_name("decorator")
+        return ir.Deferred(self.nest(first), self.site(first)) if first else None
+
+    def _field(self, member: Node, name: Node | None, value: ir.Node | None) -> ir.Field:
+        written = member if member.type == "abstract_method_signature" else member.child_by_field_name("type")
+        access = (self.text(one) for one in member.children if one.type == "accessibility_modifier")
+        return ir.Field(
+            self.text(name).strip("'\""),
+            value,
+            self.annotation(written),
+            None if next(access, "public") == "public" else _PRIVATE,
+            self.full_type(written, is_optional=is_optional(member)),
+            self.site(name or member),
+            self._decorators(member),
+        )
+
+    def _public_parameters(self, constructor: Node) -> ir.Block:
+        return tuple(
+            self._field(one, one.child_by_field_name("pattern"), None)
+            for one in children(constructor.child_by_field_name("parameters"))
+            if any(self.text(word) == "public" for word in one.children)
         )
 
     def _declarator(self, node: Node, binding: ir.Binding) -> ir.Block:
@@ -125,7 +189,8 @@ class JavaScriptLowering(StatementLowering):
         lowered = self.named(self.lower(value), target) if value else ir.Literal(None)
         if not self.key and (imported := _as_import(target, lowered)):
             return (imported,)
-        return (ir.Assign(target, lowered, self.annotation(node.child_by_field_name("type"))),)
+        written = node.child_by_field_name("type")
+        return (ir.Assign(target, lowered, self.annotation(written), full_type=self.full_type(written)),)
 
     def _class_members(self, node: Node) -> ir.Block:
         methods: list[ir.Node] = []
@@ -139,7 +204,9 @@ class JavaScriptLowering(StatementLowering):
                 continue
             keywords = {child.type for child in member.children}
             if member.type == "method_definition" and "set" not in keywords:
-                methods.append(ir.Assign(target, self.lower(member)))
+                method = self.lower(member)
+                written: ir.Block = ()
+                methods.append(ir.Assign(target, method))
                 for decorator in reversed(decorators + member.children_by_field_name("decorator")):
                     descriptor = ir.MapOf((ir.Pair(ir.Literal("value"), ir.Name(target.name)),))
                     arguments = (_CLASS, ir.Literal(target.name), descriptor)
@@ -147,14 +214,20 @@ class JavaScriptLowering(StatementLowering):
                     if isinstance(applied, ir.Call):
                         applied.decorates = True
                     rest.append(self.call(decorator, applied, arguments))
+                    written = (applied, *written)
+                if written and isinstance(method, ir.Function):
+                    method.decorators = ir.ListOf(written)
+                rest += self._public_parameters(member) if name == "constructor" else ()
+            elif member.type == "abstract_method_signature":
+                rest.append(self._field(member, member.child_by_field_name("name"), None))
             elif member.type == "class_static_block":
                 rest.append(self.field(member, "body"))
             elif member.type.endswith("field_definition"):
                 value = self.optional_field(member, "value")
                 value = value and self.named(value, target)
                 if "static" not in keywords:
-                    annotation = self.annotation(member.child_by_field_name("type"))
-                    rest.append(ir.Field(target.name, value, annotation))
+                    key = member.child_by_field_name("name") or member.child_by_field_name("property")
+                    rest.append(self._field(member, key, value))
                 elif value:
                     rest.append(ir.Assign(target, value))
             decorators = []
@@ -181,6 +254,11 @@ class JavaScriptLowering(StatementLowering):
         keywords = {child.type for child in node.children}
         if declaration := node.child_by_field_name("declaration"):
             statements = self.statement(declaration)
+            if declaration.type in DECLARED_TYPES:
+                # Types are looked up in the module's scope, so that they are not among its values.
+                declared = ir.Name(types.slot(self.field_text(declaration, "name")))
+                default = ir.Assign(ir.Name(types.slot("default"), ir.Binding.BLOCK), declared)
+                return (*statements, default) if "default" in keywords else statements
             names = [name for statement in statements for name in _declared_names(statement)]
             exports = (
                 ir.Export(

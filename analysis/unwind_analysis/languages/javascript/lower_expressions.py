@@ -1,4 +1,4 @@
-"""Lower JavaScript's expressions and patterns. Types, `await` and parentheses leave no trace."""
+"""Lower JavaScript's expressions and patterns. `await` and parentheses leave no trace."""
 
 import re
 from abc import ABC
@@ -6,7 +6,8 @@ from abc import ABC
 from tree_sitter import Node
 
 from unwind_analysis import ir
-from unwind_analysis.syntax import Lowering, children, first_child
+from unwind_analysis.languages.javascript.lower_types import TypeLowering
+from unwind_analysis.syntax import children, first_child
 
 _ESCAPE = re.compile(r"\\(?:u\{(\w{1,6})\}|u(\w{4})|x(\w\w)|(\r\n|[\s\S]))")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "0": " ", "\n": "", "\r\n": ""}
@@ -15,7 +16,7 @@ _DROPS_VALUE = ("expression_statement", "for_statement", "sequence_expression")
 _COMPARISONS = {"===": "===", "!==": "===", "==": "loosely ==", "!=": "loosely =="}
 
 
-class ExpressionLowering(Lowering, ABC):
+class ExpressionLowering(TypeLowering, ABC):
     def on_identifier(self, node: Node) -> ir.Node:
         return ir.Name(self.text(node))
 
@@ -69,12 +70,17 @@ class ExpressionLowering(Lowering, ABC):
     def on_parenthesized_expression(self, node: Node) -> ir.Node:
         return self.lower(first_child(node))
 
-    on_non_null_expression = on_satisfies_expression = on_parenthesized_expression
+    on_non_null_expression = on_parenthesized_expression
     on_instantiation_expression = on_computed_property_name = on_parenthesized_expression
-    on_as_expression = on_parenthesized_expression
+
+    def on_as_expression(self, node: Node) -> ir.Node:
+        parts = children(node)
+        return self._cast(self.lower(parts[0]), parts[1] if len(parts) > 1 else None)
+
+    on_satisfies_expression = on_as_expression
 
     def on_type_assertion(self, node: Node) -> ir.Node:
-        return self.lower(children(node)[-1])
+        return self._cast(self.lower(children(node)[-1]), first_child(first_child(node)))
 
     def on_await_expression(self, node: Node) -> ir.Node:
         awaited = self.lower(first_child(node))
@@ -116,6 +122,7 @@ class ExpressionLowering(Lowering, ABC):
         call = self.call(node, callee, tuple(map(self.lower, children(arguments))))
         # The grammar reads `await f<T>(…)` as a call of `await f`.
         call.awaited = node.children[0].type == "await_expression"
+        call.type_arguments = self.full_type(node.child_by_field_name("type_arguments"))
         return call
 
     def on_new_expression(self, node: Node) -> ir.Node:
@@ -123,6 +130,7 @@ class ExpressionLowering(Lowering, ABC):
         arguments = tuple(map(self.lower, children(node.child_by_field_name("arguments"))))
         call = self.call(node, callee, arguments)
         call.constructs = True
+        call.type_arguments = self.full_type(node.child_by_field_name("type_arguments"))
         return call
 
     def on_array(self, node: Node) -> ir.Node:
@@ -252,6 +260,14 @@ class ExpressionLowering(Lowering, ABC):
         child = node.child_by_field_name(name) or node
         inner = first_child(child) if child.type == "parenthesized_expression" else None
         return self.site(inner or child)
+
+    def _cast(self, value: ir.Node, written: Node | None) -> ir.Node:
+        """Only what may hold a request's data keeps its type."""
+        is_data = self.key and isinstance(value, ir.Name | ir.Member | ir.Index | ir.Call | ir.MapOf)
+        declared = (
+            self.full_type(written) if is_data and self.text(written) not in ("any", "unknown") else None
+        )
+        return ir.Cast(value, declared) if declared else value
 
     def _entry(self, node: Node) -> ir.Pair:
         if node.type == "pair":

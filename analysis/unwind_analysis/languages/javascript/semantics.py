@@ -44,6 +44,7 @@ from unwind_analysis.languages.javascript import (
     methods,
     objects,
     settings,
+    types,
 )
 from unwind_analysis.languages.javascript.resolution import Resolver
 
@@ -95,6 +96,9 @@ class JavaScriptSemantics(Semantics):
             vm.module(path)
         for imported in node.names:
             scope.slots[imported.alias] = Lazy(partial(self._imported, vm, importer, node, imported.member))
+            if vm.reads_details:
+                find = partial(self._imported_type, vm, importer, node, imported.member)
+                scope.slots[types.slot(imported.alias)] = Lazy(find)
 
     def module_member(self, vm: Machine, module: Module, name: str) -> Value | None:
         vm.load(module)
@@ -114,6 +118,11 @@ class JavaScriptSemantics(Semantics):
             return found or (methods.promise_member(module, name) or next(foreign, None))
         finally:
             self._searching.discard((module, name))
+
+    def free_name(self, vm: Machine, name: str, scope: Scope) -> Value | None:
+        if name.startswith(types.PREFIX):
+            return types.unbound(vm, name, scope)
+        return self.global_name(vm, name, scope.frame.module)
 
     def global_name(self, vm: Machine, name: str, module: Module) -> Value | None:
         match name:
@@ -145,6 +154,8 @@ class JavaScriptSemantics(Semantics):
         return methods.member(vm, owner, name)
 
     def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
+        if operator.startswith(types.PREFIX):
+            return types.operate(vm, operator, operands)
         match operator, operands:
             case "regex", [source, flags]:
                 return Pattern(text_of(source) or "", text_of(flags) or "")
@@ -206,6 +217,10 @@ class JavaScriptSemantics(Semantics):
         if member is None or (member == "default" and not isinstance(whole, Module) and not node.form):
             return whole
         return vm.member(whole, member)
+
+    def _imported_type(self, vm: Machine, importer: str, node: ir.Import, member: str | None) -> Value:
+        whole = self._module_value(vm, importer, node.specifier, as_required=node.form == "require")
+        return whole if member is None else types.exported(vm, whole, member) or Library("unknown")
 
     def _load_dynamically(self, vm: Machine, importer: str, specifier: Value, form: str) -> Value:
         def load(one: Value) -> Value:
