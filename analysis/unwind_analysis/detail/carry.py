@@ -63,7 +63,10 @@ class Carrier:
         if own := vm.language.carry(vm, value, self):
             return own
         if origin := (value.origin if isinstance(value, Unknown | Library) else self._origins.get(value)):
-            return self._replay(origin)
+            made = self._replay(origin)
+            if isinstance(value, Library) and isinstance(made, Library | Obj):
+                made.alias = made.alias or value.alias
+            return made
         match value:
             case Module():
                 return vm.module(value.path)

@@ -10,6 +10,7 @@ from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.branches import choose
 from unwind_analysis.evaluate.values import (
     NONE,
+    Alias,
     Arguments,
     Choice,
     Closure,
@@ -52,6 +53,15 @@ def assign(vm: Machine, target: ir.Node, value: Value, scope: Scope) -> None:
             unpack = _unpack_by_position if by_position else _unpack_by_key
             for part, found in zip(parts, unpack(vm, parts, value, scope), strict=True):
                 assign(vm, part.target, _or_default(vm, found, part.default, scope, part.target), scope)
+
+
+def assigned_value(vm: Machine, node: ir.Assign, scope: Scope) -> Value:
+    value = vm.eval(node.value, scope)
+    if scope.parent is None and isinstance(value, Library | Obj) and value.alias is None:
+        match node:
+            case ir.Assign(ir.Name(name), ir.Call() | ir.MapOf() | ir.Deferred()) if name[:1] != "<":
+                value.alias = Alias(scope.frame.module.path, name)
+    return vm.declare(value, node.annotation, node.full_type, scope)
 
 
 def bind_parameters(vm: Machine, body: ir.Body, arguments: Arguments, scope: Scope) -> None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 from unwind_analysis import ir
 from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.values import (
+    DEFERRED,
     GAP,
     Choice,
     Condition,
@@ -80,7 +81,9 @@ def truth(vm: Machine, value: Value) -> Truth:
             return Truth(vm.language.is_true(scalar), setting=setting)
         case Unknown(_, text):
             return _SURE[True] if text and text.strip(GAP) else _UNSURE
-        case Library() | Maybe():
+        case Library(path):
+            return _SURE[True] if path == DEFERRED else _UNSURE
+        case Maybe():
             return _UNSURE
         case Choice(options):
             outcomes = {truth(vm, option) for _, option in options}

@@ -18,6 +18,7 @@ from unwind_analysis.evaluate.branches import (
 )
 from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.values import (
+    DEFERRED,
     NONE,
     Above,
     Arguments,
@@ -178,7 +179,7 @@ def _unless_thrown(vm: Machine, node: ir.Node, scope: Scope) -> Value:
 
 def _deferred(vm: Machine, node: ir.Deferred, scope: Scope) -> Value:
     if not vm.reads_details:
-        return Library("a schema", origin=Origin(Postponed(node, scope)))
+        return Library(DEFERRED, origin=Origin(Postponed(node, scope)))
     return evaluate_deferred(vm, node, scope)
 
 
@@ -197,7 +198,7 @@ def _function(vm: Machine, node: ir.Function, scope: Scope) -> Value:
 
 
 def _assign(vm: Machine, node: ir.Assign, scope: Scope) -> Value:
-    value = vm.declare(vm.eval(node.value, scope), node.annotation, node.full_type, scope)
+    value = bindings.assigned_value(vm, node, scope)
     bindings.assign(vm, node.target, value, scope)
     return value
 

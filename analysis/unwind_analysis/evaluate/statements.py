@@ -214,7 +214,7 @@ def _may_be_costly(vm: Machine, value: ir.Node) -> bool:
 
 def _compute(vm: Machine, node: ir.Assign, scope: Scope) -> Value:
     with vm.budget.for_wiring():
-        return vm.declare(vm.eval(node.value, scope), node.annotation, node.full_type, scope)
+        return bindings.assigned_value(vm, node, scope)
 
 
 def _import(vm: Machine, node: ir.Import, scope: Scope) -> Outcome:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # Stands in a partly known text for the part that is not known.
 GAP = "\0"
+# The path of what start-up has in the place of an `ir.Deferred`.
+DEFERRED = "a schema"
 
 # Only the order of serials matters: it tells what is older than a branch.
 next_serial = count().__next__
@@ -57,6 +59,13 @@ class Origin(NamedTuple):
     name: str | None = None
     arguments: Arguments | None = None
     call: ir.Call | ir.Decorate | None = None
+
+
+class Alias(NamedTuple):
+    """The name that a module gave a value as it made it."""
+
+    path: str
+    name: str
 
 
 @dataclass(slots=True, eq=False)
@@ -144,6 +153,7 @@ class Library(Value):
     # The arguments of the calls that made it, the latest call's first.
     inputs: tuple[Value, ...] = ()
     origin: Origin | None = None
+    alias: Alias | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -219,6 +229,7 @@ class Obj(Store):
     keys: dict[Hashable, Value] = field(default_factory=dict)
     # The entries that have no slot, since their keys are not known.
     strays: tuple[tuple[Value, Value], ...] = ()
+    alias: Alias | None = None
 
 
 @dataclass(slots=True, eq=False)

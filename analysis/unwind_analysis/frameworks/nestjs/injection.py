@@ -80,7 +80,7 @@ class Settings(Native):
             if not is_none(validate):
                 return vm.call(validate, environment)
             if not is_none(schema):
-                return vm.member(vm.call(vm.member(schema, "validate"), environment), "value")
+                return vm.call(Library("env-schema"), Obj(slots={"schema": schema}))
         return NONE
 
 

@@ -42,6 +42,9 @@ class JavaScriptLowering(StatementLowering):
         if node.type == "decorator" and node.parent:
             listed = (self.lower(first_child(one)) for one in node.parent.children_by_field_name("decorator"))
             return ir.Body((ir.Jump(ir.Exit.RETURN, ir.ListOf(tuple(listed))),))
+        if node.type in ("call_expression", "object"):
+            self.is_schema = True
+            return ir.Body((ir.Jump(ir.Exit.RETURN, self.lower(node)),))
         if node.type in _CLASS_TYPES:
             return ir.Body(self._class_members(node))
         return self._function_body(node)

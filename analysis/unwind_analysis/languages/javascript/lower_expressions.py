@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from unwind_analysis import ir
 from unwind_analysis.languages.javascript.lower_types import TypeLowering
+from unwind_analysis.languages.javascript.schema_syntax import is_schema_call, is_schema_object
 from unwind_analysis.syntax import children, first_child
 
 _ESCAPE = re.compile(r"\\(?:u\{(\w{1,6})\}|u(\w{4})|x(\w\w)|(\r\n|[\s\S]))")
@@ -17,6 +18,9 @@ _COMPARISONS = {"===": "===", "!==": "===", "==": "loosely ==", "!=": "loosely =
 
 
 class ExpressionLowering(TypeLowering, ABC):
+    # Whether this body is a schema, so that its parts are not deferred again.
+    is_schema = False
+
     def on_identifier(self, node: Node) -> ir.Node:
         return ir.Name(self.text(node))
 
@@ -114,6 +118,8 @@ class ExpressionLowering(TypeLowering, ABC):
         arguments = node.child_by_field_name("arguments")
         if arguments is None or arguments.type != "arguments":
             return ir.Opaque("it is a tagged template")
+        if not self.is_schema and is_schema_call(node, self.source):
+            return ir.Deferred(self.nest(node), self.site(node))
         callee = self.field(node, "function")
         if isinstance(callee, ir.Super):
             callee = ir.Member(callee, "constructor")
@@ -137,6 +143,8 @@ class ExpressionLowering(TypeLowering, ABC):
         return ir.ListOf(tuple(map(self.lower, children(node))))
 
     def on_object(self, node: Node) -> ir.Node:
+        if not self.is_schema and is_schema_object(node, self.source):
+            return ir.Deferred(self.nest(node), self.site(node))
         return ir.MapOf(tuple(map(self._entry, children(node))))
 
     def on_unary_expression(self, node: Node) -> ir.Node:

@@ -153,6 +153,9 @@ class JavaScriptSemantics(Semantics):
                 return found
         return methods.member(vm, owner, name)
 
+    def call(self, vm: Machine, node: ir.Call, callee: Value, arguments: Arguments) -> Value | None:
+        return settings.parse_environment(vm, callee, arguments.get(0))
+
     def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
         if operator.startswith(types.PREFIX):
             return types.operate(vm, operator, operands)

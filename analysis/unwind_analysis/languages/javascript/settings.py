@@ -2,9 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
+from unwind_analysis import ir
 from unwind_analysis.evaluate import classes
+from unwind_analysis.evaluate.expressions import evaluate_deferred
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     GAP,
@@ -16,6 +18,7 @@ from unwind_analysis.evaluate.values import (
     Library,
     Native,
     Obj,
+    Postponed,
     Unknown,
     Value,
     assume,
@@ -27,11 +30,10 @@ from unwind_analysis.languages import filesystem
 from unwind_analysis.languages.data import json_value, yaml_value
 from unwind_analysis.languages.javascript import objects
 
-_ZOD = ("zod", "zod.z", "zod/v4", "zod/v4.z", "zod/v3", "zod/v3.z")
-_JOI = ("joi", "@hapi/joi")
-_SCALARS = ("string", "number", "enum", "coerce.string", "coerce.number")
+_PARSERS = ("parse", "validateSync", "cast")
+_CHECKERS = ("safeParse", "validate")
+_ADDS_FIELDS = ("object", "Object", "keys", "shape", "extend", "append")
 _CHANGES_VALUE = ("transform", "pipe", "custom", "toLowerCase", "toUpperCase")
-_FLUENT = ("fluent-json-schema", "fluent-json-schema.S", "fluent-schema")
 _YAML = (".yaml", ".yml")
 _SETTINGS_FILE = re.compile(r"config|settings", re.IGNORECASE)
 # node-config's files for the default environment, the weakest first.
@@ -48,30 +50,6 @@ class Environment(Native):
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         return Const(None, assumed=name)
-
-
-class _Schema(Native):
-    """A schema, of which only the default or the fields matter. Any other method gives the schema again."""
-
-    def __init__(self, default: Value | None = None, fields: Value | None = None) -> None:
-        super().__init__()
-        self.default = default
-        self.fields = fields
-
-    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
-        return Builtin(lambda _, given: self._method(vm, name, given))
-
-    def _method(self, vm: Machine, name: str, given: Arguments) -> Value:
-        if name in ("default", "keys"):
-            return _Schema(default=given.at(0)) if name == "default" else _Schema(fields=given.at(0))
-        if name == "prop" and isinstance(self.fields, Obj):
-            return _Schema(fields=Obj(slots={**self.fields.slots, text_of(given.at(0)): given.at(1)}))
-        if name not in ("parse", "safeParse", "validate"):
-            return _Schema() if name in _CHANGES_VALUE else self
-        if not isinstance(given.at(0), Environment):
-            return Library(f"a validator's {name}()")
-        values = _defaults(vm, self.fields)
-        return values if name == "parse" else Obj(slots={"data": values, "value": values}, is_open=True)
 
 
 class _Variable(Native):
@@ -155,28 +133,72 @@ def _convict(vm: Machine, given: Arguments) -> Value:
     return _Config(objects.copy(vm, given.at(0), default_of))
 
 
-def _defaults(vm: Machine, fields: Value | None) -> Value:
-    slots: dict[Hashable, Value] = {}
-    for name in fields.slots if isinstance(fields, Obj) else ():
-        schema = vm.read(fields, name) if isinstance(fields, Obj) else None
-        default = schema.default if isinstance(schema, _Schema) else None
-        slots[name] = (
-            assume(default, str(name)) if isinstance(default, Const) else Unknown(f"`{name}` has no default")
-        )
-    return Obj(slots=slots, is_open=True)
+def parse_environment(vm: Machine, method: Value, given: Value | None) -> Value | None:
+    """Give what a validator's method makes of the environment, which is the defaults of its fields."""
+    if type(given) is not Environment or not isinstance(method, Library) or not method.origin:
+        return None
+    schema, name = method.origin.source, method.origin.name
+    if name not in (*_PARSERS, *_CHECKERS):
+        return None
+    values = _defaults(vm, _fields(vm, schema))
+    return values if name in _PARSERS else Obj(slots={"data": values, "value": values}, is_open=True)
 
 
-def _json_schema_defaults(vm: Machine, options: Value) -> Value:
-    schema = vm.member(options, "schema")
-    if isinstance(schema, _Schema):
-        return _defaults(vm, schema.fields)
-    declared = vm.member(schema, "properties")
-    names = map(str, declared.slots if isinstance(declared, Obj) else ())
+def _settled(vm: Machine, value: Value) -> Value:
+    """A schema of settings is the one kind that start-up has to read."""
+    source = value.origin.source if isinstance(value, Library) and value.origin else None
+    if isinstance(source, Postponed) and isinstance(source.node, ir.Deferred):
+        return evaluate_deferred(vm, source.node, source.scope)
+    return value
+
+
+def _calls(vm: Machine, schema: Value) -> Iterator[tuple[str, Arguments]]:
+    """Yield the calls that made a schema, from the last one back to any that changes the value."""
+    given = None
+    while isinstance(schema := _settled(vm, schema), Library) and (origin := schema.origin):
+        if origin.name in _CHANGES_VALUE:
+            return
+        if origin.name and given:
+            yield origin.name, given
+        given, schema = origin.arguments, origin.source
+
+
+def _fields(vm: Machine, schema: Value) -> Obj:
+    """Read a validator's object, or a JSON Schema's."""
+    schema = _settled(vm, schema)
+    declared = vm.read(schema, "properties") if isinstance(schema, Obj) else None
     fields = Obj()
-    for name in names:
-        default = vm.member(vm.member(declared, name), "default")
-        fields.slots[name] = _Schema(None if is_none(default) else default)
-    return _defaults(vm, fields)
+    for name, given in reversed(list(_calls(vm, schema))):
+        if name == "prop":
+            fields.slots[text_of(given.at(0))] = given.at(1)
+        elif name in _ADDS_FIELDS and isinstance(more := _settled(vm, given.at(0)), Obj):
+            fields.slots |= more.slots
+    return declared if isinstance(declared, Obj) else fields
+
+
+def _default(vm: Machine, schema: Value) -> Value | None:
+    """It is given by a method, by an option or, in JSON Schema, by an entry."""
+    holders = [_settled(vm, schema)]
+    for name, given in _calls(vm, holders[0]):
+        if name == "default":
+            return given.at(0)
+        holders += given.positional[-1:]
+    return next(filter(None, (vm.read(one, "default") for one in holders if isinstance(one, Obj))), None)
+
+
+def _defaults(vm: Machine, fields: Value) -> Value:
+    names = list(fields.slots) if isinstance(fields, Obj) else []
+    return _assumed({name: _default(vm, vm.member(fields, str(name))) for name in names})
+
+
+def _assumed(defaults: dict[Hashable, Value | None]) -> Value:
+    slots: dict[Hashable, Value] = {
+        name: assume(one, str(name))
+        if isinstance(one, Const) and not is_none(one)
+        else Unknown(f"`{name}` has no default")
+        for name, one in defaults.items()
+    }
+    return Obj(slots=slots, is_open=True)
 
 
 def _to_instance(vm: Machine, given: Arguments) -> Value:
@@ -186,26 +208,18 @@ def _to_instance(vm: Machine, given: Arguments) -> Value:
         return Library("class-transformer.plainToInstance()")
     instance = classes.instantiate(vm, cls, Arguments())
     names = map(str, instance.slots if isinstance(instance, Obj) else ())
-    return _defaults(vm, Obj(slots={name: _Schema(vm.member(instance, name)) for name in list(names)}))
-
-
-def _envalid_field(vm: Machine, given: Arguments) -> Value:
-    options = given.at(0)
-    return _Schema(vm.read(options, "default") if isinstance(options, Obj) else None)
+    return _assumed({name: vm.member(instance, name) for name in list(names)})
 
 
 FUNCTIONS: dict[str, Handler] = {
-    **{f"{package}.{kind}": lambda *_: _Schema() for package in _ZOD + _JOI + _FLUENT for kind in _SCALARS},
-    **{f"{package}.object": lambda *_: _Schema(fields=Obj()) for package in _FLUENT},
-    **{f"{package}.object": lambda _, given: _Schema(fields=given.at(0)) for package in _ZOD + _JOI},
     **dict.fromkeys(
-        ("env-schema", "env-schema.envSchema"), lambda vm, given: _json_schema_defaults(vm, given.at(0))
+        ("env-schema", "env-schema.envSchema"),
+        lambda vm, given: _defaults(vm, _fields(vm, vm.member(given.at(0), "schema"))),
     ),
     "convict": _convict,
     **{f"class-transformer.{name}": _to_instance for name in ("plainToInstance", "plainToClass")},
     "@t3-oss/env-core.createEnv": lambda vm, given: _defaults(vm, vm.member(given.at(0), "server")),
     "env-var.get": lambda _, given: _Variable(Const(None, assumed=text_of(given.at(0)) or "a setting")),
-    **dict.fromkeys(("envalid.str", "envalid.num"), _envalid_field),
     "dotenv.parse": lambda *_: Environment(),
     "envalid.cleanEnv": lambda vm, given: _defaults(vm, given.at(1)),
 }
