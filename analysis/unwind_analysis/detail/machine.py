@@ -225,7 +225,8 @@ class DetailMachine(Machine):
     ) -> Value:
         passed = [*arguments.positional, *arguments.named.values()]
         started, conditions = next_serial(), self.conditions
-        if self.depth > MAX_HELPER_DEPTH or calls.is_too_deep(self, function):
+        deepest = MAX_HELPER_DEPTH + self.language.extra_helper_depth
+        if self.depth > deepest or calls.is_too_deep(self, function):
             return foreign.leave(self, function.node.name, passed)
         budget, exchange = self.budget, self.exchange
         assert exchange
@@ -294,7 +295,10 @@ class DetailMachine(Machine):
 
     def declare(self, value: Value, annotation: ir.Node | None, full: ir.Node | None, scope: Scope) -> Value:
         written = full or annotation
-        return self.as_type(value, partial(self.eval, written, scope)) if written else value
+        if written is None:
+            return value
+        own = self.language.declare(self, value, written, scope)
+        return own or self.as_type(value, partial(self.eval, written, scope))
 
     def as_type(self, value: Value, declared: Callable[[], Value]) -> Value:
         """Return a value as it is once a type has been declared for it."""

@@ -71,6 +71,8 @@ class Semantics(ABC):
     defers_class_attributes: ClassVar[bool] = False
     # What reading a header or a parameter that is not there gives.
     no_text: ClassVar[str | None] = None
+    # How many calls further a request is followed, where handlers pass errors up through small helpers.
+    extra_helper_depth: ClassVar[int] = 0
     library: ClassVar[dict[str, Handler]]
 
     def __init__(self, sources: Sources) -> None:
@@ -141,6 +143,10 @@ class Semantics(ABC):
 
     def carry(self, vm: Machine, value: Value, carry: Callable[[Value], Value]) -> Value | None:
         """Rebuild in this machine a value of start-up that is the language's own kind."""
+        return None
+
+    def declare(self, vm: Machine, value: Value, written: ir.Node, scope: Scope) -> Value | None:
+        """Give a value its declared type for a request, or return None for the shared rules."""
         return None
 
     def is_true(self, scalar: ir.Scalar) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from unwind_analysis import ir
+from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import GAP, NONE, Arguments, Const, Library, Value
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind
 from unwind_analysis.frameworks.go.handlers import middleware_in
@@ -20,6 +21,8 @@ from unwind_analysis.frameworks.go.sites import (
 )
 from unwind_analysis.routing.recorder import Recorder
 from unwind_analysis.routing.records import ANY, Piece, Variant
+
+ERROR_HANDLER = "HTTPErrorHandler"
 
 _PACKAGE = "github.com/labstack/echo"
 _METHODS = {verb: verb for verb in UPPER_CASE_VERBS} | {"Any": ANY}
@@ -57,6 +60,11 @@ class EchoRouter(GoRouter):
         if name in _STARTERS:
             return lambda _: hosting_of(self.recorder).serve(self)
         return partial(self._route, (_METHODS[name],), 0) if name in _METHODS else None
+
+    def assign(self, vm: Machine, name: str, value: Value) -> None:
+        super().assign(vm, name, value)
+        if name == ERROR_HANDLER:
+            self.router.options[name] = [value]
 
     def _pieces(self, path: Value) -> list[Piece]:
         return self.recorder.pieces(path, self._path_of, self.router)

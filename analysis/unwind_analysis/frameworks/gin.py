@@ -6,7 +6,7 @@ from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import GAP, Arguments, Const, Unknown, Value
+from unwind_analysis.evaluate.values import GAP, Arguments, Const, Library, Unknown, Value
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind
 from unwind_analysis.frameworks.go.handlers import middleware_in
 from unwind_analysis.frameworks.go.hosting import hosting_of
@@ -112,7 +112,8 @@ def _classify(call: ir.Call) -> SiteKind | None:
 def _install(recorder: Recorder) -> None:
     def make(middleware: tuple[str, ...], vm: Machine, options: Arguments) -> Value:
         engine = hosting.make(GinRouter)
-        engine.middleware, engine.base_path = list(map(Callee, middleware)), "/"
+        engine.middleware = [Callee(f"gin.{one}", value=Library(f"{_PACKAGE}.{one}")) for one in middleware]
+        engine.base_path = "/"
         return engine.configure(options)
 
     hosting = hosting_of(recorder)
@@ -124,7 +125,7 @@ def _install(recorder: Recorder) -> None:
         conversions=("HandlerFunc", "HandlersChain", "WrapH", "WrapF"),
     )
     recorder.vm.library[f"{_PACKAGE}.New"] = partial(make, ())
-    recorder.vm.library[f"{_PACKAGE}.Default"] = partial(make, ("gin.Logger()", "gin.Recovery()"))
+    recorder.vm.library[f"{_PACKAGE}.Default"] = partial(make, ("Logger()", "Recovery()"))
     recorder.vm.library[f"{_PACKAGE}.HandlersChain{{}}"] = lambda vm, given: vm.new_list(given.positional)
 
 

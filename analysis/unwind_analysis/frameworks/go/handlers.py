@@ -1,5 +1,6 @@
 """See through the layers of an `http.Handler`, such as `logged(http.StripPrefix("/api", mux))`."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from unwind_analysis import ir
@@ -52,6 +53,14 @@ class Layer(Builtin):
     def _handle(self, vm: Machine, given: Arguments) -> Value:
         self.passed_to("a call of `ServeHTTP`")
         return NONE
+
+
+@dataclass(slots=True, eq=False)
+class Applying(Value):
+    """Middleware that start-up has already put around a handler: `wrapper` passes requests to `inner`."""
+
+    wrapper: Closure | Bound
+    inner: Value
 
 
 class Target(NamedTuple):
@@ -109,16 +118,17 @@ class _Unwrapping:
             case Layer(wraps=Value() as inner):
                 return self._around(inner, value.middleware, value.stripped)
             case Library(path, Value() as inner):
-                return self._around(inner, (Callee(path.rpartition("/")[2].rstrip("()")),))
+                return self._around(inner, (Callee(path.rpartition("/")[2].rstrip("()"), value=value),))
             case Closure(wraps=Value() as inner):
-                return self._around(inner, (self._maker(value),))
+                return self._around(inner, (self._maker(value)._replace(value=Applying(value, inner)),))
             case Unknown(stand_in=Value() as inner) | Library(stand_in=Value() as inner):
                 return self.targets(inner)
             case Obj() if not isinstance(method := self._vm.member(value, "ServeHTTP"), Unknown | Const):
                 return self.targets(method)
             case Bound(function, Obj() as this) if function.node.name == "ServeHTTP":
                 if held := self._held(this):
-                    return self._around(held, (Callee(function.qualified_name, None, function.node.at),))
+                    own = Callee(function.qualified_name, None, function.node.at, value=Applying(value, held))
+                    return self._around(held, (own,))
         return [Target(value)]
 
     def _around(

@@ -28,7 +28,7 @@ def is_on_router(call: ir.Call, path_position: int = 0) -> bool:
 
 def has_handler(call: ir.Call, position: int = 1) -> bool:
     given = call.arguments[position : position + 1]
-    return bool(given) and not isinstance(given[0], ir.Literal | ir.MapOf | ir.ListOf | ir.Operator)
+    return bool(given) and not isinstance(given[0], ir.Literal | ir.Cast | ir.Operator)
 
 
 def uses_middleware(call: ir.Call) -> bool:

@@ -33,7 +33,13 @@ _VERB = re.compile(r"%(?:\[(\d+)\])?([^a-zA-Z%]*[a-zA-Z%])")
 _URL = re.compile(r"(?:(?P<Scheme>\w+)://(?P<Host>[^/?#]*))?(?P<Path>[^?#]*)")
 _HTTP_METHODS = ("Get", "Head", "Post", "Put", "Patch", "Delete", "Connect", "Options", "Trace")
 
-CONSTANTS = {f"net/http.Method{name}": name.upper() for name in _HTTP_METHODS}
+CONSTANTS: dict[str, str | int] = {
+    **{f"net/http.Method{name}": name.upper() for name in _HTTP_METHODS},
+    "time.Millisecond": 10**6,
+    "time.Second": 10**9,
+    "time.Minute": 60 * 10**9,
+    "time.Hour": 3600 * 10**9,
+}
 
 
 class _Once(Native):
@@ -269,6 +275,7 @@ FUNCTIONS: dict[str, Handler] = {
     "maps.Copy": _copy_map,
     "maps.Keys": partial(_map_column, 0),
     "maps.Values": partial(_map_column, 1),
+    "time.Duration": first_argument,
     "sync.Once{}": lambda *_: _Once(),
     "sync.OnceFunc": first_argument,
     "sync.OnceValue": first_argument,

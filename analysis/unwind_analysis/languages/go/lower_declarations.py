@@ -12,7 +12,7 @@ from tree_sitter import Node
 from unwind_analysis import ir
 from unwind_analysis.languages.go.lower_expressions import IOTA, dotted
 from unwind_analysis.languages.go.lower_statements import StatementLowering, local
-from unwind_analysis.languages.go.names import TYPE
+from unwind_analysis.languages.go.names import SLICE, TYPE
 from unwind_analysis.syntax import children, first_child
 
 _NO_EFFECT_AT_START = ("defer_statement", "empty_statement", "fallthrough_statement")
@@ -60,7 +60,7 @@ class GoLowering(StatementLowering):
 
     def _handed_on_to(self, literal: Node) -> list[ir.Node]:
         """Return what a function literal seems to pass its request to, without lowering its body."""
-        own = [name for name, _ in self._declared(literal.child_by_field_name("parameters"))]
+        own = [name for name, _ in self.declared(literal.child_by_field_name("parameters"))]
         body = self.field_text(literal, "body")
         if not own:
             return []
@@ -72,7 +72,7 @@ class GoLowering(StatementLowering):
         return list(map(dotted, dict.fromkeys(names)))
 
     def _function(self, node: Node, name: str | None) -> ir.Function:
-        arity = len(self._declared(node.child_by_field_name("parameters")))
+        arity = len(self.declared(node.child_by_field_name("parameters")))
         return ir.Function(name, self.nest(node), self.site(node), arity)
 
     def _package_level(self, node: Node) -> Iterator[ir.Node]:
@@ -83,7 +83,7 @@ class GoLowering(StatementLowering):
                     yield ir.Import(self.field_text(spec, "path")[1:-1], names)
             case "function_declaration" | "method_declaration":
                 name = self.field_text(node, "name")
-                receivers = self._declared(node.child_by_field_name("receiver"))
+                receivers = self.declared(node.child_by_field_name("receiver"))
                 owners = [self.text(kind).partition("[")[0].strip("*() ") for _, kind in receivers]
                 yield ir.Field(".".join([*owners, name]), self._function(node, name), None)
             case "const_declaration":
@@ -99,19 +99,20 @@ class GoLowering(StatementLowering):
 
     def _package_variables(self, spec: Node) -> Iterator[ir.Node]:
         """Code that was not followed, or the linker, may set any of these. What is written is a default."""
-        kind, names = spec.child_by_field_name("type"), self._names(spec)
+        kind, names = spec.child_by_field_name("type"), self.names(spec)
         values = list(map(self.lower, children(spec.child_by_field_name("value"))))
         if values and len(values) != len(names):
             values = [ir.Operator("result", (values[0], ir.Literal(n))) for n in range(len(names))]
         for position, name in enumerate(names):
             operator, value = ("variable", values[position]) if values else ("unset", self.zero(kind))
-            yield ir.Field(name, ir.Operator(operator, (ir.Literal(name), value)), self.annotation(kind))
+            value = ir.Operator(operator, (ir.Literal(name), value))
+            yield ir.Field(name, value, self.annotation(kind), full_type=kind and self.full_type(kind))
 
     def _local_variables(self, spec: Node) -> ir.Block:
-        targets: list[ir.Node] = list(map(local, self._names(spec)))
+        targets: list[ir.Node] = list(map(local, self.names(spec)))
         if written := children(spec.child_by_field_name("value")):
             return self.assignment(targets, written)
-        return tuple(ir.Assign(target, self.zero(spec.child_by_field_name("type"))) for target in targets)
+        return tuple(ir.Assign(one, self.typed_zero(spec.child_by_field_name("type"))) for one in targets)
 
     def _constants(self, node: Node) -> Iterator[tuple[str, ir.Node]]:
         values: list[ir.Node] = []
@@ -121,7 +122,7 @@ class GoLowering(StatementLowering):
                 values, counts = list(map(self.lower, children(written))), "iota" in self.text(written)
                 if kind := self.annotation(spec.child_by_field_name("type")):
                     values = [ir.Operator("convert", (kind, value)) for value in values]
-            for name, value in zip(self._names(spec), values, strict=False):
+            for name, value in zip(self.names(spec), values, strict=False):
                 counter = ir.Assign(local(IOTA), ir.Literal(position))
                 yield name, ir.Scoped((counter, value)) if counts else value
 
@@ -131,13 +132,15 @@ class GoLowering(StatementLowering):
             if spec.type == "type_spec":
                 yield name, ir.Class(name, self.nest(spec), self.site(spec), ())
             else:
-                yield name, self.type_value(spec.child_by_field_name("type"))
+                kind = spec.child_by_field_name("type")
+                is_named = kind and kind.type not in ("slice_type", "map_type") and self.annotation(kind)
+                yield name, is_named or self.full_type(kind)
 
     def _function_body(self, node: Node) -> ir.Body:
-        receivers = self._declared(node.child_by_field_name("receiver"))
+        receivers = self.declared(node.child_by_field_name("receiver"))
         parameters = [
-            ir.Parameter(name, local(name), _passing(kind), annotation=self.annotation(kind))
-            for name, kind in receivers + self._declared(node.child_by_field_name("parameters"))
+            self._parameter(name, kind)
+            for name, kind in receivers + self.declared(node.child_by_field_name("parameters"))
         ]
         self.parameter_names = tuple(one.name for one in parameters if one.name)
         start = [
@@ -145,27 +148,19 @@ class GoLowering(StatementLowering):
             for name, kind in receivers
             if kind is not None and kind.type != "pointer_type"
         ]
-        result = node.child_by_field_name("result")
-        results = (
-            self._declared(result) if result is None or result.type == "parameter_list" else [("", result)]
-        )
+        results = self.results_of(node)
         self.result_names = tuple(name for name, _ in results if name)
         self.is_main = node.type == "function_declaration" and self.field_text(node, "name") == "main"
-        start += (ir.Assign(local(name), self.zero(kind)) for name, kind in results if name)
+        start += (ir.Assign(local(name), self.typed_zero(kind)) for name, kind in results if name)
         returns = self.annotation(results[0][1]) if results else None
         statements = self.statements_of(node.child_by_field_name("body"))
-        return ir.Body((*start, *statements), tuple(parameters), returns)
+        statements = (*self.type_parameters(node), *start, *statements)
+        return ir.Body(statements, tuple(parameters), returns, full_type=self.result_type(node))
 
-    def _declared(self, parameters: Node | None) -> list[tuple[str, Node | None]]:
-        """Return the name and the type of each parameter or result."""
-        return [
-            (name, one.child_by_field_name("type"))
-            for one in children(parameters)
-            for name in self._names(one) or [""]
-        ]
-
-    def _names(self, node: Node) -> list[str]:
-        return [self.text(name) for name in node.children_by_field_name("name") if name.is_named]
+    def _parameter(self, name: str, kind: Node | None) -> ir.Parameter:
+        passing, whole = _passing(kind), self.full_type(kind)
+        whole = ir.Operator(SLICE, (whole,)) if passing is ir.Passing.REST else whole
+        return ir.Parameter(name, local(name), passing, annotation=self.annotation(kind), full_type=whole)
 
 
 def _specs(declaration: Node) -> list[Node]:

@@ -43,6 +43,9 @@ class ExpressionLowering(TypeLowering, ABC):
         except ValueError:
             return ir.Opaque("the code has a syntax error")
 
+    def on_float_literal(self, node: Node) -> ir.Node:
+        return self.number(node, is_integer=False)
+
     def on_raw_string_literal(self, node: Node) -> ir.Node:
         return ir.Literal(self.text(node)[1:-1], self.site(node))
 
@@ -79,15 +82,18 @@ class ExpressionLowering(TypeLowering, ABC):
         return ir.Spread(self.lower(first_child(node)))
 
     def on_type_assertion_expression(self, node: Node) -> ir.Node:
-        kind = self.type_value(node.child_by_field_name("type"))
-        return ir.Operator("as", (self.field(node, "operand"), kind))
+        kind = node.child_by_field_name("type")
+        operand = ir.Cast(self.field(node, "operand"), self.full_type(kind))
+        return ir.Operator("as", (operand, self.type_value(kind)))
 
     def on_type_conversion_expression(self, node: Node) -> ir.Node:
         kind, operand = node.child_by_field_name("type"), self.field(node, "operand")
         if kind is None or kind.type != "generic_type":
             return operand
         # The grammar cannot tell `f[T](x)` from a conversion.
-        return self.call(node, self._generic_function(kind), (operand,))
+        call = self.call(node, self._generic_function(kind), (operand,))
+        call.type_arguments = self._type_arguments(kind)
+        return call
 
     def on_type_instantiation_expression(self, node: Node) -> ir.Node:
         return self._generic_function(node)
@@ -113,11 +119,17 @@ class ExpressionLowering(TypeLowering, ABC):
             return ir.Logical("and" if operator == "&&" else "or", left, right, self.site(node))
         if operator not in ("==", "!="):
             return ir.Operator(operator, (left, right))
-        is_error = right == ir.Literal(None) and _ERROR_NAME.fullmatch(self.field_text(node, "left"))
-        if is_error and self.expects_success:
-            return ir.Scoped((left, ir.Literal(operator == "==")))
-        equal = ir.Operator("==", (left, right))
+        if self.tested_error(node) and self.expects_success:
+            # In a list, the error's alternatives stay together.
+            equal = ir.Operator("succeeded", (ir.ListOf((left,)),))
+        else:
+            equal = ir.Operator("==", (left, right))
         return equal if operator == "==" else ir.Operator("not", (equal,))
+
+    def tested_error(self, test: Node) -> str | None:
+        """Return the error that an expression compares with nil, as it is written."""
+        name = self.field_text(test, "left")
+        return name if self.field_text(test, "right") == "nil" and _ERROR_NAME.fullmatch(name) else None
 
     def on_call_expression(self, node: Node) -> ir.Node:
         function, written = (
@@ -127,7 +139,7 @@ class ExpressionLowering(TypeLowering, ABC):
         name = self.text(function) if function is not None and function.type == "identifier" else ""
         if written and name in ("make", "new"):
             is_type = written[0].type.endswith(("_type", "type_identifier"))
-            return self.zero(written[0]) if is_type else self.lower(written[0])
+            return self.typed_zero(written[0]) if is_type else self.lower(written[0])
         if written and scalar_zero(name):
             return self.lower(written[0])
         callee = self.lower(function)
@@ -136,6 +148,7 @@ class ExpressionLowering(TypeLowering, ABC):
         if subscript := node.child_by_field_name("type_arguments"):
             callee = self._subscripted(callee, subscript)
         call = self.call(node, callee, tuple(map(self._argument, written)))
+        call.type_arguments = self._type_arguments(node) if subscript else None
         if len(written) > 2 and _FLAG_BINDER.fullmatch(ir.called_name(call) or ""):
             default = ir.Operator("flag", (call.arguments[1], call.arguments[-2]))
             return ir.Assign(self.lower(written[0]), default)
@@ -147,6 +160,9 @@ class ExpressionLowering(TypeLowering, ABC):
         if isinstance(value, ir.Name | ir.Member) and self.source[node.start_byte] == ord("&"):
             return ir.Assign(value, ir.Operator("lend", (ir.Literal(ir.label(value)), value)))
         return value
+
+    def _type_arguments(self, node: Node) -> ir.Node:
+        return ir.ListOf(tuple(map(self.full_type, children(node.child_by_field_name("type_arguments")))))
 
     def _generic_function(self, node: Node) -> ir.Node:
         subscript = node.child_by_field_name("type_arguments")

@@ -15,9 +15,8 @@ _RESULTS = "<results>"
 _SUBJECT = "<subject>"
 _ENDS_PROGRAM = re.compile(r"^(panic|os\.Exit)\(|\.(Fatal|Panic)(f|ln|w)?\(")
 _ALWAYS_ENDS = re.compile(r"^(panic|os\.Exit)\b|log|zap|sugar|^l\.", re.IGNORECASE)
-_LOGS = re.compile(
-    r"^fmt\.F?[pP]rint|(\bs?log|[lL]ogger|logrus|zap)(\(\))?\.(Print|Debug|Info|Warn|Error|With)"
-)
+_LOGS = re.compile(r"^fmt\.Print|(\bs?log|[lL]ogger|logrus|zap)(\(\))?\.(Print|Debug|Info|Warn|Error|With)")
+_PRINTS = re.compile(rb"fmt\.Fprint\w*\((?!(w|rw|res|resp|writer|\w+\.(Writer|Response\(\))),)")
 _PATH_ARGUMENT = re.compile(rb'\("([A-Z]+ )?/')
 _SETTING = re.compile(r"\b(\w+\.)*\w*([cC]onf(ig)?|[cC]fg|[sS]ettings?)(\(\))?(\.\w+(\(\))?)+")
 _SERVES = re.compile(r"Serve|Start|Run")
@@ -77,7 +76,7 @@ class StatementLowering(ExpressionLowering, ABC):
                 one for one in children(inner.child_by_field_name("arguments")) if one.type == inner.type
             )
             return (*map(self.lower, calls), ir.Jump(ir.Exit.THROW))
-        if is_one_call and _LOGS.search(callee):
+        if is_one_call and (_LOGS.search(callee) or _PRINTS.match(self.source, inner.start_byte)):
             calls = (
                 one for one in children(inner.child_by_field_name("arguments")) if one.type == inner.type
             )
@@ -94,9 +93,10 @@ class StatementLowering(ExpressionLowering, ABC):
             and written
             and _NEW_ERROR.fullmatch(self.text(written[-1]))
         )
-        if self.is_main or fails:
+        if self.is_main:
             return (*values, ir.Jump(ir.Exit.THROW))
-        return (ir.Jump(ir.Exit.RETURN, ir.ListOf(values) if len(values) > 1 else next(iter(values), None)),)
+        result = ir.ListOf(values) if len(values) > 1 else next(iter(values), None)
+        return (ir.Jump(ir.Exit.RETURN, ir.Operator("fail", (result,)) if fails and result else result),)
 
     def on_block(self, node: Node) -> ir.Node:
         return ir.Scoped(self.statements_of(node))
@@ -134,9 +134,14 @@ class StatementLowering(ExpressionLowering, ABC):
         self.expects_success = True
         if (has_path or b"=" not in arms) and (setting := self._setting_in(condition)):
             test = ir.Operator("configured", (ir.Literal(setting), test))
-        branch = ir.If(
-            test, self._clause(node, "consequence"), self._clause(node, "alternative"), self.site(condition)
-        )
+        then, otherwise = self._clause(node, "consequence"), self._clause(node, "alternative")
+        if not has_path and (error := self.tested_error(condition)) and error.isidentifier():
+            failed = ir.Assign(ir.Name(error), ir.Operator("failed", (ir.ListOf((ir.Name(error),)),)))
+            if self.field_text(condition, "operator") == "!=":
+                then = (failed, *then)
+            elif otherwise:
+                otherwise = (failed, *otherwise)
+        branch = ir.If(test, then, otherwise, self.site(condition))
         return ir.Scoped((*start, branch)) if start else branch
 
     def on_for_statement(self, node: Node) -> ir.Node:

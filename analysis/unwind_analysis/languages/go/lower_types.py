@@ -1,6 +1,7 @@
 """Lower Go's types and composite literals.
 
-A type is lowered in two ways: to its zero value, and to the named type within it, without pointers or slices.
+A type is lowered in three ways: to its zero value, to the named type within it, without pointers or slices,
+and in full. Start-up never evaluates a full type, since that can load packages.
 """
 
 import re
@@ -9,7 +10,20 @@ from abc import ABC
 from tree_sitter import Node
 
 from unwind_analysis import ir
-from unwind_analysis.languages.go.names import EMBEDDED, METHODS, TYPE, UNDERLYING
+from unwind_analysis.languages.go.names import (
+    BASIC,
+    EMBEDDED,
+    FUNCTION,
+    GENERIC,
+    MAP,
+    METHODS,
+    PARAMETERS,
+    POINTER,
+    SLICE,
+    TUPLE,
+    TYPE,
+    UNDERLYING,
+)
 from unwind_analysis.syntax import Lowering, children, first_child
 
 _NUMBER_TYPE = re.compile(r"u?int(\d+|ptr)?|float\d+|complex\d+|byte|rune")
@@ -17,8 +31,14 @@ _LIST_TYPES = ("slice_type", "array_type", "implicit_length_array_type")
 # A field with one of these tags is filled from the environment, a file or the command line.
 _SETTING_TAG = re.compile(r'\b(env|envconfig|mapstructure|koanf|yaml|toml|ini|conf|long|default):"')
 
+ANY = ir.Operator(BASIC, (ir.Literal("any"),))
+
 
 class TypeLowering(Lowering, ABC):
+    def __init__(self, path: str, key: ir.BodyKey, source: bytes) -> None:
+        super().__init__(path, key, source)
+        self._structs: dict[int, ir.Class] = {}
+
     def annotation(self, node: Node | None) -> ir.Node | None:
         if node is None:
             return None
@@ -35,8 +55,59 @@ class TypeLowering(Lowering, ABC):
             case "map_type":
                 return self.annotation(node.child_by_field_name("value"))
             case "struct_type":
-                return ir.Class(None, self.nest(node), self.site(node), ())
+                if node.id not in self._structs:
+                    self._structs[node.id] = ir.Class(None, self.nest(node), self.site(node), ())
+                return self._structs[node.id]
         return self.annotation(node.child_by_field_name("element")) if node.type in _LIST_TYPES else None
+
+    def full_type(self, node: Node | None) -> ir.Node:
+        if node is None:
+            return ANY
+        part = node.child_by_field_name
+        match node.type:
+            case "type_identifier" | "identifier" if scalar_zero(name := self.text(node)):
+                return ir.Operator(BASIC, (ir.Literal(name),))
+            case "pointer_type":
+                return ir.Operator(POINTER, (self.full_type(first_child(node)),))
+            case "parenthesized_type" | "type_elem":
+                return self.full_type(first_child(node))
+            case "generic_type":
+                given = map(self.full_type, children(part("type_arguments")))
+                return ir.Operator(GENERIC, (self.full_type(part("type")), *given))
+            case "map_type":
+                return ir.Operator(MAP, (self.full_type(part("key")), self.full_type(part("value"))))
+            case "function_type":
+                return ir.Operator(FUNCTION, (self.result_type(node) or ANY,))
+            case kind if kind in _LIST_TYPES:
+                return ir.Operator(SLICE, (self.full_type(part("element")),))
+        return self.annotation(node) or ANY
+
+    def result_type(self, function: Node) -> ir.Node | None:
+        kinds = tuple(self.full_type(kind) for _, kind in self.results_of(function))
+        return ir.Operator(TUPLE, kinds) if len(kinds) > 1 else next(iter(kinds), None)
+
+    def results_of(self, function: Node) -> list[tuple[str, Node | None]]:
+        result = function.child_by_field_name("result")
+        return self.declared(result) if result is None or result.type == "parameter_list" else [("", result)]
+
+    def declared(self, parameters: Node | None) -> list[tuple[str, Node | None]]:
+        """Return the name and the type of each parameter or result."""
+        return [
+            (name, one.child_by_field_name("type"))
+            for one in children(parameters)
+            for name in self.names(one) or [""]
+        ]
+
+    def names(self, node: Node) -> list[str]:
+        return [self.text(name) for name in node.children_by_field_name("name") if name.is_named]
+
+    def type_parameters(self, declaration: Node) -> ir.Block:
+        names = [name for name, _ in self.declared(declaration.child_by_field_name("type_parameters"))]
+        return (_list_of_names(PARAMETERS, names),) if names else ()
+
+    def typed_zero(self, node: Node | None) -> ir.Node:
+        zero = self.zero(node)
+        return zero if scalar_zero(self.text(node)) else ir.Cast(zero, self.full_type(node))
 
     def type_value(self, node: Node | None) -> ir.Node:
         return self.annotation(node) or ir.Opaque("its type is not known")
@@ -55,26 +126,43 @@ class TypeLowering(Lowering, ABC):
     def type_body(self, node: Node) -> ir.Body:
         """Lower the declaration of a type, or a struct type without a name."""
         shape = node.child_by_field_name("type") or node
+        start = self.type_parameters(node)
         if shape.type == "interface_type":
-            methods = (self.field_text(one, "name") for one in children(shape))
-            return ir.Body((_list_of_names(METHODS, [name for name in methods if name]),))
+            return ir.Body((*start, *self._interface(shape)))
         if shape.type != "struct_type":
-            return ir.Body((ir.Field(UNDERLYING, self.zero(shape), self.annotation(shape)),))
+            whole = self.full_type(shape)
+            underlying = ir.Field(UNDERLYING, self.zero(shape), self.annotation(shape), full_type=whole)
+            return ir.Body((*start, underlying))
         fields: list[ir.Node] = []
         embedded: list[str] = []
         for declaration in children(first_child(shape)):
-            kind = declaration.child_by_field_name("type")
-            names = list(map(self.text, declaration.children_by_field_name("name")))
+            kind, tag = declaration.child_by_field_name("type"), declaration.child_by_field_name("tag")
+            names = [(self.text(one), one) for one in declaration.children_by_field_name("name")]
+            whole = self.full_type(kind)
             if not names:
-                names = [self.text(kind).partition("[")[0].rpartition(".")[2]]
-                embedded += names
-            fields += (
-                ir.Field(name, self._unset_field(declaration, name), self.annotation(kind)) for name in names
-            )
-        return ir.Body((*fields, _list_of_names(EMBEDDED, embedded)))
+                names = [(self.text(kind).partition("[")[0].rpartition(".")[2], kind or declaration)]
+                embedded.append(names[0][0])
+                whole = ir.Operator(POINTER, (whole,)) if self.text(declaration).startswith("*") else whole
+            tags = self.lower(tag) if tag else None
+            for name, place in names:
+                zero, at = self._unset_field(declaration, name), self.site(place)
+                fields.append(ir.Field(name, zero, self.annotation(kind), None, whole, at, decorators=tags))
+        return ir.Body((*start, *fields, _list_of_names(EMBEDDED, embedded)))
 
     def on_composite_literal(self, node: Node) -> ir.Node:
-        return self._composite(node, node.child_by_field_name("type"), node.child_by_field_name("body"))
+        kind = node.child_by_field_name("type")
+        made = self._composite(node, kind, node.child_by_field_name("body"))
+        is_told = kind is None or kind.type in ("type_identifier", "qualified_type", "struct_type")
+        return made if is_told else ir.Cast(made, self.full_type(kind))
+
+    def _interface(self, shape: Node) -> ir.Block:
+        """A method is a field of a function's type. An interface that is embedded is one with no name."""
+        fields = []
+        for one in children(shape):
+            name = self.field_text(one, "name")
+            kind = ir.Operator(FUNCTION, (self.result_type(one) or ANY,)) if name else self.full_type(one)
+            fields.append(ir.Field(name, None, None, full_type=kind))
+        return (*fields, _list_of_names(METHODS, [one.name for one in fields if one.name]))
 
     def _unset_field(self, declaration: Node, name: str) -> ir.Node:
         if self.text(declaration).startswith("*"):
@@ -115,7 +203,10 @@ class TypeLowering(Lowering, ABC):
             else:
                 value = self.lower(inner)
             if element.type == "keyed_element":
-                value = ir.Pair(ir.Literal(self.text(first_child(element)).strip('"`')), value)
+                key = first_child(element) or element
+                name = self.text(key).strip('"`')
+                # Only a key in quotes has a site, which tells it from a field's or a constant's name.
+                value = ir.Pair(ir.Literal(name, None if name == self.text(key) else self.site(key)), value)
             arguments.append(value)
         call = self.call(node, kind, tuple(arguments))
         call.constructs = True

@@ -6,3 +6,15 @@ TYPE = "<type>"
 EMBEDDED = "<embedded>"
 METHODS = "<methods>"
 UNDERLYING = "<underlying>"
+# In the body of a generic type or function, which starts by listing its type parameters.
+PARAMETERS = "<parameters>"
+# On a function that was converted to a named type, which may give it methods.
+NAMED = "<named>"
+# The operators that make full types. Each is also the path of the type's constructor.
+POINTER = "<pointer>"
+SLICE = "<slice>"
+MAP = "<map>"
+FUNCTION = "<function>"
+TUPLE = "<tuple>"
+GENERIC = "<generic>"
+BASIC = "<basic>"

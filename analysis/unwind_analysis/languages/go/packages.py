@@ -99,7 +99,7 @@ class Packages:
                 value.owner = owner if isinstance(owner, Class) else None
         if self._is_starting(vm, path):
             self._run_program(vm, path)
-        elif not any(self._is_starting(vm, other) for other in self._waiting):
+        elif not vm.reads_details and not any(self._is_starting(vm, other) for other in self._waiting):
             self._start(vm, package)
 
     def _is_starting(self, vm: Machine, path: str) -> bool:
@@ -155,9 +155,9 @@ def _binding(vm: Machine, field: ir.Field, scope: Scope) -> Value:
     value = field.value or ir.Literal(None)
     if isinstance(value, ir.Function | ir.Class | ir.Literal):
         return vm.eval(value, scope)
-    return Lazy(partial(_compute, vm, value, field.annotation, scope))
+    return Lazy(partial(_compute, vm, value, field, scope))
 
 
-def _compute(vm: Machine, value: ir.Node, annotation: ir.Node | None, scope: Scope) -> Value:
+def _compute(vm: Machine, value: ir.Node, field: ir.Field, scope: Scope) -> Value:
     with vm.budget.for_wiring():
-        return vm.declare(vm.eval(value, scope), annotation, None, scope)
+        return vm.declare(vm.eval(value, scope), field.annotation, field.full_type, scope)

@@ -7,11 +7,14 @@ from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate import members
+from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.operators import contains, equals
 from unwind_analysis.evaluate.semantics import Semantics, Sources
 from unwind_analysis.evaluate.values import (
     NONE,
+    TRUE,
+    Applied,
     Arguments,
     Bound,
     Builtin,
@@ -37,7 +40,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.languages import common
 from unwind_analysis.languages.go import injection, library, structs, wrapping
-from unwind_analysis.languages.go.names import TYPE
+from unwind_analysis.languages.go.names import BASIC, FUNCTION, GENERIC, MAP, POINTER, SLICE, TUPLE, TYPE
 from unwind_analysis.languages.go.packages import Package, Packages
 from unwind_analysis.languages.go.resolution import Resolver, library_name, without_version
 from unwind_analysis.languages.go.settings import Settings, instantiated
@@ -54,6 +57,7 @@ class GoSemantics(Semantics):
     absent_is_none = False
     empty_is_false = False
     literals_are_maps = True
+    no_text = ""
     library = library.FUNCTIONS
 
     def __init__(self, sources: Sources) -> None:
@@ -65,7 +69,7 @@ class GoSemantics(Semantics):
         self._programs: list[str] = []
 
     def start(self, vm: Machine) -> None:
-        self._programs = self._packages.find_programs(vm)
+        self._programs = [] if vm.reads_details else self._packages.find_programs(vm)
         vm.library |= injection.functions(self._call_function) | self._settings.functions()
         vm.library_values |= {path: partial(Const, text) for path, text in library.CONSTANTS.items()}
 
@@ -200,6 +204,12 @@ class GoSemantics(Semantics):
                 return self._settings.field(text_of(name) or "", zero, text_of(tag) or "")
             case "configured", [name, test]:
                 return assume(test, text_of(name))
+            case "succeeded", _:
+                return TRUE
+            case "failed", [Seq([error])]:
+                return error
+            case "fail", _:
+                raise ThrownError(len(vm.conditions))
             case "declare", [path]:
                 self._packages.declare(vm, text_of(path) or "")
                 return NONE
@@ -222,7 +232,11 @@ class GoSemantics(Semantics):
                 return _typed(value, kind)
             case "assert", [value, kind]:
                 return Seq([_typed(value, kind), types.is_a(vm, value, kind)])
-        return None
+        if operator in (POINTER, SLICE, MAP, FUNCTION, TUPLE):
+            return Applied(Library(operator), tuple(operands))
+        if operator == GENERIC:
+            return Applied(operands[0], tuple(operands[1:]))
+        return Library(text_of(operands[0]) or "") if operator == BASIC else None
 
     def _call_function(self, vm: Machine, callee: Closure | Bound, arguments: Arguments) -> Value:
         function = callee.function if isinstance(callee, Bound) else callee
@@ -255,7 +269,7 @@ class GoSemantics(Semantics):
                     structs.fill(vm, value, set())
         inner = None if node.is_statement else wrapping.wrapped_by_library(vm, arguments.positional)
         if isinstance(result, Library):
-            return Library(result.path, inner or result.wraps)
+            return Library(result.path, inner or result.wraps, origin=result.origin)
         if inner:
             return Library(f"{ir.label(node.callee) or 'a function'}()", inner)
         return unknown_from(result)

@@ -31,7 +31,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
     unknown_from,
 )
-from unwind_analysis.languages.go.names import EMBEDDED, METHODS, UNDERLYING
+from unwind_analysis.languages.go.names import EMBEDDED, METHODS, NAMED, UNDERLYING
 from unwind_analysis.limits import MAX_REFERENCE_HOPS
 
 
@@ -77,6 +77,8 @@ class Types:
             value = replace(value)
         if isinstance(value, Const | Seq | Closure | Obj) and not is_none(value):
             self.named[value] = kind
+        if isinstance(value, Closure):
+            value.slots[NAMED] = kind
         return value
 
     def build(self, vm: Machine, kind: Value, given: Arguments) -> Value:
