@@ -52,6 +52,9 @@ if TYPE_CHECKING:
 
 
 def evaluate_call(vm: Machine, node: ir.Call, scope: Scope) -> Value:
+    intercept = vm.intercepts and type(node.callee) is ir.Member and vm.intercepts.get(node.callee.name)
+    if intercept and (result := intercept(node, scope)):
+        return result
     callee = vm.eval(node.callee, scope)
     is_lazy = type(callee) is Library and callee.path.startswith(vm.lazy_options)
     arguments = (is_lazy and _lazy_options(vm, node, scope)) or _evaluate_arguments(vm, node, scope)

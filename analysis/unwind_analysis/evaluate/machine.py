@@ -88,6 +88,10 @@ class Machine:
         self.detail_arguments: set[str] = set()
         # The starts of library paths whose literal options are evaluated only as far as they are read.
         self.lazy_options: tuple[str, ...] = ()
+        # By a method's name, what evaluates a call of it, receiver and all. It gives None to decline.
+        self.intercepts: dict[str, Callable[[ir.Call, Scope], Value | None]] = {}
+        # By an operator, what a model says of its operands before the language does.
+        self.operators: dict[str, Callable[[list[Value]], Value | None]] = {}
         # Gives the value that the user has supplied for what an expression reads, if there are any.
         self.settle: Callable[[ir.Node, Value], Value] | None = None
         self.conditions: Conditions = ()

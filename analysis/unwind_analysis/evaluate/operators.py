@@ -104,6 +104,8 @@ def contains(vm: Machine, container: Value, wanted: Value) -> Value:
 
 
 def _operate(vm: Machine, name: str, operands: list[Value]) -> Value:
+    if name in vm.operators and (own := vm.operators[name](operands)):
+        return own
     if (own := vm.compare(name, operands) or vm.language.operate(vm, name, operands)) is not None:
         return own
     if len(operands) != 2:

@@ -13,6 +13,7 @@ from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
+    Bound,
     Builtin,
     Closure,
     Const,
@@ -40,6 +41,9 @@ from unwind_analysis.routing.recorder import (
 )
 from unwind_analysis.routing.records import Callee, Piece, Place, Route
 
+# With a parameter's name, the router's option that has its `param` callbacks.
+LOADERS = "loaders of "
+
 _ERROR_HANDLER_ARITY = 4
 _APP_FACTORY = re.compile(r"[eE]xpress(\d*|_\d+\.default)$|^require\(…\)$")
 
@@ -64,7 +68,9 @@ class ExpressRouter(NodeRouter):
             case "enable" | "disable":
                 switch = Const(name == "enable")
                 return Builtin(lambda _, given: self._set(this, vm, Arguments([given.at(0), switch])))
-            case "engine" | "param" | "on":
+            case "param":
+                return Builtin(partial(self.keep_by_name, LOADERS, this))
+            case "engine" | "on":
                 return Builtin(lambda *_: this)
             case "listen":
                 return Builtin(self.listen)
@@ -75,6 +81,7 @@ class ExpressRouter(NodeRouter):
         return None
 
     def is_passed_over(self, function: Value) -> bool:
+        function = function.function if isinstance(function, Bound) else function
         return isinstance(function, Closure) and function.node.arity == _ERROR_HANDLER_ARITY
 
     def verb(self, verb: str, this: Value, vm: Machine, given: Arguments) -> Value:

@@ -7,6 +7,7 @@ the routes of its context and of those below, whichever came first. Plugins are 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -23,6 +24,7 @@ from unwind_analysis.evaluate.values import (
     Library,
     Module,
     Obj,
+    Origin,
     Value,
     innermost_function,
     is_none,
@@ -33,6 +35,7 @@ from unwind_analysis.frameworks import fastify_cli, fastify_plugins
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text, receiver_name
 from unwind_analysis.frameworks.node_paths import fastify_paths, fastify_prefixes
 from unwind_analysis.frameworks.node_routers import (
+    ERROR_HANDLERS,
     METHODS,
     ROUTER_NAME,
     VERB_TRIGGERS,
@@ -50,8 +53,10 @@ from unwind_analysis.routing.records import Callee, Mount, Piece, Route, Router,
 # The hooks that run before the handler, in their order.
 _PHASES = ("onRequest", "preParsing", "preValidation", "preHandler")
 _SKIP_OVERRIDE = "Symbol(skip-override)"
-_CHAINABLE = re.compile(r"withTypeProvider$|decorate(Request|Reply)$|(set|add|remove)[A-Z]")
+_CHAINABLE = re.compile(r"withTypeProvider$|(set|add|remove)[A-Z]")
 _APP_FACTORY = re.compile(r"(^|\.)[fF]astify(_\d+\.default)?$")
+# The reading of payloads sees any context as the library's instance, and finds its decorations by the route.
+_INSTANCE = Origin(Library("fastify"), None, Arguments())
 
 _Hooks = dict[str, list[Callee]]
 
@@ -74,7 +79,7 @@ class FastifyContext(NodeRouter):
             return vm.bind(decoration, this)
         if name in METHODS:
             return Builtin(partial(self.verb, name, this))
-        method = {
+        methods: dict[str, Callable[[Value, Machine, Arguments], Value]] = {
             "route": self._route,
             "register": self._register,
             "addHook": self._add_hook,
@@ -82,8 +87,12 @@ class FastifyContext(NodeRouter):
             "after": self._run_callback,
             "ready": self._run_callback,
             "use": self.use,
-        }.get(name)
-        if method:
+            "decorateRequest": partial(self.keep_by_name, "request."),
+            "decorateReply": partial(self.keep_by_name, "reply."),
+            "setErrorHandler": partial(self.keep, ERROR_HANDLERS),
+            "addSchema": partial(self.keep, "schemas"),
+        }
+        if method := methods.get(name):
             return Builtin(partial(method, this))
         if name == "listen":
             return Builtin(self.listen)
@@ -123,6 +132,7 @@ class FastifyContext(NodeRouter):
         for piece in prefixes:
             self.recorder.add(self.router, Mount(piece=piece, child=router))
         self._children.append(FastifyContext(self.recorder, router, self))
+        self.recorder.vm.origins[self._children[-1]] = _INSTANCE
         return self._children[-1]
 
     def prefixes(self, vm: Machine, options: Value, *, is_derived: bool = False) -> list[Piece]:
@@ -149,6 +159,7 @@ class FastifyContext(NodeRouter):
         if isinstance(value, Closure):
             value.alias = value.alias or name
         vm.write(self, ("decoration", name), value)
+        self.router.options[f"instance.{name}"] = [value]
 
     def _route(self, this: Value, vm: Machine, given: Arguments) -> Value:
         def add(options: Value) -> Value:
@@ -175,6 +186,7 @@ class FastifyContext(NodeRouter):
         for route in self.add_routes(verb, pieces, [], handler):
             route.is_selective = is_on(vm, options, "constraints") or is_on(vm, options, "version")
             route.is_hidden = is_on(vm, vm.member(options, "schema"), "hide")
+            route.options["options"] = options
             self._routes.append((route, own))
             self._chain(route, own)
 
@@ -240,7 +252,9 @@ def _install(recorder: Recorder) -> None:
     def make(*, is_adrift: bool = False) -> FastifyContext:
         router = recorder.new_router("fastify", is_app=not is_adrift, keeps_trailing_slash=True)
         router.is_adrift = is_adrift
-        return FastifyContext(recorder, router)
+        context = FastifyContext(recorder, router)
+        recorder.vm.origins[context] = _INSTANCE
+        return context
 
     vm = recorder.vm
     vm.library["fastify"] = vm.library["fastify.fastify"] = lambda *_: make()

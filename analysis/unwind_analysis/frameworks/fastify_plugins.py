@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Library, Obj, Value, is_none, text_of
+from unwind_analysis.evaluate.values import Arguments, Library, Obj, Origin, Value, is_none, text_of
 from unwind_analysis.frameworks.fastify_autoload import Autoload
 from unwind_analysis.frameworks.node_paths import fastify_prefixes
 from unwind_analysis.routing.records import Callee, Use
@@ -18,6 +18,14 @@ AUTOLOAD_PACKAGES = ("@fastify/autoload", "fastify-autoload")
 # These add an `onRequest` hook, unless one of the options that limit it is given.
 _GUARDS = ("@fastify/bearer-auth", "@fastify/cors", "@fastify/helmet", "@fastify/rate-limit")
 _LIMITING_OPTIONS = frozenset({"global", "addHook", "hook"})
+# These put a hook, or a maker of hooks, on the instance.
+_DECORATIONS = {
+    "@fastify/auth": "auth",
+    "@fastify/basic-auth": "basicAuth",
+    "@fastify/bearer-auth": "verifyBearerAuth",
+    "@fastify/csrf-protection": "csrfProtection",
+    "@fastify/rate-limit": "rateLimit",
+}
 _ROUTE_ADDERS = (
     *("fastify-openapi-glue", "fastify-decorators", "fastify-autoroutes", "@fastify/autoroutes"),
     *("fastify-now", "fastify-file-routes", "@ts-rest/fastify"),
@@ -27,12 +35,16 @@ _ROUTE_ADDERS = (
 def register_library(vm: Machine, context: FastifyContext, plugin: Library, options: Value) -> None:
     package = plugin.path.partition(".")[0]
     given = options.slots if isinstance(options, Obj) else {}
+    registered = Library(f"{package}()", origin=Origin(Library(package), None, Arguments([options])))
+    context.router.options.setdefault(package, []).append(options)
+    if name := _DECORATIONS.get(package.replace("fastify-", "@fastify/")):
+        context.decorate(vm, name, vm.member(registered, name))
     if package in AUTOLOAD_PACKAGES:
         Autoload(vm, context, options).run()
     elif package in _ROUTE_ADDERS:
         context.add_unknown(vm, plugin, options)
     elif package in _GUARDS and _LIMITING_OPTIONS.isdisjoint(given):
-        context.add_hook(vm, "onRequest", Callee(package))
+        context.add_hook(vm, "onRequest", Callee(package, value=registered))
     elif package in ("@fastify/env", "fastify-env"):
         name = text_of(vm.member(options, "confKey")) or "config"
         context.decorate(vm, name, vm.call(Library("env-schema"), options))

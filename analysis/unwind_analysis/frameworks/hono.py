@@ -28,6 +28,7 @@ from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, 
 from unwind_analysis.frameworks.hono_roots import Roots
 from unwind_analysis.frameworks.node_paths import hono_paths
 from unwind_analysis.frameworks.node_routers import (
+    ERROR_HANDLERS,
     VERB_TRIGGERS,
     Layer,
     NodeRouter,
@@ -71,7 +72,9 @@ class HonoApp(NodeRouter):
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if name in _VERBS:
             return Builtin(partial(self.verb, name, this))
-        if name in ("onError", "notFound"):
+        if name == "onError":
+            return Builtin(partial(self.keep, ERROR_HANDLERS, this))
+        if name == "notFound":
             return Builtin(lambda *_: this)
         if name in ("fetch", "fire"):
             self._roots.served.add(self.router)
@@ -163,9 +166,10 @@ class HonoApp(NodeRouter):
         stack += layers_in(handler, next(iter(given.written[1:]), None))
         pieces = self.pieces(_routing_path(vm, route))
         middleware, answering = self.split_handler(stack)
+        options, is_hidden = {"route": route, "hook": given.at(2)}, is_on(vm, route, "hide")
         for (conditions, verb), piece in product(verbs_in(vm.member(route, "method")), pieces):
             with vm.under(conditions):
-                self._add_route(verb, piece, middleware, answering, is_hidden=is_on(vm, route, "hide"))
+                self._add_route(verb, piece, middleware, answering, options, is_hidden=is_hidden)
         return this
 
     def _openapi_routes(self, this: Value, vm: Machine, given: Arguments) -> Value:
@@ -181,7 +185,7 @@ class HonoApp(NodeRouter):
 
     def _doc(self, this: Value, vm: Machine, given: Arguments) -> Value:
         for piece in self.pieces(given.at(0)):
-            self._add_route("get", piece, [], Callee("the OpenAPI document"), is_hidden=True)
+            self._add_route("get", piece, [], Callee("the OpenAPI document"), {}, is_hidden=True)
         return this
 
     def _add_stack(self, verb: str, pieces: list[Piece], stack: list[Layer]) -> None:
@@ -194,14 +198,21 @@ class HonoApp(NodeRouter):
             if is_broad and _is_middleware(stack[-1].value):
                 self._add_middleware(verb, piece, stack)
             else:
-                self._add_route(verb, piece, middleware, handler)
+                self._add_route(verb, piece, middleware, handler, {})
 
     def _add_route(
-        self, verb: str, piece: Piece, middleware: list[Callee], handler: Callee, *, is_hidden: bool = False
+        self,
+        verb: str,
+        piece: Piece,
+        middleware: list[Callee],
+        handler: Callee,
+        options: dict[str, Value],
+        *,
+        is_hidden: bool = False,
     ) -> None:
         methods = (ANY if verb == "all" else verb.upper(),) if verb else ()
         route = Route(piece=piece, methods=methods, handler=handler, middleware=tuple(middleware))
-        self._add(replace(route, is_hidden=is_hidden))
+        self._add(replace(route, options=options, is_hidden=is_hidden))
 
     def _add_middleware(self, verb: str, piece: Piece, stack: list[Layer]) -> None:
         use = Use(
@@ -262,6 +273,7 @@ def _install(recorder: Recorder) -> None:
     def make(vm: Machine, given: Arguments, *, is_adrift: bool = False) -> Value:
         router = recorder.new_router("hono", is_app=not is_adrift, keeps_trailing_slash=True)
         router.is_adrift = is_adrift
+        router.options["settings"] = [] if is_adrift else given.positional[:1]
         return HonoApp(recorder, router, roots)
 
     def create_factory(vm: Machine, options: Arguments) -> Value:

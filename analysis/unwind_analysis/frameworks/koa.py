@@ -73,7 +73,7 @@ class KoaApp(_KoaStack):
             case "middleware":
                 return vm.new_list([this])
             case "context":
-                return self.slots.setdefault(name, Obj(is_open=True))
+                return self.router.options.setdefault(name, [Obj(is_open=True)])[0]
         return None
 
     def item(self, vm: Machine, key: Value) -> Value | None:

@@ -30,6 +30,9 @@ from unwind_analysis.routing.places import current_call
 from unwind_analysis.routing.recorder import RouterValue, alternatives, flattened, mount_of, router_of
 from unwind_analysis.routing.records import ANY, Callee, Piece, Place, Route, Use, Variant
 
+# A router's option.
+ERROR_HANDLERS = "error handlers"
+
 _COMMON_VERBS = ("get", "post", "put", "patch", "delete", "all", "head", "options")
 # The rest of Node's `http.METHODS`.
 _RARE_VERBS = (
@@ -51,7 +54,9 @@ ROUTER_NAME = re.compile(
 )
 _CLIENT_NAME = re.compile(r"this\._?http(Client|Service)?$|(^|\.)axios\w*$")
 _ROUTES_NAME = re.compile(r"rout(er|es)|controller|endpoints", re.IGNORECASE)
-_PATH_NAME = re.compile(r"prefix|path|base|url|uri|root|config|env|setting|version|mount", re.IGNORECASE)
+_PATH_NAME = re.compile(
+    r"prefix|path|base|url(?!encoded)|uri|root|config|env|setting|version|mount", re.IGNORECASE
+)
 _MIDDLEWARE_NAME = re.compile(
     r"auth|middleware|guard|limit|cors|valid|check|requir|protect|verify|pars|log|handler|session"
     r"|error|found",
@@ -74,6 +79,16 @@ class NodeRouter(RouterValue):
     def verb(self, verb: str, this: Value, vm: Machine, given: Arguments) -> Value:
         """Answer a call such as `router.get(…)`. The verb is empty if it is not known."""
         raise NotImplementedError
+
+    def keep(self, name: str, this: Value, vm: Machine, given: Arguments) -> Value:
+        """Answer a call whose argument matters only to the reading of payloads."""
+        self.router.options.setdefault(name, []).append(given.at(0))
+        return this
+
+    def keep_by_name(self, start: str, this: Value, vm: Machine, given: Arguments) -> Value:
+        for _, name in flattened(given.at(0)):
+            self.keep(f"{start}{text_of(name)}", this, vm, Arguments(given.positional[1:]))
+        return this
 
     def is_passed_over(self, function: Value) -> bool:
         """Say whether a request that goes well never meets this function of a stack."""
@@ -134,7 +149,10 @@ class NodeRouter(RouterValue):
                 name = ir.label(written) or ""
                 if self.can_mount(value) or _may_be_router(value, name, ends_mount=ends_mount):
                     self.mount(piece, value, conditions)
-                elif not self.is_passed_over(value):
+                elif self.is_passed_over(value):
+                    if not piece.template.strip("/"):
+                        self.keep(ERROR_HANDLERS, this, vm, Arguments([value]))
+                else:
                     use = Use(piece=piece, middleware=(self.recorder.callee(value, written),))
                     self.recorder.add(self.router, use, conditions)
                     for when, target in _dispatched(vm, value) if isinstance(written, ir.Function) else ():

@@ -1,109 +1,213 @@
 """Express: `req`, `res` and `next` go down the chain of middleware to the handler."""
 
+from collections.abc import Iterator
 from functools import partial
+from typing import ClassVar
 
+from unwind_analysis.detail.chains import entries_of, number_of
 from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Reply, unknown
+from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import (
-    NONE,
-    Arguments,
-    Builtin,
-    Const,
-    Library,
-    Value,
-    innermost_function,
-    is_none,
-    text_of,
+from unwind_analysis.evaluate.values import Arguments, Builtin, Const, Value, innermost_function, text_of
+from unwind_analysis.exchanges.javascript.cycle import Cycle, Next
+from unwind_analysis.exchanges.javascript.replies import (
+    media_type_among,
+    media_type_of,
+    redirection,
+    reply_of,
 )
-from unwind_analysis.shapes.contract import Location
+from unwind_analysis.exchanges.javascript.requests import Incoming, Locals, address_of, method
+from unwind_analysis.exchanges.javascript.statuses import Statuses
+from unwind_analysis.frameworks.express import LOADERS
+from unwind_analysis.frameworks.node_routers import ERROR_HANDLERS
+from unwind_analysis.routing import templates
+from unwind_analysis.routing.records import Callee, Use
+from unwind_analysis.shapes.contract import HTML, Location
 
-_OK = Const(200)
-_INPUTS: dict[str, Location] = {
-    "params": "path",
-    "query": "query",
-    "headers": "header",
-    "cookies": "cookie",
-    "body": "body",
-}
+__all__ = ["Express", "ExpressCycle", "Next", "Request", "Response"]
+
+_CHAINABLE = (
+    *("cookie", "clearCookie", "append", "location", "links", "vary", "attachment", "removeHeader"),
+    *("on", "once", "write", "flushHeaders", "setTimeout"),
+)
 
 
-class Request(Part):
+class Request(Incoming):
+    inputs: ClassVar[dict[str, Location]] = {
+        **Incoming.inputs,
+        "cookies": "cookie",
+        "signedCookies": "cookie",
+        "body": "body",
+    }
+
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
-        exchange = self.exchange
-        if name in _INPUTS:
-            return exchange.input(_INPUTS[name])
         match name:
             case "get" | "header":
-                return Builtin(lambda _, given: vm.item(exchange.input("header"), given.at(0)))
-            case "method":
-                return Const(exchange.linked.method)
-        return None
+                return self.reader("header")
+            case "param":
+                return Builtin(self._parameter)
+            case "oidc":
+                return Locals(self.exchange)
+        return super().member(vm, name, this)
+
+    def address(self, name: str) -> Value:
+        """Only `originalUrl` keeps the path at which the current middleware is mounted."""
+        linked, at = self.exchange.linked, self.exchange.current.at
+        if name == "originalUrl" or self.exchange.is_in_handler:
+            return super().address(name)
+        depths = [one.template.rstrip("/").count("/") for one in linked.trail.mounts]
+        cut = next(
+            (
+                sum(depths[:level]) + record.piece.template.rstrip("/").count("/")
+                for level, router in enumerate(linked.trail.routers)
+                for record in router.records
+                if isinstance(record, Use) and any(one.definition == at for one in record.middleware)
+            ),
+            sum(depths),
+        )
+        return address_of(self.exchange, "/" + "/".join(linked.template.split("/")[cut + 1 :]))
+
+    def _parameter(self, vm: Machine, given: Arguments) -> Value:
+        linked = self.exchange.linked
+        is_in_path = text_of(given.at(0)) in templates.parameter_names(linked.template)
+        location: Location = "path" if is_in_path else "query" if linked.method == "GET" else "body"
+        return self.exchange.input(location).method(vm, "get", given)
 
 
 class Response(Part):
-    has_inputs = False
+    """Express's response, with the methods of Node's own below it."""
 
-    def __init__(self, exchange: Exchange) -> None:
+    has_inputs = False
+    redirect_status = 302
+
+    def __init__(self, exchange: Exchange, statuses: Statuses | None = None) -> None:
         super().__init__(exchange)
-        self.slots["statusCode"] = _OK
+        self.statuses = statuses or Statuses(exchange)
+        self.slots |= {"locals": Locals(exchange), "headersSent": Const(False)}
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         match name:
-            case "status":
-                return Builtin(self._set_status)
-            case "json" | "send" | "end":
-                return Builtin(partial(self._send, name))
-        return None
+            case "statusCode":
+                return self.statuses.current()
+            case "status" | "writeHead":
+                return method(self._set_status)
+            case "set" | "header" | "setHeader":
+                return method(lambda given: self._set_type(media_type_among(vm, given.at(0), given.get(1))))
+            case "type" | "contentType":
+                return method(lambda given: self._set_type(media_type_of(given.at(0))))
+            case "json" | "jsonp" | "send" | "end":
+                return method(partial(self._send, name))
+            case "sendStatus":
+                return method(lambda given: self.respond(Reply(given.at(0))))
+            case "redirect":
+                return method(self._redirect)
+            case "render":
+                return method(self._render)
+            case "sendFile" | "sendfile" | "download":
+                return method(lambda given: self.stream(media_type_of(given.at(0))))
+            case "format":
+                return method(self._format)
+        return Builtin(lambda *_: self) if name in _CHAINABLE else None
 
-    def _set_status(self, vm: Machine, given: Arguments) -> Value:
-        # The status is in a slot, so that one which is set in one arm of a branch does not reach the other.
-        vm.write(self, "statusCode", given.at(0))
-        return self
-
-    def _send(self, manner: str, vm: Machine, given: Arguments) -> Value:
-        self.exchange.respond(Reply(vm.read(self, "statusCode"), given.get(0) if manner != "end" else None))
-        vm.write(self, "statusCode", _OK)
-        return self
-
-
-class Next(Part):
-    can_pass = True
-    has_inputs = False
-
-    def call(self, vm: Machine, arguments: Arguments) -> Value:
-        error = arguments.at(0)
-        if is_none(error) or text_of(error) == "route":
-            self.exchange.passes()
+    def assign(self, vm: Machine, name: str, value: Value) -> None:
+        if name == "statusCode":
+            self.statuses.set(value)
         else:
-            vm.each(error, lambda one: self.exchange.on_error(one, self.exchange.here) or NONE)
-        return unknown()
+            super().assign(vm, name, value)
+
+    def respond(self, reply: Reply) -> Value:
+        self.exchange.respond(reply)
+        return self
+
+    def stream(self, media_type: str | None = None) -> Value:
+        return self.respond(Reply(self.statuses.take(), media_type=self.media_type or media_type))
+
+    @property
+    def media_type(self) -> str | None:
+        return text_of(self.exchange.vm.read(self, "<media type>"))
+
+    def _set_type(self, media_type: str | None) -> Value:
+        if media_type:
+            self.exchange.vm.write(self, "<media type>", Const(media_type))
+        return self
+
+    def _set_status(self, given: Arguments) -> Value:
+        self.statuses.set(given.at(0))
+        return self._set_type(media_type_among(self.exchange.vm, given.at(len(given.positional) - 1 or 1)))
+
+    def _send(self, manner: str, given: Arguments) -> Value:
+        status, body = self.statuses.take(), given.get(0)
+        if number_of(body) and (given.get(1) or manner == "send"):
+            # Express 4 still takes a status before the body.
+            status, body = given.at(0), given.get(1)
+        if manner.startswith("json"):
+            return self.respond(Reply(status, body))
+        return self.respond(reply_of(status, body, self.media_type, HTML))
+
+    def _redirect(self, given: Arguments) -> Value:
+        self.statuses.take()
+        status, target = given.positional[:2] if given.get(1) else (Const(self.redirect_status), given.at(0))
+        if number_of(target):
+            status, target = target, status
+        return self.respond(redirection(self.exchange, status, target))
+
+    def _render(self, given: Arguments) -> Value:
+        if callback := next(filter(innermost_function, given.positional[1:]), None):
+            return self.exchange.vm.call(callback, unknown(), unknown())
+        return self.stream(HTML)
+
+    def _format(self, given: Arguments) -> Value:
+        vm = self.exchange.vm
+        for entry in entries_of(vm, given.at(0)):
+            with vm.under((circumstance("if the client accepts it"),)):
+                vm.call(entry.value)
+        return self
+
+
+class ExpressCycle(Cycle):
+    def __init__(self, exchange: Exchange) -> None:
+        super().__init__(exchange)
+        self.request, self.response = Request(exchange), Response(exchange, self.statuses)
+        self.request.slots["res"], self.response.slots["req"] = self.response, self.request
+
+    def invoke(self, function: Value) -> None:
+        self.exchange.call(function, self.request, self.response, Next(self.exchange))
+        self.statuses.drain()
+
+    def chain(self) -> Iterator[tuple[Callee, Value]]:
+        """A router's `param` callbacks run between what it uses and the route's own middleware."""
+        linked, links = self.exchange.linked, list(super().chain())
+        shared = len(links) - len(linked.route.middleware)
+        yield from links[:shared]
+        for name in templates.parameter_names(linked.route.piece.template):
+            for loader in linked.trail.routers[-1].options.get(LOADERS + name, ()):
+                if function := innermost_function(loader):
+                    callee = Callee(function.node.name or f"param({name})", definition=function.node.at)
+                    yield callee, method(partial(self._load, self.exchange.session.carry(loader), name))
+        yield from links[shared:]
+
+    def error_handlers(self) -> list[Value]:
+        routers, carry = self.exchange.linked.trail.routers, self.exchange.session.carry
+        return [carry(one) for router in routers[::-1] for one in router.options.get(ERROR_HANDLERS, ())]
+
+    def handle_error(self, handler: Value, error: Value) -> None:
+        self.exchange.call(handler, error, self.request, self.response, Next(self.exchange))
+
+    def _load(self, loader: Value, name: str, given: Arguments) -> Value:
+        return self.vm.call(loader, *given.positional, self.exchange.input("path").read(name), Const(name))
 
 
 class Express(Model):
     name = "express"
     title = "Express"
-    covers = "`req`, `res` and `next`"
-    omits = "Error handlers"
-    packages = ("express", "body-parser")
+    covers = (
+        "`req`, `res` and `next`, `param` callbacks, wrappers such as `asyncHandler`, redirects, streams, "
+        "and error handlers with the bodies that they send"
+    )
+    omits = "Methods that a project adds to `express.response`; error handlers mounted at a path"
     frameworks = ("express",)
 
     def serve(self, exchange: Exchange) -> None:
-        given = Request(exchange), Response(exchange), Next(exchange)
-        for callee in exchange.linked.middleware:
-            with exchange.step(callee) as step:
-                self._run(exchange, exchange.value_of(callee), given)
-            if exchange.is_stopped_by(step):
-                return
-        with exchange.step(exchange.linked.route.handler, is_handler=True):
-            self._run(exchange, exchange.handler, given)
-
-    def middleware(self, exchange: Exchange, value: Library) -> bool:
-        return value.path.endswith((".json()", ".urlencoded()"))
-
-    def _run(self, exchange: Exchange, value: Value, given: tuple[Value, ...]) -> None:
-        if function := innermost_function(value):
-            exchange.call(function if isinstance(value, Library) else value, *given)
-        elif exchange.apply(value):
-            exchange.passes()
+        ExpressCycle(exchange).serve(exchange.handler)

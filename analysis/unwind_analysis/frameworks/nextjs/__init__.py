@@ -56,11 +56,14 @@ class _Application:
         wrappers, wrapped = unwrapped(recorder.vm, export)
         value = wrapped or value
         for path in paths:
+            before = self._middleware.before(path)
             route = Route(
                 piece=Piece(path, place, written=path),
                 methods=(ANY if file.is_page else export.name,),
                 handler=_handler(recorder, value, export.name),
-                middleware=(*self._middleware.before(path), *wrappers, *recorder.decorators(value)),
+                middleware=(*before, *wrappers, *recorder.decorators(value)),
+                # The export runs its wrappers itself.
+                options={"export": options[0][1], "steps before": Const(len(before))},
             )
             recorder.add(app, route, conditions)
 

@@ -48,7 +48,7 @@ def read_middleware(recorder: Recorder, project: Project, extensions: tuple[str,
             listed = vm.member(exports["config"].value, "matcher") if "config" in exports else NONE
             doubt = (circumstance("if its matcher takes the request", export.at),)
             matchers = [_matcher(recorder, one, when, doubt) for when, one in flattened(listed)]
-            return Middleware(Callee(name, definition=export.at), tuple(matchers))
+            return Middleware(Callee(name, definition=export.at, value=export.value), tuple(matchers))
     return Middleware()
 
 

@@ -36,11 +36,14 @@ from unwind_analysis.languages import common, filesystem
 from unwind_analysis.languages.javascript import objects
 from unwind_analysis.languages.javascript.lower_declarations import COMPILER_HELPERS
 from unwind_analysis.languages.javascript.settings import Environment, read_data, read_for_environment
+from unwind_analysis.languages.javascript.statuses import status_at
 
 GLOBALS = COMPILER_HELPERS | {
     *("Object", "Array", "String", "Number", "Boolean", "Symbol", "Map", "Set", "WeakMap", "RegExp", "URL"),
     *("Promise", "Reflect", "JSON", "Math", "Date", "Error", "Buffer", "console", "process", "fetch"),
     *("parseInt", "setTimeout", "setImmediate", "setInterval", "structuredClone", "encodeURIComponent"),
+    *("parseFloat", "isNaN", "BigInt", "decodeURI", "decodeURIComponent", "TypeError", "RangeError"),
+    *("SyntaxError", "Response", "URLSearchParams", "crypto", "performance"),
 }
 _READS_FILE = re.compile(r"\.readFile(Sync)?\(\)(\.toString\(\))?$")
 _DATA_PARSERS = ("JSON.parse", "js-yaml.load", "js-yaml.safeLoad", "yaml.parse")
@@ -59,7 +62,7 @@ def value_at(path: str) -> Value | None:
             return Seq([])
         case "fs.promises":
             return Library("fs/promises")
-    return None
+    return status_at(path)
 
 
 def calling_file(vm: Machine) -> str:

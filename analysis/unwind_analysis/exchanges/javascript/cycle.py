@@ -1,0 +1,202 @@
+"""A request's way through a chain of functions, and an error's way through the project's error handlers."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from unwind_analysis import ir
+from unwind_analysis.detail.credentials import may_check_access
+from unwind_analysis.detail.exchange import Exchange, Part, statuses_of
+from unwind_analysis.detail.notes import Outcome
+from unwind_analysis.detail.symbols import Reply, unknown
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Bound,
+    Builtin,
+    Choice,
+    Closure,
+    Const,
+    Library,
+    Obj,
+    Seq,
+    Value,
+    innermost_function,
+    text_of,
+)
+from unwind_analysis.exchanges.javascript.errors import as_error
+from unwind_analysis.exchanges.javascript.statuses import Statuses
+from unwind_analysis.routing.recorder import alternatives
+from unwind_analysis.routing.records import Callee
+from unwind_analysis.shapes.contract import UNKNOWN_STATUS
+
+_FAULT = "500"
+_GUARD_NAME = re.compile(r"auth(?!or(?!i))|log(ged)?_?in|guard|protect|permi|admin|role", re.IGNORECASE)
+
+
+class Next(Part):
+    """The callback that goes on to the next step, unless it is given an error."""
+
+    can_pass = True
+    has_inputs = False
+
+    def call(self, vm: Machine, arguments: Arguments) -> Value:
+        vm.each(arguments.at(0), self._go_on)
+        return unknown()
+
+    def _go_on(self, error: Value) -> Value:
+        if isinstance(error, Const) and not error.value:
+            self.exchange.passes()
+        elif text_of(error) not in ("route", "router"):
+            self.exchange.on_error(error, self.exchange.here)
+        return NONE
+
+
+class Cycle(ABC):
+    """The steps run one after the other, and not within one another's `next`."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self.exchange = exchange
+        self.vm = exchange.vm
+        self.statuses = Statuses(exchange)
+        exchange.on_error = self._on_error
+
+    @abstractmethod
+    def invoke(self, function: Value) -> None:
+        """Call a middleware or the handler as the framework does, and respond with what it gives."""
+
+    def chain(self) -> Iterator[tuple[Callee, Value]]:
+        return ((one, self.exchange.value_of(one)) for one in self.exchange.linked.middleware)
+
+    def error_handlers(self) -> list[Value]:
+        """Return the project's error handlers, in the order in which an error meets them."""
+        return []
+
+    def handle_error(self, handler: Value, error: Value) -> None:  # noqa: B027
+        """Call an error handler. What it throws or passes on goes to the next one."""
+
+    def default_reply(self, status: Value | None, error: Value) -> Reply:
+        """Return the framework's own response to an error."""
+        return Reply(status)
+
+    def apply(self, middleware: Value) -> bool:
+        return self.exchange.apply(middleware)
+
+    def serve(self, handler: Value) -> None:
+        exchange = self.exchange
+        for callee, value in self.chain():
+            with exchange.step(callee) as step:
+                self.run(value)
+            if exchange.is_stopped_by(step):
+                return
+        self._answer(handler)
+
+    def run(self, middleware: Value) -> None:
+        exchange, step = self.exchange, self.exchange.current
+        match middleware:
+            case Seq(items):
+                for one in items:
+                    step.has_passed = False
+                    self.run(one)
+                    if exchange.is_stopped_by(step):
+                        break
+            case Choice():
+                for conditions, one in alternatives(middleware):
+                    with self.vm.under(conditions):
+                        self.run(one)
+            case Closure() | Bound() | Builtin():
+                self.invoke(middleware)
+            case _ if isinstance(middleware, Const) or self.apply(middleware):
+                exchange.passes()
+            case _ if (inner := innermost_function(middleware)) and inner.node.arity > 1:
+                self.invoke(inner)
+
+    def _answer(self, handler: Value) -> None:
+        exchange, callee = self.exchange, self.exchange.linked.route.handler
+        while isinstance(handler, Library) and handler.wraps and innermost_function(handler):
+            with exchange.step(Callee(handler.path.removesuffix("()"), callee.place)):
+                self.apply(handler)
+            handler = handler.wraps
+        if callee.definition and _has_guarding_wrapper(handler):
+            # Outside any step, the wrapper and the handler each become one as they are entered.
+            self.invoke(handler)
+            steps = exchange.notes.steps
+            if exchange.notes.has_reached_handler or (steps and exchange.is_stopped_by(steps[-1])):
+                return
+            for step in steps[-1:]:
+                step.is_opaque = True
+            handler = innermost_function(handler) or handler
+        with exchange.step(callee, is_handler=True):
+            self.run(handler)
+
+    def _on_error(self, thrown: Value, at: ir.Site | None) -> None:
+        exchange, step = self.exchange, self.exchange.current
+        preset = self.statuses.take_failure()
+        if isinstance(thrown, Reply):
+            exchange.respond_to_error(thrown, at)
+        elif exchange.is_anonymous or not exchange.is_probe:
+            own = exchange.session.error(thrown)
+            status = own.status if own else preset
+            outcomes = self._outcomes(thrown, preset, self.error_handlers())
+            chosen = _likely(outcomes, statuses_of(status) if status else [])
+            exchange.notes.outcomes += (one._replace(step=step, at=at or one.at) for one in chosen)
+            if status and not chosen:
+                exchange.respond(Reply(status, at=at))
+            is_silent = not status and not chosen and isinstance(thrown, Obj | Const)
+            if is_silent and not (step.is_handler or step.schemes or step.reads_identity):
+                step.is_opaque |= _GUARD_NAME.search(step.name) is not None
+
+    def _outcomes(self, thrown: Value, preset: Value | None, handlers: list[Value]) -> list[Outcome]:
+        """Nothing can be said of the response to an error that is not known."""
+        exchange, error = self.exchange, as_error(thrown)
+        if error is None:
+            return []
+        with self._aside(handlers[0] if handlers else NONE) as (outcomes, passed_on):
+            if handlers:
+                if preset:
+                    self.statuses.set(preset)
+                self.handle_error(handlers[0], error)
+            elif own := exchange.session.error(thrown):
+                exchange.respond(own if own.body or own.schema else self.default_reply(own.status, error))
+            elif preset:
+                exchange.respond(self.default_reply(preset, error))
+        for one in dict.fromkeys(passed_on):
+            outcomes += self._outcomes(thrown if one is error else one, preset, handlers[1:])
+        return outcomes
+
+    @contextmanager
+    def _aside(self, handler: Value) -> Iterator[tuple[list[Outcome], list[Value]]]:
+        """Keep what an error handler reads out of the notes. Give its responses, and what it passes on."""
+        exchange, notes = self.exchange, self.exchange.notes
+        outer = notes.steps, notes.claims, notes.outcomes, notes.partial, self.statuses.pending
+        notes.steps, notes.claims, notes.outcomes, notes.partial = [], [], [], set()
+        self.statuses.pending, passed_on = [], list[Value]()
+        on_error, exchange.on_error = exchange.on_error, lambda error, _: passed_on.append(error)
+        function = innermost_function(handler)
+        try:
+            with exchange.step(Callee("error", definition=function.node.at if function else exchange.here)):
+                yield notes.outcomes, passed_on
+        finally:
+            notes.steps, notes.claims, notes.outcomes, notes.partial, self.statuses.pending = outer
+            exchange.on_error = on_error
+
+
+def _has_guarding_wrapper(handler: Value | None) -> bool:
+    while isinstance(handler, Closure) and handler.wraps:
+        maker = handler.scope.frame.name
+        if may_check_access(maker) or _GUARD_NAME.search(maker):
+            return True
+        handler = handler.wraps
+    return False
+
+
+def _likely(outcomes: list[Outcome], own: list[str]) -> list[Outcome]:
+    """An error handler has an arm for each kind of error. Where it is not clear which runs, none counts."""
+    stated = [one for one in outcomes if one.status != UNKNOWN_STATUS]
+    copied = [one._replace(status=code) for one in outcomes if one.status == UNKNOWN_STATUS for code in own]
+    if matching := [one for one in stated if one.status in own] + copied:
+        return matching
+    statuses = {one.status for one in outcomes}
+    return stated if len(statuses) == 1 and (own or statuses != {_FAULT}) else []

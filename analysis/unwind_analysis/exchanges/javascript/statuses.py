@@ -1,0 +1,93 @@
+"""Match the statuses that code sets with the bodies that it gives elsewhere, by the branches around both."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from unwind_analysis import ir
+from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.symbols import Reply
+from unwind_analysis.evaluate.branches import contradicts
+from unwind_analysis.evaluate.values import Choice, Conditions, Const, Value
+
+OK = Const(200)
+
+
+class Setting(NamedTuple):
+    """A status or a body, with the conditions under which it was set."""
+
+    conditions: Conditions
+    value: Value
+    at: ir.Site | None
+
+
+class Statuses:
+    """The statuses that have been set and not yet sent."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self.pending: list[Setting] = []
+        self._exchange = exchange
+
+    def set(self, status: Value) -> None:
+        conditions = self._exchange.vm.conditions
+        self.pending = [one for one in self.pending if one.conditions != conditions]
+        self.pending.append(Setting(conditions, status, self._exchange.here))
+
+    def current(self, default: Value = OK, exits: Sequence[Conditions] = ()) -> Value:
+        """Return the status that holds here. One that was set on the way to another of `exits` does not."""
+        found = self._holding(exits)
+        values = [one.value for one in found]
+        if not _is_certain(found, self._exchange.vm.conditions):
+            values.append(default)
+        return values[0] if len(values) == 1 else Choice(tuple(((), one) for one in values))
+
+    def take(self, default: Value = OK) -> Value:
+        """Return the status of a response that is sent here."""
+        status, here = self.current(default), self._exchange.vm.conditions
+        self.pending = [one for one in self.pending if one.conditions != here]
+        return status
+
+    def take_failure(self) -> Value | None:
+        """Return the error status that was set just before a throw."""
+        found = [one for one in self._holding(()) if is_failure(one.value)]
+        self.pending = [one for one in self.pending if one not in found]
+        return found[0].value if found else None
+
+    def drain(self, exits: Sequence[Conditions] = (), *, only_failures: bool = True) -> None:
+        """Respond with the statuses that went with no body."""
+        exchange, used = self._exchange, list[Setting]()
+        for conditions in exits:
+            with exchange.vm.under(conditions):
+                used += self._holding(exits)
+        for one in self.pending:
+            if one not in used and (is_failure(one.value) or not only_failures):
+                with exchange.vm.under(one.conditions):
+                    exchange.respond(Reply(one.value, at=one.at))
+        self.pending = []
+
+    def _holding(self, exits: Sequence[Conditions]) -> list[Setting]:
+        """A branch that sets an error status seldom goes on, and one that throws leaves no condition."""
+        here, found = self._exchange.vm.conditions, list[Setting]()
+        for one in reversed(self.pending):
+            if is_implied(one.conditions, here):
+                return [*found, one]
+            is_taken = contradicts(one.conditions, here) or any(is_implied(one.conditions, e) for e in exits)
+            if not is_taken and not is_failure(one.value):
+                found.append(one)
+        return found
+
+
+def is_implied(conditions: Conditions, by: Conditions) -> bool:
+    return all(one in by for one in conditions)
+
+
+def is_failure(status: Value | None) -> bool:
+    return all(one[0] in "45" for one in statuses_of(status))
+
+
+def _is_certain(found: list[Setting], here: Conditions) -> bool:
+    """Say whether one of them must have been set: on the way here, or in either arm of a branch."""
+    return any(
+        is_implied(one.conditions, here) or contradicts(one.conditions[-1:], other.conditions[-1:])
+        for one in found
+        for other in found
+    )
