@@ -31,7 +31,7 @@ def spell_spec(data):
     return [
         *map(spell_endpoint, data["endpoints"]),
         *([f"schema {name} = {spell(one)}"] for name, one in data["schemas"].items()),
-        *map(spell_entity, data["entities"]),
+        *(spell_entity(one) for one in data["entities"] if "table" in one or not data["endpoints"]),
     ]
 
 

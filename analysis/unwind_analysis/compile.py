@@ -5,7 +5,7 @@ from typing import Any
 
 from unwind_analysis import facts
 from unwind_analysis.analysis import Analysis
-from unwind_analysis.details import Details
+from unwind_analysis.catalog import Catalog
 from unwind_analysis.routing import templates
 from unwind_analysis.storing import Storer
 from unwind_analysis.text import Span
@@ -24,8 +24,8 @@ from unwind_model.spec import (
 )
 
 
-def compile_spec(analysis: Analysis, files: list[SourceFile], details: Details) -> Spec:
-    routing = analysis.routing
+def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
+    analysis, routing = catalog.analysis, catalog.analysis.routing
     # One file can register the same method and path twice, as Express allows. That is one endpoint.
     grouped: defaultdict[tuple[str, str, str, str], list[facts.Route]] = defaultdict(list)
     for route in routing.routes:
@@ -41,8 +41,9 @@ def compile_spec(analysis: Analysis, files: list[SourceFile], details: Details) 
         for service in routing.services
     ]
     chosen = {key: min(routes, key=lambda one: bool(one.conditions)) for key, routes in grouped.items()}
-    contracts = {key: details.contract(route) for key, route in chosen.items()}
-    storer = Storer(analysis, details.span, (s for one in contracts.values() for s in one.schemas()))
+    contracts = {key: catalog.contract(route) for key, route in chosen.items()}
+    storer = Storer(catalog, (s for one in contracts.values() for s in one.schemas()))
+    entities, components = storer.domain()
     return Spec(
         services=services,
         endpoints=[
@@ -51,7 +52,8 @@ def compile_spec(analysis: Analysis, files: list[SourceFile], details: Details) 
             )
             for key, routes in grouped.items()
         ],
-        entities=[storer.entity(entity, None) for entity in details.entities()],
+        entities=entities,
+        components=components,
         schemas=storer.named_schemas(),
         unresolved=[_surface(analysis, one) for one in routing.surfaces if one.kind == "unresolved"],
         unmounted=[_surface(analysis, one) for one in routing.surfaces if one.kind == "unmounted"],

@@ -13,6 +13,8 @@ from unwind_analysis.config import CONFIG_FILE
 from unwind_analysis.detail.contracts import contract_of
 from unwind_analysis.detail.memory import Memory
 from unwind_analysis.detail.session import Session
+from unwind_analysis.domain.collect import complete
+from unwind_analysis.domain.plain_classes import classes_with_id
 from unwind_analysis.evaluate.budget import CancelledError
 from unwind_analysis.facts import Route
 from unwind_analysis.frameworks import FRAMEWORKS
@@ -56,24 +58,49 @@ class Details:
         with self._session(_LANGUAGES[route.framework]) as session:
             return session.memo(route.linked, partial(compute, session), Contract())
 
-    def entities(self) -> list[Entity]:
-        found: list[Entity] = []
-        for language in LANGUAGES:
-            if self._units.own_files(language):
-                with self._session(language) as session:
-                    found += (entity for model in session.models for entity in session.entities(model))
-        return sorted(found, key=lambda entity: (entity.at.path, entity.name))
+    def has(self, route: Route) -> bool:
+        """Say whether a route's contract is already worked out."""
+        memory = self._memories.get(_LANGUAGES[route.framework].name)
+        return memory is not None and memory.has(route.linked)
 
-    def span(self, site: ir.Site | None) -> Span | None:
-        """Return the name of what is declared at a site, or else all that stands there."""
-        if site is None or site.path == CONFIG_FILE:
+    def entities(self, roots: list[str]) -> list[Entity]:
+        """`roots` are the folders of the services."""
+        present = [language for language in LANGUAGES if self._units.own_files(language)]
+        declared: list[Entity] = []
+        for language in present:
+            with self._session(language) as session:
+                declared += (entity for model in session.models for entity in session.entities(model))
+
+        def plain_classes(starts: tuple[str, ...]) -> list[Entity]:
+            found: list[Entity] = []
+            for language in [one for one in present if self._boots[one.name].frameworks] or present:
+                with self._session(language) as session:
+                    found += classes_with_id(session, starts)
+            return found
+
+        return complete(declared, self._units, roots, plain_classes, self._poll)
+
+    def span(self, site: ir.Site | None, name: str | None = None) -> Span | None:
+        """Return the name of what is declared at a site. A field that is only read there is looked for."""
+        whole = self.whole(site) if site else None
+        if site is None or whole is None:
             return None
-        if unit := self._units.get(site.path):
-            if not unit.has_site(site):
-                return None
-            name = unit.name_span(site)
-            return name if name.end > name.start else unit.span(site)
-        text = self._units.workspace.text(site.path)
+        unit = self._units.get(site.path)
+        if unit is None or site.body == ir.BY_OFFSET:
+            return whole
+        declared = unit.name_span(site)
+        if name and unit.text.slice(declared.start, declared.end) != name:
+            word = re.escape(name.encode(errors="replace"))
+            for pattern in (rb"(?<=[.'\":])%b(?![\w$])", rb"(?<![\w$])%b(?![\w$])"):
+                if found := re.compile(pattern % word).search(unit.text.data, whole.start, whole.end):
+                    return Span(site.path, *found.span())
+        return declared if declared.end > declared.start else whole
+
+    def whole(self, site: ir.Site) -> Span | None:
+        """Return all that stands at a site."""
+        if site.body != ir.BY_OFFSET and (unit := self._units.get(site.path)):
+            return unit.span(site) if unit.has_site(site) else None
+        text = self._units.workspace.text(site.path) if site.path != CONFIG_FILE else None
         word = text and _WORD.match(text.data, site.ordinal)
         return Span(site.path, *word.span()) if word else None
 
@@ -85,16 +112,16 @@ class Details:
         try:
             if name not in self._sessions:
                 self._work["machines"] += 1
-                is_cancelled = lambda: self.is_cancelled()  # noqa: E731 - the attribute is replaced
-                self._sessions[name] = Session(
-                    language, self._boots[name], self._memories[name], is_cancelled
-                )
+                self._sessions[name] = Session(language, self._boots[name], self._memories[name], self._stops)
             yield self._sessions[name]
         except CancelledError:
             # A module or a class may be half made.
             self._sessions.pop(name, None)
             raise
 
+    def _stops(self) -> bool:
+        return self.is_cancelled()
+
     def _poll(self) -> None:
-        if self.is_cancelled():
+        if self._stops():
             raise CancelledError

@@ -23,6 +23,8 @@ DECORATED = "<decorated>"
 CAUGHT = "<caught>"
 # The name of the argument that is a block, in a language whose calls can have one.
 BLOCK = "<block>"
+# The body of a site that is found in a file's text. Its ordinal is then an offset.
+BY_OFFSET: BodyKey = (-1,)
 
 
 class Site(NamedTuple):

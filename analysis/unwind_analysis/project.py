@@ -8,6 +8,7 @@ from pathlib import Path
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.boot import Boot, boot
 from unwind_analysis.boot.units import Units, is_own_file
+from unwind_analysis.catalog import Catalog
 from unwind_analysis.checks.damage import is_damaged
 from unwind_analysis.compile import compile_spec
 from unwind_analysis.config import CONFIG_FILE, Config, read_config
@@ -78,7 +79,7 @@ class Project:
 
     def spec(self) -> Spec:
         analysis = self.analyse()
-        return compile_spec(analysis, self.files(analysis), self.details)
+        return compile_spec(Catalog(analysis, self.details), self.files(analysis))
 
     def files(self, analysis: Analysis) -> list[SourceFile]:
         """Return each source file with the tier it reached, and each other file that has a problem."""

@@ -2,17 +2,17 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from unwind_analysis import ir
-from unwind_analysis.analysis import Analysis
+from unwind_analysis.catalog import Catalog
+from unwind_analysis.domain.components import find_components
 from unwind_analysis.shapes import contract as shapes
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.entities import Column, Entity
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import EVIDENCE, Definition, Schema
-from unwind_analysis.text import Span
 from unwind_model import spec
 from unwind_model.ids import entity_id
 
@@ -20,19 +20,16 @@ from unwind_model.ids import entity_id
 class Storer:
     """Schemas get their names together, so that two with one name can be told apart."""
 
-    def __init__(
-        self, analysis: Analysis, locate: Callable[[ir.Site | None], Span | None], used: Iterable[Schema]
-    ) -> None:
-        self._analysis = analysis
-        self._locate = locate
-        self._lines: dict[ir.Site | None, dict[str, Any]] = {}
+    def __init__(self, catalog: Catalog, used: Iterable[Schema] = ()) -> None:
+        self._catalog = catalog
+        self._lines: dict[tuple[ir.Site | None, str | None], dict[str, Any]] = {}
         self._names = _name_definitions([one["$ref"] for one in schemas.walk(used) if "$ref" in one])
 
     def named_schemas(self) -> dict[str, spec.JsonSchema]:
         first = {name: definition for definition, name in reversed(self._names.items())}
         return {name: self.schema(first[name].schema) for name in sorted(first)}
 
-    def schema(self, schema: Any) -> Any:
+    def schema(self, schema: Any, field: str | None = None) -> Any:
         if not isinstance(schema, dict):
             return schema
         stored = {}
@@ -44,11 +41,11 @@ class Storer:
             elif key in schemas.HOLD_LIST:
                 value = list(map(self.schema, value))
             elif key in schemas.HOLD_MAP:
-                value = {name: self.schema(one) for name, one in value.items()}
+                value = {name: self.schema(one, name) for name, one in value.items()}
             stored[key] = value
         if evidence := stored.pop(EVIDENCE, None):
             marks = {"confidence": evidence.confidence, "evidence": evidence.kind}
-            stored[EVIDENCE] = {**marks, "extractor": evidence.extractor, **self._place(evidence.at)}
+            stored[EVIDENCE] = {**marks, "extractor": evidence.extractor, **self._place(evidence.at, field)}
         return stored
 
     def endpoint_fields(self, contract: shapes.Contract) -> dict[str, Any]:
@@ -57,7 +54,7 @@ class Storer:
             "parameters": [
                 spec.Parameter.model_validate(
                     {"name": name, "in": location, "required": is_required, "schema": self.schema(schema)}
-                    | self._belief(evidence)
+                    | self._belief(evidence, name=name)
                 )
                 for name, location, schema, is_required, evidence in contract.parameters
             ],
@@ -80,15 +77,27 @@ class Storer:
             "conflicts": [
                 spec.Conflict(
                     subject=subject,
-                    kept=spec.Claim(claim=kept[0], **self._belief(kept[1])),
-                    dropped=spec.Claim(claim=dropped[0], **self._belief(dropped[1])),
+                    kept=spec.Claim(claim=kept[0], **self._belief(kept[1], name=subject.rpartition(".")[2])),
+                    dropped=spec.Claim(
+                        claim=dropped[0], **self._belief(dropped[1], name=subject.rpartition(".")[2])
+                    ),
                 )
                 for subject, kept, dropped in contract.conflicts
             ],
             "partial": list(contract.partial),
+            "entities": [id_of(one) for one in self._catalog.entities if one.at in contract.touched],
         }
 
-    def entity(self, entity: Entity, component: str | None) -> spec.Entity:
+    def domain(self) -> tuple[list[spec.Entity], list[spec.Component]]:
+        entities = self._catalog.entities
+        components = find_components(entities, self._catalog.analysis.root.name)
+        homes = {id(entity): one.name for one in components for entity in one.entities}
+        return [self._entity(one, homes[id(one)]) for one in entities], [
+            spec.Component(name=name, basis=basis, entities=list(map(id_of, own)))
+            for name, basis, own in components
+        ]
+
+    def _entity(self, entity: Entity, component: str) -> spec.Entity:
         def provenance(at: ir.Site) -> list[spec.Provenance]:
             return [spec.Provenance(extractor=entity.evidence.extractor, **self._place(at))]
 
@@ -142,10 +151,10 @@ class Storer:
             unique=column.is_unique,
             default=default.value if default and not default.is_computed else None,
             default_expression=str(default.value) if default and default.is_computed else None,
-            generated=column.generator or ("none" if column.is_primary else None),
+            generated=column.generator or ("none" if column.is_primary and column.column else None),
             max_length=column.max_length,
             values=list(column.states) or None,
-            **self._belief(evidence),
+            **self._belief(evidence, name=column.name),
         )
 
     def _guard(self, guard: shapes.Guard) -> spec.Guard:
@@ -162,19 +171,25 @@ class Storer:
             **self._belief(guard.evidence),
         )
 
-    def _belief(self, evidence: Evidence, more: tuple[ir.Site, ...] = ()) -> dict[str, Any]:
-        places = {tuple(place.values()): place for at in (*more, evidence.at) if (place := self._place(at))}
+    def _belief(
+        self, evidence: Evidence, more: tuple[ir.Site, ...] = (), name: str | None = None
+    ) -> dict[str, Any]:
+        places = {
+            tuple(place.values()): place for at in (*more, evidence.at) if (place := self._place(at, name))
+        }
         return {
             "confidence": evidence.confidence,
             "evidence": evidence.kind,
             "provenance": [spec.Provenance(extractor=evidence.extractor, **one) for one in places.values()],
         }
 
-    def _place(self, at: ir.Site | None) -> dict[str, Any]:
-        if at not in self._lines:
-            span = self._locate(at)
-            self._lines[at] = {"file": span.path, "line": self._analysis.line(span)} if span else {}
-        return self._lines[at]
+    def _place(self, at: ir.Site | None, name: str | None = None) -> dict[str, Any]:
+        if (at, name) not in self._lines:
+            span = self._catalog.details.span(at, name)
+            self._lines[at, name] = (
+                {"file": span.path, "line": self._catalog.analysis.line(span)} if span else {}
+            )
+        return self._lines[at, name]
 
 
 def id_of(entity: Entity) -> str:

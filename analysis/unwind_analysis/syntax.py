@@ -201,8 +201,15 @@ class Unit:
 
     def calls_near(self, offsets: Iterable[int]) -> Iterator[ir.Call]:
         """Yield the calls of each body that holds one of the offsets, lowering only those bodies."""
-        for key in sorted(set(map(self._body_at, offsets))):
+        for key in self.bodies_at(offsets):
             yield from self._lowered[key].calls
+
+    def bodies_at(self, offsets: Iterable[int]) -> list[ir.BodyKey]:
+        return sorted(set(map(self._body_at, offsets)))
+
+    def body_start(self, key: ir.BodyKey) -> int:
+        node = self._body_node(key)
+        return node.start_byte if node else 0
 
     def find_word(self, word: str, limit: int | None = None) -> list[int]:
         """Return the offsets at which a name stands on its own."""

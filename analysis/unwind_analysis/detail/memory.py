@@ -84,6 +84,9 @@ class Memory(Reads):
             self._settle(key, entry, first)
         return cast(Result, entry.result)
 
+    def has(self, key: Hashable) -> bool:
+        return key in self._entries
+
     @contextmanager
     def apart(self) -> Iterator[None]:
         """Let `touched` hold only the reads made within. They count for the work around it too."""

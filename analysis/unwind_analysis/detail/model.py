@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from unwind_analysis import ir
 from unwind_analysis.evaluate.values import Arguments, Library, Unknown, Value
 from unwind_analysis.shapes.entities import Entity
 from unwind_analysis.shapes.schemas import Schema
@@ -86,6 +87,10 @@ class Model:
 
     def entities(self) -> Iterable[Entity]:
         """Give every entity that the project declares, whether or not start-up reaches it."""
+        return ()
+
+    def declarations(self, path: str) -> Iterable[tuple[str, ir.Site, Value]]:
+        """Give the types that a file declares, in a language where they are not plain classes."""
         return ()
 
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 from unwind_analysis.limits import BOOT_STEPS, CALL_STEPS, ITEMS_PER_STEP, PATIENCE_SHARE, WIRING_STEPS
 
-_STEPS_BETWEEN_POLLS = 256
+_STEPS_BETWEEN_POLLS = 64
 
 
 # These are not `Exception`s, so that they pass the guard around models.

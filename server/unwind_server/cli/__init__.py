@@ -10,7 +10,7 @@ import typer
 from unwind_server.cli.errors import UsageError
 
 app = typer.Typer(
-    help="Recover a backend's endpoints from its source, without running it.",
+    help="Recover a backend's endpoints, payloads and entities from its source, without running it.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -26,6 +26,16 @@ Force = Annotated[bool, typer.Option("--force", help="Replace FILE even if Unwin
 class DocumentFormat(StrEnum):
     YAML = "yaml"
     JSON = "json"
+
+
+class GraphFormat(StrEnum):
+    MARKDOWN = "markdown"
+    MERMAID = "mermaid"
+
+
+class GraphKind(StrEnum):
+    ENTITIES = "entities"
+    LIFECYCLES = "lifecycles"
 
 
 class CheckFormat(StrEnum):
@@ -90,12 +100,37 @@ def openapi(
         DocumentFormat | None, typer.Option("--format", help="The default is YAML, or what FILE's name says.")
     ] = None,
     output: Output = None,
+    output_folder: Annotated[
+        Path | None,
+        typer.Option("--output-dir", metavar="FOLDER", help="Write one file for each service here."),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Print an OpenAPI 3.1 document of the endpoints."""
-    from unwind_server.cli.export import export_openapi
+    from unwind_server.cli.export import export_each_service, export_openapi
 
-    export_openapi(folder, service, document_format, output, force=force)
+    if output_folder is None:
+        export_openapi(folder, service, document_format, output, force=force)
+    elif output is None:
+        export_each_service(folder, service, document_format or "yaml", output_folder, force=force)
+    else:
+        raise UsageError("give either --output or --output-dir, not both")
+
+
+@app.command()
+def graph(
+    folder: Folder = Path(),
+    kind: Annotated[GraphKind | None, typer.Option(help="Only this kind of diagram.")] = None,
+    entity: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this entity or table, with its neighbours.")
+    ] = None,
+    component: Annotated[str | None, typer.Option(metavar="NAME", help="Only this component.")] = None,
+    graph_format: Annotated[GraphFormat, typer.Option("--format")] = GraphFormat.MARKDOWN,
+) -> None:
+    """Draw the entities and their lifecycles with Mermaid."""
+    from unwind_server.cli.graph import print_graph
+
+    print_graph(folder, kind, entity, component, is_bare=graph_format is GraphFormat.MERMAID)
 
 
 @app.command()

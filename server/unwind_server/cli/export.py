@@ -2,19 +2,21 @@
 
 import hashlib
 import re
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from unwind_analysis.compile import compile_spec
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import note, print_text, write_file
-from unwind_server.cli.session import analyse
+from unwind_server.cli.session import Session, analyse
 from unwind_server.documents import openapi_data, to_text
 
 _YAML_SUFFIXES = (".yaml", ".yml")
 # A written file ends with a checksum of the rest. It tells a file that can be replaced from an edited one.
 _CHECKSUM_KEY = "x-unwind-checksum"
 _CHECKSUM = re.compile(rf'{_CHECKSUM_KEY}"?: "?sha256-([0-9a-f]{{16}})')
+_LONGEST_STEM = 100
 _BLANK = "0" * 16
 
 
@@ -29,16 +31,39 @@ def export_openapi(
 ) -> None:
     _refuse_to_overwrite(output, force=force)
     session = analyse(folder)
-    spec = compile_spec(*session)
-    names = [one.name for one in spec.services]
-    if service is not None and service not in names:
-        raise UsageError(f"there is no service {service!r} in {folder}; it has {', '.join(names) or 'none'}")
+    names = _services(session, folder, service)
     if service is None and len(names) > 1:
         note(f"{len(names)} services are merged into one document; choose with --service: {', '.join(names)}")
     is_json = (
         document_format == "json" if document_format else output is not None and output.suffix == ".json"
     )
-    _emit(openapi_data(spec, service, session.analysis.root.name), output, is_json=is_json)
+    _emit(openapi_data(compile_spec(*session), service, session.analysis.root.name), output, is_json=is_json)
+
+
+def export_each_service(folder: Path, service: str | None, suffix: str, target: Path, *, force: bool) -> None:
+    session = analyse(folder)
+    files: dict[str, Path] = {}
+    for name in _services(session, folder, service):
+        # A service is named by the project's manifest, which must not choose where a file goes.
+        stem = re.sub(r"[^\w-]+", "-", name).strip("-").lower()[:_LONGEST_STEM] or "service"
+        choices = (target / f"{stem}{f'-{n}' if n > 1 else ''}.openapi.{suffix}" for n in count(1))
+        files[name] = next(path for path in choices if path not in files.values())
+    wanted = {name: path for name, path in files.items() if service in (None, name)}
+    for path in wanted.values():
+        _refuse_to_overwrite(path, force=force)
+    spec = compile_spec(*session)
+    for name, path in wanted.items():
+        _emit(openapi_data(spec, name, session.analysis.root.name), path, is_json=suffix == "json")
+        note(f"wrote {path}")
+    if not wanted:
+        note(f"there are no services in {folder}")
+
+
+def _services(session: Session, folder: Path, wanted: str | None) -> list[str]:
+    names = [one.name for one in session.analysis.routing.services]
+    if wanted is not None and wanted not in names:
+        raise UsageError(f"there is no service {wanted!r} in {folder}; it has {', '.join(names) or 'none'}")
+    return names
 
 
 def _emit(data: dict[str, Any], output: Path | None, *, is_json: bool) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unwind_analysis.analysis import Analysis
-from unwind_analysis.details import Details
+from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
 from unwind_analysis.workspace.reading import IS_BUNDLE
 from unwind_model.spec import SourceFile
@@ -20,9 +20,12 @@ _LISTED_BUNDLES = 3
 
 
 class Session(NamedTuple):
-    analysis: Analysis
+    catalog: Catalog
     files: list[SourceFile]
-    details: Details
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.catalog.analysis
 
 
 def analyse(folder: Path) -> Session:
@@ -42,7 +45,7 @@ def analyse(folder: Path) -> Session:
         span, problem = analysis.config.fault
         raise UsageError(f"{folder / span.path}:{analysis.line(span)}: {problem}")
     _report_problems(files)
-    return Session(analysis, files, project.details)
+    return Session(Catalog(analysis, project.details), files)
 
 
 @contextmanager

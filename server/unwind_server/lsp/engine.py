@@ -1,20 +1,23 @@
 """The analysis thread. It alone touches the projects, and hands out immutable snapshots.
 
 Changes are queued. The thread takes all that are waiting, so a burst of edits costs one analysis, and it
-abandons a boot as soon as a newer edit to the same project arrives.
+abandons a boot as soon as a newer edit to the same project arrives. Payloads and entities are worked out when
+they are asked for, and the rest of them in pauses.
 """
 
 import gc
 import logging
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from unwind_analysis.analysis import Analysis
+from unwind_analysis.catalog import Catalog
 from unwind_analysis.evaluate.budget import CancelledError
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.project import Project
@@ -23,7 +26,12 @@ from unwind_play.holes import FileHoles, HoleIndex
 
 _STACK_BYTES = 256 * 1024 * 1024
 _PAUSE_SECONDS = 0.05
+_CHORES_PAUSE_SECONDS = 0.5
+_LONG_PAUSE_SECONDS = 10
 _MOST_BOOTS_UNCOLLECTED = 8
+_MOST_HEAPS_FROZEN = 24
+
+Answer = TypeVar("Answer")
 
 _log = logging.getLogger(__name__)
 
@@ -57,16 +65,18 @@ class _Change(NamedTuple):
 
 class _Question(NamedTuple):
     root: str
-    ask: Callable[[Project, Analysis], str]
-    answer: Future[str | None]
+    ask: Callable[[Project, Catalog], Any]
+    answer: Future[Any]
 
 
 @dataclass
 class _Root:
     project: Project
-    analysis: Analysis | None = None
+    catalog: Catalog | None = None
+    chores: Iterator[object] | None = None
     holes: HoleIndex = field(default_factory=HoleIndex)
     is_stale: bool = True
+    ticket: int = 0
 
 
 class Engine:
@@ -78,6 +88,9 @@ class Engine:
         self._last_edit: dict[str, int] = {}
         self._ticket = 0
         self._uncollected = 0
+        # The heaps that have been exempted from collection. All but the latest are garbage by now.
+        self._frozen = 0
+        self._machines = 0
         # Deeply nested code needs more stack than some platforms give a thread.
         previous = threading.stack_size(_STACK_BYTES)
         threading.Thread(target=self._run, name="analysis", daemon=True).start()
@@ -91,9 +104,9 @@ class Engine:
             self._last_edit[root] = self._ticket
         return self._ticket
 
-    def ask(self, root: str, question: Callable[[Project, Analysis], str]) -> Future[str | None]:
+    def ask(self, root: str, question: Callable[[Project, Catalog], Answer]) -> Future[Answer | None]:
         """Run a function on a project once all changes are analysed. A closed root gives None."""
-        answer: Future[str | None] = Future()
+        answer: Future[Answer | None] = Future()
         self._changes.put(_Question(root, question, answer))
         return answer
 
@@ -101,7 +114,7 @@ class Engine:
         # The latest ticket of each root that has work waiting, the most recently edited last.
         waiting: dict[str, int] = {}
         while True:
-            if not waiting:
+            if not waiting and not self._questions:
                 self._apply(self._wait_for_change(), waiting)
             while not self._changes.empty():
                 self._apply(self._changes.get(), waiting)
@@ -111,34 +124,79 @@ class Engine:
                     waiting[root] = ticket
                 if self._uncollected >= _MOST_BOOTS_UNCOLLECTED:
                     self._collect()
-            while self._questions and not waiting:
+            while self._questions and not waiting and self._changes.empty():
                 self._answer(self._questions.pop(0))
 
     def _answer(self, question: _Question) -> None:
-        root = self._roots.get(question.root)
-        if not question.answer.set_running_or_notify_cancel():
+        root, answer = self._roots.get(question.root), question.answer
+        if answer.cancelled():
             return
         try:
-            answer = question.ask(root.project, root.analysis) if root and root.analysis else None
-            question.answer.set_result(answer)
+            result = None
+            if root and root.catalog:
+                self._watch_for_edits(question.root, root)
+                result = question.ask(root.project, root.catalog)
+            if answer.set_running_or_notify_cancel():
+                answer.set_result(result)
+        except CancelledError:
+            self._questions.append(question)
         except Exception as error:
-            question.answer.set_exception(error)
+            if answer.set_running_or_notify_cancel():
+                answer.set_exception(error)
+
+    def _watch_for_edits(self, name: str, root: _Root) -> None:
+        """Let the next edit end the work on details, which allocates much and frees little."""
+        gc.disable()
+        ticket = root.ticket
+        root.project.details.is_cancelled = lambda: self._last_edit.get(name, 0) > ticket
 
     def _wait_for_change(self) -> _Change | _Question:
-        """Collect garbage in the first pause, while there is little of it."""
-        try:
-            return self._changes.get(timeout=None if gc.isenabled() else _PAUSE_SECONDS)
-        except queue.Empty:
-            self._collect()
-            return self._changes.get()
+        """Use a pause: first to collect garbage while there is little of it, then for the chores."""
+        pauses: tuple[tuple[float, Callable[[], bool], Callable[[], None]], ...] = (
+            (_PAUSE_SECONDS, lambda: not gc.isenabled(), self._collect),
+            (_CHORES_PAUSE_SECONDS, lambda: any(one.chores for one in self._roots.values()), self._do_chores),
+            (_LONG_PAUSE_SECONDS, lambda: self._frozen > 1, self._thaw),
+        )
+        for seconds, is_due, work in pauses:
+            if is_due():
+                with suppress(queue.Empty):
+                    return self._changes.get(timeout=seconds)
+                work()
+        return self._changes.get()
+
+    def _do_chores(self) -> None:
+        for name, root in self._roots.items():
+            self._watch_for_edits(name, root)
+            try:
+                for _ in root.chores or ():
+                    if not self._changes.empty():
+                        return
+            except CancelledError:
+                return
+            except Exception as error:
+                _log.error("The details of %s failed", name, exc_info=error)
+            root.chores = None
+        self._collect()
 
     def _collect(self) -> None:
-        """Free the heaps of past boots, then exempt the IR from collections, which would stall on it."""
-        gc.collect()
-        if self._uncollected:
-            gc.freeze()
+        """Free what the last work left, then exempt the IR and the heaps, on which collections stall."""
+        machines = sum(root.project.work["machines"] for root in self._roots.values())
+        heaps, self._machines = self._uncollected + (machines != self._machines), machines
+        if self._frozen + heaps > _MOST_HEAPS_FROZEN:
+            self._thaw()
+        else:
+            gc.collect()
+            self._frozen += bool(heaps)
+            if heaps:
+                gc.freeze()
         self._uncollected = 0
         gc.enable()
+
+    def _thaw(self) -> None:
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
+        self._frozen = 1
 
     def _apply(self, change: _Change | _Question, waiting: dict[str, int]) -> None:
         if isinstance(change, _Question):
@@ -165,7 +223,7 @@ class Engine:
         try:
             if root.is_stale or project.workspace.has_changes:
                 gc.disable()
-                root.is_stale, root.analysis = True, None
+                root.is_stale, root.catalog, root.chores = True, None, None
                 analysis = project.analyse(
                     lambda: self._last_edit.get(name, 0) > ticket,
                     lambda message: self._listener.on_progress(name, message),
@@ -175,7 +233,8 @@ class Engine:
                 diagnostics = analysis.tentative_diagnostics + of_holes
                 folders = project.workspace.folders_on_disk
                 snapshot = Snapshot(name, analysis, holes, diagnostics, folders, dict(project.work))
-                root.is_stale, root.analysis = False, analysis
+                root.is_stale, root.catalog = False, Catalog(analysis, project.details)
+            root.ticket, root.chores = ticket, root.catalog.chores() if root.catalog else None
             self._listener.on_done(name, ticket, snapshot, None)
         except CancelledError:
             return False

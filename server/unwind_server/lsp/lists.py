@@ -1,4 +1,4 @@
-"""The lists that Unwind's own clients show in a side bar or a picker: endpoints, unresolved, drift and holes.
+"""The lists that Unwind's own clients show in a side bar or a picker: endpoints, entities and findings.
 
 After each analysis such a client gets a `Summary`, and then asks for the lists that it has on screen.
 """
@@ -14,6 +14,7 @@ from unwind_analysis.facts import Route
 from unwind_analysis.path_groups import PathGroup, group_by_path
 from unwind_analysis.text import Span
 from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.entity_outline import ListedEntity, list_entities
 from unwind_server.lsp.server import Root, UnwindServer
 
 LIST = "unwind/list"
@@ -49,12 +50,13 @@ def register(server: UnwindServer) -> None:
     @server.feature(LIST)
     async def list_items(params: Any) -> list[Item]:
         await server.settle(list(server.roots.values()))
-        items = [
-            item
-            for _, root in sorted(server.roots.items())
-            if root.snapshot
-            for item in _Lister(server, root, root.snapshot).items(params.name)
-        ]
+        items: list[Item] = []
+        for _, root in sorted(server.roots.items()):
+            if (snapshot := root.snapshot) and params.name == "entities":
+                listed = await server.consult(snapshot, list_entities) or []
+                items += _Lister(server, root, snapshot).entities(listed)
+            elif snapshot:
+                items += _Lister(server, root, snapshot).items(params.name)
         _make_ids_unique(items, Counter())
         return items
 
@@ -110,6 +112,27 @@ class _Lister:
             "holes": self._holes,
         }
         return listers[name]()
+
+    def entities(self, listed: list[ListedEntity]) -> Iterator[Item]:
+        """Components are a level of their own if there are several."""
+        own = [one for one in listed if self._server.view_in(self._snapshot, one.span.path)]
+        components = sorted({one.component for one in own})
+        for name in components:
+            children = [self._entity(one) for one in own if one.component == name]
+            if len(components) == 1:
+                yield from children
+            else:
+                item = self._item("component", name, name, str(len(children)), None)
+                item["children"] = children
+                yield item
+
+    def _entity(self, listed: ListedEntity) -> Item:
+        item = self._item("entity", listed.id, listed.name, listed.detail, listed.span)
+        item["children"] = [
+            self._item(kind, f"{listed.id} {name}", name, detail, span)
+            for kind, name, detail, span in listed.members
+        ]
+        return item
 
     def _services(self) -> Iterator[Item]:
         routes = _own_routes(self._server, self._snapshot)

@@ -6,13 +6,23 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>&|~#!$]|(?<=\w):(?=//)|(?<=www)\.")
 
 
 def escape(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", _one_line(text))
+    return _SPECIAL.sub(r"\\\g<0>", one_line(text))
 
 
 def code(text: str) -> str:
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if "`" in text or not text else ""
-    return f"{fence}{padding}{_one_line(text)}{padding}{fence}"
+    return f"{fence}{padding}{one_line(text)}{padding}{fence}"
+
+
+def cell(text: str) -> str:
+    """Within a table, a bar ends the cell even in a code span."""
+    return code(text).replace("|", "\\|")
+
+
+def block(text: str) -> str:
+    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence}text\n{text}\n{fence}"
 
 
 def prose(text: str) -> str:
@@ -28,5 +38,5 @@ def link(label: str, uri: str, line: int) -> str:
     return f"[{label}]({target}#L{line})"
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return "".join(char if char.isprintable() else " " for char in text)

@@ -1,4 +1,4 @@
-"""Go to provenance: the registration, each mount and each constant that made a route.
+"""Go to provenance: the registration, each mount and each constant that made a route, or a field's sources.
 
 These are commands of the server, which then asks the editor to show a place. That works in any editor.
 """
@@ -7,6 +7,7 @@ from lsprotocol import types
 
 from unwind_analysis.facts import Route, Step
 from unwind_server.lsp import uris
+from unwind_server.lsp.field_sources import origins_at
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.view import View
 
@@ -19,13 +20,22 @@ def register(server: UnwindServer) -> None:
     async def go_to_provenance(uri: str, position: types.Position) -> list[types.Location]:
         """Go to the route's one source, or let the user pick among them. Return all of them."""
         view = await server.view(uri, is_on=server.settings.provenance)
-        routes = view.routes_at(view.offset(position)) if view else []
-        if view is None or not routes:
+        if view is None:
             return []
-        choices = {step_title(view, step): view.location(step.span) for step in steps_of(routes)}
+        offset = view.offset(position)
+        if routes := view.routes_at(offset):
+            name = routes[0].title
+            choices = {step_title(view, step): view.location(step.span) for step in steps_of(routes)}
+        elif origins := await server.consult(view.snapshot, lambda one: origins_at(one, view.path, offset)):
+            name = origins.title
+            choices = {
+                f"{label} ({view.analysis.where(at)})": view.location(at) for label, at in origins.sources
+            }
+        else:
+            return []
         title = next(iter(choices))
         if len(choices) > 1:
-            question = f"Where {routes[0].title} comes from".replace("](", "] (")
+            question = f"Where {name} comes from".replace("](", "] (")
             items = [types.MessageActionItem(title) for title in choices]
             answer = await server.window_show_message_request_async(
                 types.ShowMessageRequestParams(types.MessageType.Info, question, items)

@@ -1,14 +1,18 @@
-"""What Unwind's own clients need for their commands on the route at the cursor."""
+"""What Unwind's own clients need for their commands on the route or the field at the cursor."""
 
+from itertools import zip_longest
 from typing import Any, TypedDict
 
 from lsprotocol import types
 
 from unwind_analysis.facts import Route
 from unwind_analysis.sample_requests import as_curl, as_http, local_origin
+from unwind_analysis.text import Span
+from unwind_server.lsp.field_sources import origins_at, sources_of_route
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.view import View
 
+FIELD_AT = "unwind/fieldAt"
 ROUTES_AT = "unwind/routesAt"
 
 
@@ -25,6 +29,12 @@ class RouteDetails(TypedDict):
     curl: str
     http: str
     provenance: list[Source]
+    fields: list[Source]
+
+
+class FieldDetails(TypedDict):
+    title: str
+    provenance: list[Source]
 
 
 def register(server: UnwindServer) -> None:
@@ -34,19 +44,35 @@ def register(server: UnwindServer) -> None:
         if view is None:
             return []
         routes = view.routes_around(view.offset(params.position))
-        return [_details(server, view, route) for route in routes]
+        # Asking for the fields works out the contract, which copying a path should not wait for.
+        with_fields = routes if getattr(params, "fields", False) and server.settings.provenance else []
+        fields = await server.consult(
+            view.snapshot, lambda one: [sources_of_route(one, r) for r in with_fields]
+        )
+        return [_details(server, view, route, own or []) for route, own in zip_longest(routes, fields or ())]
+
+    @server.feature(FIELD_AT)
+    async def field_at(params: Any) -> FieldDetails | None:
+        view = await server.view(params.uri, is_on=server.settings.provenance)
+        if view is None or view.routes_at(offset := view.offset(params.position)):
+            return None
+        origins = await server.consult(view.snapshot, lambda catalog: origins_at(catalog, view.path, offset))
+        if origins is None:
+            return None
+        return FieldDetails(title=origins.title, provenance=[_source(view, *one) for one in origins.sources])
 
 
-def _details(server: UnwindServer, view: View, route: Route) -> RouteDetails:
+def _source(view: View, label: str, span: Span) -> Source:
+    analysis = view.analysis
+    code = analysis.texts[span.path].line(analysis.line(span) - 1).strip()[:200]
+    return Source(label=label, place=analysis.where(span), code=code, location=view.location(span))
+
+
+def _details(server: UnwindServer, view: View, route: Route, fields: list[tuple[str, Span]]) -> RouteDetails:
     analysis = view.analysis
     origin = server.settings.base_url or local_origin(analysis, route)
     sources = [
-        Source(
-            label=f"{role} {detail}".strip(),
-            place=analysis.where(span),
-            code=analysis.texts[span.path].line(analysis.line(span) - 1).strip()[:200],
-            location=view.location(span),
-        )
+        _source(view, f"{role} {detail}".strip(), span)
         for role, span, detail in (route.steps if server.settings.provenance else ())
     ]
     return RouteDetails(
@@ -55,4 +81,5 @@ def _details(server: UnwindServer, view: View, route: Route) -> RouteDetails:
         curl=as_curl(route, origin),
         http=as_http(route, origin),
         provenance=sources,
+        fields=[_source(view, *one) for one in fields],
     )

@@ -12,12 +12,14 @@ from typing import Any, NoReturn
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Diagnostic
+from unwind_analysis.project import Project
 from unwind_analysis.text import Text
 from unwind_analysis.workspace import Workspace
 from unwind_play.fills import stop_fill_commands
 from unwind_server.lsp import uris
-from unwind_server.lsp.engine import Engine, Snapshot
+from unwind_server.lsp.engine import Answer, Engine, Snapshot
 from unwind_server.lsp.positions import Positions
 from unwind_server.lsp.settings import Settings
 from unwind_server.lsp.view import View
@@ -122,6 +124,14 @@ class UnwindServer(LanguageServer):
         view, document = self.owner(path), self.documents.get(path)
         # After a failed analysis the snapshot is older than the buffer, and its positions would be wrong.
         return None if view and document and view.text.data != document.text.data else view
+
+    async def consult(self, snapshot: Snapshot, question: Callable[[Catalog], Answer]) -> Answer | None:
+        """Ask about a snapshot's details, on the analysis thread. After a newer edit there is no answer."""
+
+        def ask(project: Project, catalog: Catalog) -> Answer | None:
+            return question(catalog) if catalog.analysis is snapshot.analysis else None
+
+        return await asyncio.wrap_future(self.engine.ask(snapshot.root, ask))
 
     async def settle(self, roots: list[Root]) -> None:
         while busy := [root for root in roots if not root.is_current.is_set()]:

@@ -1,10 +1,13 @@
-"""Routes as symbols: in the workspace by path, pasted URL or handler name, and in a document's outline."""
+"""Routes and entities as symbols: in the workspace by path, URL, handler or name, and in a file's outline."""
+
+from functools import partial
 
 from lsprotocol import types
 
 from unwind_analysis.facts import Route
 from unwind_analysis.search import search_routes
 from unwind_analysis.text import Span
+from unwind_server.lsp.entity_outline import ListedEntity, entities_in, list_entities
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.view import View
 
@@ -28,6 +31,19 @@ def register(server: UnwindServer) -> None:
             for route in search_routes(root.snapshot.analysis.routing.routes, params.query)[:_MOST_SYMBOLS]
             if (view := server.view_in(root.snapshot, route.file))
         ]
+        words = params.query.lower().split()
+        for snapshot in (root.snapshot for root in roots if root.snapshot and "/" not in params.query):
+            symbols += (
+                types.SymbolInformation(
+                    name=one.title,
+                    kind=types.SymbolKind.Struct,
+                    location=view.location(one.span),
+                    container_name=one.component,
+                )
+                for one in await server.consult(snapshot, list_entities) or ()
+                if all(word in one.title.lower() for word in words)
+                and (view := server.view_in(snapshot, one.span.path))
+            )
         return symbols[:_MOST_SYMBOLS]
 
     @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL, types.DocumentSymbolOptions(label="Unwind"))
@@ -35,7 +51,8 @@ def register(server: UnwindServer) -> None:
         params: types.DocumentSymbolParams,
     ) -> list[types.DocumentSymbol] | list[types.SymbolInformation] | None:
         view = await server.view(params.text_document.uri, is_on=server.settings.document_symbols)
-        symbols = _outline(view) if view else []
+        entities = await server.consult(view.snapshot, partial(entities_in, view.path)) if view else None
+        symbols = _outline(view, entities or []) if view else []
         if server.supports("text_document.document_symbol.hierarchical_document_symbol_support"):
             return symbols or None
         uri = params.text_document.uri
@@ -58,7 +75,7 @@ def _name(route: Route, query: str) -> str:
     )
 
 
-def _outline(view: View) -> list[types.DocumentSymbol]:
+def _outline(view: View, entities: list[ListedEntity]) -> list[types.DocumentSymbol]:
     def symbol(
         name: str, detail: str | None, kind: types.SymbolKind, whole: Span, focus: Span
     ) -> types.DocumentSymbol:
@@ -88,4 +105,5 @@ def _outline(view: View) -> list[types.DocumentSymbol]:
         )
         for hole in view.holes
     ]
+    symbols += [symbol(one.title, "entity", types.SymbolKind.Struct, one.span, one.span) for one in entities]
     return sorted(symbols, key=lambda one: one.range.start)

@@ -1,0 +1,147 @@
+"""What an editor asks of the details: a route's fields with their places, and what is declared at a place."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from unwind_analysis import ir
+from unwind_analysis.analysis import Analysis
+from unwind_analysis.details import Details
+from unwind_analysis.facts import Route
+from unwind_analysis.shapes.contract import Conflict, Contract
+from unwind_analysis.shapes.entities import Column, Entity
+from unwind_analysis.shapes.fields import Field, fields_of
+from unwind_analysis.text import Span
+
+# A question about a field works out this many missing contracts. Idle time does the rest.
+_MOST_AWAITED = 40
+_WORD_CHARACTERS = re.compile(rb"[\w$]*")
+
+
+class Use(NamedTuple):
+    """`places` are the parts of the request or the responses that have the field."""
+
+    route: Route
+    places: tuple[str, ...]
+
+
+@dataclass
+class Subject:
+    """What stands at a place: an entity, a field of one, or a field of a payload. One field can be both.
+
+    Unless it `is_complete`, there may be more uses.
+    """
+
+    span: Span
+    entity: Entity | None = None
+    column: Column | None = None
+    fields: list[Field] = field(default_factory=list)
+    uses: list[Use] = field(default_factory=list)
+    conflicts: list[Conflict] = field(default_factory=list)
+    is_complete: bool = True
+
+
+class Catalog:
+    """The details of one analysis. It belongs to the project's thread."""
+
+    def __init__(self, analysis: Analysis, details: Details) -> None:
+        self.analysis = analysis
+        self.details = details
+        self._contracts: dict[int, Contract] = {}
+
+    @cached_property
+    def entities(self) -> list[Entity]:
+        return self.details.entities([service.root for service in self.analysis.routing.services])
+
+    def contract(self, route: Route) -> Contract:
+        if id(route) not in self._contracts:
+            self._contracts[id(route)] = self.details.contract(route)
+        return self._contracts[id(route)]
+
+    def chores(self) -> Iterator[object]:
+        """Work everything out, a little at each step."""
+        yield self.entities
+        for route in self.analysis.routing.routes:
+            yield fields_of(self.contract(route))
+
+    def span(self, one: Field) -> Span | None:
+        return self.details.span(one.evidence.at, one.name)
+
+    def subject_at(self, path: str, offset: int) -> Subject | None:
+        if not (word := self.word_at(path, offset)):
+            return None
+
+        def span_here(site: ir.Site | None, name: str) -> Span | None:
+            span = self.details.span(site, name) if site and site.path == path else None
+            return (
+                span
+                if span and span.start <= word.start and word.end <= span.end and self._is_short(span)
+                else None
+            )
+
+        subject = Subject(word)
+        for entity in self.entities:
+            for column in entity.columns:
+                if subject.entity is None and span_here(column.at, column.name):
+                    subject.entity, subject.column = entity, column
+            if span_here(entity.at, entity.name):
+                subject.entity, subject.column = entity, None
+        known = self._known(path)
+        subject.is_complete = len(known) == len(self.analysis.routing.routes)
+        verdicts: dict[tuple[ir.Site | None, str], bool] = {}
+        for route, contract in known:
+            own = []
+            for one in fields_of(contract).get(path, ()) if not subject.entity or subject.column else ():
+                if (key := (one.evidence.at, one.name)) not in verdicts:
+                    verdicts[key] = bool(span_here(*key))
+                own += [one] * verdicts[key]
+            subject.fields += own
+            subject.conflicts += (
+                c for c in contract.conflicts for one in own if c.subject.endswith(f".{one.name}")
+            )
+            if own or (subject.entity and not subject.column and subject.entity.at in contract.touched):
+                subject.uses.append(Use(route, tuple(dict.fromkeys(one.place for one in own))))
+        subject.conflicts = list(dict.fromkeys(subject.conflicts))
+        return subject if subject.entity or subject.fields else None
+
+    def fields_named_at(self, path: str, offset: int) -> list[Field]:
+        """Return the fields that a word in a handler may stand for, as in `body.quantity`."""
+        if not (word := self.word_at(path, offset)):
+            return []
+        name = self.analysis.source(word)
+        around = (
+            route
+            for route in self.analysis.routing.routes
+            if (site := route.linked.route.handler.definition)
+            and site.path == path
+            and (whole := self.details.whole(site))
+            and whole.touches(offset)
+        )
+        return [one for route in around for one in _every(self.contract(route)) if one.name == name]
+
+    def word_at(self, path: str, offset: int) -> Span | None:
+        data = self.analysis.texts[path].data
+        before, after = data[max(offset - 200, 0) : offset][::-1], data[offset : offset + 200]
+        start, end = (
+            len(match[0]) if (match := _WORD_CHARACTERS.match(one)) else 0 for one in (before, after)
+        )
+        return Span(path, offset - start, offset + end) if start or end else None
+
+    def _is_short(self, span: Span) -> bool:
+        """Evidence that is a whole call or function would put a hover on every word in it."""
+        return not re.search(r"[(\s]", self.analysis.source(span))
+
+    def _known(self, path: str) -> list[tuple[Route, Contract]]:
+        routes = self.analysis.routing.routes
+        missing = [
+            route for route in routes if id(route) not in self._contracts and not self.details.has(route)
+        ]
+        missing.sort(key=lambda route: route.file != path)
+        skipped = {id(route) for route in missing[_MOST_AWAITED:]}
+        return [(route, self.contract(route)) for route in routes if id(route) not in skipped]
+
+
+def _every(contract: Contract) -> Iterable[Field]:
+    return (one for own in fields_of(contract).values() for one in own)

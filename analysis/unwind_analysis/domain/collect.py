@@ -1,0 +1,75 @@
+"""Choose where a project's entities come from: its ORMs, else its SQL, else its plain classes."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from unwind_analysis.boot.units import Units, ask
+from unwind_analysis.domain import sql_scripts
+from unwind_analysis.domain.lifecycles import with_lifecycles
+from unwind_analysis.domain.sql_scripts import Statement
+from unwind_analysis.domain.state_changes import Change, Field, changes_in
+from unwind_analysis.languages import LANGUAGES
+from unwind_analysis.shapes.entities import Entity
+from unwind_analysis.syntax import Unit
+from unwind_analysis.text import Text
+from unwind_analysis.workspace.listing import is_test
+
+
+def complete(
+    declared: list[Entity],
+    units: Units,
+    roots: list[str],
+    plain_classes: Callable[[tuple[str, ...]], list[Entity]],
+    poll: Callable[[], None],
+) -> list[Entity]:
+    """`declared` are the ORMs' entities, and `roots` the folders of the services."""
+    starts = [root.removeprefix(".") and f"{root}/" for root in roots] or [""]
+    # One service's ORM speaks for a shared folder too, so only a service that is wholly apart falls back.
+    is_shared = any(not entity.at.path.startswith(tuple(filter(None, starts))) for entity in declared)
+    bare = tuple(s for s in starts if not is_shared and not any(e.at.path.startswith(s) for e in declared))
+    entities = list(declared)
+    if bare:
+        statements = list(_statements(units, bare if declared else ("",), poll))
+        entities += _tables(statements) or plain_classes(bare)
+
+    def search(field: Field) -> dict[str, tuple[Change, ...]]:
+        word = max(field.name.split("_"), key=len).lower().encode()
+        mentioning = (path for one in LANGUAGES for path in units.search(one, poll, _mentions, word))
+        return {path: ask(unit, changes_in, field) for path in mentioning if (unit := units.get(path))}
+
+    return with_lifecycles(sorted(entities, key=lambda one: (one.at.path, one.name)), search)
+
+
+def _tables(statements: list[tuple[str, Statement]]) -> list[Entity]:
+    if not statements:
+        return []
+    # Importing sqlglot takes longer than scanning a small project.
+    from unwind_analysis.domain.sql_tables import tables_in
+
+    return tables_in(statements)
+
+
+def _statements(
+    units: Units, starts: tuple[str, ...], poll: Callable[[], None]
+) -> Iterator[tuple[str, Statement]]:
+    scripts = [path for path in units.workspace.paths if path.endswith(".sql") and path.startswith(starts)]
+    for path in sql_scripts.in_order(scripts):
+        poll()
+        if not is_test(path) and not sql_scripts.is_undoing(path) and (text := units.workspace.text(path)):
+            yield from ((path, statement) for statement in _in_script(text))
+    for language in LANGUAGES:
+        for path, found in units.search(language, poll, _in_source).items():
+            yield from ((path, statement) for statement in found if path.startswith(starts))
+
+
+@lru_cache(maxsize=1024)
+def _in_script(text: Text) -> tuple[Statement, ...]:
+    return tuple(sql_scripts.statements_in_script(text.data))
+
+
+def _in_source(unit: Unit) -> tuple[Statement, ...]:
+    return tuple(sql_scripts.statements_in_source(unit.text.data))
+
+
+def _mentions(unit: Unit, word: bytes) -> bool:
+    return word[1:] in unit.text.data

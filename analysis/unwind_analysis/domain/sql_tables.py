@@ -1,0 +1,254 @@
+"""Replay SQL's DDL, for a project in which no ORM declares the tables."""
+
+import logging
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import cast, get_args
+
+import sqlglot
+from sqlglot import exp
+
+from unwind_analysis import ir
+from unwind_analysis.domain.sql_scripts import Statement
+from unwind_analysis.shapes.entities import Column, Default, Entity, Relationship
+from unwind_analysis.shapes.evidence import Evidence
+from unwind_model.spec import FieldType, Generator, ReferentialAction
+
+_TYPES: tuple[tuple[str, FieldType], ...] = (
+    (r"U?BIG(INT|SERIAL)", "bigint"),
+    (r"U?(TINY|SMALL|MEDIUM)?(INT|SERIAL)", "integer"),
+    (r"(TINY|MEDIUM|LONG)?TEXT", "text"),
+    (r"N?(VAR|BP)?CHAR|INET", "string"),
+    (r"U?(FLOAT|DOUBLE)", "float"),
+    (r"U?DECIMAL|MONEY", "decimal"),
+    (r"BOOLEAN|BIT", "boolean"),
+    (r"DATETIME\w*|TIMESTAMP\w*", "datetime"),
+    (r"DATE", "date"),
+    (r"TIME(TZ)?", "time"),
+    (r"INTERVAL", "duration"),
+    (r"UUID", "uuid"),
+    (r"JSONB?", "json"),
+    (r"(VAR)?BINARY|\w*BLOB", "binary"),
+)
+_GENERATORS: tuple[tuple[str, Generator], ...] = (
+    (r"nextval", "autoincrement"),
+    (r"uuid|newid", "uuid"),
+    (r"now|current_timestamp|getdate", "now"),
+)
+# sqlglot warns of each statement that it keeps as plain text.
+logging.getLogger("sqlglot").setLevel(logging.ERROR)
+
+
+@dataclass
+class _Table:
+    at: ir.Site
+    columns: dict[str, Column] = field(default_factory=dict)
+    keys: list[Relationship] = field(default_factory=list)
+    uniques: list[tuple[str, ...]] = field(default_factory=list)
+
+
+def tables_in(statements: Iterable[tuple[str, Statement]]) -> list[Entity]:
+    """The statements come in the order in which they are applied, each with its file."""
+    database = _Database()
+    for path, statement in statements:
+        if parsed := _parse(statement.source):
+            database.apply(parsed, path, statement)
+    return [
+        Entity(
+            name=name,
+            table=name,
+            at=table.at,
+            evidence=Evidence("orm", "sql"),
+            columns=tuple(table.columns.values()),
+            relationships=tuple(key for key in table.keys if set(key.columns) <= table.columns.keys()),
+            uniques=tuple(dict.fromkeys(table.uniques)),
+        )
+        for name, table in database.tables.items()
+    ]
+
+
+@lru_cache(maxsize=8192)
+def _parse(source: bytes) -> exp.Expr | None:
+    """A file does not name its dialect, so the first that understands a statement is taken."""
+    text = source.decode(errors="replace")
+    for dialect in ("mysql", "sqlite") if "`" in text else ("postgres", "mysql", "sqlite", "tsql"):
+        try:
+            parsed = sqlglot.parse_one(text, dialect=dialect)
+        except (sqlglot.errors.SqlglotError, RecursionError):
+            continue
+        if not isinstance(parsed, exp.Command):
+            return parsed
+    return None
+
+
+class _Database:
+    def __init__(self) -> None:
+        self.tables: dict[str, _Table] = {}
+        self._enums: dict[str, tuple[str, ...]] = {}
+        self._path, self._statement = "", Statement(0, b"")
+
+    def apply(self, parsed: exp.Expr, path: str, statement: Statement) -> None:
+        self._path, self._statement = path, statement
+        named = parsed.find(exp.Table)
+        name, kind = named.name if named else "", str(parsed.args.get("kind")).upper()
+        if isinstance(parsed, exp.Drop):
+            for dropped in parsed.find_all(exp.Table):
+                self.tables.pop(dropped.name, None)
+        elif isinstance(parsed, exp.Alter) and name in self.tables:
+            for action in parsed.args.get("actions") or ():
+                name = self._alter(name, action)
+        elif kind == "TYPE":
+            self._enums[name] = _strings(parsed)
+        elif kind == "INDEX" and name in self.tables and not parsed.find(exp.Where):
+            self._constrain(
+                self.tables[name], exp.UniqueColumnConstraint(), _names(parsed.find_all(exp.Ordered))
+            )
+        elif kind == "TABLE" and name not in self.tables and isinstance(parsed.this, exp.Schema):
+            table = self.tables[name] = _Table(self._site(name))
+            for part in parsed.this.expressions:
+                self._add(table, part)
+
+    def _alter(self, name: str, action: exp.Expr) -> str:
+        table = self.tables[name]
+        if isinstance(action, exp.AlterRename):
+            self.tables[action.this.name] = self.tables.pop(name)
+            return str(action.this.name)
+        if isinstance(action, exp.RenameColumn):
+            old, new = action.this.name, action.args["to"].name
+            renamed = (
+                replace(c, name=new, column=new) if c.name == old else c for c in table.columns.values()
+            )
+            table.columns = {column.name: column for column in renamed}
+        elif isinstance(action, exp.Drop):
+            for dropped in action.find_all(exp.Column) if action.args.get("kind") == "COLUMN" else ():
+                table.columns.pop(dropped.name, None)
+        elif isinstance(action, exp.AlterColumn) and (column := table.columns.get(action.name)):
+            table.columns[action.name] = self._changed(column, action)
+        elif isinstance(action, exp.AddConstraint):
+            for part in action.expressions:
+                self._add(table, part)
+        elif definition := action.find(exp.ColumnDef):
+            former = action.args.get("rename_from")
+            table.columns.pop(former.name if former else "", None)
+            self._add(table, definition)
+        return name
+
+    def _changed(self, column: Column, action: exp.AlterColumn) -> Column:
+        if kind := action.args.get("dtype"):
+            return self._typed(column, kind)
+        if (allows_null := action.args.get("allow_null")) is not None:
+            return replace(column, is_nullable=bool(allows_null))
+        default = action.args.get("default")
+        return _with_default(column, default) if default else replace(column, default=None)
+
+    def _add(self, table: _Table, part: exp.Expr) -> None:
+        if isinstance(part, exp.Constraint):
+            for inner in part.expressions:
+                self._add(table, inner)
+        elif isinstance(part, exp.ColumnDef | exp.Identifier):
+            name = part.name
+            column = Column(name=name, column=name, type="unknown", at=self._site(name), is_nullable=True)
+            table.columns[name] = self._typed(column, part.args.get("kind"))
+            for constraint in part.args.get("constraints") or ():
+                self._constrain(table, constraint.args.get("kind"), (name,))
+        else:
+            listed = part.this.expressions if isinstance(part.this, exp.Schema) else part.expressions
+            self._constrain(table, part, _names(listed))
+
+    def _constrain(self, table: _Table, rule: exp.Expr | None, names: tuple[str, ...]) -> None:
+        if isinstance(rule, exp.CheckColumnConstraint) and isinstance(rule.this, exp.In):
+            names = _names([rule.this.this])
+        if isinstance(rule, exp.UniqueColumnConstraint) and len(names) > 1:
+            table.uniques.append(names)
+            return
+        reference = rule.find(exp.Reference) if rule else None
+        target = reference.find(exp.Table) if reference else None
+        if reference and target and names:
+            options = " ".join(map(str, reference.args.get("options") or ())).lower()
+            table.keys.append(
+                Relationship(
+                    name=re.sub(r"_?(id|Id|ID)$", "", names[0]) or target.name,
+                    kind="belongsTo",
+                    target=target.name,
+                    at=self._site(names[0]),
+                    columns=names,
+                    on_delete=_action(options, "delete"),
+                    on_update=_action(options, "update"),
+                )
+            )
+        for name in (name for name in names if name in table.columns):
+            column = table.columns[name]
+            table.columns[name] = replace(column, references=target.name) if target else _under(column, rule)
+
+    def _typed(self, column: Column, kind: exp.Expr | None) -> Column:
+        if not isinstance(kind, exp.DataType):
+            return column
+        name = str(getattr(kind.this, "name", kind.this))
+        if name == "ARRAY" and kind.expressions:
+            return replace(self._typed(column, kind.expressions[0]), is_list=True)
+        states = (
+            _strings(kind)
+            if name == "ENUM"
+            else self._enums.get(kind.sql().rpartition(".")[2].strip('"'), ())
+        )
+        neutral: FieldType = next((one for pattern, one in _TYPES if re.fullmatch(pattern, name)), "unknown")
+        size = next((one.name for one in kind.find_all(exp.Literal)), "")
+        return replace(
+            column,
+            type="enum" if states else neutral,
+            states=states,
+            max_length=int(size) if neutral == "string" and size.isdigit() else None,
+            generator="autoincrement" if "SERIAL" in name else column.generator,
+        )
+
+    def _site(self, name: str) -> ir.Site:
+        """The first word of the statement that is the name, its keywords aside."""
+        start, source = self._statement
+        word = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(name.encode()))
+        found = word.search(source, len(b"ALTER TABLE"))
+        return ir.Site(self._path, ir.BY_OFFSET, start + (found.start() if found else 0))
+
+
+def _under(column: Column, rule: exp.Expr | None) -> Column:
+    match rule:
+        case exp.PrimaryKey() | exp.PrimaryKeyColumnConstraint():
+            return replace(column, is_primary=True, is_nullable=False)
+        case exp.NotNullColumnConstraint():
+            return replace(column, is_nullable=bool(rule.args.get("allow_null")))
+        case exp.UniqueColumnConstraint():
+            return replace(column, is_unique=True)
+        case exp.AutoIncrementColumnConstraint() | exp.GeneratedAsIdentityColumnConstraint():
+            return replace(column, generator="custom" if rule.args.get("expression") else "autoincrement")
+        case exp.DefaultColumnConstraint():
+            return _with_default(column, rule.this)
+        case exp.CheckColumnConstraint() if isinstance(rule.this, exp.In) and (states := _strings(rule.this)):
+            return replace(column, type="enum", states=states)
+    return column
+
+
+def _with_default(column: Column, value: exp.Expr) -> Column:
+    value = value.this if isinstance(value, exp.Cast | exp.Paren) else value
+    if isinstance(value, exp.Null):
+        return column
+    if isinstance(value, exp.Literal | exp.Boolean):
+        plain = value.to_py()
+        return replace(column, default=Default(plain if isinstance(plain, str | int) else float(plain)))
+    text = value.sql()
+    if generator := next((one for words, one in _GENERATORS if re.search(words, text.lower())), None):
+        return replace(column, generator=generator)
+    return replace(column, default=Default(text, is_computed=True))
+
+
+def _action(options: str, event: str) -> ReferentialAction | None:
+    found = (action for action in get_args(ReferentialAction) if f"on {event} {action}" in options)
+    return cast(ReferentialAction | None, next(found, None))
+
+
+def _names(nodes: Iterable[exp.Expr]) -> tuple[str, ...]:
+    return tuple(found.name for node in nodes if (found := node.find(exp.Identifier)))
+
+
+def _strings(node: exp.Expr) -> tuple[str, ...]:
+    return tuple(one.name for one in node.find_all(exp.Literal, bfs=False) if one.is_string)
