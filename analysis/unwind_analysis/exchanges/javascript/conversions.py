@@ -39,6 +39,7 @@ _RESULTS: list[tuple[re.Pattern[str], Schema]] = [
         schemas.STRING,
     ),
 ]
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
 _TEXT_RESULTS = ("toString", "toFixed", "toLowerCase", "toUpperCase", "trim")
 
 
@@ -70,6 +71,8 @@ class Conversions(Model):
     def shape(self, value: Value) -> Schema | None:
         if isinstance(value, Obj):
             return self._serialised(value)
+        if isinstance(value, Input):
+            return {key: one for key, one in value.schema.items() if key != "default"}
         if isinstance(value, Library):
             return next((schema for pattern, schema in _RESULTS if pattern.fullmatch(value.path)), None)
         if type(value) is not Unknown or value.origin is None:
@@ -92,6 +95,9 @@ class Conversions(Model):
 
 def _convert(value: Value, schema: Schema) -> Value | None:
     if isinstance(value, Input):
+        default = value.claim.schema.get("default")
+        if schema != schemas.STRING and isinstance(default, str) and _WHOLE_NUMBER.fullmatch(default):
+            value.claim.schema = {**value.claim.schema, "default": int(default)}
         return value.converted(schema)
     if isinstance(value, Missing):
         return value

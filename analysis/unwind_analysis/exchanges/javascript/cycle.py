@@ -81,9 +81,6 @@ class Cycle(ABC):
         """Return the framework's own response to an error."""
         return Reply(status)
 
-    def apply(self, middleware: Value) -> bool:
-        return self.exchange.apply(middleware)
-
     def serve(self, handler: Value) -> None:
         exchange = self.exchange
         for callee, value in self.chain():
@@ -108,7 +105,7 @@ class Cycle(ABC):
                         self.run(one)
             case Closure() | Bound() | Builtin():
                 self.invoke(middleware)
-            case _ if isinstance(middleware, Const) or self.apply(middleware):
+            case _ if isinstance(middleware, Const) or exchange.apply(middleware):
                 exchange.passes()
             case _ if (inner := innermost_function(middleware)) and inner.node.arity > 1:
                 self.invoke(inner)
@@ -117,7 +114,7 @@ class Cycle(ABC):
         exchange, callee = self.exchange, self.exchange.linked.route.handler
         while isinstance(handler, Library) and handler.wraps and innermost_function(handler):
             with exchange.step(Callee(handler.path.removesuffix("()"), callee.place)):
-                self.apply(handler)
+                exchange.apply(handler)
             handler = handler.wraps
         if callee.definition and _has_guarding_wrapper(handler):
             # Outside any step, the wrapper and the handler each become one as they are entered.

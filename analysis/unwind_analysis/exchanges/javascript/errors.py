@@ -117,6 +117,8 @@ class Errors(Model):
         value, kind = operands
         if isinstance(value, Const) and not value.assumed:
             return Const(False)
+        if isinstance(value, Reply):
+            return Const(isinstance(kind, Library) and kind.path.endswith("Response"))
         if not isinstance(value, Obj) or not isinstance(kind, Class | Library):
             return None
         if isinstance(kind, Class):

@@ -6,7 +6,7 @@ from unwind_analysis.detail.chains import arguments_of, entries_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.symbols import Reply, Shaped
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Library, Obj, Unknown, Value, is_none, text_of
+from unwind_analysis.evaluate.values import Library, Obj, Store, Unknown, Value, is_none, text_of
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import HTML, JSON, TEXT
 
@@ -47,7 +47,7 @@ def redirection(exchange: Exchange, status: Value | int, target: Value) -> Reply
     """A middleware that sends a client to a login page is a guard, whether or not it is understood."""
     step = exchange.current
     text = target.text if isinstance(target, Unknown) else text_of(target)
-    if isinstance(target, Obj):
+    if isinstance(target, Store):
         text = text_of(exchange.vm.read(target, "pathname"))
     if not step.is_handler and _SIGN_IN.search(text or ""):
         step.is_opaque |= not (step.schemes or step.reads_identity)

@@ -59,8 +59,22 @@ class Locals(Part):
 
     has_inputs = False
 
+    def __init__(self, exchange: Exchange) -> None:
+        super().__init__(exchange)
+        # What a step has left after it looked at credentials. To read that is to ask who the user is.
+        self._of_user: set[str] = set()
+
+    def assign(self, vm: Machine, name: str, value: Value) -> None:
+        step = self.exchange.current
+        if (step.schemes or step.reads_identity) and not step.is_handler:
+            self._of_user.add(name)
+        vm.write(self, name if name in self.slots else ("left", name), value)
+
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         exchange = self.exchange
+        if left := vm.read(self, ("left", name)):
+            exchange.current.reads_identity |= name in self._of_user
+            return left
         match name:
             case "isAuthenticated":
                 return Builtin(lambda *_: exchange.identity())
@@ -103,7 +117,7 @@ class Incoming(Locals):
                 )
             case "url" | "originalUrl" | "path" | "href":
                 return self.address(name)
-            case "session":
+            case "session" if ("left", name) not in self.slots:
                 return self.session
             case "files":
                 return Uploads(exchange)
@@ -111,8 +125,10 @@ class Incoming(Locals):
 
     def assign(self, vm: Machine, name: str, value: Value) -> None:
         """An input that code which is not followed has cleaned is still that input."""
-        if name not in self.inputs or type(value) not in (Unknown, Library):
+        if name not in self.inputs:
             super().assign(vm, name, value)
+        elif type(value) not in (Unknown, Library):
+            vm.write(self, name, value)
 
     def address(self, name: str) -> Value:
         return address_of(self.exchange, self.exchange.linked.template)
