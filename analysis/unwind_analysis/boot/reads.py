@@ -70,6 +70,10 @@ class Reads:
     def named(self, *names: str) -> tuple[str, ...]:
         return self._ask_listing(_named, names)
 
+    def ending(self, suffix: str) -> tuple[str, ...]:
+        """Return the files, outside tests, whose name ends so."""
+        return self._ask_listing(_ending, suffix)
+
     def data(self, path: str) -> bytes | None:
         self._data[path] = _data(self._units.workspace, path)
         return self._data[path]
@@ -130,6 +134,10 @@ def _data(workspace: Workspace, path: str) -> bytes | None:
 
 def _is_folder(workspace: Workspace, folder: str) -> bool:
     return workspace.entries(folder) is not None
+
+
+def _ending(workspace: Workspace, suffix: str) -> tuple[str, ...]:
+    return tuple(path for path in workspace.paths if path.endswith(suffix) and not is_test(path))
 
 
 def _named(workspace: Workspace, names: tuple[str, ...]) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # Stands in a partly known text for the part that is not known.
 GAP = "\0"
 # The path of what start-up has in the place of an `ir.Deferred`.
-DEFERRED = "a schema"
+DEFERRED = "a schema()"
 
 # Only the order of serials matters: it tells what is older than a branch.
 next_serial = count().__next__

@@ -11,6 +11,7 @@ from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.operators import concatenate, equals
 from unwind_analysis.evaluate.semantics import Semantics, Sources
 from unwind_analysis.evaluate.values import (
+    DEFERRED,
     NONE,
     Arguments,
     Bound,
@@ -50,6 +51,8 @@ from unwind_analysis.languages.javascript.resolution import Resolver
 
 # A name such as `__DEV__` is a setting that a bundler fills in.
 _BUNDLER_CONSTANT = re.compile(r"__[A-Z][A-Z_]*__")
+# A schema's `catch` is not that of a promise.
+_HAVE_OWN_CATCH = (DEFERRED, "zod", "@hono/zod-openapi.z")
 _REGISTRY_OR_VERSION = re.compile(r"^(node|npm|jsr):|(?<=\w)@[\^~]?\d[^/]*")
 
 
@@ -147,6 +150,8 @@ class JavaScriptSemantics(Semantics):
         if isinstance(owner, Library):
             if name == "default" and "(" not in owner.path:
                 return owner
+            if name == "catch" and owner.path.startswith(_HAVE_OWN_CATCH):
+                return None
             if (owner.path, name) == ("module", "createRequire"):
                 return Builtin(self._create_require)
             if found := library.value_at(f"{owner.path}.{name}"):

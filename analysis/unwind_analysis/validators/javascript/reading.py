@@ -45,6 +45,14 @@ class Step(NamedTuple):
     evidence: Evidence
 
 
+class Known(Library):
+    """A schema that a library hands to the project's function, which may derive another from it."""
+
+    def __init__(self, path: str, rule: Rule) -> None:
+        super().__init__(path)
+        self.rule = rule
+
+
 class Validator(Model):
     """`builders` matches the start of the paths of the library's values."""
 
@@ -77,6 +85,8 @@ class Validator(Model):
         if not self.owns(value):
             return None
         self.vm.budget.step()
+        if isinstance(value, Known):
+            return value.rule
         if isinstance(value, Library | Obj) and value.alias and (at := self.place(value)):
             return self._named(value.alias, at, direction)
         return self.read(value, direction)
@@ -101,9 +111,12 @@ class Validator(Model):
         origin = value.origin if isinstance(value, Library) else None
         if origin is None:
             return None
+        if isinstance(origin.source, Known) and origin.arguments is None:
+            # Older versions of drizzle-zod hand over all the columns, and the function takes its own.
+            return origin.source.rule
         subject, name = receiver_of(value if origin.arguments is None else origin.source)
         step = Step(subject, name, origin.arguments or Arguments(), direction, self.evidence(site_of(value)))
-        if subject is not None and site_of(subject):
+        if isinstance(subject, Library) and "(" in subject.path:
             rule = self.own_rule(subject, direction)
             return self.change(rule, step) if rule else self.create(step)
         return None if origin.arguments is None else self.create(step._replace(subject=None))

@@ -28,7 +28,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Property, Schema
-from unwind_analysis.validators.javascript import rules
+from unwind_analysis.validators.javascript import drizzle_zod, rules
 from unwind_analysis.validators.javascript.reading import Step, Validator
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule
 from unwind_analysis.validators.javascript.zod_checks import SCALARS, checked, format_of
@@ -56,14 +56,10 @@ class Zod(Validator):
     title = "Zod"
     covers = "Versions 3 and 4 and Zod Mini, as input and as output, with recursion; `parse` and `safeParse`"
     omits = "What `refine` and `transform` compute, and patterns with flags"
-    packages = (
-        "zod",
-        "@hono/zod-openapi",
-        "nestjs-zod/z",
-        "@nest-zod/z",
-    )
+    packages = ("zod", "@hono/zod-openapi", "nestjs-zod/z", "@nest-zod/z", "drizzle-zod", "drizzle-orm/zod")
     builders = re.compile(
-        r"(zod(/[\w/-]+)?|@hono/zod-openapi\.z|nestjs-zod/z|@nest-zod/z|zod-to-json-schema|fastify-zod)[.(]"
+        r"(zod(/[\w/-]+)?|@hono/zod-openapi\.z|nestjs-zod/z|@nest-zod/z|zod-to-json-schema|fastify-zod|"
+        r"drizzle-zod|drizzle-orm/zod)[.(]"
     )
 
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
@@ -103,7 +99,7 @@ class Zod(Validator):
             and value.path == "zod-to-json-schema()"
         ):
             return self.rule(origin.arguments.at(0), direction)
-        if origin and isinstance(value, Library) and value.path.endswith(".iso.date()"):
+        if isinstance(value, Library) and value.path.endswith(".iso.date()"):
             return format_of("date")
         return super().read(value, direction)
 
@@ -112,6 +108,8 @@ class Zod(Validator):
         inner = partial(self.rule, first, step.direction)
         if name in _METHODS_AS_FUNCTIONS:
             return self.change(inner(), step._replace(given=Arguments(step.given.positional[1:])))
+        if name in drizzle_zod.MAKERS:
+            return drizzle_zod.table_rule(self, step)
         if name == "stringbool":
             return Rule(schemas.STRING if step.direction == "input" else schemas.BOOLEAN)
         if name in SCALARS:

@@ -1,0 +1,1 @@
+"""Drizzle: its tables and relations in every dialect, and the rows that its queries give."""

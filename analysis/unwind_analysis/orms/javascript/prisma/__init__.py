@@ -1,0 +1,1 @@
+"""Prisma: the models of its schema files, and the rows that its client gives."""
