@@ -65,6 +65,10 @@ class Part(Native):
         super().__init__()
         self.exchange = exchange
 
+    def has(self, key: Value) -> Value | None:
+        """Answer `key in part`."""
+        return None
+
 
 class Exchange:
     """A probe `is_anonymous`, so that it has no credentials, or it lacks the inputs in `absent`."""
@@ -91,6 +95,8 @@ class Exchange:
         self.current = Step(self.framework, None)
         # Gives the response for what the code throws. A framework with error handlers replaces it.
         self.on_error: Callable[[Value, ir.Site | None], None] = self.respond_to_error
+        # The names under which a module imports the request, in a framework that does not pass it.
+        self.global_names: tuple[str, ...] = ()
         self._absent = absent
         self._skips_handler = skips_handler
         self._conditions_at_step = 1
@@ -224,6 +230,11 @@ class Exchange:
             for value in values
             for one in (value.slots.values() if type(value) is Obj else (value,))
         )
+
+    def is_within_reach_of(self, function: Closure) -> bool:
+        """Say whether a function can read the request without being given it."""
+        scope = function.scope.frame.module.scope
+        return scope is not None and any(name in scope.slots for name in self.global_names)
 
     def lend(self, value: Value, callee: str) -> None:
         """Take note that code which is not followed is given a value."""

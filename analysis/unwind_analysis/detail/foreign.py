@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import receiver_of, texts_of
+from unwind_analysis.detail.exchange import Part
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.symbols import Missing, Shaped, list_of, unknown
 from unwind_analysis.evaluate import calls
@@ -102,6 +103,8 @@ def compare(vm: DetailMachine, operator: str, operands: list[Value]) -> Value | 
     wanted, container = operands
     if operator == "in" and isinstance(container, Input) and isinstance(wanted, Const):
         return container.has(wanted)
+    if operator == "in" and isinstance(container, Part) and (has := container.has(wanted)):
+        return has
     return Const(False) if operator == "in" and any(isinstance(one, Missing) for one in operands) else None
 
 

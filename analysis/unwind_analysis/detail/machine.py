@@ -201,7 +201,8 @@ class DetailMachine(Machine):
             self.depth = 0 if is_top else outer + is_helper
             try:
                 follow = partial(self._follow, function, body, this, arguments, is_top=is_top)
-                key = is_helper and not is_top and summaries.key_of(function, this, arguments)
+                is_shared = is_helper and not is_top and not self.exchange.is_within_reach_of(function)
+                key = is_shared and summaries.key_of(function, this, arguments)
                 result = self._follow_once(key, follow) if key else follow()
             finally:
                 self.depth = outer
@@ -234,6 +235,7 @@ class DetailMachine(Machine):
         kept = 0 if is_top or function.wraps else left // 2
         step, was_aside = exchange.current, self._is_aside
         is_aside = bool(kept) and self._is_declared(function) and not exchange.is_among((this, *passed))
+        is_aside = is_aside and not exchange.is_within_reach_of(function)
         if is_aside and not was_aside:
             shared = (SERVICE_STEPS if step.is_handler else ASIDE_STEPS) - step.spent_aside
             kept = max(kept, left - max(shared // 2, LEAST_CALL_STEPS))

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from unwind_analysis import ir
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.evaluate import bindings, classes
-from unwind_analysis.evaluate.branches import circumstance, run_arm
+from unwind_analysis.evaluate.branches import circumstance, run_arm, truth
 from unwind_analysis.evaluate.values import (
+    Arguments,
     Choice,
     Class,
     Conditions,
@@ -71,6 +72,9 @@ def is_instance(vm: DetailMachine, value: Value, kind: Value) -> bool:
     line = classes.ancestry(vm, cls) if isinstance(cls, Class) else [value]
     if not isinstance(kind, Library):
         return kind in line
+    if check := vm.library.get(f"{kind.path}.__instancecheck__"):
+        # A model knows how its library's classes are related.
+        return bool(truth(vm, check(vm, Arguments([value]))).guess)
     name = kind.path.rpartition(".")[2]
     names = (one.path.removesuffix("()").rpartition(".")[2] for one in line if isinstance(one, Library))
     return name in _CATCH_ALL or name in names

@@ -83,6 +83,8 @@ class Machine:
         self.eager_importers: set[str] = set()
         # Makes a stand-in for an unknown value whose declared type is this library path.
         self.stand_ins: dict[str, Handler] = {}
+        # Libraries that models know beyond those in `library`. A folder of the same name is not one.
+        self.packages: set[str] = set()
         self.routing_members: set[str] = set()
         # Named arguments of candidate sites that routing never needs, and that are not evaluated.
         self.detail_arguments: set[str] = set()

@@ -248,7 +248,9 @@ def items(vm: Machine, value: Value) -> list[Value]:
             return own
         case Symbol():
             return [Many(value.reason, sample=value.element(vm))]
-        case Class() | Obj(Class()) if (listed := vm.language.operate(vm, "iterate", [value])) is not None:
+        case Class() | Obj(Class()) | Const(str()) if (
+            listed := vm.language.operate(vm, "iterate", [value])
+        ) is not None:
             return items(vm, listed)
     return [vm.many(value)]
 

@@ -17,7 +17,14 @@ from unwind_analysis.evaluate.values import (
     unknown_from,
 )
 from unwind_analysis.frameworks.flask.rules import is_set, rule_paths
-from unwind_analysis.frameworks.flask.scaffold import Application, Blueprint, add_routes, decorator, or_empty
+from unwind_analysis.frameworks.flask.scaffold import (
+    Application,
+    Blueprint,
+    add_routes,
+    decorator,
+    error_method,
+    or_empty,
+)
 from unwind_analysis.frameworks.flask.views import listed_decorators
 from unwind_analysis.routing.recorder import Recorder, RouterValue, alternatives, mount_of, router_of
 from unwind_analysis.routing.records import Mount, Piece, Variant
@@ -45,7 +52,7 @@ class _Resources(RouterValue):
                 return Builtin(self._add_resource)
             case "resource" | "route":
                 return Builtin(lambda _, given: decorator(vm, partial(self._decorate, this, given)))
-        return _description(name) if name in _RESTX_DESCRIPTIONS else None
+        return _description(name) if name in _RESTX_DESCRIPTIONS else error_method(self.router, name)
 
     def _add_resource(self, vm: Machine, given: Arguments) -> Value:
         pieces = [

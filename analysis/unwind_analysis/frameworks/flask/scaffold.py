@@ -33,7 +33,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.frameworks.flask.config import Config
 from unwind_analysis.frameworks.flask.rules import blueprint_paths, is_selective, is_set, rule_paths
-from unwind_analysis.frameworks.flask.views import answers, view_name
+from unwind_analysis.frameworks.flask.views import answers, view_name, view_options
 from unwind_analysis.routing.recorder import PathSyntax, Recorder, RouterValue, alternatives, mount_of
 from unwind_analysis.routing.records import ANY, Callee, Piece, Route, Router
 
@@ -76,7 +76,7 @@ class Scaffold(RouterValue):
                 return Builtin(lambda _, given: Builtin(partial(self._name_view, given.at(0, "endpoint"))))
             case "before_request":
                 return Builtin(self.before_request)
-        return None
+        return error_method(self.router, name)
 
     def add_url_rule(self, vm: Machine, given: Arguments) -> Value:
         view, endpoint = given.at(2, "view_func"), text_of(given.get(1, "endpoint"))
@@ -216,6 +216,7 @@ class Blueprint(Scaffold):
         # What waits for an application. Each is given Flask's `BlueprintSetupState`.
         self._deferred: list[Value] = []
         self.slots["name"] = given.at(0, "name")
+        self.router.options["name"] = [self.slots["name"]]
         self.slots["subdomain"] = given.get(6, "subdomain") or NONE
         self.slots["url_prefix"] = given.at(5, "url_prefix")
         self.follow_prefix(self.slots["url_prefix"])
@@ -227,6 +228,8 @@ class Blueprint(Scaffold):
         match name:
             case "before_app_request":
                 return Builtin(self._before_app_request)
+            case "app_errorhandler":
+                return Builtin(lambda _, given: Builtin(partial(self._app_errorhandler, given.at(0, "code"))))
             case "record" | "record_once":
                 return Builtin(lambda _, given: self._defer(given.at(0, "func")))
         return super().member(vm, name, this)
@@ -258,6 +261,14 @@ class Blueprint(Scaffold):
         self._deferred.append(function)
         return function
 
+    def _app_errorhandler(self, key: Value, vm: Machine, decorated: Arguments) -> Value:
+        def add(vm: Machine, state: Arguments) -> Value:
+            register = vm.member(vm.member(state.at(0), "app"), "register_error_handler")
+            return vm.call(register, key, decorated.at(0))
+
+        self._defer(Builtin(add))
+        return decorated.at(0)
+
     def _before_app_request(self, vm: Machine, given: Arguments) -> Value:
         function = given.at(0, "f")
 
@@ -280,7 +291,21 @@ def add_routes(
             for piece in pieces:
                 route = Route(piece=piece, methods=methods, handler=handler, middleware=middleware)
                 route.is_selective, route.is_hidden = is_selective(piece, given), not is_set(shown)
+                route.options = view_options(one, given)
                 recorder.add(router, route, conditions)
+
+
+def error_method(router: Router, name: str) -> Value | None:
+    """Return `errorhandler` or `register_error_handler`. They record a code or a class, and a function."""
+
+    def record(key: Value, function: Value) -> Value:
+        router.options.setdefault("errors", []).append(Seq([key, function]))
+        return function
+
+    if name == "errorhandler":
+        return Builtin(lambda _, given: Builtin(lambda _, decorated: record(given.at(0), decorated.at(0))))
+    is_call = name == "register_error_handler"
+    return Builtin(lambda _, given: record(given.at(0), given.at(1, "f"))) if is_call else None
 
 
 def decorator(vm: Machine, register: Handler) -> Value:

@@ -14,6 +14,7 @@ from unwind_analysis.evaluate.values import (
     Const,
     Library,
     Obj,
+    Seq,
     Unknown,
     Value,
     innermost_function,
@@ -29,6 +30,7 @@ METHOD_VIEWS = (
     *("apiflask.views.MethodView", "flask_apispec.MethodResource", "flask_apispec.views.MethodResource"),
     *(f"flask_{name}.Resource" for name in ("restful", "restx", "restplus", "restx.resource")),
 )
+_RULE_OPTIONS = ("endpoint", "resource_class_args", "resource_class_kwargs")
 _EMPTY_BASES = ("object", "abc.ABC", "typing.Generic", "typing.Protocol")
 
 
@@ -43,23 +45,36 @@ class Answer(NamedTuple):
 class ClassView(Builtin):
     """What `as_view` gives. It wraps one of the class's handlers, so that decorators see a function in it."""
 
-    def __init__(self, vm: Machine, cls: Class, name: Value) -> None:
+    def __init__(self, vm: Machine, cls: Class, given: Arguments) -> None:
         found = (_attribute(vm, cls, one) for one in (*VERBS, "dispatch_request"))
         super().__init__(
             lambda *_: Unknown("it is a response"), next(filter(innermost_function, found), None)
         )
         self.cls = cls
-        self.slots.update({"view_class": cls, "__name__": name})
+        self.given = given
+        self.slots.update({"view_class": cls, "__name__": given.at(1, "name")})
 
 
 def as_view(vm: Machine, given: Arguments) -> Value:
     cls = given.at(0)
-    return ClassView(vm, cls, given.at(1, "name")) if isinstance(cls, Class) else cls
+    return ClassView(vm, cls, given) if isinstance(cls, Class) else cls
 
 
 def view_name(vm: Machine, view: Value) -> str | None:
     """Return the endpoint that a rule gets if it names none."""
     return text_of(vm.member(_class_view(view) or innermost_function(view) or view, "__name__"))
+
+
+def view_options(view: Value, given: Arguments) -> dict[str, Value]:
+    """Return what a request needs beyond the handler: the view, and the class with its arguments."""
+    options = {"view": view} | {name: given.named[name] for name in _RULE_OPTIONS if name in given.named}
+    if len(given.positional) > 2:
+        options["endpoint"] = given.positional[1]
+    if made := _class_view(view):
+        named = Obj(is_map=True, slots={k: one for k, one in made.given.named.items() if k != "name"})
+        options |= {"class": made.cls, "name": made.slots["__name__"], "resource_class_kwargs": named}
+        options["resource_class_args"] = Seq(made.given.positional[2:])
+    return {**options, "class": view} if isinstance(view, Class) else options
 
 
 def answers(recorder: Recorder, view: Value, listed: Value, written: ir.Node | None) -> list[Answer]:

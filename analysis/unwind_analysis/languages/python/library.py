@@ -15,6 +15,7 @@ from unwind_analysis.evaluate.values import (
     Closure,
     Const,
     Handler,
+    Library,
     Many,
     Maybe,
     Native,
@@ -196,6 +197,19 @@ def _substitute(pattern: str, replacement: str, text: str) -> str:
     return common.compile_safely(pattern, re.NOFLAG, text).sub(replacement, text)
 
 
+def _find_all(pattern: str, text: str) -> list[object]:
+    return common.compile_safely(pattern, re.NOFLAG, text).findall(text)
+
+
+def pattern_method(compiled: Library, name: str) -> Value | None:
+    """Return a method of a regular expression that has no flags."""
+    given = compiled.origin.arguments if compiled.path == "re.compile()" and compiled.origin else None
+    if given is None or len(given.positional) != 1 or given.named:
+        return None
+    methods: dict[str, Callable[..., object]] = {"sub": _substitute, "findall": _find_all}
+    return common.pure_method(methods.get(name), given.at(0))
+
+
 FUNCTIONS: dict[str, Handler] = {
     **dict.fromkeys(("list", "tuple", "iter"), _as_list),
     **dict.fromkeys(
@@ -247,4 +261,5 @@ FUNCTIONS: dict[str, Handler] = {
     "typing.cast": lambda vm, given: given.at(1),
     "asyncio.run": common.first_argument,
     "re.sub": common.pure(_substitute),
+    "re.findall": common.pure(_find_all),
 }

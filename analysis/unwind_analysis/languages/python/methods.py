@@ -124,6 +124,8 @@ def operate(vm: Machine, operator: str, operands: list[Value]) -> Value | None:
             return vm.item(yielded, Const(0))
         case "enter", [manager]:
             return manager
+        case "iterate", [Const(str() as text) as whole] if vm.reads_details:
+            return vm.new_list([derive(letter, [whole]) for letter in text])
         case "iterate", [Class() as cls]:
             classes.prepare(vm, cls)
             listed: list[Value] = [one for one in cls.slots.values() if isinstance(one, EnumMember)]

@@ -46,7 +46,7 @@ class PythonSemantics(Semantics):
         self._searching: set[tuple[Module, str]] = set()
 
     def start(self, vm: Machine) -> None:
-        self._resolver.libraries = {path.partition(".")[0] for path in vm.library}
+        self._resolver.libraries = {path.partition(".")[0] for path in vm.library} | vm.packages
         for path in fields.FIELD_FUNCTIONS if vm.reads_details else ():
             # Models read these calls. A new instance still gets its defaults from them.
             vm.library.pop(path, None)
@@ -106,7 +106,7 @@ class PythonSemantics(Semantics):
 
     def builtin_member(self, vm: Machine, owner: Value, name: str) -> Value | None:
         if isinstance(owner, Library):
-            return system.value_at(f"{owner.path}.{name}")
+            return system.value_at(f"{owner.path}.{name}") or library.pattern_method(owner, name)
         return methods.member(vm, owner, name)
 
     def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:

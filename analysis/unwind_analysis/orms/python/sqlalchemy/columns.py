@@ -64,7 +64,7 @@ def read_column(vm: Machine, name: str, at: ir.Site, made: Value | None, form: F
     field = _field(
         vm, name, at, given, form, is_nullable=not (is_annotated and form and not form.is_optional)
     )
-    return field._replace(call=made and site_of(made))
+    return field._replace(call=site_of(made) if made else None)
 
 
 def read_model_field(vm: Machine, name: str, at: ir.Site, assigned: Value | None, form: Form) -> Field:

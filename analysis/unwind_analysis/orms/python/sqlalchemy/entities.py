@@ -1,10 +1,10 @@
 """Find every mapping in a project, and join them into entities."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.detail.session import Session
@@ -65,22 +65,31 @@ def entities_of(session: Session) -> list[Entity]:
 
 
 def _all_mappings(session: Session) -> list[Mapping]:
-    def files(patterns: tuple[re.Pattern[bytes], ...]) -> list[str]:
-        paths = {path for pattern in patterns for path in session.memory.matching(pattern)}
-        return sorted(path for path in paths if not _COPIES.search(path))
-
+    declaring = _files(session, _SIGNS)
+    declaring += _named_like_tests(session, declaring)
     return [
-        mapping
-        for reader, patterns in ((_imperative_in, _IMPERATIVE), (_declared_in, _SIGNS))
-        for path in files(patterns)
-        for mapping in session.memo((reader.__name__, path), partial(_listed, reader, session, path), [])
+        *(one for path in _files(session, _IMPERATIVE) for one in _read(session, _imperative_in, path)),
+        *(one for path in declaring for one in _read(session, _declared_in, path)),
     ]
 
 
-def _listed(
-    reader: Callable[[Session, str], Iterator[Mapping | None]], session: Session, path: str
+def _files(session: Session, patterns: tuple[re.Pattern[bytes], ...]) -> list[str]:
+    paths = {path for pattern in patterns for path in session.memory.matching(pattern)}
+    return sorted(path for path in paths if not _COPIES.search(path))
+
+
+def _named_like_tests(session: Session, declaring: list[str]) -> list[str]:
+    """Among models, `lab_test.py` is one more, unless it has tests."""
+    memory, folders = session.memory, sorted(set(map(posixpath.dirname, declaring)))
+    paths = (posixpath.join(folder, name) for folder in folders for name in memory.entries(folder) or ())
+    texts = {path: memory.text(path) or b"" for path in paths if path.endswith("_test.py")}
+    return [path for path, text in texts.items() if b"__tablename__" in text and b"def test" not in text]
+
+
+def _read(
+    session: Session, reader: Callable[[Session, str], Iterator[Mapping | None]], path: str
 ) -> list[Mapping]:
-    return list(filter(None, reader(session, path)))
+    return session.memo((reader.__name__, path), lambda: [one for one in reader(session, path) if one], [])
 
 
 def _declared_in(session: Session, path: str) -> Iterator[Mapping | None]:

@@ -11,7 +11,6 @@ from unwind_analysis.detail.session import Session
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
-    Applied,
     Arguments,
     Class,
     Closure,
@@ -25,6 +24,7 @@ from unwind_analysis.orms.python.sqlalchemy import columns, links, tables
 from unwind_analysis.orms.python.sqlalchemy.columns import Field
 from unwind_analysis.orms.python.sqlalchemy.links import Link
 from unwind_analysis.orms.python.sqlalchemy.mixins import library_fields
+from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.typings.python.declarations import attributes_of, last_name, made_with
 from unwind_analysis.typings.python.forms import Form, take_apart
 
@@ -89,7 +89,12 @@ def annotation_of(session: Session, owner: Class, name: str) -> Value | None:
     if isinstance(function := session.vm.read(owner, name), Closure):
         body = session.vm.enter(function.node.at.path, function.node.body)
         written = body.full_type if body else None
-    return session.vm.eval(written, session.types.scope_of(owner)) if written else None
+    if written is None:
+        return None
+    # A type that differs with Python's version is stored in the same way.
+    return next(
+        (one for _, one in alternatives(session.vm.eval(written, session.types.scope_of(owner)))), None
+    )
 
 
 def is_relationship(value: Value | None) -> bool:
@@ -122,7 +127,7 @@ def _read_class(session: Session, cls: Class) -> Mapping | None:
         mapping,
         fields=tuple(distinct.values()),
         links=tuple(one for one in found if isinstance(one, Link)),
-        parent=above and mapping_of(session, above),
+        parent=mapping_of(session, above) if above else None,
     )
     options = tables.directive(vm, cls, "__table_args__")
     return _constrained(vm, mapping, options.items if isinstance(options, Seq) else [])
@@ -157,9 +162,10 @@ def _attributes(session: Session, cls: Class, inherited: list[Class]) -> Iterato
 def _within_mapped(vm: Machine, annotation: Value) -> tuple[Form, bool]:
     """Return the type of a column's values, and whether `Mapped` stood around it."""
     form = take_apart(vm, annotation)
-    if last_name(form.base) == "Mapped" and isinstance(form.bare, Applied):
-        return take_apart(vm, form.arguments[0]), True
-    return form, False
+    is_mapped = last_name(form.base) == "Mapped"
+    form = take_apart(vm, form.arguments[0]) if is_mapped and form.arguments else form
+    # A generic of a type that is not known has lost its argument.
+    return form._replace(is_optional=form.is_optional or form.name == "typing.Optional"), is_mapped
 
 
 def _constrained(vm: Machine, mapping: Mapping, constraints: list[Value]) -> Mapping:

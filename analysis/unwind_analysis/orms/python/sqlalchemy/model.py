@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from unwind_analysis.detail.chains import receiver_of, site_of
 from unwind_analysis.detail.model import Direction, Model
+from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Shaped
 from unwind_analysis.evaluate.calls import origin_of_call
 from unwind_analysis.evaluate.values import Applied, Arguments, Class, Library, Unknown, Value, is_none
@@ -48,6 +49,10 @@ class SqlAlchemy(Model):
         "Reflected tables; tables that libraries add; classes made in functions; queries of single columns"
     )
 
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.vm.packages |= {"sqlalchemy", "flask_sqlalchemy", "sqlmodel"}
+
     def entities(self) -> Iterable[Entity]:
         return entities_of(self.session)
 
@@ -81,7 +86,7 @@ class SqlAlchemy(Model):
         if not isinstance(made, Library) or at is None:
             return None
         annotation = made.declared and self.unwrap(made.declared())
-        form = annotation and take_apart(self.vm, annotation)
+        form = take_apart(self.vm, annotation) if annotation else None
         return columns.read_column(self.vm, "", at, made, form).column.schema
 
     def member(self, value: Library | Unknown) -> Value | None:

@@ -6,7 +6,7 @@ from unwind_analysis.detail.chains import chain_of, number_of, texts_of
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Arguments, Class, Const, Library, Obj, Value
-from unwind_analysis.typings.python.declarations import made_with
+from unwind_analysis.typings.python.declarations import last_name, made_with
 from unwind_analysis.typings.python.forms import LITERAL, Form
 from unwind_analysis.typings.python.records import enum_members
 from unwind_model.spec import FieldType
@@ -82,14 +82,12 @@ def of_sql_type(vm: Machine, value: Value, given: Arguments | None = None, depth
 
 def of_python_type(vm: Machine, form: Form) -> Stored:
     if isinstance(form.base, Class):
-        return _of_enum(vm, Arguments([form.base])) if is_enum(vm, form.base) else Stored()
+        if enum_members(vm, form.base) is not None:
+            return _of_enum(vm, Arguments([form.base]))
+        return Stored(_PYTHON_TYPES.get(last_name(classes.foreign_base(vm, form.base)), "unknown"))
     if form.name == LITERAL:
         return Stored("enum", states=tuple(text for one in form.arguments for text in texts_of(one)))
     return Stored(_PYTHON_TYPES.get(form.name.rpartition(".")[2], "unknown"))
-
-
-def is_enum(vm: Machine, value: Value) -> bool:
-    return isinstance(value, Class) and enum_members(vm, value) is not None
 
 
 def with_values_of(vm: Machine, stored: Stored, enum: Value) -> Stored:
