@@ -59,8 +59,16 @@ def _probed_levels(notes: Notes, anonymous: Notes, askers: list[Step]) -> dict[S
             is_doubtful = step.is_opaque or not is_identified or (is_refused and step.is_handler)
             levels[step] = "unknown" if is_doubtful else "optional"
     if "required" in levels.values():
-        return {step: level for step, level in levels.items() if level == "required" or step.schemes}
-    return levels
+        # What the probe did not reach can only ask for more, as after a guard that is declared.
+        reached = {(step.name, step.at) for step in anonymous.steps}
+        return {
+            step: level
+            for step, level in levels.items()
+            if level == "required" or (step.schemes and (step.name, step.at) in reached)
+        }
+    # To use the user that an earlier step has found is no guard.
+    is_found = any(step.schemes for step in notes.steps)
+    return {s: level for s, level in levels.items() if level != "optional" or s.schemes or not is_found}
 
 
 def _refuses(notes: Notes, step: Step, *, is_probe: bool = False) -> bool:

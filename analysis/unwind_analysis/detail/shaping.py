@@ -74,7 +74,12 @@ def _object(session: Session, value: Obj, at: ir.Site | None, above: tuple[Value
     properties = []
     for name, held, key_at, is_sure in entries_of(session.vm, value):
         if not isinstance(held, Closure | Bound) and not (value.cls and name.startswith(("_", "<", "#"))):
-            schema = shape_of(session, held, key_at or at, above)
+            options = held.options if isinstance(held, Choice) else (((), held),)
+            sent = tuple(one for one in options if not session.vm.language.is_left_out(one[1]))
+            is_sure &= len(sent) == len(options)
+            schema = shape_of(
+                session, held if len(sent) == len(options) else Choice(sent), key_at or at, above
+            )
             # The field is there because this code puts it there, and its type is as sure as its source.
             source = schema.get(schemas.EVIDENCE) or schemas.evidence_of(schema) or evidence
             own = evidence._replace(at=key_at) if key_at else source

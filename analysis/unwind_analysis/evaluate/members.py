@@ -211,7 +211,13 @@ def column(vm: Machine, pairs: list[Value], position: int) -> list[Value]:
 
 def copy_entries(vm: Machine, target: Obj, source: Value) -> None:
     if not (isinstance(source, Const) and not source.assumed):
-        add_pairs(vm, target, entries(vm, source))
+        was_open, pairs = target.is_open, entries(vm, source)
+        add_pairs(vm, target, pairs)
+        if vm.reads_details and pairs and isinstance(pairs[-1], Many):
+            # What the copy is not seen to have is the source's, unless something else may have given it.
+            behind = source.prototype if isinstance(source, Obj) else source
+            if not isinstance(target.prototype, Obj):
+                target.prototype = behind if isinstance(behind, Symbol) and not was_open else None
 
 
 def add_pairs(vm: Machine, target: Obj, pairs: list[Value]) -> None:

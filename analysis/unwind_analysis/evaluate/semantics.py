@@ -149,6 +149,10 @@ class Semantics(ABC):
         """Give a value its declared type for a request, or return None for the shared rules."""
         return None
 
+    def is_left_out(self, value: Value) -> bool:
+        """Say whether a field with this value is missing from JSON."""
+        return False
+
     def is_true(self, scalar: ir.Scalar) -> bool:
         return bool(scalar)
 

@@ -102,7 +102,7 @@ class FastifyContext(NodeRouter):
         has_options = len(given.positional) > 2 or isinstance(given.at(1), Obj)
         if len(given.positional) > 1:
             stack = layers(given, 1 + has_options) or option_layers(vm, given, 1, "handler")
-            options = given if has_options else Arguments()
+            options = given if has_options else Arguments(types=given.types)
             self._add(vm, verb, self.pieces(given.at(0)), self.split_handler(stack)[1], options, 1)
         return this
 
@@ -163,7 +163,7 @@ class FastifyContext(NodeRouter):
 
     def _route(self, this: Value, vm: Machine, given: Arguments) -> Value:
         def add(options: Value) -> Value:
-            own = Arguments([options], written=given.written)
+            own = Arguments([options], written=given.written, types=given.types)
             has_url = not isinstance(options, Obj) or "url" in options.slots
             pieces = self.pieces(vm.member(options, "url" if has_url else "path"))
             handler = self.split_handler(option_layers(vm, own, 0, "handler"))[1]
@@ -186,7 +186,7 @@ class FastifyContext(NodeRouter):
         for route in self.add_routes(verb, pieces, [], handler):
             route.is_selective = is_on(vm, options, "constraints") or is_on(vm, options, "version")
             route.is_hidden = is_on(vm, vm.member(options, "schema"), "hide")
-            route.options["options"] = options
+            route.options = {"options": options, **({"types": given.types} if given.types else {})}
             self._routes.append((route, own))
             self._chain(route, own)
 

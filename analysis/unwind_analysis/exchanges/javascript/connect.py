@@ -40,7 +40,7 @@ class Connect(Model):
         given, exchange = arguments.positional, self.vm.exchange
         if not given:
             return None
-        if isinstance(callee, Library) and innermost_function(given[0]) and _WRAPPERS.fullmatch(callee.path):
+        if isinstance(callee, Library) and _WRAPPERS.fullmatch(callee.path):
             return given[0]
         if exchange is None:
             return None

@@ -38,6 +38,7 @@ _RESULTS: list[tuple[re.Pattern[str], Schema]] = [
         re.compile(r"(JSON\.stringify|nanoid\.nanoid|.*\.(toString|toFixed|toLocale\w*String))\(\)"),
         schemas.STRING,
     ),
+    (re.compile(r"(stoker/http-status-phrases|http-status-codes\.ReasonPhrases)\.\w+"), schemas.STRING),
 ]
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,15}")
 _TEXT_RESULTS = ("toString", "toFixed", "toLowerCase", "toUpperCase", "trim")
@@ -91,6 +92,18 @@ class Conversions(Model):
         result = unless_thrown(lambda: self.vm.call(method))
         is_new = isinstance(result, Obj) and not members.find_member(self.vm, result, "toJSON")
         return self.session.shape(result) if result and is_new else {}
+
+
+class Spreads(Model):
+    name = "javascript-spreads"
+    title = "Spreads of an input"
+    covers = "Fields that are read from `{ ...req.body }`, or from the rest of a destructuring"
+    omits = "An object into which several unknown ones are spread"
+
+    def member(self, value: Library | Unknown) -> Value | None:
+        owner, name = receiver_of(value)
+        source = owner.prototype if type(owner) is Obj else None
+        return source.member(self.vm, name) if isinstance(source, Input) else None
 
 
 def _convert(value: Value, schema: Schema) -> Value | None:

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import ClassVar
 
 from unwind_analysis import ir
 from unwind_analysis.detail.credentials import may_check_access
@@ -27,6 +28,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.exchanges.javascript.errors import as_error
+from unwind_analysis.exchanges.javascript.request_types import declare_request_type
 from unwind_analysis.exchanges.javascript.statuses import Statuses
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.routing.records import Callee
@@ -56,6 +58,9 @@ class Next(Part):
 
 class Cycle(ABC):
     """The steps run one after the other, and not within one another's `next`."""
+
+    # The statuses of the handlers that the framework itself supplies, by their names.
+    own_handlers: ClassVar[dict[str, int]] = {}
 
     def __init__(self, exchange: Exchange) -> None:
         self.exchange = exchange
@@ -88,6 +93,7 @@ class Cycle(ABC):
                 self.run(value)
             if exchange.is_stopped_by(step):
                 return
+        declare_request_type(exchange, exchange.handler)
         self._answer(handler)
 
     def run(self, middleware: Value) -> None:
@@ -126,7 +132,10 @@ class Cycle(ABC):
                 step.is_opaque = True
             handler = innermost_function(handler) or handler
         with exchange.step(callee, is_handler=True):
-            self.run(handler)
+            if callee.value is None and callee.name in self.own_handlers:
+                exchange.respond(Reply(self.own_handlers[callee.name]))
+            else:
+                self.run(handler)
 
     def _on_error(self, thrown: Value, at: ir.Site | None) -> None:
         exchange, step = self.exchange, self.exchange.current

@@ -4,7 +4,7 @@ import re
 from typing import ClassVar
 
 from unwind_analysis.detail.chains import arguments_of, flag_of, option_of, receiver_of
-from unwind_analysis.detail.exchange import Exchange
+from unwind_analysis.detail.exchange import Exchange, statuses_of
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Reply, Shaped, unknown
 from unwind_analysis.evaluate import classes
@@ -176,7 +176,10 @@ class FastifyCycle(Cycle):
         self.reply.sent = sent
 
     def default_reply(self, status: Value | None, error: Value) -> Reply:
-        text = Shaped(schemas.STRING)
+        vm, text = self.vm, Shaped(schemas.STRING)
+        declared = option_of(vm, option_of(vm, self.exchange.option("options"), "schema"), "response")
+        if any(option_of(vm, declared, key) for key in (*statuses_of(status), "4xx", "default")):
+            return Reply(status)
         return Reply(status, Obj(slots={"statusCode": Const(500), "error": text, "message": text}))
 
     def _answer_with(self, function: Value, *given: Value) -> None:
@@ -184,7 +187,7 @@ class FastifyCycle(Cycle):
         reply.sent = []
         result = exchange.call(vm.bind(function, INSTANCE), *given)
         returned = [(vm.conditions + when, one) for when, one in (alternatives(result) if result else ())]
-        exits = [conditions for conditions, _ in returned]
+        exits = [*(conditions for conditions, _ in returned), *reply.sent]
         for conditions, body in returned:
             with vm.under(conditions):
                 if _is_error(vm, body):

@@ -162,6 +162,8 @@ class Context(Incoming):
 class KoaCycle(Onion):
     """Its error handlers are the middleware that awaits `next()` within a `try`."""
 
+    own_handlers: ClassVar[dict[str, int]] = {"redirect": 301}
+
     def __init__(self, exchange: Exchange) -> None:
         super().__init__(exchange)
         self.context = Context(self)

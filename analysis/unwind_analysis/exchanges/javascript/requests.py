@@ -80,7 +80,9 @@ class Locals(Part):
                 return Builtin(lambda *_: exchange.identity())
             case "isUnauthenticated":
                 return Builtin(lambda *_: negate(vm, exchange.identity()))
-        return exchange.identity() if _IDENTITY.fullmatch(name) else None
+        # After a login in this very request, the user is there whatever the client had before.
+        is_asked = _IDENTITY.fullmatch(name) and all(step.level != "none" for step in exchange.notes.steps)
+        return exchange.identity() if is_asked else None
 
 
 class SessionData(Part):

@@ -11,6 +11,8 @@ from unwind_analysis.evaluate.values import Choice, Conditions, Const, Value
 
 OK = Const(200)
 
+_CALLBACK = "if a callback runs"
+
 
 class Setting(NamedTuple):
     """A status or a body, with the conditions under which it was set."""
@@ -36,7 +38,7 @@ class Statuses:
         """Return the status that holds here. One that was set on the way to another of `exits` does not."""
         found = self._holding(exits)
         values = [one.value for one in found]
-        if not _is_certain(found, self._exchange.vm.conditions):
+        if not _is_certain(found, self._exchange.vm.conditions, exits):
             values.append(default)
         return values[0] if len(values) == 1 else Choice(tuple(((), one) for one in values))
 
@@ -84,10 +86,12 @@ def is_failure(status: Value | None) -> bool:
     return all(one[0] in "45" for one in statuses_of(status))
 
 
-def _is_certain(found: list[Setting], here: Conditions) -> bool:
-    """Say whether one of them must have been set: on the way here, or in either arm of a branch."""
+def _is_certain(found: list[Setting], here: Conditions, exits: Sequence[Conditions]) -> bool:
+    """Say whether one was set on the way here, in a callback, or in each arm of a branch that goes on."""
+    arms = [*exits, *(one.conditions for one in found)]
     return any(
-        is_implied(one.conditions, here) or contradicts(one.conditions[-1:], other.conditions[-1:])
+        is_implied(one.conditions, here)
+        or any(each.wording == _CALLBACK and each not in here for each in one.conditions)
+        or any(contradicts(one.conditions[-1:], other[-1:]) for other in arms)
         for one in found
-        for other in found
     )

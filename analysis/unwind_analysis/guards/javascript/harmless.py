@@ -42,6 +42,11 @@ _HONO = re.compile(
     r"|secure-headers|request-id|powered-by|trailing-slash|context-storage|jsx-renderer|method-override"
     r"|serve-static|bun|deno|cloudflare-workers)\b"
 )
+# Packages for these jobs are too many to list.
+_BY_NAME = re.compile(
+    r"(?!.*(auth|token|jwt|guard))(.*-)?(request-?id|correlation-id|response-time|logger|logging|cors"
+    r"|body-?parser|helmet|favicon|compress(ion)?|sanitizer?|metrics|i18n)(-middleware)?"
+)
 _PACKAGE = re.compile(r"(@[\w.-]+/)?[\w-]+")
 # These belong to a package on the list, but hold the project's code or check what the request has.
 _EXCEPTIONS = re.compile(r"^express(\(|\.Router)|\.(makeInvoker|inject|validator)\(")
@@ -57,5 +62,6 @@ class Harmless(Model):
 
     def middleware(self, exchange: Exchange, value: Library) -> bool:
         package = _PACKAGE.match(value.path)
-        is_listed = (package and package[0] in _PACKAGES) or _HONO.match(value.path)
+        is_listed = package and (package[0] in _PACKAGES or _BY_NAME.fullmatch(package[0]))
+        is_listed = is_listed or _HONO.match(value.path)
         return bool(is_listed) and not _EXCEPTIONS.search(value.path)

@@ -18,6 +18,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.exchanges.javascript.express import Request
+from unwind_analysis.exchanges.javascript.koa import KoaRequest
 from unwind_analysis.exchanges.javascript.requests import sample_path
 from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes.contract import BASIC, BEARER, UNKNOWN_SCHEME, Scheme
@@ -97,7 +98,7 @@ class GuardMiddleware(Model):
             option_of(self.vm, options, key) for key in ("getToken", "cookie", "headerName")
         )
         if getter and innermost_function(getter):
-            exchange.call(getter, Request(exchange))
+            exchange.call(getter, _stand_in(exchange))
             return [] if exchange.current.schemes else [UNKNOWN_SCHEME]
         name = text_of(option_of(self.vm, cookie, "key") or cookie)
         first = Scheme("apiKey", "header", text_of(header)) if text_of(header) else usual
@@ -122,3 +123,12 @@ class GuardMiddleware(Model):
             return truth(vm, vm.call(vm.member(rule, "test"), Const(path))).guess
         text = text_of(rule)
         return None if text is None else (text.rstrip("/") or "/") == path
+
+
+def _stand_in(exchange: Exchange) -> Value:
+    """Return as much of a request, or of Koa's context, as a token can be taken from."""
+    if exchange.framework != "koa":
+        return Request(exchange)
+    context = KoaRequest(exchange)
+    context.slots |= {"request": context, "cookies": exchange.input("cookie")}
+    return context

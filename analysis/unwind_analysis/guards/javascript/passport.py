@@ -105,6 +105,7 @@ class Passport(Model):
             )
         elif is_login:
             # A login refuses wrong credentials, but it asks for none that a client would have beforehand.
+            exchange.demand(self.name, "none")
             is_local = any(kind == "local" for name in names for kind, _ in _strategies(self.session, name))
             exchange.promise(Reply(refusal if is_local else 302))
         if option_of(self.vm, options, "successRedirect") or option_of(
@@ -163,21 +164,27 @@ def _registrations(session: Session) -> Iterator[tuple[str | None, str, str]]:
     texts = [(memory.text(path) or b"").decode(errors="replace") for path in paths]
     unnamed, named = [], []
     for text in texts:
-        kinds = {
-            word: _DEFAULT_NAMES.get(package, package)
-            for names, package in _IMPORT.findall(text)
-            for word in re.findall(r"[\w$]+", names)
-        }
+        kinds = _kinds_in(text)
         own = [*_USE.findall(text), *((alias, made) for made, alias in _NEST.findall(text))]
         for alias, made in own:
-            built = re.search(rf"\b{re.escape(made)}\s*=\s*new\s+([\w$.]+)", text)
-            cls = built[1] if built else made
-            if kind := kinds.get(cls.partition(".")[0]):
-                named.append((alias, "digest" if "Digest" in cls else kind, text))
+            maker = re.compile(rf"\b{re.escape(made.rpartition('.')[2])}\s*[=:]\s*new\s+([\w$.]+)")
+            places = ((cls, other) for other in (text, *texts) for cls in maker.findall(other))
+            cls, home = (made, text) if made.partition(".")[0] in kinds else next(places, (made, text))
+            if kind := _kinds_in(home).get(cls.partition(".")[0]):
+                named.append((alias, "digest" if "Digest" in cls else kind, home))
         # A file that names its strategies is the last place to look for one that has its default name.
         unnamed += [(bool(own), kind, text) for kind in dict.fromkeys(kinds.values())]
     yield from named
     yield from ((None, kind, text) for _, kind, text in sorted(unnamed, key=lambda one: one[0]))
+
+
+def _kinds_in(text: str) -> dict[str, str]:
+    """Return the kind of strategy that each imported name stands for."""
+    return {
+        word: _DEFAULT_NAMES.get(package, package)
+        for names, package in _IMPORT.findall(text)
+        for word in re.findall(r"[\w$]+", names)
+    }
 
 
 def _extracted(found: re.Match[str]) -> Scheme:

@@ -191,6 +191,10 @@ class JavaScriptSemantics(Semantics):
             return str(scalar).lower()
         return str(int(scalar)) if isinstance(scalar, float) and scalar.is_integer() else str(scalar)
 
+    def is_left_out(self, value: Value) -> bool:
+        """Unlike `null`, `undefined` has no source."""
+        return isinstance(value, Const) and value.value is None and not value.sources
+
     def key(self, value: Const) -> Hashable:
         return self.spell(value)
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from typing import ClassVar
 
 from unwind_analysis.detail.chains import arguments_of, entries_of, flag_of, option_of
 from unwind_analysis.detail.exchange import Exchange
@@ -46,6 +47,8 @@ _STOKER_HOOK = ("stoker/openapi.defaultHook", "stoker/openapi/default-hook")
 
 
 class HonoCycle(Onion):
+    own_handlers: ClassVar[dict[str, int]] = {"the OpenAPI document": 200}
+
     def __init__(self, exchange: Exchange) -> None:
         super().__init__(exchange)
         self._web = exchange.session.model(Web)
