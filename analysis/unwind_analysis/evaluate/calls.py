@@ -154,8 +154,8 @@ def _evaluate_arguments(vm: Machine, node: ir.Call, scope: Scope) -> Arguments:
                 else vm.eval(argument.value, scope)
             )
         else:
-            named = Obj(is_map=True)
-            members.copy_entries(vm, named, vm.eval(argument.value, scope))
+            named, arguments.spread = Obj(is_map=True), vm.eval(argument.value, scope)
+            members.copy_entries(vm, named, arguments.spread)
             arguments.named.update((str(name), value) for name, value in named.slots.items())
             arguments.is_open = arguments.is_open or named.is_open
     return arguments

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
@@ -18,6 +19,7 @@ from unwind_analysis.evaluate.values import (
     Library,
     Native,
     Obj,
+    Origin,
     Scope,
     Seq,
     Unknown,
@@ -132,6 +134,8 @@ def find_above(vm: Machine, above: Above, name: str) -> Value:
             return Builtin(lambda _, arguments: _construct_base(vm, this, line, arguments))
         if found := native_member(vm, this, name):
             return found
+    if vm.reads_details and (base := next((one for one in line if isinstance(one, Library)), None)):
+        return Library(f"{base.path}.{name}", origin=Origin(this, name))
     return Unknown(f"`{name}` is inherited from a library")
 
 
@@ -201,6 +205,8 @@ def _construct_base(vm: Machine, instance: Obj, line: list[Value], arguments: Ar
     else:
         if foreign := next((base for base in line if isinstance(base, Library)), None):
             vm.construct_foreign(instance, foreign, arguments)
+            if initialise := vm.class_methods.get(f"{foreign.path}.{vm.language.constructor}"):
+                initialise(vm, replace(arguments, positional=[instance, *arguments.positional]))
         if vm.language.passes_self:
             # Libraries' data classes keep their named arguments as members.
             instance.slots.update(arguments.named.items())

@@ -334,6 +334,8 @@ class Arguments:
     written: list[ir.Node | None] = field(default_factory=list)
     is_open: bool = False
     types: Postponed | None = None
+    # What gave the named arguments that are not known, as in `Order(**body)`.
+    spread: Value | None = None
 
     def get(self, position: int | None, name: str | None = None) -> Value | None:
         if position is not None and position < len(self.positional):

@@ -18,15 +18,18 @@ from unwind_analysis.evaluate.values import (
     Const,
     Library,
     Native,
+    Postponed,
     Seq,
     Unknown,
     Value,
     is_none,
+    native_of,
 )
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text, receiver_name
 from unwind_analysis.frameworks.starlette import (
     VERBS,
     StarletteRouter,
+    foreign_decorators,
     has_own_convertor,
     http_methods,
     is_hidden,
@@ -44,15 +47,20 @@ _ROUTER_CLASSES = (
 _ROUTER_KEYWORDS = {"prefix", "tags", "dependencies", "routes"}
 _DETAIL_ARGUMENTS = {
     *("responses", "response_model", "response_class", "description", "summary", "openapi_extra"),
-    *("docs_url", "redoc_url", "openapi_url", "root_path", "exception_handlers"),
+    *("docs_url", "redoc_url", "openapi_url", "root_path", "exception_handlers", "default_response_class"),
 }
+_ROUTE_OPTIONS = (
+    *("status_code", "responses", "response_class", "response_model"),
+    *("response_model_include", "response_model_exclude", "response_model_by_alias"),
+)
+_INHERITED_OPTIONS = ("responses", "default_response_class")
 _ROUTER_NAME = re.compile(r"(router|app)$", re.IGNORECASE)
 
 
 class _Dependency(Native):
     def __init__(self, callee: Callee) -> None:
         super().__init__()
-        self.callee = callee
+        self.callee = callee._replace(value=self)
 
 
 class FastApiRouter(StarletteRouter):
@@ -64,6 +72,8 @@ class FastApiRouter(StarletteRouter):
         value = super().create(recorder, framework, given, is_app=is_app)
         value.router.inherited = list(_dependencies(given))
         value.router.is_hidden = is_hidden(given)
+        value.keep(given, *_INHERITED_OPTIONS)
+        value.slots["route_class"] = given.named.get("route_class") or Library("fastapi.routing.APIRoute")
         if not is_app:
             value._prefix = value.slots["prefix"] = given.named.get("prefix") or Const("")
         if not is_app and ("prefix" in given.named or given.is_open):
@@ -102,6 +112,8 @@ class FastApiRouter(StarletteRouter):
                     mount = mount_of(piece, value)
                     mount.middleware, mount.is_hidden = _dependencies(given), is_hidden(given)
                     self.recorder.add(self.router, mount, conditions)
+                    if isinstance(child := native_of(value), FastApiRouter):
+                        child.keep(given, *_INHERITED_OPTIONS)
         return NONE
 
     def _follow_prefix(self, prefix: Value) -> None:
@@ -115,14 +127,16 @@ class FastApiRouter(StarletteRouter):
         return vm.call_with(vm.member(this, "api_route"), Arguments([], named, [], given.is_open))
 
     def _add_api_route(self, vm: Machine, given: Arguments) -> Value:
-        for route in _api_routes(self.recorder, given):
+        for route in _api_routes(self.recorder, given, self.slots["route_class"]):
             self.recorder.add(self.router, route)
         return NONE
 
 
-def _api_routes(recorder: Recorder, given: Arguments) -> list[Record]:
+def _api_routes(recorder: Recorder, given: Arguments, route_class: Value = NONE) -> list[Record]:
     methods = http_methods(given.at(None, "methods"))
     handler = recorder.handler(given.at(1, "endpoint"), given.written[1] if len(given.written) > 1 else None)
+    options = {name: _as_written(given.named[name]) for name in _ROUTE_OPTIONS if name in given.named}
+    options |= {"route_class": route_class, **foreign_decorators(recorder, given.at(1, "endpoint"))}
     return [
         Route(
             piece=piece,
@@ -131,9 +145,18 @@ def _api_routes(recorder: Recorder, given: Arguments) -> list[Record]:
             middleware=_dependencies(given),
             is_hidden=is_hidden(given),
             is_selective=has_own_convertor(piece),
+            options=options,
         )
         for piece in recorder.pieces(given.at(0, "path"), starlette_paths)
     ]
+
+
+def _as_written(value: Value) -> Value:
+    """A subclass that fills in a missing option cannot tell that one which was not evaluated is there."""
+    for _, one in alternatives(value):
+        if isinstance(one, Unknown) and one.origin and isinstance(one.origin.source, Postponed):
+            return one
+    return value
 
 
 def _prefixes(recorder: Recorder, given: Arguments, owner: Router) -> list[Piece]:
@@ -143,7 +166,9 @@ def _prefixes(recorder: Recorder, given: Arguments, owner: Router) -> list[Piece
 
 def _dependencies(given: Arguments) -> tuple[Callee, ...]:
     return tuple(
-        one.callee._replace(conditions=when) if isinstance(one, _Dependency) else Callee("unknown dependency")
+        one.callee._replace(conditions=when)
+        if isinstance(one, _Dependency)
+        else Callee("unknown dependency", value=one)
         for when, one in flattened(given.named.get("dependencies", NONE))
         if not isinstance(one, Const)
     )

@@ -21,6 +21,8 @@ from unwind_analysis.evaluate.values import (
     Library,
     Native,
     Obj,
+    Origin,
+    Seq,
     Unknown,
     Value,
     innermost_function,
@@ -80,6 +82,7 @@ class StarletteRouter(RouterValue):
     def create(cls, recorder: Recorder, framework: str, given: Arguments, *, is_app: bool) -> Self:
         value = cls(recorder, recorder.new_router(framework, is_app=is_app, keeps_trailing_slash=True))
         value.router.wrappers = list(_middleware(given.at(None, "middleware")))
+        value.keep(given, "exception_handlers")
         positional = None if framework != "starlette" else int(is_app)
         value.routes.add(given.get(positional, "routes") or NONE)
         if is_app and "lifespan" in given.named:
@@ -87,6 +90,11 @@ class StarletteRouter(RouterValue):
         for _, function in flattened(given.named.get("on_startup", NONE)):
             value._run_at_start(function)
         return value
+
+    def keep(self, given: Arguments, *names: str) -> None:
+        """Record the arguments that say how the routes below answer."""
+        for name in given.named.keys() & set(names):
+            self.router.options.setdefault(name, []).append(given.named[name])
 
     @property
     def routes(self) -> RouteList:
@@ -119,12 +127,16 @@ class StarletteRouter(RouterValue):
                 return Builtin(lambda _, given: self._on_event(given.at(0), given.at(1, "func")))
             case "add_middleware":
                 return Builtin(lambda _, given: self._wrap(vm, given.at(0, "middleware_class"), given))
+            case "add_exception_handler":
+                return Builtin(lambda _, given: self._on_error(given, given.at(1, "handler")))
+            case "exception_handler":
+                return Builtin(lambda _, given: Builtin(lambda _, f: self._on_error(given, f.at(0))))
             case "middleware":
                 return Builtin(lambda *_: Builtin(lambda _, given: self._wrap(vm, given.at(0), given)))
             case "router" if self.router.is_app:
                 return self
             case "state":
-                return self.slots.setdefault(name, Obj(is_open=True))
+                return self.router.options.setdefault(name, [Obj(is_open=True)])[0]
         return None
 
     def decorator(self, vm: Machine, this: Value, method: str, given: Arguments) -> Value:
@@ -160,8 +172,28 @@ class StarletteRouter(RouterValue):
     def _wrap(self, vm: Machine, middleware: Value, given: Arguments) -> Value:
         written = given.written[0] if given.written else None
         conditions = vm.conditions_since(self.router.born)
-        self.router.wrappers.insert(0, self.recorder.callee(middleware, written, conditions))
+        callee = self.recorder.callee(middleware, written, conditions)
+        self.router.wrappers.insert(0, _with_arguments(callee, middleware, given))
         return middleware
+
+    def _on_error(self, given: Arguments, handler: Value) -> Value:
+        pair = Seq([given.at(0, "exc_class_or_status_code"), handler])
+        self.router.options.setdefault("exception_handlers", []).append(pair)
+        return handler
+
+
+def foreign_decorators(recorder: Recorder, handler: Value) -> dict[str, Value]:
+    """Return the route's option that lists the decorators which were not followed, each with its name."""
+    listed = [one for one in recorder.decorators(handler) if isinstance(one.value, Library | Unknown)]
+    pairs: list[Value] = [Seq([Const(one.name), one.value or NONE]) for one in listed]
+    return {"decorators": Seq(pairs)} if pairs else {}
+
+
+def _with_arguments(callee: Callee, middleware: Value, given: Arguments) -> Callee:
+    """However it is added, a middleware is recorded as the call `Middleware(cls, …)`."""
+    arguments = Arguments([middleware, *given.positional[1:]], given.named)
+    origin = Origin(Library("starlette.middleware.Middleware"), None, arguments)
+    return callee._replace(value=Library("starlette.middleware.Middleware()", origin=origin))
 
 
 def http_methods(listed: Value) -> tuple[str, ...] | None:
@@ -196,6 +228,7 @@ def _routes(recorder: Recorder, given: Arguments) -> list[Record]:
         own = {(m,): recorder.handler(f) for m, f in found.items() if f and (not listed or m in listed)}
         handlers = {tuple(methods): handler for methods, handler in own.items()} or handlers
     middleware = _middleware(given.at(None, "middleware"))
+    options: dict[str, Value] = {"class": endpoint} if isinstance(endpoint, Class) else {}
     return [
         Route(
             piece=piece,
@@ -204,6 +237,7 @@ def _routes(recorder: Recorder, given: Arguments) -> list[Record]:
             middleware=middleware,
             is_hidden=is_hidden(given),
             is_selective=has_own_convertor(piece),
+            options=options | foreign_decorators(recorder, handler.value or NONE),
         )
         for piece in recorder.pieces(given.at(0, "path"), starlette_paths)
         for methods, handler in handlers.items()
@@ -280,7 +314,8 @@ def _install(recorder: Recorder) -> None:
         return value
 
     def middleware(vm: Machine, given: Arguments) -> Value:
-        return _Middleware(recorder.callee(given.at(0, "cls"), given.written[0] if given.written else None))
+        callee = recorder.callee(given.at(0, "cls"), given.written[0] if given.written else None)
+        return _Middleware(_with_arguments(callee, given.at(0, "cls"), given))
 
     vm = recorder.vm
     vm.library["starlette.applications.Starlette"] = partial(make, is_app=True)

@@ -68,7 +68,10 @@ def member(vm: Machine, owner: Value, name: str) -> Value | None:
             return cls
         case Obj() if (held := containers.contents(vm, owner)) and (found := member(vm, held, name)):
             return found
-        case Obj() if name in ("__dict__", "model_dump", "dict"):
+        case Closure() if name == "__annotations__" and vm.reads_details:
+            # It holds only what code puts there.
+            return owner.slots.setdefault(name, Obj(is_map=True, is_open=True))
+        case Obj() if name == "__dict__" or (name in ("model_dump", "dict") and not vm.reads_details):
             copy = Obj(is_map=True, slots=dict(owner.slots))
             return copy if name == "__dict__" else Builtin(lambda *_: copy)
         case Closure(node=node) | Class(node=node) | Bound(Closure(node=node)) if name == "__name__":

@@ -72,6 +72,15 @@ def type_within(
 
 def bindings_of(session: Session, declared: Value) -> dict[Class, Bindings]:
     """Return what the type variables stand for, in a class and in each of its bases."""
+    return _lineage(session, declared)[0]
+
+
+def foreign_bases(session: Session, declared: Value) -> list[Value]:
+    """Return the bases that are not the project's, with their arguments: `RootModel[list[Order]]`."""
+    return [one for one in _lineage(session, declared)[1] if not isinstance(base_of(one), Class)]
+
+
+def _lineage(session: Session, declared: Value) -> tuple[dict[Class, Bindings], list[Value]]:
     vm, found = session.vm, dict[Class, Bindings]()
     pending = [unquoted(vm, declared)]
     for one in pending:
@@ -84,7 +93,7 @@ def bindings_of(session: Session, declared: Value) -> dict[Class, Bindings]:
             arguments = one.arguments if isinstance(one, Applied) else ()
             found[cls] = dict(zip(dict.fromkeys(variables), arguments, strict=False))
             pending += (substituted(base, found[cls]) for base in bases)
-    return found
+    return found, pending
 
 
 def owners_of(vm: Machine, cls: Class) -> list[Class]:

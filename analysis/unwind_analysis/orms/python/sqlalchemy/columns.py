@@ -54,6 +54,19 @@ def column_within(value: Value | None) -> Value | None:
     return made if is_made and last_name(made) in _COLUMNS else None
 
 
+def name_in_code(vm: Machine, made: Value, *, is_key: bool) -> Value | None:
+    """Return a column's `name`, or its `key`: the attribute that it is assigned to."""
+    given, at = made_with(made).get(0, "name"), site_of(made)
+    if text_of(given) and not is_key:
+        return given
+    body = vm.enter(at.path, at.body) if at else None
+    for node in body.statements if body else ():
+        match node:
+            case ir.Assign(ir.Name(name), ir.Call(at=call)) if call == at:
+                return Const(name)
+    return None
+
+
 def read_column(vm: Machine, name: str, at: ir.Site, made: Value | None, form: Form | None = None) -> Field:
     """`form` is the type within `Mapped`. Its notes may hold a `mapped_column` that `made` adds to."""
     given = Arguments()

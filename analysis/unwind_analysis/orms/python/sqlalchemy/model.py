@@ -91,6 +91,8 @@ class SqlAlchemy(Model):
 
     def member(self, value: Library | Unknown) -> Value | None:
         owner, name = receiver_of(value)
+        if name in ("name", "key") and (made := columns.column_within(owner)):
+            return columns.name_in_code(self.vm, made, is_key=name == "key")
         is_query = name == "query" and isinstance(owner, Class) and self._mapping(owner)
         return Rows(self.session, owner) if is_query and isinstance(owner, Class) else None
 

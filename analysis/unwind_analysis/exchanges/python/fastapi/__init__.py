@@ -1,0 +1,1 @@
+"""FastAPI: parameters and dependencies from signatures, and the responses that a route declares."""

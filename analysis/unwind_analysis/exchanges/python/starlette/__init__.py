@@ -1,0 +1,1 @@
+"""Starlette: its request, responses, middleware and error handlers. FastAPI builds on them."""

@@ -1,0 +1,1 @@
+"""Pydantic 1 and 2, and SQLModel's classes as validators."""
