@@ -46,6 +46,10 @@ def _probed_levels(notes: Notes, anonymous: Notes, askers: list[Step]) -> dict[S
     is_refused = notes.has_reached_handler and not anonymous.has_reached_handler
     is_refused |= any(step.is_handler for step in askers) and anonymous.is_refused_unlike(notes)
     stopper = anonymous.steps[-1] if is_refused and not anonymous.has_reached_handler else None
+    # A step that sends some requests without credentials elsewhere may be turning them away.
+    redirecting = {
+        (one.step.name, one.step.at) for one in anonymous.outcomes if one.step and one.status[0] == "3"
+    }
     levels: dict[Step, AuthLevel | None] = {}
     for step in notes.steps:
         if (step.name, step.at) in refusing or (
@@ -57,6 +61,7 @@ def _probed_levels(notes: Notes, anonymous: Notes, askers: list[Step]) -> dict[S
             is_identified = step.schemes or notes.offered or any(s.schemes or s.level for s in notes.steps)
             # Code that fails without a user, and does not say so, relies on a guard that was not found.
             is_doubtful = step.is_opaque or not is_identified or (is_refused and step.is_handler)
+            is_doubtful |= (step.name, step.at) in redirecting and not step.is_handler
             levels[step] = "unknown" if is_doubtful else "optional"
     if "required" in levels.values():
         # What the probe did not reach can only ask for more, as after a guard that is declared.

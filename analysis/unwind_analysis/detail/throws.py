@@ -15,6 +15,7 @@ from unwind_analysis.evaluate.values import (
     Class,
     Conditions,
     Library,
+    Native,
     Obj,
     Scope,
     Seq,
@@ -70,6 +71,9 @@ def is_instance(vm: DetailMachine, value: Value, kind: Value) -> bool:
         return any(is_instance(vm, value, one) for one in kind.items)
     cls = value.cls if isinstance(value, Obj) else value
     line = classes.ancestry(vm, cls) if isinstance(cls, Class) else [value]
+    if isinstance(value, Native) and isinstance(own := vm.language.operate(vm, "ancestry", [value]), Seq):
+        # The language has classes of its own kind.
+        line = own.items
     if not isinstance(kind, Library):
         return kind in line
     if check := vm.library.get(f"{kind.path}.__instancecheck__"):

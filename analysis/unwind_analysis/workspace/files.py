@@ -33,13 +33,15 @@ _MANIFESTS = (
     "spring.factories",
     "org.springframework.boot.autoconfigure.AutoConfiguration.imports",
 )
+# These are never read. That a view is there decides how a Rails action answers.
+_VIEW_SUFFIXES = (".erb", ".haml", ".slim", ".builder", ".rabl", ".jb")
 _LOCK_FILES = frozenset({"Gemfile.lock", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"})
 
 
 class Workspace:
     def __init__(self, root: Path, source_suffixes: tuple[str, ...]) -> None:
         self.root = root.resolve()
-        self._suffixes = source_suffixes + DATA_SUFFIXES
+        self._suffixes = source_suffixes + DATA_SUFFIXES + _VIEW_SUFFIXES
         self._listing = list_files(self.root, self.is_wanted)
         self._buffers: dict[str, Text] = {}
         self._contents: dict[str, Content] = {}

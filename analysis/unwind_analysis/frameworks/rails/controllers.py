@@ -37,20 +37,28 @@ _MACROS = {
     "http_basic_authenticate_with": "http_basic_authenticate_with(…)",
     "rate_limit": "rate_limit(…)",
     "allow_browser": "allow_browser(…)",
+    "load_and_authorize_resource": "load_and_authorize_resource(…)",
+    "authorize_resource": "authorize_resource(…)",
+    "load_resource": "load_resource(…)",
 }
 
 # The controllers of these gems inherit from the application's, unless they are set up otherwise.
 _UNDER_APPLICATION_CONTROLLER = ("Devise", "Clearance::")
 
 
-class _Change(NamedTuple):
-    """One callback being added or skipped. `method` names it if it is a method of the controller."""
+class Callback(NamedTuple):
+    """One callback being added or skipped. `method` names it if it is a method of the controller.
+
+    `call` declares it, and is that of `macro` if one implies it.
+    """
 
     manner: str
     callee: Callee
     method: str | None
     only: frozenset[str] | None
     excepted: frozenset[str]
+    call: Call
+    macro: str | None
 
     def covers(self, action: str) -> bool:
         return (self.only is None or action in self.only) and action not in self.excepted
@@ -59,27 +67,35 @@ class _Change(NamedTuple):
 class Controllers:
     def __init__(self, vm: Machine) -> None:
         self._vm = vm
-        self._changes: defaultdict[Value, list[_Change]] = defaultdict(list)
+        self._changes: defaultdict[Value, list[Callback]] = defaultdict(list)
         self._lines: dict[Value, list[Value]] = {}
-        self._inherited: dict[Value, list[_Change]] = {}
+        self._inherited: dict[Value, list[Callback]] = {}
         for timing in ("before_action", "around_action", "before_filter", "around_filter"):
             vm.library[f"Module#{timing}"] = partial(self._declare, "append")
             for manner in ("append", "prepend", "skip"):
                 vm.library[f"Module#{manner}_{timing}"] = partial(self._declare, manner)
         for macro, name in _MACROS.items():
-            vm.library[f"Module#{macro}"] = partial(self._declare_implied, "append", name)
-        vm.library["Module#skip_forgery_protection"] = partial(self._declare_implied, "skip", _FORGERY_CHECK)
+            vm.library[f"Module#{macro}"] = partial(self._declare_implied, "append", name, macro)
+        vm.library["Module#skip_forgery_protection"] = partial(
+            self._declare_implied, "skip", _FORGERY_CHECK, None
+        )
 
     def link(self, controller: str, class_name: str, action: str) -> tuple[Callee, list[Callee]]:
         """Return the action, and its callbacks in order."""
-        cls = self._class(class_name) or self._class_elsewhere(controller, class_name)
+        cls = self.find(controller, class_name)
         if cls is None:
             return Callee(f"{class_name}#{action}", is_method=True), []
         handler = Callee(f"{name_of(cls)}#{action}", None, self._definition(cls, action), is_method=True)
-        chain: list[_Change] = []
+        return handler, [one.callee for one in self.callbacks(cls, action)]
+
+    def find(self, controller: str, class_name: str) -> Value | None:
+        return self._class(class_name) or self._class_elsewhere(controller, class_name)
+
+    def callbacks(self, cls: Value, action: str) -> list[Callback]:
+        chain: list[Callback] = []
         for change in self._changes_of(cls):
             chain = _changed(chain, change, action)
-        return handler, [change.callee for change in chain]
+        return chain
 
     def _class(self, name: str) -> Value | None:
         cls = send(self._vm, Const(name), "safe_constantize")
@@ -94,27 +110,27 @@ class Controllers:
                     self._vm.load(self._vm.module(path))
         return self._class(name)
 
-    def _ancestors(self, cls: Value) -> list[Value]:
+    def ancestors(self, cls: Value) -> list[Value]:
         if cls not in self._lines:
             line = self._lines[cls] = self._vm.items(send(self._vm, cls, "ancestors"))
             is_gems = (name_of(line[-1]) or "").startswith(_UNDER_APPLICATION_CONTROLLER)
             if is_gems and (parent := self._class("ApplicationController")):
-                line += [one for one in self._ancestors(parent) if one not in line]
+                line += [one for one in self.ancestors(parent) if one not in line]
         return self._lines[cls]
 
-    def _changes_of(self, cls: Value) -> list[_Change]:
+    def _changes_of(self, cls: Value) -> list[Callback]:
         if cls not in self._inherited:
             self._inherited[cls] = [
                 one._replace(callee=one.callee._replace(definition=self._definition(cls, one.method)))
                 if one.method
                 else one
-                for ancestor in reversed(self._ancestors(cls))
+                for ancestor in reversed(self.ancestors(cls))
                 for one in self._changes.get(ancestor, ())
             ]
         return self._inherited[cls]
 
     def _definition(self, cls: Value, method: str) -> ir.Site | None:
-        owners = (one for one in self._ancestors(cls) if isinstance(one, Native))
+        owners = (one for one in self.ancestors(cls) if isinstance(one, Native))
         found = next(filter(None, (self._vm.read(owner, f"#{method}") for owner in owners)), None)
         return found.node.at if isinstance(found, Closure) else None
 
@@ -126,30 +142,35 @@ class Controllers:
             for conditions, callback in flattened(value):
                 place = Place(current_call(vm), position if position < len(call.positional) - 1 else None)
                 with vm.under(conditions):
-                    self._add(manner, call, _describe(vm, callback)._replace(place=place), text_of(callback))
+                    callee = _describe(vm, callback)._replace(place=place, value=callback)
+                    self._add(manner, call, callee, text_of(callback), None)
         return NONE
 
-    def _declare_implied(self, manner: str, name: str, vm: Machine, given: Arguments) -> Value:
+    def _declare_implied(
+        self, manner: str, name: str, macro: str | None, vm: Machine, given: Arguments
+    ) -> Value:
         call = read_call(vm, given)
         manner = "prepend" if is_set(call.options.get("prepend")) else manner
         callee = Callee(name, Place(current_call(vm)))
-        self._add(manner, call, callee, name if name.isidentifier() else None)
+        self._add(manner, call, callee, name if name.isidentifier() else None, macro)
         return NONE
 
-    def _add(self, manner: str, call: Call, callee: Callee, method: str | None) -> None:
+    def _add(self, manner: str, call: Call, callee: Callee, method: str | None, macro: str | None) -> None:
         vm, options = self._vm, call.options
         only, excepted = _actions(options, "only"), _actions(options, "except")
         is_vague = (only is None and "only" in options) or (excepted is None and "except" in options)
         conditions: Conditions = vm.conditions
-        if call.is_open or is_vague or is_set(options.get("if")) or is_set(options.get("unless")):
+        # The evaluation of a request makes the tests of a callback that is added.
+        is_tested = is_set(options.get("if")) or is_set(options.get("unless"))
+        if call.is_open or is_vague or (is_tested and (manner == "skip" or not vm.reads_details)):
             conditions += (circumstance("if `{}` applies", current_call(vm)),)
-        change = _Change(
-            manner, callee._replace(conditions=conditions), method, only, excepted or frozenset()
+        change = Callback(
+            manner, callee._replace(conditions=conditions), method, only, excepted or frozenset(), call, macro
         )
         self._changes[call.positional[0]].append(change)
 
 
-def _changed(chain: list[_Change], change: _Change, action: str) -> list[_Change]:
+def _changed(chain: list[Callback], change: Callback, action: str) -> list[Callback]:
     doubt, is_covered = change.callee.conditions, change.covers(action)
     others = [one for one in chain if not change.method or one.method != change.method]
     if change.manner != "skip":

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate.values import Const, Unknown, text_of
+from unwind_analysis.evaluate.values import Const, Library, Unknown, text_of
 from unwind_analysis.frameworks.rails.resources import ResourceMapper
 from unwind_analysis.frameworks.rails.ruby import Call, is_set, options_of
 from unwind_analysis.frameworks.rails.scopes import piece_of, spelling
@@ -21,7 +21,8 @@ class GemMapper(ResourceMapper):
             case "devise_scope" | "as":
                 self.run_in(self.scope, call.block)
             case "authenticate" | "authenticated" | "unauthenticated":
-                guard = Callee(f"{name}(…)" if call.positional else name, Place(current_call(self.vm)))
+                label, place = f"{name}(…)" if call.positional else name, Place(current_call(self.vm))
+                guard = Callee(label, place, value=Library(f"Devise.{name}"))
                 scope = replace(self.scope, guards=(*self.scope.guards, guard), is_selective=True)
                 self.run_in(scope, call.block)
             case "use_doorkeeper":

@@ -25,6 +25,7 @@ from unwind_analysis.frameworks.rails.ruby import (
     calling_file,
     for_each_reading,
     name_of,
+    read_call,
     send,
     symbol,
 )
@@ -85,7 +86,8 @@ class Mapper(GemMapper):
     def _dispatch(self, vm: Machine, given: Arguments) -> Value:
         name = text_of(given.at(0)) or ""
         if name in _WITHOUT_ROUTES:
-            return Library(f"{name}()")
+            status = read_call(vm, given).options.get("status")
+            return Library(f"{name}()", inputs=(status,) if status else ())
         method = self._methods.get(name) or partial(self.call_gem, name)
 
         def apply(call: Call) -> Value:

@@ -12,7 +12,9 @@ from unwind_analysis.evaluate.values import (
     NONE,
     Closure,
     Const,
+    Library,
     Native,
+    Seq,
     Unknown,
     Value,
     text_of,
@@ -139,10 +141,13 @@ class RouteMapper(Native):
             # A request with another format, or for a controller that is not there, goes on to later routes.
             scope = replace(scope, is_selective=True)
         handler, callbacks = self._handler(scope, target, options, own)
+        tests: Options = {"constraints": Seq(list(scope.tests))} if scope.tests else {}
         for conditions, verb in flattened(options.get("via") or NONE):
             name = text_of(verb)
             methods = ((ANY if name == "all" else name.upper()),) if name else ()
-            route = Route(piece=own, methods=methods, handler=handler, middleware=tuple(callbacks))
+            route = Route(
+                piece=own, methods=methods, handler=handler, middleware=tuple(callbacks), options=tests
+            )
             with self.vm.under(conditions):
                 self.tree.add(scope, own, lambda piece: replace(route, piece=piece))  # noqa: B023
 
@@ -164,8 +169,10 @@ class RouteMapper(Native):
     ) -> tuple[Callee, list[Callee]]:
         to = options.get("to")
         if to and is_set(to) and not isinstance(to, Const):
-            return Callee(None, None, to.node.at) if isinstance(to, Closure) else describe_object(
-                self.vm, to, "call"
+            if isinstance(to, Closure):
+                return Callee(None, None, to.node.at), []
+            return describe_object(self.vm, to, "call")._replace(
+                value=to if isinstance(to, Library) else None
             ), []
         controller, action = _destination(target, options)
         if action is None and "action" not in paths.parameters(own.written):
@@ -176,7 +183,9 @@ class RouteMapper(Native):
         controller = re.sub("/+", "/", controller).strip("/")
         name = self.setup.inflections.camelize(controller)
         handler, callbacks = self.setup.controllers.link(controller, f"{name}Controller", action)
-        return handler._replace(place=mention_of(self.vm, to or options.get("action"))), callbacks
+        destination = Seq([Const(controller), Const(f"{name}Controller"), Const(action)])
+        place = mention_of(self.vm, to or options.get("action"))
+        return handler._replace(place=place, value=destination), callbacks
 
     def path_of(self, values: list[Value]) -> Value:
         """Join the arguments of `scope`."""

@@ -69,6 +69,8 @@ class Scope:
     # `only` and `except`, for the resources that have neither.
     action_options: Options = field(default_factory=dict)
     guards: tuple[Callee, ...] = ()
+    # The constraints that are code.
+    tests: tuple[Value, ...] = ()
     is_selective: bool = False
     is_shallow: bool = False
     is_in_shallow_resource: bool = False
@@ -110,7 +112,8 @@ class Scope:
         if not (added or given):
             return self
         constraints = self.constraints | added | options_of(given)
-        return replace(self, constraints=constraints, is_selective=self.is_selective or is_code)
+        tests = (*self.tests, given) if given and is_code else self.tests
+        return replace(self, constraints=constraints, tests=tests, is_selective=self.is_selective or is_code)
 
 
 def spelling(value: Value) -> str:

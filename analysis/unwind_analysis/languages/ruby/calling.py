@@ -19,6 +19,7 @@ from unwind_analysis.evaluate.values import (
     Library,
     Native,
     Obj,
+    Origin,
     Scope,
     Seq,
     Unknown,
@@ -99,7 +100,14 @@ def missing_method(vm: Machine, receiver: Value, name: str) -> Value | None:
     return with_receiver(handler.handler, symbol(name)) if isinstance(handler, Builtin) else None
 
 
-def not_followed(vm: Machine, callee: Unknown | Library) -> Value:
+def foreign_method(vm: Machine, receiver: Value, name: str, callee: Unknown | Library) -> Value:
+    """Return a method that is not followed. The models of payloads and guards know it by its origin."""
+    if vm.reads_details:
+        callee.origin = Origin(receiver, name)
+    return _not_followed(vm, callee)
+
+
+def _not_followed(vm: Machine, callee: Unknown | Library) -> Value:
     """Among routes, a statement's block may well be run by the method that is not followed."""
     this = look_up(vm, ir.THIS, vm.running[-1][0].scope) if vm.running else None
     if not (isinstance(this, Native) and this.is_wiring):
@@ -125,10 +133,11 @@ class _RunningMethod(Native):
         self._given = given
 
     def member(self, vm: Machine, name: str, this: Value) -> Value:
+        origin = Origin(self._receiver, self._name) if vm.reads_details else None
         inherited = (
             find_method(vm, self._above, self._receiver, self._name)
             or missing_method(vm, self._receiver, self._name)
-            or Unknown(f"`{self._name}` is inherited from a library")
+            or Unknown(f"`{self._name}` is inherited from a library", origin=origin)
         )
 
         def call(vm: Machine, given: Arguments) -> Value:

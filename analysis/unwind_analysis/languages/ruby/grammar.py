@@ -10,7 +10,7 @@ from unwind_analysis.syntax import Grammar, Lowering, children
 
 
 class RubyGrammar(Grammar):
-    suffixes = (".rb", ".ru", ".gemspec")
+    suffixes = (".rb", ".ru", ".gemspec", ".jbuilder")
     line_comment = "#"
     block_types = frozenset({"program", "body_statement", "block_body", "then", "else", "do", "begin"})
     function_types = frozenset({"method", "singleton_method"})

@@ -99,7 +99,7 @@ class ExpressionLowering(Lowering, ABC):
         return _symbol(ir.Literal(self.text(node)[1:], self.site(node)))
 
     def on_hash_key_symbol(self, node: Node) -> ir.Node:
-        return _symbol(ir.Literal(self.text(node)))
+        return _symbol(ir.Literal(self.text(node), self.site(node)))
 
     def on_delimited_symbol(self, node: Node) -> ir.Node:
         return _symbol(self.on_string(node))
@@ -170,9 +170,11 @@ class ExpressionLowering(Lowering, ABC):
 
     def on_unary(self, node: Node) -> ir.Node:
         operator = self.field_text(node, "operator")
-        if operator == "defined?":
-            return ir.Opaque("it depends on what is loaded")
         operand = self.field(node, "operand")
+        if operator == "defined?":
+            if isinstance(operand, ir.Member) and operand.owner is SELF:
+                return ir.Operator("defined", (SELF, ir.Literal(operand.name)))
+            return ir.Opaque("it depends on what is loaded")
         if operator in ("!", "not"):
             return ir.Operator("not", (operand,))
         return ir.Operator("-", (ir.Literal(0), operand)) if operator == "-" else operand
@@ -186,9 +188,6 @@ class ExpressionLowering(Lowering, ABC):
     def on_conditional(self, node: Node) -> ir.Node:
         test, then, otherwise = (self.field(node, one) for one in ("condition", "consequence", "alternative"))
         return ir.Ternary(test, then, otherwise, self.site(node.child_by_field_name("condition") or node))
-
-    def on_rescue_modifier(self, node: Node) -> ir.Node:
-        return self.field(node, "body")
 
     def on_operator_assignment(self, node: Node) -> ir.Node:
         left, operator = node.child_by_field_name("left") or node, self.field_text(node, "operator")[:-1]

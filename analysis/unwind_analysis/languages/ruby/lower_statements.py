@@ -8,6 +8,10 @@ from unwind_analysis.languages.ruby.lower_expressions import INNERMOST, NESTING,
 from unwind_analysis.syntax import children, first_child
 
 _SUBJECT = "<subject>"
+_RESULT = ir.Name("<result>", ir.Binding.FUNCTION)
+# It ends an expression that has thrown, since only a statement can jump.
+_THROWN = ir.Operator("thrown", (ir.Literal(None),))
+_JUMPS = ("return", "next", "break")
 _DEFINEE = ir.Name(names.DEFINEE)
 _MODULES = ("class", "module", "singleton_class")
 _BLOCKS = ("block", "do_block", "lambda")
@@ -50,6 +54,8 @@ class RubyLowering(ExpressionLowering):
             body = body.child_by_field_name("body")
         is_endless = body is not None and body.type not in ("body_statement", "block_body")
         statements = self.block([body]) if body and is_endless else self._guarded(body)
+        if node.type in ("method", "singleton_method"):
+            statements = _memoising(statements)
         for name in sorted(self.implicit_parameters or ()):
             parameters += (ir.Parameter(name, ir.Name(name, ir.Binding.FUNCTION)),)
         return ir.Body(prologue + _returning(statements, is_block=node.type in _BLOCKS), parameters)
@@ -58,13 +64,24 @@ class RubyLowering(ExpressionLowering):
         match node.type:
             case "empty_statement" | "heredoc_body" | "uninterpreted":
                 return ()
-            case "return" | "next" | "break":
+            case kind if kind in _JUMPS:
                 return (self._jump(node),)
+            case "parenthesized_statements":
+                return self.block(children(node))
+            case "binary" if (right := node.child_by_field_name("right")) and _jumps(right):
+                return self._jump_after(node, right)
             case kind if kind in _COMPOUND:
                 return self._compound(node)
-        lowered = self.lower(node)
-        is_exit = isinstance(lowered, ir.Call) and lowered.callee in _EXITS
-        return (ir.Jump(ir.Exit.THROW),) if is_exit else (lowered,)
+        lowered = _raising(self.lower(node))
+        is_exit = isinstance(lowered, ir.Scoped) and lowered.body[-1] is _THROWN
+        return lowered.body[:-1] if is_exit and isinstance(lowered, ir.Scoped) else (lowered,)
+
+    def on_call(self, node: Node) -> ir.Node:
+        return _raising(super().on_call(node))
+
+    def on_rescue_modifier(self, node: Node) -> ir.Node:
+        body, handler = (self._branch(node.child_by_field_name(one)) for one in ("body", "handler"))
+        return _as_value((ir.Try(body, (ir.Catch(handler),), ()),))
 
     def on_if(self, node: Node) -> ir.Node:
         return _as_value(self._compound(node))
@@ -143,6 +160,14 @@ class RubyLowering(ExpressionLowering):
         values = self.arguments(first_child(node))
         return ir.Jump(ir.Exit.RETURN, ir.ListOf(values) if values[1:] else next(iter(values), None))
 
+    def _jump_after(self, node: Node, right: Node) -> ir.Block:
+        """Lower `redirect_to root_path and return`."""
+        left, at = self.field(node, "left"), self.site(node.child_by_field_name("left") or node)
+        test, jump = ir.Assign(_RESULT, left), self.block([right])
+        if self.field_text(node, "operator") in ("and", "&&"):
+            return (ir.If(test, jump, (_RESULT,), at),)
+        return (ir.If(test, (_RESULT,), jump, at),)
+
     def _compound(self, node: Node) -> ir.Block:
         kind = node.type.removesuffix("_modifier")
         if kind == "begin":
@@ -212,10 +237,39 @@ class RubyLowering(ExpressionLowering):
         clauses = {one.type: one for one in reversed(inside) if one.type in _CLAUSES}
         if not clauses:
             return body
-        rescue = clauses["rescue"].child_by_field_name("body") if "rescue" in clauses else None
+        catches = tuple(self._catch(one) for one in inside if one.type == "rescue")
         final = self.block(children(clauses.get("ensure")))
         body += self._branch(clauses.get("else"))
-        return (ir.Try(body, (ir.Catch(self._branch(rescue)),) if "rescue" in clauses else (), final),)
+        return (ir.Try(body, catches, final),)
+
+    def _catch(self, clause: Node) -> ir.Catch:
+        listed = self.arguments(clause.child_by_field_name("exceptions"))
+        variable = first_child(clause.child_by_field_name("variable"))
+        target = self.target(variable) if variable else None
+        types = tuple(one.value if isinstance(one, ir.Spread) else one for one in listed)
+        return ir.Catch(self._branch(clause.child_by_field_name("body")), types, target)
+
+
+def _jumps(node: Node) -> bool:
+    """Say whether a node is a jump, or parentheses that end with one."""
+    last = children(node)[-1:] if node.type == "parenthesized_statements" else [node]
+    return any(one.type in _JUMPS for one in last)
+
+
+def _raising(node: ir.Node) -> ir.Node:
+    """A bare `raise` throws again what was caught."""
+    if not isinstance(node, ir.Call) or node.callee not in _EXITS:
+        return node
+    thrown = ir.Operator("exception", node.arguments) if node.arguments else ir.Name(ir.CAUGHT)
+    return ir.Scoped((ir.Jump(ir.Exit.THROW, thrown, node.at), _THROWN))
+
+
+def _memoising(block: ir.Block) -> ir.Block:
+    """A method that is only `@user ||= …` gives what it gave before, even if that is not known to be true."""
+    match block:
+        case (ir.Assign(ir.Member() as kept, ir.Logical("or", left, computed, at)),) if left == kept:
+            return (ir.If(ir.Operator("is kept", (kept,)), (kept,), (ir.Assign(kept, computed),), at),)
+    return block
 
 
 def _returning(block: ir.Block, *, is_block: bool) -> ir.Block:
@@ -228,6 +282,8 @@ def _returning(block: ir.Block, *, is_block: bool) -> ir.Block:
             last.otherwise = _returning(last.otherwise, is_block=is_block)
         case ir.Try():
             last.body = _returning(last.body, is_block=is_block)
+            for clause in last.catches:
+                clause.body = _returning(clause.body, is_block=is_block)
         case ir.Jump() | ir.Each() | ir.While():
             pass
         case _:
@@ -243,8 +299,13 @@ def _as_value(block: ir.Block) -> ir.Node:
     match last:
         case ir.If(test, then, otherwise, at):
             last = ir.Ternary(test, _as_value(then), _as_value(otherwise), at)
-        case ir.Try(body):
-            last = _as_value(body)
+        case ir.Try(body, catches):
+            last.body = (ir.Assign(_RESULT, _as_value(body)),)
+            for clause in catches:
+                clause.body = (ir.Assign(_RESULT, _as_value(clause.body)),)
+            return ir.Scoped((ir.Assign(_RESULT, ir.Literal(None)), *block, _RESULT))
+        case ir.Jump(ir.Exit.THROW):
+            return ir.Scoped((*block, _THROWN))
         case ir.Jump() | ir.Each() | ir.While():
             return ir.Scoped((*block, ir.Opaque("it is computed at run time")))
         case ir.Call():

@@ -60,6 +60,8 @@ def _open(vm: Machine, parent: Value, body: Closure, *, is_class: bool) -> Value
     owner.constant(vm, name)
     opened = owner.child(name)
     opened.is_declared, opened.is_class = True, is_class
+    opened.at = opened.at or body.node.at
+    opened.world.opened[path].append(opened)
     bound: dict[Hashable, Value] = {
         ir.THIS: opened,
         names.DEFINEE: opened,

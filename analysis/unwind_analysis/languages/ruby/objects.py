@@ -6,15 +6,26 @@ only when the class is used. What is still missing then belongs to a gem.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
+from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import NONE, Const, Library, Native, Store, Value
+from unwind_analysis.evaluate.values import NONE, Arguments, Const, Library, Native, Store, Value
 from unwind_analysis.languages.ruby import names
 from unwind_analysis.languages.ruby.layout import Homes, Layout, folded
 
 _SINGLETON = "<singleton>"
+
+
+class Macro(NamedTuple):
+    """A call, in a class's body, of a method that the project does not define, such as `has_many`."""
+
+    name: str
+    given: Arguments
+    at: ir.Site
 
 
 class World:
@@ -26,6 +37,8 @@ class World:
         self.on_demand: set[str] = set()
         # Counts the changes that may alter some class's ancestors.
         self.revision = 0
+        # The classes and modules that each file has opened so far.
+        self.opened: defaultdict[str, list[Namespace]] = defaultdict(list)
         self._tops: dict[str | None, Namespace] = {}
 
     def top(self, path: str) -> Namespace:
@@ -66,7 +79,11 @@ class Namespace(Native):
         self.mixins: list[Value] = []
         self.prepended: list[Value] = []
         self.waiting_bodies: list[Callable[[], None]] = []
-        self._parent = parent
+        self.at: ir.Site | None = None
+        self.is_preparing = False
+        # Start-up keeps none.
+        self.macros: list[Macro] = []
+        self.parent = parent
         self._folders = folders
         self._ancestors: tuple[int, list[Value]] = (-1, [])
 
@@ -88,9 +105,14 @@ class Namespace(Native):
         return f"{self.name}::{name}" if self.name else name
 
     def prepare(self, vm: Machine) -> None:
+        """Any code may reopen a class, so all results are taken to depend on a body that has run."""
         while self.waiting_bodies:
-            with vm.detached():
-                self.waiting_bodies.pop(0)()
+            was_preparing, self.is_preparing = self.is_preparing, True
+            try:
+                with vm.detached(), vm.remembering(self, is_lasting=True):
+                    self.waiting_bodies.pop(0)()
+            finally:
+                self.is_preparing = was_preparing
 
     def ancestors(self, vm: Machine) -> list[Value]:
         """Return where methods are looked for, in order. A gem's class or module is a `Library`."""
@@ -166,8 +188,8 @@ class Namespace(Native):
 
     def _prepare_from_top(self, vm: Machine) -> None:
         """A file reaches this module by reopening those around it."""
-        if self._parent:
-            self._parent._prepare_from_top(vm)
+        if self.parent:
+            self.parent._prepare_from_top(vm)
         self.prepare(vm)
 
     def _add_ancestors(self, vm: Machine, line: list[Value], seen: set[Namespace]) -> None:

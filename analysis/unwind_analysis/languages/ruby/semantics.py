@@ -5,10 +5,12 @@ from collections.abc import Hashable
 from functools import partial
 
 from unwind_analysis import ir
+from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.operators import contains, equals
 from unwind_analysis.evaluate.semantics import Semantics, Sources
 from unwind_analysis.evaluate.values import (
+    GAP,
     NONE,
     Arguments,
     Builtin,
@@ -16,6 +18,7 @@ from unwind_analysis.evaluate.values import (
     Const,
     EnumMember,
     Library,
+    Maybe,
     Module,
     Native,
     Obj,
@@ -31,7 +34,15 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.languages import common, filesystem
 from unwind_analysis.languages.ruby import calling, collections, kernel, modules, names, strings, system
 from unwind_analysis.languages.ruby.layout import Layout
-from unwind_analysis.languages.ruby.objects import Instance, Namespace, Nesting, World, name_of, singleton_of
+from unwind_analysis.languages.ruby.objects import (
+    Instance,
+    Macro,
+    Namespace,
+    Nesting,
+    World,
+    name_of,
+    singleton_of,
+)
 
 # Calling one of these on a gem's class adds the project's code to it.
 _REOPENING = frozenset({"include", "prepend", "class_eval", "module_eval"})
@@ -48,18 +59,18 @@ class RubySemantics(Semantics):
 
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
-        self._world = World(Layout(sources))
-        self._methods = kernel.methods_of(self._world)
-        self._functions = kernel.functions_of(self._world)
+        self.world = World(Layout(sources))
+        self._methods = kernel.methods_of(self.world)
+        self._functions = kernel.functions_of(self.world)
 
     def entry_points(self) -> list[str]:
         return []
 
     def package_of(self, path: str) -> tuple[str | None, str]:
-        return self._world.layout.package_of(path)
+        return self.world.layout.package_of(path)
 
     def prepare_module(self, vm: Machine, module: Module, scope: Scope) -> None:
-        top = self._world.top(module.path)
+        top = self.world.top(module.path)
         scope.slots.update({ir.THIS: Instance(top), names.DEFINEE: top, names.NESTING: Nesting((top,))})
 
     def run_import(self, vm: Machine, node: ir.Import, scope: Scope) -> None:
@@ -84,6 +95,14 @@ class RubySemantics(Semantics):
             return self._member_of_unknown(vm, owner, name)
         if isinstance(owner, Native):
             return self._member_of_object(vm, owner, name)
+        if (
+            vm.reads_details
+            and isinstance(owner, Const)
+            and owner.value is None
+            and name not in self._methods
+        ):
+            # The machine knows what follows from a credential that is not there.
+            return None
         return self._member_of_core_value(vm, owner, name) or self._member_of_any(vm, owner, name)
 
     def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
@@ -96,8 +115,19 @@ class RubySemantics(Semantics):
                 return unknown_from(source) if (body := text_of(source)) is None else Pattern(body, flags)
             case "splat", [value]:
                 return collections.to_list(vm, value)
+            case "exception", [cls, *rest]:
+                return _exception(vm, cls, rest)
+            case "thrown", _:
+                raise ThrownError(len(vm.conditions))
+            case "is kept", [value]:
+                return Const(True) if vm.reads_details and isinstance(value, Unknown | Library) else value
+            case "defined", [Instance() as owner, Const(name)]:
+                held = owner.slots.get(name)
+                return unknown_from(held) if isinstance(held, Maybe) else Const(held is not None)
+            case "ancestry", [Instance() as instance]:
+                return Seq(list(instance.cls.ancestors(vm)))
             case "singleton", [Store() as owner]:
-                return singleton_of(owner, self._world.current_top(vm))
+                return singleton_of(owner, self.world.current_top(vm))
             case ".." | "...", _:
                 span = common.pure(lambda first, last: strings.span(first, last - (operator == "...")))
                 return span(vm, Arguments(operands))
@@ -128,8 +158,10 @@ class RubySemantics(Semantics):
                 return Library(f"{owner.path}::{name}")
             if f"{owner.path}.{name}" in vm.library:
                 return None
-            if name in _REOPENING and (reopened := self._world.current_top(vm).adopt(vm, owner)):
+            if name in _REOPENING and (reopened := self.world.current_top(vm).adopt(vm, owner)):
                 return vm.member(reopened, name)
+        if name == "to_s" and vm.reads_details:
+            return Builtin(lambda *_: Unknown("it is computed at run time", GAP))
         if name in _KEEPING:
             return Builtin(lambda *_: owner)
         if name in ("send", "public_send", "try", "tap"):
@@ -137,12 +169,12 @@ class RubySemantics(Semantics):
         if name in collections.LOOPS:
             return common.method(collections.LOOPS[name], owner)
         callee = Library(f"{owner.path}.{name}") if isinstance(owner, Library) else unknown_from(owner)
-        return calling.not_followed(vm, callee)
+        return calling.foreign_method(vm, owner, name, callee)
 
     def _member_of_object(self, vm: Machine, owner: Native, name: str) -> Value | None:
         if name.startswith("@"):
             return NONE
-        if found := calling.find_method(vm, calling.method_owners(vm, self._world, owner), owner, name):
+        if found := calling.find_method(vm, calling.method_owners(vm, self.world, owner), owner, name):
             return found
         if isinstance(owner, Builtin) and name == "call":
             return owner
@@ -157,10 +189,14 @@ class RubySemantics(Semantics):
         if isinstance(owner, Instance) and owner.cls is owner.cls.top and name == "include":
             return vm.member(owner.cls, name)
         if not isinstance(owner, Namespace):
-            return calling.not_followed(vm, Unknown(f"`{name}` is defined at run time"))
+            return calling.foreign_method(vm, owner, name, Unknown(f"`{name}` is defined at run time"))
+        if owner.is_preparing and vm.reads_details:
+            return Builtin(partial(_note_macro, owner, name))
         path = f"{owner.name}.{name}"
         reason = f"`{path}` is computed at run time"
-        return calling.not_followed(vm, Unknown(reason) if owner.is_declared else Library(path))
+        return calling.foreign_method(
+            vm, owner, name, Unknown(reason) if owner.is_declared else Library(path)
+        )
 
     def _member_of_module(self, vm: Machine, owner: Namespace, name: str) -> Value | None:
         if f"{owner.name}.{name}" in vm.library:
@@ -200,13 +236,28 @@ class RubySemantics(Semantics):
             return calling.with_receiver(handler, owner)
         if name in self._methods or isinstance(owner, Native):
             return common.method(self._methods.get(name), owner)
-        return calling.not_followed(vm, unknown_from(owner))
+        return calling.foreign_method(vm, owner, name, unknown_from(owner))
 
     def _constantize(self, path: str, vm: Machine, given: Arguments) -> Value:
-        found: Value | None = self._world.current_top(vm)
+        found: Value | None = self.world.current_top(vm)
         for name in filter(None, path.split("::")):
             found = found.constant_like(vm, name) if isinstance(found, Namespace) else None
         return found or Library(path)
+
+
+def _note_macro(owner: Namespace, name: str, vm: Machine, given: Arguments) -> Value:
+    if vm.call_stack:
+        owner.macros.append(Macro(name, given, vm.call_stack[-1].at))
+    return Unknown(f"`{owner.name}.{name}` is computed at run time")
+
+
+def _exception(vm: Machine, raised: Value, arguments: list[Value]) -> Value:
+    """Return what `raise` throws. A gem's error is known by its class alone."""
+    if isinstance(raised, Namespace):
+        raised = calling.send(vm, raised, "new", *arguments)
+    if isinstance(raised, Library):
+        return Library(raised.path.partition(".")[0])
+    return raised if text_of(raised) is None else Library("RuntimeError")
 
 
 def _count(owner: Value, name: str, vm: Machine, given: Arguments) -> Value:

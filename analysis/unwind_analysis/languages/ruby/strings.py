@@ -11,6 +11,7 @@ from unwind_analysis.languages import common
 from unwind_analysis.limits import MAX_LOOP_ROUNDS
 
 _PLACEHOLDER = re.compile(r"%(?:[sd%]|\{(\w+)\}|<(\w+)>[sd]|(.?))")
+_DURATIONS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800}
 
 
 def format_text(vm: Machine, given: Arguments) -> Value:
@@ -84,6 +85,12 @@ def _split(text: str, separator: Pattern | str = " ") -> list[str]:
     return parts
 
 
+def _in_seconds(unit: int, count: float) -> float:
+    if isinstance(count, str):
+        raise TypeError("only a number has a duration")
+    return unit * count
+
+
 def _to_integer(value: str | float) -> int:
     digits = re.match(r"\s*-?\d+", str(value))
     return int(digits[0]) if digits else 0
@@ -112,6 +119,11 @@ SCALAR_METHODS: dict[str, Callable[..., Any]] = {
     "to_i": _to_integer,
     "zero?": lambda number: number == 0,
     "positive?": lambda number: number > 0,
+    **{
+        f"{unit}{plural}": partial(_in_seconds, seconds)
+        for unit, seconds in _DURATIONS.items()
+        for plural in ("", "s")
+    },
     "dasherize": lambda text: text.replace("_", "-"),
     "parameterize": lambda text: re.sub(r"[^a-z0-9_]+", "-", text.encode("ascii").decode().lower()).strip(
         "-"

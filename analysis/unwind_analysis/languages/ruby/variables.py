@@ -37,6 +37,9 @@ def _assigned(scope: Node, before: int) -> Iterator[bytes]:
         node = pending.pop()
         if node.type in ("assignment", "operator_assignment", "for"):
             yield from _names(node.child_by_field_name("pattern" if node.type == "for" else "left"))
+        elif node.type == "rescue":
+            for caught in children(node.child_by_field_name("variable")):
+                yield from _names(caught)
         pending += (one for one in node.named_children if one.type in _HOLDERS and one.start_byte < before)
 
 

@@ -1,0 +1,106 @@
+"""A controller's instance, which knows on which ways through the code it has answered."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from unwind_analysis.detail.exchange import Exchange, Part
+from unwind_analysis.detail.model import Model
+from unwind_analysis.detail.symbols import Reply, unknown
+from unwind_analysis.evaluate.budget import ThrownError
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import Conditions, Const, Native, Value
+from unwind_analysis.exchanges.ruby.macros import Declared, bases_of
+from unwind_analysis.exchanges.ruby.rails.params import Params
+from unwind_analysis.languages.ruby.objects import Instance, Namespace
+
+_Way = frozenset[tuple[int, bool]]
+
+# How many of the latest answers are weighed, since the work can double with each.
+_MOST_WAYS = 16
+
+
+class Controller(Instance, Part):
+    """`halts` are the conditions under which the current step has answered."""
+
+    def __init__(self, exchange: Exchange, cls: Namespace, path: str, action: str) -> None:
+        Native.__init__(self)
+        self.exchange = exchange
+        self.cls = cls
+        self.path = path
+        self.action = action
+        self.halts: list[Conditions] = []
+        # The format of the `respond_to` block that is running.
+        self.format: str | None = None
+        # Whether code that is not followed may have set its variables, or answered.
+        self.is_open = False
+
+    @cached_property
+    def params(self) -> Params:
+        fixed = {"controller": Const(self.path), "action": Const(self.action), "format": unknown()}
+        return Params(self.exchange, fixed)
+
+    @cached_property
+    def bases(self) -> list[str]:
+        return bases_of(self.exchange.vm, self.cls)
+
+    @property
+    def is_api(self) -> bool:
+        return "ActionController::API" in self.bases
+
+    @property
+    def has_answered(self) -> bool:
+        """Whether it has, or has thrown, on every way to here. An anonymous probe has default settings."""
+        vm = self.exchange.vm
+        known, ways = list(vm.conditions), [*(one.conditions for one in vm.thrown), *self.halts]
+        if self.exchange.is_anonymous:
+            tests = (one for way in ways for one in way if one.is_default is not None)
+            known += (one if one.is_default else one.opposite for one in tests)
+        return is_exhaustive(ways, tuple(known))
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return unknown() if self.is_open and name.startswith("@") else super().member(vm, name, this)
+
+    def answer(self, reply: Reply) -> Value:
+        self.exchange.respond(reply)
+        self.halt()
+        return Const(True)
+
+    def halt(self) -> None:
+        self.halts.append(self.exchange.vm.conditions)
+
+    def turn_away(self) -> None:
+        """End a request without credentials, as a guard does that has just been declared."""
+        if self.exchange.is_anonymous:
+            self.halt()
+            raise ThrownError(len(self.exchange.vm.conditions))
+
+    def doubt(self) -> Value:
+        """Take note of code that is not followed, and that may decide who gets in."""
+        self.exchange.current.is_opaque = self.is_open = True
+        return unknown()
+
+
+class ControllerMethods(Model):
+    """A library that adds methods to controllers."""
+
+    def helper(self, controller: Controller, called: Declared) -> Value | None:
+        """Give the result of a method, or of the callback that a macro of this name adds."""
+        return None
+
+
+def is_exhaustive(ways: Iterable[Conditions], known: Conditions) -> bool:
+    """Say whether one of the ways is always taken, once the known conditions hold."""
+    left = [frozenset((one.token, one.holds) for one in way) for way in list(ways)[-_MOST_WAYS:]]
+    return _covers(_given(left, frozenset((one.token, one.holds) for one in known)))
+
+
+def _given(ways: list[_Way], facts: _Way) -> list[_Way]:
+    denied = {(token, not holds) for token, holds in facts}
+    return [way - facts for way in ways if not way & denied]
+
+
+def _covers(ways: list[_Way]) -> bool:
+    if not ways or not all(ways):
+        return bool(ways)
+    token, holds = min(ways[-1])
+    return all(_covers(_given(ways, frozenset({(token, one)}))) for one in (not holds, holds))

@@ -1,0 +1,256 @@
+"""`params`, which holds the path's parameters, the query and the body, and its strong parameters."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from unwind_analysis import ir
+from unwind_analysis.detail.chains import entries_of
+from unwind_analysis.detail.credentials import scheme_of
+from unwind_analysis.detail.exchange import Exchange
+from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.symbols import Missing, unknown
+from unwind_analysis.evaluate.branches import circumstance
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Builtin,
+    Closure,
+    Const,
+    Library,
+    Obj,
+    Seq,
+    Value,
+    text_of,
+)
+from unwind_analysis.languages.ruby.calling import block_of, call_block
+from unwind_analysis.languages.ruby.collections import LOOPS
+from unwind_analysis.routing import templates
+from unwind_analysis.routing.recorder import flattened
+from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes.contract import MULTIPART, Location
+from unwind_analysis.shapes.evidence import Evidence
+from unwind_analysis.shapes.merging import ITEM, Claim
+
+NAME = "rails"
+
+Path = tuple[str, ...]
+
+_WITHOUT_BODY = ("GET", "HEAD", "DELETE", "OPTIONS")
+_KEEPING = frozenset(
+    {
+        "to_h",
+        "to_hash",
+        "to_unsafe_h",
+        "to_unsafe_hash",
+        "with_indifferent_access",
+        "compact",
+        "compact_blank",
+    }
+    | {"symbolize_keys", "deep_symbolize_keys", "stringify_keys", "permit!", "to_s", "clone", "deep_dup"}
+)
+_CONVERSIONS = {
+    "to_i": schemas.INTEGER,
+    "to_f": schemas.NUMBER,
+    **dict.fromkeys(("strip", "downcase", "upcase", "squish"), schemas.STRING),
+}
+_OF_FILES = ("original_filename", "tempfile", "read")
+_TESTS = ("key?", "has_key?")
+_MERGES = ("merge", "merge!", "reverse_merge", "with_defaults", "except", "without")
+
+
+class Param(Input):
+    """`permitted` are the paths below it that have been let through, each with the place of its name."""
+
+    def __init__(self, source: Input, permitted: dict[Path, ir.Site | None] | None = None) -> None:
+        super().__init__(source.exchange, source.claim)
+        self.permitted = permitted or {}
+        self._source = source
+
+    def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
+        found = self._source.read(name, is_required=is_required, key=key)
+        below = {path[1:]: at for path, at in self.permitted.items() if path[0] == name and path[1:]}
+        return Param(found, below) if isinstance(found, Input) else found
+
+    def member(self, vm: Machine, name: str) -> Value | None:
+        if name in _KEEPING:
+            return Builtin(lambda *_: self)
+        if name in _CONVERSIONS:
+            return Builtin(lambda *_: self.converted(_CONVERSIONS[name]))
+        if name in LOOPS:
+            return Builtin(partial(self._loop, name))
+        if name in _MERGES:
+            return Builtin(partial(self._merge, name))
+        if name in _OF_FILES and self.location == "body" and self.path:
+            self.claim.media_type = MULTIPART
+            self.converted(schemas.BINARY)
+        method = {
+            **dict.fromkeys(("[]", "delete"), lambda _, given: self._dig(given.positional[:1])),
+            **dict.fromkeys(_TESTS, self._has),
+            **dict.fromkeys(("slice", "extract!"), self._slice),
+            **dict.fromkeys(("expect", "expect!"), self._expect),
+            **dict.fromkeys(("require", "required"), lambda vm, given: self._require(vm, given.at(0))),
+            "dig": lambda _, given: self._dig(given.positional),
+            "values_at": lambda vm, given: vm.new_list([self._dig([key]) for key in given.positional]),
+            "fetch": self._fetch,
+            "permit": lambda _, given: self._permit(given.positional),
+            "split": lambda *_: self.converted(schemas.STRING) and unknown(),
+        }.get(name)
+        return method and Builtin(method)
+
+    def declare_below(
+        self, path: Path, schema: schemas.Schema, evidence: Evidence, *, is_required: bool | None = None
+    ) -> None:
+        self.exchange.declare(self.location, (*self.path, *path), schema, evidence, is_required=is_required)
+
+    def _dig(self, keys: list[Value]) -> Value:
+        found: Value = self
+        for key in keys:
+            found = self.exchange.vm.item(found, key) if isinstance(found, Input) else found
+        return found
+
+    def _has(self, vm: Machine, given: Arguments) -> Value:
+        return Const(False) if isinstance(self._dig(given.positional[:1]), Missing) else unknown()
+
+    def _fetch(self, vm: Machine, given: Arguments) -> Value:
+        block = block_of(given)
+        if not block and not given.get(1):
+            return self._require(vm, given.at(0))
+        found = self._dig([given.at(0)])
+        if isinstance(found, Missing):
+            return call_block(vm, block) if block else given.at(1)
+        return found.or_else(vm, given.at(1)) if isinstance(found, Input) else found
+
+    def _require(self, vm: Machine, key: Value) -> Value:
+        if isinstance(key, Seq):
+            return vm.new_list([self._require(vm, one) for one in key.items])
+        found, exchange = self._dig([key]), self.exchange
+        missing = Library("ActionController::ParameterMissing")
+        if isinstance(found, Missing):
+            raise exchange.vm.leave_with(missing)
+        if isinstance(found, Input) and found.location != "path":
+            if exchange.is_sure:
+                found.must_be({}, found.claim.evidence._replace(kind="validator"), is_required=True)
+            may_throw(exchange, missing)
+        return found
+
+    def _expect(self, vm: Machine, given: Arguments) -> Value:
+        permitted = self._permit(given.positional)
+        keys = [
+            key
+            for one in given.positional
+            for key in (list(one.keys.values()) if isinstance(one, Obj) else [one])
+        ]
+        found = [permitted._require(vm, key) for key in keys]
+        return found[0] if len(found) == 1 else vm.new_list(found)
+
+    def _permit(self, filters: list[Value]) -> Param:
+        permitted: dict[Path, ir.Site | None] = {}
+        self._let_through((), filters, permitted)
+        return self._narrowed(permitted)
+
+    def _let_through(self, above: Path, filters: list[Value], permitted: dict[Path, ir.Site | None]) -> None:
+        def note(name: str, at: ir.Site | None, schema: schemas.Schema) -> None:
+            permitted[*above, name] = at
+            evidence = Evidence("validator", NAME, at or self.exchange.here)
+            self.declare_below((*above, name), schema, evidence)
+
+        for _, one in flattened(Seq(filters)):
+            if isinstance(one, Const) and isinstance(one.value, str):
+                note(one.value, one.sources[-1] if one.sources else None, {})
+            elif not isinstance(one, Obj | Const):
+                self.exchange.notes.partial.add(self.location)
+            for name, inner, at, _ in entries_of(self.exchange.vm, one) if isinstance(one, Obj) else ():
+                listed = inner.items if isinstance(inner, Seq) else [inner]
+                if not listed or (isinstance(inner, Obj) and not inner.slots):
+                    note(name, at, {"type": "object" if listed else "array"})
+                    continue
+                note(name, at, {})
+                is_list = (len(listed) == 1 and isinstance(listed[0], Seq)) or _holds_rows(name)
+                self._let_through((*above, name, ITEM) if is_list else (*above, name), listed, permitted)
+
+    def _slice(self, vm: Machine, given: Arguments) -> Value:
+        keys = [one for _, one in flattened(Seq(given.positional)) if text_of(one)]
+        names = [text_of(key) for key in keys]
+        if self.permitted:
+            return self._narrowed({path: at for path, at in self.permitted.items() if path[0] in names})
+        for key in keys:
+            self._dig([key])
+        return self._narrowed({(name,): None for name in names if name})
+
+    def _merge(self, name: str, vm: Machine, given: Arguments) -> Value:
+        """What the code supplies or drops does not reach a model from the request."""
+        own = {text_of(one) for one in given.positional}
+        own |= {
+            entry.name for one in given.positional if isinstance(one, Obj) for entry in entries_of(vm, one)
+        }
+        return self._narrowed({path: at for path, at in self.permitted.items() if path[0] not in own})
+
+    def _narrowed(self, permitted: dict[Path, ir.Site | None]) -> Param:
+        return Param(self._source, permitted)
+
+    def _loop(self, name: str, vm: Machine, given: Arguments) -> Value:
+        block = block_of(given)
+        if self.path and isinstance(block, Closure) and block.node.arity <= 1 and not self.permitted:
+            return LOOPS[name](vm, self, given)
+        self.exchange.lend(self, name)
+        return LOOPS[name](vm, unknown(), given)
+
+
+class Params(Param):
+    """All of them. A name that the path lacks is in the body, or in the query if the verb has no body."""
+
+    def __init__(
+        self, exchange: Exchange, fixed: dict[str, Value], permitted: dict[Path, ir.Site | None] | None = None
+    ) -> None:
+        super().__init__(
+            unread(exchange, "query" if exchange.linked.method in _WITHOUT_BODY else "body"), permitted
+        )
+        self._fixed = fixed
+        self._in_path = templates.parameter_names(exchange.linked.template)
+
+    def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
+        exchange = self.exchange
+        if name in self._in_path:
+            return Param(unread(exchange, "path")).read(name, key=key)
+        if name in self._fixed:
+            return self._fixed[name]
+        if name == "locale" or scheme_of("query", name, exchange.is_in_handler):
+            return Param(unread(exchange, "query")).read(name, key=key)
+        return super().read(name, is_required=is_required, key=key)
+
+    def member(self, vm: Machine, name: str) -> Value | None:
+        if name in ("include?", "member?"):
+            return Builtin(self._has)
+        return Builtin(self._assign) if name == "[]=" else super().member(vm, name)
+
+    def declare_below(
+        self, path: Path, schema: schemas.Schema, evidence: Evidence, *, is_required: bool | None = None
+    ) -> None:
+        if path[0] not in self._in_path and path[0] not in self._fixed:
+            super().declare_below(path, schema, evidence, is_required=is_required)
+
+    def _assign(self, vm: Machine, given: Arguments) -> Value:
+        name, value = text_of(given.at(0)), given.at(1)
+        if name and self.exchange.is_sure and not (isinstance(value, Input) and value.path == (name,)):
+            self._fixed[name] = value
+        return NONE
+
+    def _narrowed(self, permitted: dict[Path, ir.Site | None]) -> Param:
+        return Params(self.exchange, self._fixed, permitted)
+
+
+def unread(exchange: Exchange, location: Location) -> Input:
+    """Return all of a location, without claiming that the request has any of it."""
+    return Input(exchange, Claim(location, (), {}, Evidence("usage", NAME, exchange.here)))
+
+
+def may_throw(exchange: Exchange, error: Value) -> None:
+    with exchange.vm.under((circumstance("if it fails"),)):
+        exchange.vm.note_thrown(error)
+
+
+def _holds_rows(name: str) -> bool:
+    """`permit` spells an object and a list of them alike, but nested attributes go by their association."""
+    return name.endswith("s_attributes") and not name.endswith(("ss_attributes", "us_attributes"))

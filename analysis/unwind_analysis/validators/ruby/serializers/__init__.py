@@ -1,0 +1,1 @@
+"""Serializers, whose classes declare the fields of a response."""
