@@ -7,7 +7,12 @@ from unwind_analysis.evaluate.values import Applied, Library, Seq, Value, innerm
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import Location
 
-_EXPRESS = ("express.Request", "express-serve-static-core.Request", "express-jwt.Request")
+_EXPRESS = (
+    "express.Request",
+    "express.RequestHandler",
+    "express-serve-static-core.Request",
+    "express-jwt.Request",
+)
 _BY_POSITION: dict[int, Location] = {0: "path", 2: "body", 3: "query"}
 _FIELDS: dict[str, Location] = {"params": "path", "body": "body", "query": "query"}
 _FASTIFY: dict[str, Location] = {

@@ -32,10 +32,13 @@ from unwind_analysis.frameworks.nestjs.paths import (
 from unwind_analysis.routing.recorder import Recorder, RouterValue, router_of
 from unwind_analysis.routing.records import Callee, Mount, Piece
 
+# The router's option that has the global exception filters.
+FILTERS = "filters"
+
 _START_HOOKS = ("onModuleInit", "onApplicationBootstrap")
 _ADAPTER_ROUTES = ExpressRouter.member_names - {"route"}
 _CHAINED = (
-    *("select", "enableCors", "enableShutdownHooks", "useGlobalFilters", "useWebSocketAdapter"),
+    *("select", "enableCors", "enableShutdownHooks", "useWebSocketAdapter"),
     *("useBodyParser", "useStaticAssets", "set", "enable", "disable"),
 )
 
@@ -107,6 +110,8 @@ class Application(RouterValue):
                 return Builtin(self._enable_versioning)
             case "get" | "resolve":
                 return Builtin(lambda _, given: vm.each(given.at(0), self.container.provide))
+            case "useGlobalFilters":
+                return Builtin(self._add_filters)
             case "use":
                 return Builtin(self._use)
             case "getHttpAdapter":
@@ -161,6 +166,10 @@ class Application(RouterValue):
 
     def _use(self, vm: Machine, given: Arguments) -> Value:
         vm.call_with(vm.member(self._host or ExpressRouter(self.recorder, self.router), "use"), given)
+        return self
+
+    def _add_filters(self, vm: Machine, given: Arguments) -> Value:
+        self.router.options.setdefault(FILTERS, []).extend(given.positional)
         return self
 
     def _close(self, vm: Machine, given: Arguments) -> Value:

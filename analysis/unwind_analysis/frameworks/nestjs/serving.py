@@ -7,7 +7,7 @@ from itertools import chain, product
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate.branches import circumstance
-from unwind_analysis.evaluate.values import GAP, NONE, Class, Closure, Conditions, Seq, Unknown, Value
+from unwind_analysis.evaluate.values import GAP, NONE, Class, Closure, Conditions, Const, Seq, Unknown, Value
 from unwind_analysis.frameworks.nestjs.application import Application, Prefix, Versioning
 from unwind_analysis.frameworks.nestjs.decorators import ENHANCERS, Decorators, Notes
 from unwind_analysis.frameworks.nestjs.middleware import bindings_of, global_enhancers
@@ -16,6 +16,9 @@ from unwind_analysis.frameworks.nestjs.paths import Selector, Versions, default_
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of
 from unwind_analysis.routing.records import ANY, Callee, Mount, Piece, Route, Router
+
+# A route's option. Under each kind of enhancer, another says how many of its middleware are of that kind.
+CONTROLLER = "controller"
 
 # The pieces that go before a module's path, and the conditions under which they do.
 _Lead = tuple[tuple[Piece, ...], Conditions]
@@ -120,6 +123,7 @@ class _Server:
                     path = templates.join(start, piece.template) or "/"
                     for (lead, conditions), version in self._leads(cls, controller, notes, method, path):
                         route = _route(self._recorder, function, controller, notes, piece, self._enhancers)
+                        route.options[CONTROLLER] = cls
                         bound = (one.before(method, path, version, cls) for one in self._bindings)
                         route.middleware = (*chain(*bound), *route.middleware)
                         # Under Fastify no route shadows another, which is all that the flag is asked.
@@ -229,6 +233,7 @@ def _route(
         middleware=tuple(one for kind in ENHANCERS for layer in layers for one in layer.get(kind, ())),
         is_hidden=controller.is_hidden or notes.is_hidden,
         is_selective=controller.has_host,
+        options={kind: Const(sum(len(layer.get(kind, ())) for layer in layers)) for kind in ENHANCERS},
     )
 
 

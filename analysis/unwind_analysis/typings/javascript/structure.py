@@ -179,6 +179,16 @@ class Structure:
                 yield owner, scope
                 given = self._listed(options.get(types.BASE_ARGUMENTS), scope)
 
+    def library_base(self, value: Value) -> Value | None:
+        """Return the library's class that a class of the project extends, with its type arguments."""
+        for owner, scope in list(self.class_scopes(value))[-1:]:
+            written = next(
+                (one.value for one in owner.node.options if ir.keyword(one) == types.BASE_ARGUMENTS), None
+            )
+            if base := classes.foreign_base(self._vm, owner):
+                return Applied(base, self._listed(written, scope))
+        return None
+
     def type_of_field(self, field: ir.Field, scope: Scope) -> Value:
         if field.full_type:
             return self._vm.eval(field.full_type, scope)

@@ -80,6 +80,18 @@ class TypeScript(Model):
                     if isinstance(one, Class | Closure) and self._is_object(one):
                         yield one.node.name or "default", one.node.at, one
 
+    def classes(self, path: str) -> list[Class]:
+        """Return the classes of a file, without running their decorators."""
+        scope, body = self.vm.load(self.vm.module(path)), self.vm.sources.body(path, ())
+        found = []
+        for statement in body.statements if body else ():
+            node = statement.value if isinstance(statement, ir.Assign) else None
+            while isinstance(node, ir.Decorate):
+                node = node.target
+            if isinstance(node, ir.Class) and isinstance(cls := self.vm.eval(node, scope), Class):
+                found.append(cls)
+        return found
+
     def describe(self, value: Value, direction: Direction) -> Schema | None:
         base = base_of(value)
         if isinstance(value, Described):
@@ -131,7 +143,7 @@ class TypeScript(Model):
         key = identity(value)
         if key is None or base.node.name is None:
             return build()
-        reference = self.session.define(_title(value), base.node.at, build, key)
+        reference = self.session.define(title_of(value), base.node.at, build, key)
         # Only what has fields is worth a name. One that is still being built refers to itself, so it has.
         built = reference["$ref"].schema if reference else {}
         is_open = reference and not built and self.structure.present(value) and self._may_recur(value)
@@ -218,9 +230,9 @@ def _has_fields(schema: Schema) -> bool:
     )
 
 
-def _title(value: Value) -> str:
+def title_of(value: Value) -> str:
     base, (name, given) = base_of(value), parts_of(value)
     if name.startswith(types.PREFIX):
         name, given = ("Array", given) if name == types.ARRAY else ("", ())
     own = base.node.name or "" if isinstance(base, Class | Closure) else name
-    return "_".join(filter(None, (own, *map(_title, given))))
+    return "_".join(filter(None, (own, *map(title_of, given))))

@@ -1,0 +1,1 @@
+"""Sequelize: `declarations` finds the models, `tables` applies its rules, and `model` answers queries."""

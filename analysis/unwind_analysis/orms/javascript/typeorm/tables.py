@@ -1,0 +1,313 @@
+"""Read a decorated class as a table, with the join tables that it owns."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from unwind_analysis import ir
+from unwind_analysis.detail.chains import flag_of, number_of, option_of, texts_of
+from unwind_analysis.detail.session import Session
+from unwind_analysis.evaluate.values import Class, Closure, Library, Obj, Seq, Value, base_of, text_of
+from unwind_analysis.orms.javascript.storage import action_of, column_default, field_type, states_of
+from unwind_analysis.orms.javascript.typeorm.naming import Naming
+from unwind_analysis.routing.recorder import flattened
+from unwind_analysis.shapes.entities import Column, Entity, Relationship
+from unwind_analysis.shapes.evidence import Evidence
+from unwind_analysis.typings.javascript.decorators import (
+    Decorator,
+    Decorators,
+    called,
+    decorators_of,
+    decorators_within,
+    lineage,
+)
+from unwind_analysis.typings.javascript.structure import parts_of
+from unwind_analysis.typings.javascript.typescript import TypeScript
+from unwind_model.spec import FieldType, Generator, RelationshipKind
+
+PACKAGE = "typeorm"
+RELATIONS = ("ManyToOne", "OneToOne", "OneToMany", "ManyToMany", "TreeParent", "TreeChildren")
+
+_SPECIAL: dict[str, tuple[FieldType, Generator | None]] = {
+    "CreateDateColumn": ("datetime", "now"),
+    "UpdateDateColumn": ("datetime", "updated"),
+    "DeleteDateColumn": ("datetime", None),
+    "VersionColumn": ("integer", None),
+    "TreeLevelColumn": ("integer", None),
+    "ObjectIdColumn": ("objectid", "objectid"),
+    "PrimaryGeneratedColumn": ("integer", "autoincrement"),
+}
+COLUMNS = ("Column", "PrimaryColumn", *_SPECIAL)
+_TREE_COLUMNS: dict[str | None, dict[str, FieldType]] = {
+    "materialized-path": {"mpath": "string"},
+    "nested-set": {"nsleft": "integer", "nsright": "integer"},
+}
+_DEEPEST_EMBEDDING = 4
+
+
+class Member(NamedTuple):
+    """The `name` of a field of an embedded class has dots, and `prefixes` go before its column's name."""
+
+    name: str
+    at: ir.Site
+    type: Value
+    decorators: Decorators
+    prefixes: tuple[str, ...]
+
+
+class Tables:
+    """`known` are the project's entities, for the relations that name their target in a string."""
+
+    def __init__(self, session: Session, naming: Naming, known: list[Class]) -> None:
+        self._session = session
+        self._vm = session.vm
+        self._naming = naming
+        self._known = known
+
+    def entities(self, cls: Class) -> Iterator[Entity]:
+        if self.root(cls) is not cls:
+            return
+        children = [one for one in self._known if one is not cls and self.root(one) is cls]
+        members = {one.name: one for owner in (cls, *children) for one in members_of(self._session, owner)}
+        own = {one.name for one in members_of(self._session, cls)}
+        columns = {column.column: column for one in members.values() if (column := self._column(one))}
+        relationships, joins = [], []
+        for member in members.values():
+            relation = member.decorators.find(*RELATIONS)
+            if relation and (target := self._target(cls, member, relation)):
+                join = self._join_table(cls, member, target)
+                joins += [join] if join else []
+                keys = self._keys(member, relation, target)
+                for key in keys:
+                    declared = columns.get(key.column)
+                    columns[key.column] = replace(declared, references=key.references) if declared else key
+                relationships.append(self._relationship(member, relation, target, keys, join))
+        listed = [
+            one if one.name in own or one.name not in members else replace(one, is_nullable=True)
+            for one in columns.values()
+        ]
+        listed += (one for one in self._implied(cls) if one.column not in columns)
+        uniques = self._uniques(cls, listed)
+        yield Entity(
+            name=cls.node.name or "default",
+            table=self.table(cls),
+            at=cls.node.at,
+            evidence=Evidence("orm", PACKAGE, cls.node.at),
+            columns=tuple(
+                replace(one, is_unique=True) if (one.column,) in uniques else one for one in listed
+            ),
+            relationships=tuple(relationships),
+            uniques=tuple(one for one in uniques if len(one) > 1),
+        )
+        yield from joins
+        if self._tree(cls) == "closure-table":
+            ends = [
+                (f"{key.column}_{end}", key)
+                for end in ("ancestor", "descendant")
+                for key in self._primary(cls)
+            ]
+            columns_ = [
+                _pointer(name, key, self.table(cls), cls.node.at, is_primary=True) for name, key in ends
+            ]
+            yield _join_entity(f"{self.table(cls)}_closure", cls.node.at, columns_)
+
+    def root(self, cls: Class) -> Class:
+        """The children of a single table are stored in their parent's."""
+        return next((one for one in lineage(self._vm, cls) if self._own(one).find("Entity")), cls)
+
+    def table(self, cls: Class) -> str:
+        root = self.root(cls)
+        entity = self._own(root).find("Entity")
+        given = entity and (text_of(entity.arguments.at(0)) or text_of(self._option(entity, "name")))
+        return self._naming.table(root.node.name or "default", given or None)
+
+    def _own(self, cls: Class) -> Decorators:
+        return decorators_of(self._session, cls).of(PACKAGE)
+
+    def _option(self, decorator: Decorator | None, name: str) -> Value | None:
+        return option_of(self._vm, decorator.options, name) if decorator else None
+
+    def _tree(self, cls: Class) -> str | None:
+        tree = next(filter(None, (self._own(one).find("Tree") for one in lineage(self._vm, cls))), None)
+        return text_of(tree.arguments.at(0)) if tree else None
+
+    def _primary(self, cls: Class) -> list[Column]:
+        return [one for one in map(self._column, members_of(self._session, cls)) if one and one.is_primary]
+
+    def _column(self, member: Member) -> Column | None:
+        vm, note = self._vm, member.decorators.find(*COLUMNS)
+        if note is None:
+            return None
+        written = self._option(note, "type") or note.arguments.at(0)
+        name = text_of(written) or (written.path if isinstance(written, Library) else "")
+        kind, generator = _SPECIAL.get(note.name, ("unknown", None))
+        if note.name == "PrimaryGeneratedColumn" or member.decorators.find("Generated"):
+            strategy = (member.decorators.find("Generated") or note).arguments.at(0)
+            kind, generator = (
+                ("uuid", "uuid") if text_of(strategy) == "uuid" else ("integer", "autoincrement")
+            )
+        states = states_of(vm, self._option(note, "enum"))
+        by_type, declared_states = self._by_type(member.type)
+        named = (
+            "date" if text_of(written) == "date" else "string" if name == "simple-array" else field_type(name)
+        )
+        kind = next((one for one in (named, kind, by_type) if one != "unknown"), "unknown")
+        default, made = column_default(vm, self._option(note, "default"))
+        is_primary = note.name.startswith(("Primary", "ObjectId")) or bool(
+            flag_of(self._option(note, "primary"))
+        )
+        index, length = member.decorators.find("Index"), self._option(note, "length")
+        digits = text_of(length) or str(number_of(length))
+        given = text_of(self._option(note, "name"))
+        return Column(
+            name=member.name,
+            column=self._naming.column(member.name.rpartition(".")[2], given, member.prefixes),
+            type=kind,
+            at=member.at,
+            is_list=name == "simple-array" or bool(flag_of(self._option(note, "array"))),
+            is_nullable=note.name == "DeleteDateColumn" or bool(flag_of(self._option(note, "nullable"))),
+            is_primary=is_primary,
+            is_unique=any(flag_of(self._option(one, "unique")) for one in (note, index)),
+            default=default,
+            generator=generator or made or ("none" if is_primary and not default else None),
+            max_length=int(digits) if digits.isdecimal() else None,
+            states=states or declared_states,
+        )
+
+    def _by_type(self, declared: Value) -> tuple[FieldType, tuple[str | int, ...]]:
+        options = [parts_of(one) for one in self._session.model(TypeScript).structure.present(declared)]
+        states = states_of(self._vm, Seq([given[0] if given else Obj() for _, given in options]))
+        if states:
+            return "string" if isinstance(states[0], str) else "integer", states
+        return field_type(options[0][0]) if len(options) == 1 else "unknown", ()
+
+    def _target(self, cls: Class, member: Member, relation: Decorator) -> Class | None:
+        if relation.name.startswith("Tree"):
+            return cls
+        target = called(self._vm, relation.arguments.at(0))
+        if isinstance(target, Class):
+            return target
+        name = text_of(target)
+        return next((one for one in self._known if name and name in (one.node.name, self.table(one))), None)
+
+    def _keys(self, member: Member, relation: Decorator, target: Class) -> list[Column]:
+        join = member.decorators.find("JoinColumn")
+        if relation.name not in ("ManyToOne", "TreeParent") and not (relation.name == "OneToOne" and join):
+            return []
+        found = []
+        for given, key in self._referenced(join.arguments.at(0) if join else None, target):
+            name = given or self._naming.key(member.name.rpartition(".")[2], key.name)
+            name = self._naming.column(name, name, member.prefixes)
+            column = _pointer(
+                name,
+                key,
+                self.table(target),
+                member.at,
+                is_primary=bool(flag_of(self._option(relation, "primary"))),
+            )
+            is_nullable = flag_of(self._option(relation, "nullable")) is not False and not column.is_primary
+            found.append(replace(column, is_nullable=is_nullable, is_unique=relation.name == "OneToOne"))
+        return found
+
+    def _referenced(self, written: Value | None, target: Class) -> list[tuple[str | None, Column]]:
+        """Return each column that a join points to, with the name that is given to the pointer."""
+        vm = self._vm
+        joins = [one for _, one in flattened(written) if isinstance(one, Obj)] if written else []
+        names = [
+            (text_of(vm.read(one, "name")), text_of(vm.read(one, "referencedColumnName"))) for one in joins
+        ]
+        if not any(key for _, key in names):
+            return [(names[0][0] if names else None, key) for key in self._primary(target)]
+        columns = {one.name: one for one in map(self._column, members_of(self._session, target)) if one}
+        return [(given, columns[key]) for given, key in names if key in columns]
+
+    def _join_table(self, cls: Class, member: Member, target: Class) -> Entity | None:
+        note, naming = member.decorators.find("JoinTable"), self._naming
+        if note is None:
+            return None
+        tables = [self.table(one).removeprefix(naming.prefix) for one in (cls, target)]
+        sides = []
+        for side, table, option in zip(
+            (cls, target), tables, ("joinColumn", "inverseJoinColumn"), strict=True
+        ):
+            written = self._option(note, option) or self._option(note, f"{option}s")
+            keys = self._referenced(written, side)
+            sides.append([(given or naming.key(table, key.column or ""), key, side) for given, key in keys])
+        shared = {one[0] for one in sides[0]} & {one[0] for one in sides[1]}
+        columns = [
+            _pointer(
+                f"{name}_{n}" if name in shared else name, key, self.table(side), member.at, is_primary=True
+            )
+            for n, listed in enumerate(sides, 1)
+            for name, key, side in listed
+        ]
+        name = text_of(self._option(note, "name")) or naming.join_table(tables[0], member.name, tables[1])
+        return _join_entity(naming.prefix + name, member.at, columns)
+
+    def _relationship(
+        self, member: Member, relation: Decorator, target: Class, keys: list[Column], join: Entity | None
+    ) -> Relationship:
+        kinds: dict[str, RelationshipKind] = {"OneToOne": "hasOne", "ManyToMany": "manyToMany"}
+        return Relationship(
+            name=member.name,
+            kind="belongsTo" if keys else kinds.get(relation.name, "hasMany"),
+            target=self.root(target).node.name or "default",
+            at=member.at,
+            columns=tuple(one.column or "" for one in keys),
+            through=join.table if join else None,
+            on_delete=action_of(self._option(relation, "onDelete")) if keys else None,
+            on_update=action_of(self._option(relation, "onUpdate")) if keys else None,
+        )
+
+    def _implied(self, cls: Class) -> Iterator[Column]:
+        implied = dict(_TREE_COLUMNS.get(self._tree(cls), {}))
+        if column := self._option(self._own(cls).find("TableInheritance"), "column"):
+            implied[text_of(column) or text_of(option_of(self._vm, column, "name")) or "type"] = "string"
+        return (Column(name=name, column=name, type=kind, at=cls.node.at) for name, kind in implied.items())
+
+    def _uniques(self, cls: Class, columns: list[Column]) -> list[tuple[str, ...]]:
+        names = {one.name: one.column or "" for one in columns}
+        found = []
+        for one in (note for owner in lineage(self._vm, cls) for note in self._own(owner)):
+            if one.name == "Unique" or (one.name == "Index" and flag_of(self._option(one, "unique"))):
+                listed = texts_of(next((a for a in one.arguments.positional if isinstance(a, Seq)), None))
+                keys = [names.get(name) or names.get(self._naming.key(name, "id")) for name in listed]
+                found += [tuple(filter(None, keys))] if keys and all(keys) else []
+        return found
+
+
+def members_of(session: Session, cls: Class, above: Member | None = None) -> list[Member]:
+    """Return the decorated fields, with those of embedded classes in their place."""
+    vm, structure = session.vm, session.model(TypeScript).structure
+    found: dict[str, list[Member]] = {}
+    for owner, scope in reversed(list(structure.class_scopes(cls))):
+        for field in owner.fields:
+            decorators = decorators_within(session, owner, field).of(PACKAGE)
+            if not decorators.listed:
+                continue
+            name = f"{above.name}.{field.name}" if above else field.name
+            note = decorators.find(*COLUMNS)
+            declared = structure.type_of_field(field, scope) if note else Library("unknown")
+            member = Member(
+                name, field.at or cls.node.at, declared, decorators, above.prefixes if above else ()
+            )
+            held = note.arguments.at(0) if note else None
+            found[name] = [member]
+            if note and isinstance(held, Closure) and name.count(".") < _DEEPEST_EMBEDDING:
+                prefix = option_of(vm, note.options, "prefix")
+                own = () if flag_of(prefix) is False else (text_of(prefix) or field.name,)
+                inner = base_of(called(vm, held))
+                member = member._replace(prefixes=member.prefixes + own)
+                found[name] = members_of(session, inner, member) if isinstance(inner, Class) else []
+    return [one for listed in found.values() for one in listed]
+
+
+def _pointer(name: str, key: Column, table: str, at: ir.Site, *, is_primary: bool) -> Column:
+    return Column(name=name, column=name, type=key.type, at=at, is_primary=is_primary, references=table)
+
+
+def _join_entity(table: str, at: ir.Site, columns: list[Column]) -> Entity:
+    evidence = Evidence("orm", PACKAGE, at)
+    return Entity(
+        name=table, table=table, at=at, evidence=evidence, columns=tuple(columns), is_join_table=True
+    )

@@ -1,0 +1,1 @@
+"""Classes whose fields are described by decorators: class-validator, class-transformer and Nest's Swagger."""
