@@ -97,6 +97,8 @@ class Exchange:
         self.on_error: Callable[[Value, ir.Site | None], None] = self.respond_to_error
         # The names under which a module imports the request, in a framework that does not pass it.
         self.global_names: tuple[str, ...] = ()
+        # The inputs that the code has set by itself.
+        self.supplied: set[InputKey] = set()
         self._absent = absent
         self._skips_handler = skips_handler
         self._conditions_at_step = 1
@@ -346,11 +348,13 @@ class Exchange:
         if not self.is_in_handler:
             self.uses += credentials.hint(self.current, field, words)
 
-    def limit(self, extractor: str, requests: float | None, seconds: float | None) -> None:
+    def limit(
+        self, extractor: str, requests: float | None, seconds: float | None, refusal: int = 429
+    ) -> None:
         evidence = Evidence("framework", extractor, self.here)
         count = None if requests is None else int(requests)
         self.notes.rate_limits.append(RateLimit(self.current.name, count, seconds, evidence))
-        self.respond(Reply(429))
+        self.respond(Reply(refusal))
 
     # What it answers.
 

@@ -57,6 +57,23 @@ class Input(Shaped):
     def schema(self) -> Schema:
         return self.exchange.schema_at(self.location, self.path)
 
+    @property
+    def supplied(self) -> set[str]:
+        """The fields that the code has set, and that a client therefore need not send."""
+        keys = self.exchange.supplied
+        return {path[-1] for location, path in keys if (location, path[:-1]) == (self.location, self.path)}
+
+    def put(self, key: Value) -> None:
+        name = text_of(key)
+        own = (self.location, (*self.path, name or ""))
+        # A field that was read before is only being tidied.
+        if (
+            name
+            and self.exchange.is_sure
+            and all((one.location, one.path) != own for one in self.exchange.notes.claims)
+        ):
+            self.exchange.supplied.add(own)
+
     def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
         """Return a field. It is a credential, or `Missing` in a probe that leaves it out."""
         is_flat = self.location in ("path", "header", "cookie")

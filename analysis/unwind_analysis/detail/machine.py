@@ -198,7 +198,7 @@ class DetailMachine(Machine):
         with self.exchange.entering(function) as is_top:
             is_helper = self._is_declared(function) and function.wraps is None
             is_helper &= function.node.name != self.language.constructor
-            self.depth = 0 if is_top else outer + is_helper
+            self.depth = 0 if is_top else outer + (is_helper and not self._is_overridden(function))
             try:
                 follow = partial(self._follow, function, body, this, arguments, is_top=is_top)
                 is_shared = is_helper and not is_top and not self.exchange.is_within_reach_of(function)
@@ -264,7 +264,13 @@ class DetailMachine(Machine):
         return foreign.call(self, callee, arguments)
 
     def construct_foreign(self, instance: Obj, base: Library, arguments: Arguments) -> None:
-        instance.native = Library(f"{base.path}()", origin=calls.origin_of_call(self, base, arguments))
+        instance.native = self.session.ask("construct", instance.cls, arguments) or Library(
+            f"{base.path}()", origin=calls.origin_of_call(self, base, arguments)
+        )
+
+    def inherit(self, declared: Value, this: Value, name: str) -> Value:
+        own = None if type(declared) is Closure else self.session.ask("attribute", this, name, declared)
+        return own or super().inherit(declared, this, name)
 
     def absent_member(self, owner: Value, name: str) -> Value:
         if isinstance(owner, Missing):
@@ -344,6 +350,11 @@ class DetailMachine(Machine):
     def _is_declared(self, function: Closure) -> bool:
         """Tell a function that is there for all requests from a callback that this one has made."""
         return function.owner is not None or not self._is_of_request(function.scope)
+
+    def _is_overridden(self, method: Closure) -> bool:
+        """A chain of `super` calls is one method, however many mixins share in it."""
+        caller = self.call_stack[-1] if self.call_stack else None
+        return isinstance(caller, ir.Call) and caller.callee == ir.Member(ir.Super(), method.node.name or "")
 
     def _is_of_request(self, scope: Scope) -> bool:
         return self.exchange is not None and self.exchange.condition in scope.frame.conditions

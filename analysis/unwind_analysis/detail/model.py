@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate.values import Arguments, Library, Unknown, Value
+from unwind_analysis.evaluate.values import Arguments, Class, Library, Native, Unknown, Value
 from unwind_analysis.shapes.entities import Entity
 from unwind_analysis.shapes.schemas import Schema
 
@@ -59,6 +59,14 @@ class Model:
 
     def member(self, value: Library | Unknown) -> Value | None:
         """Give what a member that is not followed really is."""
+        return None
+
+    def construct(self, cls: Class, arguments: Arguments) -> Native | None:
+        """Give the part of an instance that a library's base class makes. `super()` reaches it."""
+        return None
+
+    def attribute(self, owner: Value, name: str, declared: Value) -> Value | None:
+        """Give what a class's attribute is to an instance or a subclass, as a descriptor would."""
         return None
 
     def describe(self, value: Value, direction: Direction) -> Schema | None:

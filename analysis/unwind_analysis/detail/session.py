@@ -27,7 +27,19 @@ from unwind_analysis.shapes.schemas import Definition, Schema
 
 Result = TypeVar("Result")
 
-_QUESTIONS = ("middleware", "call", "member", "describe", "shape", "unwrap", "element", "field_type", "error")
+_QUESTIONS = (
+    "construct",
+    "attribute",
+    "middleware",
+    "call",
+    "member",
+    "describe",
+    "shape",
+    "unwrap",
+    "element",
+    "field_type",
+    "error",
+)
 _STATUS_FIELDS = ("status", "statusCode", "status_code", "httpStatus", "http_status", "httpCode", "code")
 
 

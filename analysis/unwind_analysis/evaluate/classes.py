@@ -102,7 +102,7 @@ def find(vm: Machine, line: list[Value], name: str, this: Value) -> Value | None
         if isinstance(cls, Class):
             prepare(vm, cls)
             if found := vm.read(cls, name):
-                return vm.bind(found, this)
+                return vm.inherit(found, this, name)
     return None
 
 
@@ -207,7 +207,7 @@ def _construct_base(vm: Machine, instance: Obj, line: list[Value], arguments: Ar
             vm.construct_foreign(instance, foreign, arguments)
             if initialise := vm.class_methods.get(f"{foreign.path}.{vm.language.constructor}"):
                 initialise(vm, replace(arguments, positional=[instance, *arguments.positional]))
-        if vm.language.passes_self:
+        if vm.language.passes_self and not isinstance(instance.native, Native):
             # Libraries' data classes keep their named arguments as members.
             instance.slots.update(arguments.named.items())
     return NONE

@@ -263,6 +263,10 @@ class Machine:
     def construct_foreign(self, instance: Obj, base: Library, arguments: Arguments) -> None:
         """Take note of what a library's constructor is given."""
 
+    def inherit(self, declared: Value, this: Value, name: str) -> Value:
+        """Return a class's member as it is seen from an instance or from a subclass."""
+        return members.bind(self, declared, this)
+
     def absent_member(self, owner: Value, name: str) -> Value:
         return members.assumed_member(self, owner, name)
 

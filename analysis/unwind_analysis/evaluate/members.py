@@ -141,6 +141,8 @@ def set_item(vm: Machine, owner: Value, key: Value, value: Value) -> None:
         else:
             owner.keys[key_of(vm, key)] = key
             vm.write(owner, key_of(vm, key), value)
+    elif isinstance(owner, Symbol):
+        owner.put(key)
     elif (name := text_of(key)) is not None:
         set_member(vm, owner, name, value)
 

@@ -115,6 +115,9 @@ class Symbol(Unknown):
     def item(self, vm: Machine, key: Value) -> Value | None:
         return None
 
+    def put(self, key: Value) -> None:
+        """Take note that the program sets an item."""
+
     def call(self, vm: Machine, arguments: Arguments) -> Value | None:
         return None
 

@@ -16,6 +16,7 @@ from unwind_analysis.evaluate.values import (
     Handler,
     Library,
     Native,
+    Seq,
     Store,
     Value,
     text_of,
@@ -97,6 +98,11 @@ class Decorators:
     def around_method(self, line: list[Value], name: str, method: Value | None) -> list[Callee]:
         applied = tuple((one.decorator, one.written) for one in self._on_method(line, name, method))
         return self._describe(applied) + (self.around(method) if method else [])
+
+    def applied_to(self, line: list[Value], name: str, method: Value | None) -> Seq:
+        """Return the decorators that `method_decorator` has put on a method."""
+        applied = (one.decorator for one in self._on_method(line, name, method))
+        return Seq([one for one in applied if not isinstance(one, Native)])
 
     def allowed_by_method(self, line: list[Value], name: str, method: Value | None) -> Value | None:
         vm = self._recorder.vm

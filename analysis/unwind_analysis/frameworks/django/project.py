@@ -8,7 +8,7 @@ from unwind_analysis.evaluate.values import Conditions, Const, Module, Seq, Unkn
 from unwind_analysis.frameworks.django import lazy
 from unwind_analysis.frameworks.django.apps import Apps
 from unwind_analysis.frameworks.django.rest_routers import Routers
-from unwind_analysis.frameworks.django.settings import ROOT, Settings
+from unwind_analysis.frameworks.django.settings import ROOT, SOURCE, Settings
 from unwind_analysis.frameworks.django.tree import Tree
 from unwind_analysis.frameworks.django.urls import Urls
 from unwind_analysis.frameworks.django.views import Views
@@ -82,6 +82,8 @@ class Projects:
         root = Piece("/", Place(site), written="/", conditions=conditions)
         router = self._tree.new_router(root, is_app=True)
         router.prefixes, router.wrappers = [root], middleware
+        if self._settings.source:
+            router.options[SOURCE] = [self._settings.source]
         self._tree.fill(router, urlconf, root)
 
     def _middleware(self, importer: str) -> list[Callee]:
@@ -90,6 +92,8 @@ class Projects:
         listed = self._settings.get("MIDDLEWARE_CLASSES") if isinstance(listed, Unknown) else listed
         for conditions, name in flattened(listed):
             if dotted := text_of(name):
-                definition = self._recorder.callee(self._apps.import_string(importer, name)).definition
-                found.append(Callee(dotted.rpartition(".")[2], definition=definition, conditions=conditions))
+                callee = self._recorder.callee(
+                    self._apps.import_string(importer, name), conditions=conditions
+                )
+                found.append(callee._replace(name=dotted.rpartition(".")[2], place=None))
         return found

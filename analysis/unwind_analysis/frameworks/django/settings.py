@@ -28,6 +28,8 @@ from unwind_analysis.limits import MAX_COPY_DEPTH
 from unwind_analysis.routing.places import current_call
 
 ROOT = "ROOT_URLCONF"
+# The option of an application's router that holds its settings.
+SOURCE = "settings"
 
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
 _NAMED_MODULE = re.compile(rb"DJANGO_SETTINGS_MODULE['\"]\s*(?:,|\]\s*=)\s*['\"]([\w.]+)['\"]")

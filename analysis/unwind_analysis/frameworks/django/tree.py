@@ -19,7 +19,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.frameworks.django import paths
 from unwind_analysis.frameworks.django.urls import Entry, Included
-from unwind_analysis.frameworks.django.views import Views
+from unwind_analysis.frameworks.django.views import KEYWORDS, VIEW, Views
 from unwind_analysis.routing.recorder import Recorder, alternatives, flattened, mount_of
 from unwind_analysis.routing.records import Mount, Piece, Route, Router
 
@@ -105,6 +105,7 @@ class Tree:
         return self._import_string(entry.pieces[0].place.call.path, dotted)
 
     def _routes(self, entry: Entry, piece: Piece, view: Value) -> list[Mount | Route]:
+        options = {VIEW: view, KEYWORDS: entry.keywords} if entry.keywords else {VIEW: view}
         return [
             Route(
                 piece=piece,
@@ -112,6 +113,7 @@ class Tree:
                 handler=one.handler,
                 middleware=one.middleware,
                 is_replaceable=entry.is_replaceable,
+                options={**options, **dict(one.options)},
             )
             for one in self._views.answers(view)
         ]

@@ -59,6 +59,7 @@ class Entry(Native):
         # What `patterns` puts before the name of a view that is given as a string.
         self.view_prefix = ""
         self.is_replaceable = False
+        self.keywords: Value | None = None
 
     def passed_to(self, callee: str) -> None:
         self.receiver = self.receiver or callee
@@ -129,6 +130,7 @@ class Urls:
         pattern = self._pattern(syntax, vm, given)
         view = given.at(1, "view")
         entry = self.entry([_at_decorator(vm, piece, view) for piece in pattern.pieces], view)
+        entry.keywords = given.get(2, "kwargs")
         entry.slots.update(pattern=pattern, name=given.at(3, "name"), callback=entry.target)
         return entry
 

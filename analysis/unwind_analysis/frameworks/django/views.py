@@ -39,6 +39,9 @@ from unwind_analysis.routing.records import ANY, Callee
 VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
 # The slot in which `@action` leaves its routes.
 MAPPING = "mapping"
+# A route's options: its view, the further arguments that its entry gives that, the name of the method that
+# answers, and what `method_decorator` has put on `dispatch` and on that method.
+VIEW, KEYWORDS, HANDLER, ON_DISPATCH, ON_HANDLER = "view", "keywords", "handler", "on dispatch", "on handler"
 
 _ACCESS_MIXINS = ("LoginRequiredMixin", "PermissionRequiredMixin", "UserPassesTestMixin")
 
@@ -49,6 +52,7 @@ class Answer(NamedTuple):
     methods: tuple[str, ...]
     handler: Callee
     middleware: tuple[Callee, ...] = ()
+    options: tuple[tuple[str, Value], ...] = ()
 
 
 class ClassView(Builtin):
@@ -132,17 +136,25 @@ class Views:
             return [] if isinstance(listed, Seq) and not listed.items else [unknown]
         dispatch, is_open = self.attribute(cls, "dispatch"), self.is_open(cls)
         guards = self._guards(view, dispatch)
+        on_dispatch = (ON_DISPATCH, self._decorators.applied_to(line, "dispatch", dispatch))
         answers = []
         for verb, name in self._handler_names(view, allowed).items():
             handler = self.handler(cls, name) or (is_open and name != verb and self._inherited(cls, name))
             if handler and verb.upper() in allowed:
-                inner = self._decorators.around_method(line, name, self.attribute(cls, name))
-                answers.append(Answer((verb.upper(),), handler, (*guards, *inner)))
+                method = self.attribute(cls, name)
+                inner = self._decorators.around_method(line, name, method)
+                on_handler = (ON_HANDLER, self._decorators.applied_to(line, name, method))
+                options = ((HANDLER, Const(name)), on_dispatch, on_handler)
+                answers.append(Answer((verb.upper(),), handler, (*guards, *inner), options))
         undefined = set(allowed) - {"HEAD", "OPTIONS", *(one.methods[0] for one in answers)}
         if not _is_known(view.actions) or (not view.actions and is_open and undefined):
-            answers.append(unknown)
+            answers.append(unknown._replace(options=(on_dispatch,)))
         elif not answers and not view.actions and (own := self.handler(cls, "dispatch")):
-            answers.append(Answer(allowed if listed else (ANY,), own, guards))
+            answers.append(
+                Answer(
+                    allowed if listed else (ANY,), own, guards, ((HANDLER, Const("dispatch")), on_dispatch)
+                )
+            )
         limit = self._decorators.allowed_by_method(line, "dispatch", dispatch)
         return _limited(answers, limit) if limit else answers
 

@@ -9,7 +9,7 @@ from typing import Any
 from unwind_analysis.evaluate import classes, members
 from unwind_analysis.evaluate.branches import choose, truth
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.operators import concatenate
+from unwind_analysis.evaluate.operators import concatenate, contains, negate
 from unwind_analysis.evaluate.operators import operate as operate_shared
 from unwind_analysis.evaluate.values import (
     NONE,
@@ -103,6 +103,10 @@ def operate(vm: Machine, operator: str, operands: list[Value]) -> Value | None:
             return operate_shared(vm, "+", operands)
         case (("+" | "|"), [Seq(), _]) | ("+", [_, Seq()]):
             return vm.new_list([item for operand in operands for item in vm.items(operand)])
+        case "-", [Seq() as whole, Seq() as part] if vm.reads_details:
+            return vm.new_list(
+                common.select(vm, whole.items, lambda one: negate(vm, contains(vm, part, one)))
+            )
         case "|", [Obj(is_map=True), _]:
             return dictionary(vm, Arguments(operands))
         case "|", [first, second] if vm.reads_details and _is_union(first, second):

@@ -1,0 +1,150 @@
+"""The request, of Django or of REST framework, and its user."""
+
+import re
+
+from unwind_analysis.detail.chains import texts_of
+from unwind_analysis.detail.exchange import Exchange, Part
+from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.symbols import Missing, Shaped, unknown
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import TRUE, Arguments, Builtin, Const, Obj, Value, text_of
+from unwind_analysis.orms.python.django import DjangoModels
+from unwind_analysis.orms.python.django.rows import Row
+from unwind_analysis.routing.records import ANY
+from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes.contract import FORM, MULTIPART, Scheme
+
+_TEXT_METHODS = ("build_absolute_uri", "get_full_path", "get_host")
+_NAMES_USER = re.compile(r"user|login|logged|^_?auth|^uid$|account|admin", re.IGNORECASE)
+
+
+class Request(Part):
+    """One that `is_generic` stands for a request to any route."""
+
+    def __init__(self, exchange: Exchange, *, is_generic: bool = False) -> None:
+        super().__init__(exchange)
+        self._is_generic = is_generic
+
+    @property
+    def method(self) -> str | None:
+        method = self.exchange.linked.method
+        return None if self._is_generic or method == ANY else method
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        exchange = self.exchange
+        match name:
+            case "GET" | "query_params":
+                return exchange.input("query", is_strict=True)
+            case "POST" | "FILES" if self.method in ("GET", "HEAD"):
+                return Obj(is_map=True)
+            case "POST":
+                return exchange.input("body", FORM, is_strict=True)
+            case "FILES":
+                return _Files(exchange, exchange.input("body", MULTIPART).claim, is_strict=True)
+            case "body" | "data":
+                return _Body(exchange, exchange.input("body").claim, is_strict=True)
+            case "headers":
+                return exchange.input("header", is_strict=True)
+            case "META" | "environ":
+                return _Environment(exchange, exchange.input("header").claim, is_strict=True)
+            case "COOKIES":
+                return exchange.input("cookie", is_strict=True)
+            case "method":
+                return Const(self.method) if self.method else Shaped(schemas.STRING)
+            case "path" | "path_info":
+                return Shaped(schemas.STRING) if self._is_generic else Const(exchange.linked.template)
+            case "user":
+                return user_of(exchange)
+            case "auser":
+                return Builtin(lambda *_: user_of(exchange))
+            case "auth" | "successful_authenticator":
+                return exchange.identity()
+            case "session":
+                return _Session(exchange)
+            case "_request":
+                return self
+        return Builtin(lambda *_: Shaped(schemas.STRING)) if name in _TEXT_METHODS else None
+
+
+def user_of(exchange: Exchange) -> Value:
+    if isinstance(exchange.identity(), Missing):
+        return _Anonymous(exchange)
+    return _User(exchange)
+
+
+def session_scheme(exchange: Exchange) -> Scheme:
+    name = exchange.session.model(DjangoModels).project.get("SESSION_COOKIE_NAME")
+    return Scheme("apiKey", "cookie", text_of(name))
+
+
+class _User(Shaped):
+    """It may be anonymous. Its model is looked up only if more than that is asked."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        super().__init__({})
+        self._exchange = exchange
+
+    def member(self, vm: Machine, name: str) -> Value | None:
+        if name in ("is_authenticated", "is_anonymous", "is_staff", "is_superuser", "is_active"):
+            return Shaped(schemas.BOOLEAN)
+        if name in ("has_perm", "has_perms"):
+            return Builtin(self._has_permission)
+        orm = self._exchange.session.model(DjangoModels)
+        return Row(orm.tables, self._exchange.session.once("django user", orm.user_model)).member(vm, name)
+
+    def _has_permission(self, vm: Machine, given: Arguments) -> Value:
+        self._exchange.note_demand("permission", texts_of(given.get(0)))
+        return Shaped(schemas.BOOLEAN)
+
+
+class _Anonymous(Part):
+    has_inputs = False
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return TRUE if name == "is_anonymous" else Missing(None)
+
+
+class _Session(Part):
+    """An entry that names the user is a credential."""
+
+    has_inputs = False
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return Builtin(lambda _, given: self.item(vm, given.at(0))) if name == "get" else None
+
+    def item(self, vm: Machine, key: Value) -> Value:
+        is_credential = _NAMES_USER.search(text_of(key) or "")
+        return self.exchange.credential(session_scheme(self.exchange)) if is_credential else unknown()
+
+
+class _Body(Input):
+    def method(self, vm: Machine, name: str, given: Arguments) -> Value:
+        return self if name == "decode" else super().method(vm, name, given)
+
+
+class _Files(Input):
+    def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
+        found = super().read(name, is_required=is_required, key=key)
+        if not isinstance(found, Input) or key is None:
+            return found
+        found.converted(schemas.BINARY)
+        # Its members are those of an upload, and no fields of the body.
+        return unknown()
+
+    def method(self, vm: Machine, name: str, given: Arguments) -> Value:
+        if name != "getlist" or (field := text_of(given.get(0))) is None:
+            return super().method(vm, name, given)
+        if isinstance(found := super().read(field, key=given.at(0)), Input):
+            found.converted(schemas.array_of(schemas.BINARY))
+        return found if isinstance(found, Missing) else unknown()
+
+
+class _Environment(Input):
+    """`HTTP_X_TRACE` is the header `X-Trace`. The other keys are the server's."""
+
+    def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
+        if key is None:
+            return super().read(name)
+        if not name.startswith("HTTP_"):
+            return unknown()
+        return super().read(name[5:].replace("_", "-").title(), is_required=is_required, key=key)

@@ -1,0 +1,1 @@
+"""What guards a view of Django or of REST framework."""
