@@ -9,6 +9,7 @@ from unwind_analysis.evaluate.values import Closure, Obj
 from unwind_analysis.shapes.contract import BEARER, Location, Scheme
 
 _KEY_HEADER = re.compile(r"(^|[-_])(api[-_]?key|(auth|access|api|user|session)?[-_]?token|auth|jwt)$", re.I)
+_OWN_KEY = re.compile(r"x-(?!idempotency|cache|request)[\w-]+-(key|secret)", re.I)
 _KEY_PARAMETER = re.compile(r"(api[-_]?key|(auth|access|api)?[-_]?token|jwt)$", re.I)
 _KEY_COOKIE = re.compile(r"token|sess|auth|jwt|(^|[._-])sid$", re.I)
 _NOT_A_KEY = re.compile(r"[cx]srf|captcha|(page|next|continuation|refresh|reset)[-_]?token", re.I)
@@ -23,7 +24,8 @@ def scheme_of(location: Location, name: str, is_in_handler: bool) -> Scheme | No
         return None
     if location == "header" and name.lower() == "authorization":
         return BEARER
-    if location == "header" and _KEY_HEADER.search(name):
+    is_own_key = not is_in_handler and _OWN_KEY.fullmatch(name)
+    if location == "header" and (is_own_key or _KEY_HEADER.search(name)):
         return Scheme("apiKey", "header", name)
     if location == "cookie" and _KEY_COOKIE.search(name):
         return Scheme("apiKey", "cookie", name)

@@ -243,6 +243,7 @@ class Exchange:
         if isinstance(value, Input) and not value.path:
             self.notes.partial.add(value.location)
         elif isinstance(value, Part):
+            value.passed_to(callee)
             self.uses += 1
             self.notes.partial.update(get_args(Location) if value.has_inputs else ())
             self.current.is_opaque |= value.can_pass or credentials.may_check_access(callee)

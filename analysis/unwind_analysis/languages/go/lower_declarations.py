@@ -105,8 +105,9 @@ class GoLowering(StatementLowering):
             values = [ir.Operator("result", (values[0], ir.Literal(n))) for n in range(len(names))]
         for position, name in enumerate(names):
             operator, value = ("variable", values[position]) if values else ("unset", self.zero(kind))
+            whole = value.full_type if isinstance(value, ir.Cast) else kind and self.full_type(kind)
             value = ir.Operator(operator, (ir.Literal(name), value))
-            yield ir.Field(name, value, self.annotation(kind), full_type=kind and self.full_type(kind))
+            yield ir.Field(name, value, self.annotation(kind), full_type=whole)
 
     def _local_variables(self, spec: Node) -> ir.Block:
         targets: list[ir.Node] = list(map(local, self.names(spec)))

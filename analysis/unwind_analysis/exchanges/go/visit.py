@@ -1,0 +1,233 @@
+"""What one request has come to: its status so far, its context's values, and the structs it was bound to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Hashable
+from functools import partial
+
+from unwind_analysis import ir
+from unwind_analysis.detail.exchange import Exchange, Part, statuses_of
+from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.notes import Step
+from unwind_analysis.detail.symbols import Encoded, Missing, Reply, unknown
+from unwind_analysis.evaluate.branches import choose
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import (
+    NONE,
+    TRUE,
+    Arguments,
+    Builtin,
+    Choice,
+    Const,
+    Library,
+    Maybe,
+    Native,
+    Obj,
+    Seq,
+    Value,
+    is_none,
+    text_of,
+)
+from unwind_analysis.exchanges.go.binding import Binder
+from unwind_analysis.routing.recorder import alternatives
+from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes.contract import FORM, MULTIPART, TEXT, Location
+from unwind_analysis.shapes.evidence import Evidence
+from unwind_analysis.shapes.merging import Claim
+from unwind_analysis.shapes.schemas import Schema
+from unwind_analysis.typings.go import errors, kinds
+from unwind_analysis.typings.go.values import instance
+
+Method = Callable[[Arguments], Value]
+
+OK, FALSE = Const(200), Const(False)
+TEXTS = schemas.array_of(schemas.STRING)
+# The slots. They are slots so that what one arm of a branch does is not there for the other.
+STATUS, MEDIA_TYPE, WRITTEN, PASSED, ABORTED = "<status>", "<media>", "<written>", "<passed>", "<aborted>"
+# In `PASSED`: the handler has returned to an adapter, which answers for it.
+RETURNED = Const("returned")
+
+_IDENTITY = re.compile(r"user(?!.?agent)|claim|auth(?!or(?!i))|identity|principal|jwt|token|uid\b", re.I)
+
+
+class Visit(Part):
+    """`is_lent` once code that is not followed could have answered."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        super().__init__(exchange)
+        self.vm = exchange.vm
+        self.binder = Binder(exchange)
+        self.context = Context(self)
+        self.form_type = FORM
+        self.is_lent = False
+
+    @property
+    def has_body(self) -> bool:
+        return self.exchange.linked.method in ("POST", "PUT", "PATCH")
+
+    @property
+    def handler_step(self) -> Step | None:
+        return next((step for step in self.exchange.notes.steps if step.is_handler), None)
+
+    def begin_step(self) -> None:
+        """A request that gets this far has not been answered."""
+        for slot, value in (
+            (STATUS, OK),
+            (MEDIA_TYPE, NONE),
+            (WRITTEN, FALSE),
+            (PASSED, FALSE),
+            (ABORTED, FALSE),
+        ):
+            self.vm.write(self, slot, value)
+
+    def values(self, location: Location, schema: Schema = schemas.STRING) -> Values:
+        """Return the query, the headers or the form. Each of its entries has the schema."""
+        media_type = None if location != "body" else MULTIPART if schema is schemas.BINARY else self.form_type
+        evidence = Evidence("usage", self.exchange.framework, self.exchange.here)
+        return Values(self.exchange, Claim(location, (), {}, evidence, None, media_type), schema)
+
+    def reader(self, location: Location, schema: Schema = schemas.STRING) -> Method:
+        """Return a method that reads the input which its first argument names."""
+        return lambda given: self.values(location, schema).get(given.at(0))
+
+    def file(self, key: Value) -> tuple[Value, Value]:
+        """Return an uploaded file, and the error of its absence."""
+        return with_error(self.values("body", schemas.BINARY).get(key), unknown())
+
+    def status(self) -> Value:
+        """A helper that has answered with an error has told its caller to return, which is not followed."""
+        options = [one for _, one in alternatives(self.vm.read(self, STATUS) or OK)]
+        hopeful = [one for one in options if statuses_of(one)[0][0] in "23"]
+        return choose(((), one) for one in hopeful or options)
+
+    def set_status(self, status: Value) -> Value:
+        self.vm.write(self, STATUS, status)
+        return self.answer(Reply(status))
+
+    def answer(self, reply: Reply) -> Value:
+        """What middleware writes after the handler has run is a copy of what that wrote."""
+        exchange, passed = self.exchange, self.vm.read(self, PASSED)
+        step = exchange.current
+        # Middleware that a setting switches on, such as a redirect to HTTPS, counts only as a guard.
+        is_optional = not step.is_by_default and statuses_of(reply.status)[0] not in ("401", "403", "429")
+        if step.is_handler or not (passed is TRUE or is_optional):
+            reply.at = reply.at or exchange.here
+            exchange.current = (passed is RETURNED and self.handler_step) or step
+            exchange.respond(reply)
+            exchange.current = step
+        self.vm.write(self, WRITTEN, TRUE)
+        return NONE
+
+    def send(self, status: Value, body: Value, media_type: str | None = None) -> Value:
+        """Answer with a value that is encoded. A pointer that is sent has been tested."""
+        if isinstance(body, Choice):
+            body = choose([one for one in body.options if not is_none(one[1])] or body.options)
+        return self.answer(Reply(status, body, media_type=media_type))
+
+    def send_text(self, status: Value, media_type: str = TEXT) -> Value:
+        return self.answer(Reply(status, schema=schemas.STRING, media_type=media_type))
+
+    def send_bytes(self, status: Value, data: Value, media_type: Value | None = None) -> Value:
+        contents = [one.content for _, one in alternatives(data) if isinstance(one, Encoded)]
+        if contents:
+            return self.send(status, choose(((), one) for one in contents))
+        named = text_of(media_type or self.vm.read(self, MEDIA_TYPE)) or ""
+        return self.answer(Reply(status, media_type=named.partition(";")[0].strip() or None))
+
+    def finish(self) -> None:
+        """A handler that writes nothing has answered 200."""
+        step, exchange = self.handler_step, self.exchange
+        is_answered = any(one.step is step and one.status[0] in "23" for one in exchange.notes.outcomes)
+        if step and not (is_answered or step.is_opaque) and self.may_be(WRITTEN, FALSE):
+            outer, exchange.current = exchange.current, step
+            exchange.respond(Reply(None if self.is_lent else OK, at=step.at))
+            exchange.current = outer
+
+    def may_be(self, slot: str, wanted: Const) -> bool:
+        options = alternatives(self.vm.read(self, slot) or NONE)
+        return any(isinstance(one, Const) and one.value == wanted.value for _, one in options)
+
+
+class Values(Input):
+    """A map of the request's texts: `url.Values`, `http.Header`, or the variables of the path."""
+
+    def __init__(self, exchange: Exchange, claim: Claim, schema: Schema) -> None:
+        super().__init__(exchange, claim)
+        self._each = schema
+
+    def get(self, key: Value, schema: Schema | None = None) -> Value:
+        return self.exchange.vm.each(key, partial(self._get, schema or self._each))
+
+    def member(self, vm: Machine, name: str) -> Value:
+        match name:
+            case "Get" | "ByName":
+                return Builtin(lambda _, given: self.get(given.at(0)))
+            case "Values":
+                return Builtin(lambda _, given: self.item(vm, given.at(0)))
+            case "Has":
+                return Builtin(lambda _, given: is_there(self._get({}, given.at(0))))
+        return unknown()
+
+    def item(self, vm: Machine, key: Value) -> Value:
+        return self.get(key, None if self.location == "path" else schemas.array_of(self._each))
+
+    def _get(self, schema: Schema, key: Value) -> Value:
+        session, name = self.exchange.session, text_of(key)
+        if name is None:
+            self.exchange.lend(self, "")
+        found = self.read(name, key=key) if name else unknown()
+        if isinstance(found, Input):
+            found.converted(schema)
+        is_list = schema.get("type") == "array"
+        if isinstance(found, Missing) or (isinstance(found, Input) and not is_list):
+            return found
+        return instance(session, kinds.slice_of(kinds.STRING)) if is_list else unknown()
+
+
+class Context(Native):
+    """All of a request's contexts, and its framework's own store, are taken as one."""
+
+    def __init__(self, visit: Visit) -> None:
+        super().__init__()
+        self._visit = visit
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return Builtin(lambda _, given: self.get(given)) if name == "Value" else None
+
+    def set(self, key: Value, value: Value) -> Value:
+        self._visit.vm.write(self._visit, _slot(key), value)
+        return self
+
+    def get(self, given: Arguments) -> Value:
+        visit, key = self._visit, given.at(0)
+        exchange, found = visit.exchange, visit.vm.read(visit, _slot(key))
+        name = f"{text_of(key)} {ir.label(given.written[0]) if given.written else ''}"
+        notes = exchange.notes
+        is_guarded = notes.offered or any(one.schemes or one.level or one.is_opaque for one in notes.steps)
+        is_late = visit.vm.read(visit, PASSED) is TRUE and not exchange.is_in_handler
+        is_asked = is_guarded or (exchange.is_in_handler and found is None)
+        absent = exchange.identity() if _IDENTITY.search(name) and is_asked and not is_late else unknown()
+        if isinstance(found, Maybe):
+            return Choice((*found.options, ((), absent)))
+        return found or absent
+
+
+def is_there(value: Value) -> Value:
+    return FALSE if isinstance(value, Missing) else unknown()
+
+
+def with_error(read: Value, result: Value) -> tuple[Value, Value]:
+    """Return a result and its error, for a call that fails where an input is not there."""
+    return (read, errors.Fault()) if isinstance(read, Missing) else (result, errors.perhaps(errors.Fault()))
+
+
+def results(*values: Value) -> Seq:
+    return Seq(list(values))
+
+
+def _slot(key: Value) -> Hashable:
+    """A key is a text, a constant of a type of its own, or an empty struct."""
+    if isinstance(key, Obj) and key.cls:
+        return (key.cls, *(text_of(one) for one in key.slots.values()))
+    return ("value", key.path if isinstance(key, Library) else text_of(key) or key)

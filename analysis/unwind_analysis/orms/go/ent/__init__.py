@@ -1,0 +1,1 @@
+"""ent, whose schemas are methods that list fields and edges."""

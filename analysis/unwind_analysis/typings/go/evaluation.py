@@ -1,0 +1,276 @@
+"""Go as it is evaluated for a request: errors can happen, and what is not known still has its static type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from unwind_analysis import ir
+from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.symbols import Missing, Reply, Shaped, unknown
+from unwind_analysis.evaluate.branches import choose, without_none
+from unwind_analysis.evaluate.budget import ThrownError
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import (
+    Applied,
+    Arguments,
+    Bound,
+    Builtin,
+    Choice,
+    Class,
+    Closure,
+    Const,
+    Library,
+    Many,
+    Module,
+    Native,
+    Obj,
+    Scope,
+    Seq,
+    Symbol,
+    Unknown,
+    Value,
+    base_of,
+    is_none,
+)
+from unwind_analysis.languages.go.names import PARAMETERS
+from unwind_analysis.languages.go.semantics import GoSemantics
+from unwind_analysis.shapes import schemas
+from unwind_analysis.typings.go import carrying, errors, kinds, standard, values
+from unwind_analysis.typings.go.errors import Fault
+from unwind_analysis.typings.go.values import Instance, Nil
+
+if TYPE_CHECKING:
+    from unwind_analysis.detail.session import Session
+
+# The calls that may overwrite the fields of a struct, and not just add to them.
+_FILLS = re.compile(r"Unmarshal|Decode|Parse|Load|Read|Scan|Bind|Copy|Find|First|Take|Last|Get|Select|One")
+
+
+class RequestSemantics(GoSemantics):
+    extra_helper_depth = 2
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.memory)
+        self._session = session
+        self._vm = session.vm
+
+    def start(self, vm: Machine) -> None:
+        super().start(vm)
+        vm.library |= errors.FUNCTIONS | standard.functions(self._session)
+        vm.library |= {f"{package}.As": self._as for package in errors.PACKAGES}
+
+    def declare(self, vm: Machine, value: Value, written: ir.Node, scope: Scope) -> Value:
+        return values.declare(self._session, value, written, scope)
+
+    def carry(self, vm: Machine, value: Value, carry: Callable[[Value], Value]) -> Value | None:
+        if isinstance(value, Closure):
+            carrying.type_captured(vm, value, carry)
+        if isinstance(value, Obj) and value.cls and isinstance(cls := carry(value.cls), Class):
+            return carrying.carry_struct(vm, value, cls, carry)
+        return None
+
+    def builtin_member(self, vm: Machine, owner: Value, name: str) -> Value | None:
+        if (kind := self._types.named.get(owner)) and (method := kinds.method_of(vm, kind, name)):
+            return Bound(method, owner)
+        if isinstance(owner, Nil) or (isinstance(owner, Obj) and owner.cls):
+            kind_of_owner = values.type_of(self._session, owner) or kinds.ANY
+            return values.member_of(self._session, owner, kind_of_owner, name)
+        # Any other constant, or an unknown value, that has a type got it from start-up's heap.
+        return None if isinstance(owner, Const | Unknown) else super().builtin_member(vm, owner, name)
+
+    def call(self, vm: Machine, node: ir.Call, callee: Value, arguments: Arguments) -> Value:
+        if node.constructs:
+            return self._build(vm, node, base_of(callee), arguments)
+        match callee:
+            case Class() | Applied():
+                return vm.each(arguments.at(0), lambda one: self._convert(vm, callee, one))
+            case Choice():
+                return vm.each(without_none(callee), lambda one: self.call(vm, node, one, arguments))
+            case Native():
+                return vm.call_with(callee, arguments)
+            case Library(path) if path in vm.library:
+                return vm.call_with(callee, arguments)
+            case Closure() if arguments.types:
+                callee = _instantiated(vm, callee, vm.eval(arguments.types.node, arguments.types.scope))
+        is_own = isinstance(callee, Closure | Bound)
+        try:
+            result = vm.call_with(callee, arguments)
+        except ThrownError:
+            if is_own:
+                raise
+            # Where other languages throw, as for a token that is missing, Go returns an error.
+            return Missing(None)
+        if isinstance(result, Unknown | Library):
+            self._leave(vm, ir.called_name(node) or "", arguments.positional, is_own=is_own)
+        return result
+
+    def global_name(self, vm: Machine, name: str, module: Module) -> Value | None:
+        found = super().global_name(vm, name, module)
+        if isinstance(found, Builtin) and name in ("len", "append", "<extend>"):
+            return Builtin(lambda _, given: self._built_in(found.handler(vm, given), given.at(0), name))
+        return found
+
+    def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
+        match operator, operands:
+            case "succeeded", [Seq([error])]:
+                return errors.succeeded(error)
+            case "failed", [Seq([error])]:
+                return errors.failed(error)
+            case ("fail", [result]) | ("as", [result, _]) | ("result", [Missing() as result, _]):
+                return result
+            case "==", [left, right]:
+                found = _equals(left, right) or _equals(right, left)
+                return found or super().operate(vm, operator, operands)
+            case "assert", [value, kind]:
+                return Seq([value, self._is_a(vm, value, kind)])
+            case "is", [value, kind]:
+                return self._is_a(vm, value, kind)
+            case "lend", [_, value]:
+                return self._lent(value)
+            case "subscript", [Closure() as function, kind]:
+                return _instantiated(vm, function, Seq([kind]))
+            case "slice", [Symbol() | Missing() as whole, *_]:
+                return whole
+            case "look up", [Symbol() as owner, key]:
+                found = vm.item(owner, key)
+                return Seq([found, Const(False) if isinstance(found, Missing) else unknown()])
+            case "look up", [Missing() as owner, _]:
+                return Seq([owner, Const(False)])
+            case "look up", [Obj(is_map=True) as owner, _] if not owner.slots:
+                return Seq([self._entry_of(owner), unknown()])
+            case "variable", [_, Seq() | Obj() as value] if carrying.is_blank(value):
+                return unknown()
+            case "range", [Symbol() | Seq() as source]:
+                pairs = super().operate(vm, operator, operands)
+                return Seq([_paired(one) for one in vm.items(pairs or source)])
+        return super().operate(vm, operator, operands)
+
+    def _build(self, vm: Machine, node: ir.Call, kind: Value, given: Arguments) -> Value:
+        made = self._types.build(vm, kind, given)
+        keys = [one.key for one in node.arguments if isinstance(one, ir.Pair)]
+        quoted = [key for key in keys if isinstance(key, ir.Literal) and key.at]
+        if isinstance(made, Obj) and made.cls is None:
+            made.is_map |= bool(quoted) or kinds.path_of(kind) in standard.MAPS
+        if isinstance(made, Obj) and made.is_map:
+            # A key that is not in quotes is a constant, whose name says nothing.
+            made.is_open, made.prototype = len(quoted) < len(keys), None
+            made.slots = {key.value: made.slots[key.value] for key in quoted if key.value in made.slots}
+            made.keys = {key.value: Const(key.value, (key.at,)) for key in quoted if key.at}
+        elif isinstance(kind, Class):
+            self._vm.touch(kind.node.at)
+            self._name(made, kind)
+        return made
+
+    def _convert(self, vm: Machine, kind: Value, value: Value) -> Value:
+        is_other_struct = isinstance(value, Obj) and value.cls and not kinds.is_vague(vm, kind)
+        if is_other_struct or isinstance(value, Instance | Library) or type(value) is Unknown:
+            return values.instance(self._session, kind)
+        cls = kinds.class_of(kind)
+        if cls is None or isinstance(value, Missing):
+            return value
+        return self._name(self._types.convert(vm, cls, value), cls)
+
+    def _name(self, value: Value, kind: Class) -> Value:
+        if (
+            isinstance(value, Obj)
+            and value.cls
+            and value.cls is not kind
+            and not kinds.is_vague(self._vm, kind)
+        ):
+            value.slots[values.FULL_TYPE] = kind
+        elif isinstance(value, Seq) and self._vm.exchange:
+            self._vm.annotated[value] = lambda: kind
+        return value
+
+    def _built_in(self, result: Value, first: Value, name: str) -> Value:
+        if name == "len":
+            return values.instance(self._session, kinds.INT) if isinstance(result, Unknown) else result
+        if self._vm.exchange and (kind := values.type_of(self._session, first)):
+            self._vm.annotated[result] = lambda: kind
+        return result
+
+    def _entry_of(self, owner: Obj) -> Value:
+        kind = values.type_of(self._session, owner)
+        return (kind and values.instance(self._session, kind).element(self._vm)) or unknown()
+
+    def _lent(self, value: Value) -> Value:
+        """Whoever is given the address of a variable may set it to anything of its type."""
+        if isinstance(value, Obj):
+            value.is_open |= value.is_map
+        elif isinstance(value, Nil | Seq) and (kind := values.type_of(self._session, value)):
+            return values.instance(self._session, kind)
+        elif isinstance(value, Seq):
+            return Seq([*value.items, Many("it is read at run time")])
+        elif is_none(value) and not isinstance(value, Missing):
+            return values.instance(self._session, kinds.ANY)
+        elif isinstance(value, Const) and not isinstance(value, Missing):
+            return Shaped(schemas.type_of_scalar(value.value) if value.value is not None else {})
+        return value
+
+    def _leave(self, vm: Machine, name: str, passed: list[Value], *, is_own: bool) -> None:
+        """Account for a call that may not have been followed."""
+        for value in passed:
+            if isinstance(value, Obj) and value.cls:
+                value.is_open = True
+                for field in kinds.fields_of(vm, value.cls) if not is_own and _FILLS.search(name) else ():
+                    if isinstance(value.slots.get(field.name), Const):
+                        vm.write(
+                            value, field.name, values.instance(self._session, field.type(vm), field.name)
+                        )
+
+    def _is_a(self, vm: Machine, value: Value, kind: Value) -> Value:
+        if isinstance(value, Reply):
+            return Const(kinds.path_of(kind).endswith("HTTPError")) if not kinds.class_of(kind) else unknown()
+        if is_none(value) or isinstance(value, Missing):
+            return Const(is_none(kind))
+        if isinstance(value, Fault):
+            return Const(False) if not value.is_opaque and kinds.class_of(kind) else unknown()
+        is_told = isinstance(value, Obj) and value.cls and isinstance(kind, Class)
+        return self._types.is_a(vm, value, kind) if is_told else unknown()
+
+    def _as(self, vm: Machine, given: Arguments) -> Value:
+        target, chain = given.at(1), errors.chain_of(given.at(0))
+        kind = kinds.pointee(values.type_of(self._session, target) or kinds.ANY)
+        outcomes = [(one, self._is_a(vm, one, base_of(kind))) for one in chain]
+        found = [one for one, outcome in outcomes if isinstance(outcome, Const) and outcome.value]
+        if found and isinstance(target, Instance):
+            target.actual = choose(((), one) for one in found)
+        elif isinstance(target, Obj):
+            target.is_open = True
+            for name, held in found[0].slots.items() if len(found) == 1 and isinstance(found[0], Obj) else ():
+                vm.write(target, name, held)
+        if found == [given.at(0)]:
+            return Const(True)
+        return unknown() if found or not all(isinstance(one, Const) for _, one in outcomes) else Const(False)
+
+
+def _instantiated(vm: Machine, function: Closure, given: Value) -> Closure:
+    body = vm.sources.body(function.node.at.path, function.node.body) or ir.Body(())
+    match body.statements:
+        case (ir.Assign(ir.Name(slot), ir.ListOf(items)), *_) if slot == PARAMETERS:
+            names = [str(one.value) for one in items if isinstance(one, ir.Literal)]
+            return replace(function, scope=kinds.bound_to(function.scope, names, tuple(vm.items(given))))
+    return function
+
+
+def _paired(item: Value) -> Value:
+    return (
+        Many(item.reason, sample=Seq([unknown(), item.sample]))
+        if isinstance(item, Many) and item.sample
+        else item
+    )
+
+
+def _equals(value: Value, other: Value) -> Value | None:
+    if isinstance(value, Missing) and isinstance(other, Const) and not other.assumed:
+        return Const(not other.value)
+    if isinstance(value, Input):
+        return unknown()
+    if errors.is_failure(value) and is_none(other):
+        return Const(False)
+    if isinstance(value, Fault) and value is not other:
+        return unknown() if value.is_opaque else Const(False) if errors.is_failure(other) else None
+    return None
