@@ -1,5 +1,6 @@
 """Choose where a project's entities come from: its ORMs, else its SQL, else its plain classes."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
@@ -13,6 +14,8 @@ from unwind_analysis.shapes.entities import Entity
 from unwind_analysis.syntax import Unit
 from unwind_analysis.text import Text
 from unwind_analysis.workspace.listing import is_test
+
+_SCRIPT = re.compile(r"\.[cm]?[jt]s$")
 
 
 def complete(
@@ -29,8 +32,13 @@ def complete(
     bare = tuple(s for s in starts if not is_shared and not any(e.at.path.startswith(s) for e in declared))
     entities = list(declared)
     if bare:
-        statements = list(_statements(units, bare if declared else ("",), poll))
-        entities += _tables(statements) or plain_classes(bare)
+        within = bare if declared else ("",)
+        # Services share modules of classes, but the scripts beside a service are as likely to be a front end.
+        entities += _tables(list(_statements(units, within, poll))) or [
+            one
+            for one in plain_classes(within)
+            if one.at.path.startswith(bare) or not _SCRIPT.search(one.at.path)
+        ]
 
     def search(field: Field) -> dict[str, tuple[Change, ...]]:
         word = max(field.name.split("_"), key=len).lower().encode()

@@ -33,7 +33,7 @@ _TYPES: dict[str, FieldType] = {
 
 
 def classes_with_id(session: Session, roots: tuple[str, ...]) -> list[Entity]:
-    """`roots` are the starts of the paths that belong to a service, which leaves out a front end."""
+    """`roots` are the starts of the paths to look in."""
     memory = session.memory
     paths = sorted(set(memory.matching(_DECLARES_ID)) & set(memory.matching(_DECLARES_TYPE)))
     found: list[tuple[str, ir.Site, Schema]] = []

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 METHOD = "method"
 INTERFACE = "interface"
 ANNOTATION = "annotation"
+ENUM = "enum"
+CONSTANT = "constant"
+# A record, or one of its components.
+RECORD = "record"
 
 _UNDECLARED = ir.Declaration((), frozenset())
 

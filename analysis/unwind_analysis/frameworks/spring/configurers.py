@@ -205,7 +205,9 @@ class Configuration:
         )
         definition = kind.node.at if isinstance(kind, Class) else None
         name = simple_name(kind or value)
-        interceptor = _Interceptor(Callee(name, Place(current_call(vm), 0), definition, False, vm.conditions))
+        interceptor = _Interceptor(
+            Callee(name, Place(current_call(vm), 0), definition, False, vm.conditions, kind)
+        )
         self._interceptors.append(interceptor)
 
         def add_patterns(patterns: list[str], given: Arguments) -> None:

@@ -148,6 +148,7 @@ class ApplicationRoutes:
                     piece=piece,
                     methods=mappings.methods_of(self._catalog, both),
                     handler=handler,
+                    options={"controller": cls},
                     middleware=(*interceptors, *guards),
                     is_selective=any(map(mappings.is_selective, both)),
                     is_hidden=self._catalog.is_hidden([cls, *declarations]),

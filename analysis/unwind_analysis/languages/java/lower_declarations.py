@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate.reflection import ANNOTATION, INTERFACE, METHOD
+from unwind_analysis.evaluate.reflection import ANNOTATION, CONSTANT, ENUM, INTERFACE, METHOD, RECORD
 from unwind_analysis.languages.java.lower_expressions import CONSTRUCTOR
 from unwind_analysis.languages.java.lower_statements import StatementLowering
 from unwind_analysis.syntax import children, first_child
@@ -14,8 +14,8 @@ PACKAGE = "package"
 
 _CLASS_KINDS: dict[str, tuple[str, ...]] = {
     "class_declaration": (),
-    "record_declaration": (),
-    "enum_declaration": (),
+    "record_declaration": (RECORD,),
+    "enum_declaration": (ENUM,),
     "interface_declaration": (INTERFACE, "abstract"),
     "annotation_type_declaration": (ANNOTATION, "abstract"),
 }
@@ -29,16 +29,19 @@ class JavaLowering(StatementLowering):
             return ir.Body(tuple(one for child in _mended(node) for one in self._top_level(child)))
         body = node.child_by_field_name("body")
         if node.type in _CLASS_KINDS or node.type == "class_body":
-            variables = self._type_variables(node)
-            return ir.Body(
-                tuple(one for child in _mended(body or node) for one in self._member(child, variables))
-            )
-        parameters = tuple(map(self._parameter, _parameters(node)))
+            return self._class_body(node, body or node)
+        # A method without a body is nested as its semicolon.
+        parameters = tuple(map(self._parameter, _parameters((node.type == ";" and node.parent) or node)))
+        result = self.full_type(((node.type == ";" and node.parent) or node).child_by_field_name("type"))
         if body and body.type not in ("block", "constructor_body"):
             return ir.Body((ir.Jump(ir.Exit.RETURN, self.lower(body)),), parameters)
         if body is None:
-            return ir.Body((ir.Jump(ir.Exit.RETURN, ir.Opaque("its method is abstract")),))
-        return ir.Body(self.block(children(body)), parameters, self.optional_field(node, "type"))
+            return ir.Body(
+                (ir.Jump(ir.Exit.RETURN, ir.Opaque("its method is abstract")),), parameters, full_type=result
+            )
+        return ir.Body(
+            self.block(children(body)), parameters, self.optional_field(node, "type"), full_type=result
+        )
 
     def on_class_declaration(self, node: Node) -> ir.Node:
         name = self.field_text(node, "name")
@@ -64,11 +67,28 @@ class JavaLowering(StatementLowering):
                 owner, _, member = name.rpartition(".")
                 yield ir.Import(owner, (ir.Imported(member, member),))
 
+    def _class_body(self, node: Node, body: Node) -> ir.Body:
+        """Its parameters are the class's type variables, and its full type lists the bases with their own."""
+        variables = self._type_variables(node)
+        components = (
+            self._field(one, one, None, self._declaration(one, RECORD)) for one in _parameters(node)
+        )
+        members = (one for child in _mended(body) for one in self._member(child, set(variables)))
+        return ir.Body(
+            (*components, *members),
+            tuple(ir.Parameter(name, ir.Name(name)) for name in variables),
+            full_type=ir.ListOf(tuple(filter(None, map(self.full_type, _bases(node))))),
+        )
+
+    def _field(self, node: Node, named: Node, value: ir.Node | None, declaration: ir.Declaration) -> ir.Field:
+        declared = node.child_by_field_name("type")
+        name, at = self.field_text(named, "name"), self.site(named)
+        return ir.Field(name, value, self.lower(declared), declaration, self.full_type(declared), at)
+
     def _class(self, node: Node) -> ir.Class:
-        lists = (first_child(child) for child in node.children if child.type in _BASE_LISTS)
         # The modifier `extends` says that the first base is a class.
         superclass = children(node.child_by_field_name("superclass"))
-        bases = tuple(map(self.lower, [*superclass, *(base for one in lists for base in children(one))]))
+        bases = tuple(map(self.lower, _bases(node)))
         declaration = self._declaration(node, *_CLASS_KINDS[node.type], *(["extends"] if superclass else []))
         return ir.Class(
             self.field_text(node, "name"), self.nest(node), self.site(node), bases, declaration=declaration
@@ -78,18 +98,17 @@ class JavaLowering(StatementLowering):
         name = self.field_text(node, "name")
         match node.type:
             case "method_declaration" | "constructor_declaration":
-                yield self._method(node, name, variables | self._type_variables(node))
+                yield self._method(node, name, variables | set(self._type_variables(node)))
             case "field_declaration" | "constant_declaration":
                 implied = ["static"] if node.type == "constant_declaration" else []
-                declared, declaration = self.field(node, "type"), self._declaration(node, *implied)
+                declaration = self._declaration(node, *implied)
                 for one in node.children_by_field_name("declarator"):
-                    value = self.optional_field(one, "value")
-                    yield ir.Field(self.field_text(one, "name"), value, declared, declaration)
+                    yield self._field(node, one, self.optional_field(one, "value"), declaration)
             case "annotation_type_element_declaration":
                 yield ir.Field(name, self.optional_field(node, "value"), None, self._declaration(node))
             case "enum_constant":
                 made = self.call(node, ir.Name(ir.OWNER), self.arguments(node))
-                yield ir.Field(name, made, None, self._declaration(node, "static"))
+                yield ir.Field(name, made, None, self._declaration(node, "static", CONSTANT))
             case kind if kind in _CLASS_KINDS:
                 yield ir.Field(name, self._class(node), None, ir.Declaration((), frozenset({"static"})))
 
@@ -111,7 +130,8 @@ class JavaLowering(StatementLowering):
         # Nested whole, a method without a body would hold its own annotations.
         key = self.nest(node if has_body else node.children[-1])
         function = ir.Function(name, key, self.site(node), len(declaration.parameters), flavor)
-        return ir.Field(name, function, self.optional_field(node, "type"), declaration)
+        result = self.full_type(node.child_by_field_name("type"))
+        return ir.Field(name, function, self.optional_field(node, "type"), declaration, result, function.at)
 
     def _parameter_type(self, node: Node, variables: set[str]) -> ir.Node | None:
         if node.type == "spread_parameter":
@@ -122,10 +142,15 @@ class JavaLowering(StatementLowering):
         is_rest = node.type == "spread_parameter"
         target = self.local((children(node)[-1] if is_rest else node).child_by_field_name("name") or node)
         passing = ir.Passing.REST if is_rest else ir.Passing.POSITIONAL
-        return ir.Parameter(target.name, target, passing, annotation=self.optional_field(node, "type"))
+        declared, full_type = (
+            self.optional_field(node, "type"),
+            self.full_type(node.child_by_field_name("type")),
+        )
+        marks = self._declaration(node)
+        return ir.Parameter(target.name, target, passing, None, declared, full_type, self.site(node), marks)
 
     def _declaration(self, node: Node, *implied: str) -> ir.Declaration:
-        first = node.child(0)
+        first = node.child(0) if node.child_count else None
         annotations, modifiers = [], set(implied)
         for one in first.children if first and first.type == "modifiers" else ():
             if one.type.endswith("annotation"):
@@ -143,8 +168,8 @@ class JavaLowering(StatementLowering):
             for one in children(annotation.child_by_field_name("arguments"))
         )
 
-    def _type_variables(self, node: Node) -> set[str]:
-        return {self.text(first_child(one)) for one in children(node.child_by_field_name("type_parameters"))}
+    def _type_variables(self, node: Node) -> list[str]:
+        return [self.text(first_child(one)) for one in children(node.child_by_field_name("type_parameters"))]
 
 
 def _mended(node: Node) -> Iterator[Node]:
@@ -156,6 +181,14 @@ def _mended(node: Node) -> Iterator[Node]:
             pending += children(child)[::-1]
         else:
             yield child
+
+
+def _bases(cls: Node) -> list[Node]:
+    lists = (first_child(child) for child in cls.children if child.type in _BASE_LISTS)
+    return [
+        *children(cls.child_by_field_name("superclass")),
+        *(base for one in lists for base in children(one)),
+    ]
 
 
 def _parameters(function: Node) -> list[Node]:

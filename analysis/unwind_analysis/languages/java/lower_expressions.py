@@ -9,6 +9,9 @@ from unwind_analysis import ir
 from unwind_analysis.syntax import Lowering, children, first_child
 
 CONSTRUCTOR = "<init>"
+# The operator that gives a generic type its arguments, and the generic type of arrays.
+APPLY = "apply"
+ARRAY = "[]"
 
 _ESCAPE = re.compile(r"\\(u+[0-9a-fA-F]{4}|[0-3]?[0-7]{1,2}|\r?\n|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "s": " ", "\n": "", "\r\n": ""}
@@ -26,6 +29,22 @@ class ExpressionLowering(Lowering):
 
     def arguments(self, node: Node) -> ir.Block:
         return tuple(map(self.lower, children(node.child_by_field_name("arguments"))))
+
+    def full_type(self, node: Node | None) -> ir.Node | None:
+        match node and node.type:
+            case None:
+                return None
+            case "generic_type":
+                base, given = children(node)[0], children(children(node)[-1])
+                return ir.Operator(APPLY, (self.lower(base), *filter(None, map(self.full_type, given))))
+            case "array_type":
+                element = self.full_type(first_child(node))
+                return element and ir.Operator(APPLY, (ir.Name(ARRAY), element))
+            case "annotated_type" | "wildcard":
+                return self.full_type(next(reversed(children(node)), None)) or ir.Name("Object")
+            case "void_type":
+                return ir.Name("void")
+        return self.lower(node)
 
     def on_identifier(self, node: Node) -> ir.Node:
         return ir.Name(self.text(node))
@@ -64,6 +83,9 @@ class ExpressionLowering(Lowering):
     def on_decimal_integer_literal(self, node: Node) -> ir.Node:
         digits = self.text(node).replace("_", "").rstrip("lL")
         return ir.Literal(int(digits)) if 0 < len(digits) < 20 else ir.Opaque("the number is too large")
+
+    def on_decimal_floating_point_literal(self, node: Node) -> ir.Node:
+        return ir.Literal(float(self.text(node).replace("_", "").rstrip("fFdD")))
 
     def on_string_literal(self, node: Node) -> ir.Node:
         if node.has_error:

@@ -17,8 +17,9 @@ _EXITS = {
 class StatementLowering(ExpressionLowering):
     def statement(self, node: Node) -> ir.Block:
         if node.type in _EXITS:
-            value = first_child(node) if node.type == "return_statement" else None
-            return (ir.Jump(_EXITS[node.type], self.lower(value) if value else None),)
+            value = first_child(node) if node.type in ("return_statement", "throw_statement") else None
+            at = self.site(node) if node.type == "throw_statement" else None
+            return (ir.Jump(_EXITS[node.type], self.lower(value) if value else None, at),)
         if node.type == "local_variable_declaration":
             return tuple(self._variable(node, one) for one in node.children_by_field_name("declarator"))
         return (self.lower(first_child(node) if node.type == "expression_statement" else node),)
@@ -50,9 +51,7 @@ class StatementLowering(ExpressionLowering):
 
     def on_try_statement(self, node: Node) -> ir.Node:
         clauses = {clause.type: clause for clause in reversed(children(node))}
-        catches = (
-            (ir.Catch(self._part(clauses["catch_clause"], "body")),) if "catch_clause" in clauses else ()
-        )
+        catches = tuple(self._catch(one) for one in children(node) if one.type == "catch_clause")
         return ir.Try(self._part(node, "body"), catches, self.block(children(clauses.get("finally_clause"))))
 
     on_try_with_resources_statement = on_try_statement
@@ -67,10 +66,19 @@ class StatementLowering(ExpressionLowering):
             )
         return ir.Scoped((*chain, ir.Opaque("it is chosen at run time")), breakable=True)
 
+    def _catch(self, clause: Node) -> ir.Catch:
+        caught = first_child(clause)
+        types = next((children(one) for one in children(caught) if one.type == "catch_type"), [])
+        target = self.local(caught.child_by_field_name("name") if caught else None)
+        return ir.Catch(self._part(clause, "body"), tuple(map(self.lower, types)), target)
+
     def _part(self, node: Node, name: str) -> ir.Block:
         return self.block(node.children_by_field_name(name))
 
     def _variable(self, declaration: Node, declarator: Node) -> ir.Node:
         value = self.optional_field(declarator, "value") or ir.Literal(None)
         declared = None if self.field_text(declaration, "type") == "var" else self.field(declaration, "type")
-        return ir.Assign(self.local(declarator.child_by_field_name("name")), value, declared)
+        full_type = declared and self.full_type(declaration.child_by_field_name("type"))
+        return ir.Assign(
+            self.local(declarator.child_by_field_name("name")), value, declared, full_type=full_type
+        )

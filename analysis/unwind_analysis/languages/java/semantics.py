@@ -19,6 +19,7 @@ from unwind_analysis.evaluate.reflection import (
 )
 from unwind_analysis.evaluate.semantics import Sources
 from unwind_analysis.evaluate.values import (
+    Applied,
     Arguments,
     Builtin,
     Class,
@@ -35,7 +36,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.languages.java import library
 from unwind_analysis.languages.java.lower_declarations import PACKAGE
-from unwind_analysis.languages.java.lower_expressions import CONSTRUCTOR
+from unwind_analysis.languages.java.lower_expressions import APPLY, CONSTRUCTOR
 from unwind_analysis.languages.java.resolution import Resolver
 
 _GETTER = re.compile(r"(?:get|is)([A-Z])(\w*)")
@@ -139,6 +140,8 @@ class JavaSemantics(Reflective):
         return None
 
     def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
+        if operator == APPLY:
+            return Applied(operands[0], tuple(operands[1:]))
         if operator == "==" and any(isinstance(one, Mirror) for one in operands):
             return operators.equals(*map(library.reflected, operands))
         return None

@@ -1,0 +1,1 @@
+"""Spring MVC and annotated WebFlux."""

@@ -1,0 +1,1 @@
+"""JPA, with the naming rules of Hibernate and Spring Boot."""

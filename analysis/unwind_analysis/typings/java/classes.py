@@ -1,0 +1,222 @@
+"""Java's types, as Jackson writes and reads them."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+
+from unwind_analysis import ir
+from unwind_analysis.detail.model import Direction, Model
+from unwind_analysis.evaluate import classes, reflection
+from unwind_analysis.evaluate.reflection import CONSTANT, ENUM, INTERFACE, METHOD
+from unwind_analysis.evaluate.values import Applied, Class, Library, Value, base_of
+from unwind_analysis.frameworks.spring.catalog import is_concrete
+from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes.evidence import Evidence
+from unwind_analysis.shapes.schemas import Property, Schema
+from unwind_analysis.typings.java import beans, generics
+from unwind_analysis.typings.java.marks import Marks, lineage, type_name
+from unwind_analysis.typings.java.settings import setting
+from unwind_analysis.validators.java import constraints
+
+SCALARS: dict[str, Schema] = {
+    **dict.fromkeys(("String", "CharSequence", "char", "Character"), schemas.STRING),
+    **dict.fromkeys(
+        ("int", "Integer", "short", "Short", "byte", "Byte", "long", "Long", "BigInteger"), schemas.INTEGER
+    ),
+    **dict.fromkeys(("double", "Double", "float", "Float", "BigDecimal", "Number"), schemas.NUMBER),
+    **dict.fromkeys(("boolean", "Boolean"), schemas.BOOLEAN),
+    **dict.fromkeys(("Instant", "OffsetDateTime", "ZonedDateTime", "Date", "Timestamp"), schemas.DATE_TIME),
+    # They have no offset, which JSON Schema's formats need.
+    **dict.fromkeys(("LocalDateTime", "LocalTime", "Locale", "Currency", "ZoneId"), schemas.STRING),
+    "LocalDate": {"type": "string", "format": "date"},
+    "UUID": {"type": "string", "format": "uuid"},
+    **dict.fromkeys(("URI", "URL"), schemas.STRING | {"format": "uri"}),
+    **dict.fromkeys(("MultipartFile", "FilePart", "Part"), schemas.BINARY),
+}
+COLLECTIONS = ("[]", "List", "ArrayList", "LinkedList", "Collection", "Iterable", "Stream", "Flux", "Queue")
+SETS = ("Set", "HashSet", "LinkedHashSet", "TreeSet", "SortedSet", "EnumSet")
+MAPS = ("Map", "HashMap", "LinkedHashMap", "TreeMap", "SortedMap", "ConcurrentHashMap", "EnumMap")
+_HOLDERS = (
+    *("Optional", "Mono", "CompletableFuture", "CompletionStage", "Future", "Callable", "DeferredResult"),
+    *("ResponseEntity", "HttpEntity", "RequestEntity", "EntityModel", "JsonNullable"),
+)
+_PAGE = {
+    "totalElements": "long",
+    "totalPages": "int",
+    "size": "int",
+    "number": "int",
+    "first": "boolean",
+    "last": "boolean",
+}
+_MOST_NESTED_GENERICS = 80
+
+
+class JavaTypes(Model):
+    name = "java"
+    title = "Java with Jackson and Bean Validation"
+    covers = (
+        "Classes, records, enums, generics, inheritance, Lombok, Jackson's names, naming strategies, "
+        "ignored and read-only properties and subtypes; standard constraints, where `@Valid` enforces them"
+    )
+    omits = (
+        "Custom serialisers and constraints, `@JsonView`, validation groups, constraints on type arguments"
+    )
+
+    def describe(self, value: Value, direction: Direction) -> Schema | None:
+        declared = self.session.types.plain(value) if not isinstance(value, Class) else value
+        base, given, name = base_of(declared), generics.arguments_of(declared), type_name(declared)
+        if isinstance(base, Class):
+            return self._class(declared, base, direction)
+        if not isinstance(base, Library) or "(" in base.path:
+            return None
+        inner = (self.session.describe(given[-1], direction) or {}) if given else {}
+        if name == "[]" and type_name(given[0]) == "byte":
+            return {"type": "string", "contentEncoding": "base64"}
+        if name in (*COLLECTIONS, *SETS):
+            return schemas.array_of(inner)
+        if name in ("Page", "PageImpl"):
+            at = inner["$ref"].at if "$ref" in inner else None
+            numbers = (Property(key, SCALARS[kind], False) for key, kind in _PAGE.items())
+            content = Property("content", schemas.array_of(inner), False)
+            return (
+                schemas.object_of(
+                    [content, *numbers], Evidence("type", self.name, at), additionalProperties=True
+                )
+                if at
+                else {}
+            )
+        return schemas.map_of(inner) if name in MAPS else SCALARS.get(name)
+
+    def unwrap(self, declared: Value) -> Value | None:
+        if isinstance(declared, Applied) and isinstance(declared.base, Library):
+            return next(iter(declared.arguments), None) if type_name(declared) in _HOLDERS else None
+        return self._implementation(declared) if isinstance(declared, Class) else None
+
+    def element(self, declared: Value) -> Value | None:
+        is_list = isinstance(base_of(declared), Library) and type_name(declared) in (
+            *COLLECTIONS,
+            *SETS,
+            "Page",
+        )
+        return next(iter(generics.arguments_of(declared)), None) if is_list else None
+
+    def field_type(self, declared: Value, name: str) -> Value | None:
+        if not isinstance(declared, Applied):
+            return None
+        scopes = generics.scopes_of(self.vm, declared)
+        members = (
+            one
+            for cls in scopes
+            for one in reflection.members_of(self.vm, cls)
+            if METHOD not in one.modifiers
+        )
+        return next((generics.type_of(self.vm, one, scopes) for one in members if one.name == name), None)
+
+    def declarations(self, path: str) -> Iterable[tuple[str, ir.Site, Value]]:
+        found = reflection.classes_in(self.vm, path)
+        return [(cls.node.name or "", cls.node.at, cls) for cls in found if is_concrete(cls)]
+
+    def _implementation(self, cls: Class) -> Value | None:
+        """A service's interface stands for its one implementation."""
+        if INTERFACE not in reflection.modifiers_of(cls):
+            return None
+
+        def find() -> Value:
+            name = re.escape(cls.node.name or "").encode()
+            paths = self.session.memory.matching(re.compile(rb"implements\s[^{]*?\b%b\b" % name))
+            candidates = (one for path in paths for one in reflection.classes_in(self.vm, path))
+            found = [one for one in candidates if is_concrete(one) and cls in classes.ancestry(self.vm, one)]
+            return found[0] if len(found) == 1 else cls
+
+        found = self.session.once(("implementation", cls), find)
+        return None if found is cls else found
+
+    def _class(self, declared: Value, cls: Class, direction: Direction) -> Schema:
+        name = generics.spelled(declared)
+        if len(name) > _MOST_NESTED_GENERICS:
+            return {}
+        if ENUM in reflection.modifiers_of(cls):
+            return self.session.define(name, cls.node.at, partial(self._enum, cls))
+        is_one_way = self.session.memo(
+            ("has one-way properties", cls.node.at),
+            lambda: any(
+                one.is_readable != one.is_writable for one, _ in beans.properties_of(self.vm, cls, cls)
+            ),
+            False,
+        )
+        is_input = is_one_way and direction == "input"
+        build = partial(self.bean, declared, cls, direction)
+        return self.session.define(
+            name + "Input" * is_input, cls.node.at, build, (direction, _sites(declared))
+        )
+
+    def _enum(self, cls: Class) -> Schema:
+        members = reflection.members_of(self.vm, cls)
+        if Marks(self.vm, *members).has("JsonValue"):
+            return {}
+        constants = (one for one in members if CONSTANT in one.modifiers)
+        return schemas.enum_of(
+            Marks(self.vm, one).get("JsonProperty").text("value") or one.name for one in constants
+        )
+
+    def bean(self, declared: Value, cls: Class, direction: Direction, *, is_json: bool = True) -> Schema:
+        """Outside JSON, as in a form, a property has its own name."""
+        vm, describe = self.vm, self.session.describe
+        own = Marks(vm, cls)
+        subtypes = [
+            one for mark in own.get("JsonSubTypes").nested(vm, "value") for one in mark.items("value")
+        ]
+        if subtypes and not is_concrete(cls):
+            return schemas.union_of(describe(one, direction) or {} for one in subtypes)
+        collection = next(
+            (
+                one
+                for one in generics.library_bases(vm, declared)
+                if self.element(one) or type_name(one) in MAPS
+            ),
+            None,
+        )
+        if collection:
+            return describe(collection, direction) or {}
+        strategy = Marks(vm, *lineage(vm, cls)).get("JsonNaming").words("value")
+        naming = "".join(strategy) or setting(
+            self.session, cls.node.at.path, "spring.jackson.property-naming-strategy"
+        )
+        properties: list[Property] = []
+        for one, marks in beans.properties_of(vm, declared, cls):
+            if not (one.is_readable if direction == "output" else one.is_writable):
+                continue
+            schema = (
+                {} if marks.has("JsonSerialize", "JsonDeserialize") else describe(one.type, direction) or {}
+            )
+            if marks.has("JsonUnwrapped"):
+                properties += schemas.properties_of(schema).values()
+                continue
+            schema = {key: schema[key] for key in schema if key != "format" or not marks.has("JsonFormat")}
+            keywords = constraints.keywords_of(marks, schema)
+            is_required = bool(constraints.constraint(marks, *constraints.REQUIRING))
+            evidence = Evidence(
+                "validator" if keywords or is_required else "type", self.name, one.members[0].node.at
+            )
+            schema |= keywords
+            given = marks.get("JsonProperty", "JsonGetter", "JsonSetter", "SerializedName")
+            is_required = is_required or bool(given.flag("required"))
+            name = given.text("value") or _renamed(one.name, naming) if is_json else one.name
+            properties.append(Property(name, schemas.marked(schema, evidence), is_required))
+        return schemas.object_of(properties, Evidence("type", self.name, cls.node.at))
+
+
+def _sites(declared: Value) -> tuple[object, ...]:
+    """Tell apart the instances of a generic whose arguments have the same names."""
+    base = base_of(declared)
+    return (base.node.at if isinstance(base, Class) else None, *map(_sites, generics.arguments_of(declared)))
+
+
+def _renamed(name: str, strategy: str) -> str:
+    plain = strategy.replace("_", "").lower()
+    words = re.sub(r"(?<=[^A-Z_])(?=[A-Z])", "_", name)
+    if "snake" in plain or "underscores" in plain:
+        return words.upper() if "upper" in plain else words.lower()
+    if "kebab" in plain:
+        return words.lower().replace("_", "-")
+    return name[:1].upper() + name[1:] if "uppercamel" in plain else name
