@@ -84,6 +84,7 @@ class DetailMachine(Machine):
         # The declared types of the objects and lists that this request has made.
         self.annotated: dict[Value, Callable[[], Value]] = {}
         self.depth = 0
+        self._replays: list[object] = []
         self._is_aside = False
         self.summaries: dict[Hashable, summaries.Summary] = {}
         self._masks: dict[Value, int] = {}
@@ -114,6 +115,16 @@ class DetailMachine(Machine):
         finally:
             self.exchange, self.thrown, self.depth, self._is_aside = saved
 
+    @contextmanager
+    def replaying(self) -> Iterator[None]:
+        """Repeat a piece of start-up for one request, after which its writes are taken back."""
+        with self.detached():
+            self._replays.append(self.call_stack)
+            try:
+                yield
+            finally:
+                self._replays.pop()
+
     def touch(self, declaration: ir.Site) -> None:
         """Take note that the request uses a class or a table."""
         if self.exchange:
@@ -121,6 +132,9 @@ class DetailMachine(Machine):
 
     def write(self, store: Store, key: Hashable, value: Value) -> None:
         if self.exchange and not (type(store) is Scope and self._is_of_request(store)):
+            self.undo.setdefault((store, key), store.slots.get(key))
+        elif self._replays and self._replays[-1] is self.call_stack:
+            # What is detached within a replay, such as a module that it loads, has a stack of its own.
             self.undo.setdefault((store, key), store.slots.get(key))
         super().write(store, key, value)
 

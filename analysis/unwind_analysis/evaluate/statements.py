@@ -187,7 +187,12 @@ def _assign(vm: Machine, node: ir.Assign, scope: Scope) -> Outcome:
         and target.name not in scope.slots
         and _may_be_costly(vm, node.value)
     ):
-        scope.slots[target.name] = Lazy(lambda: _compute(vm, node, scope))
+        # In a class, what is bound further down must not hide a name of the module.
+        is_in_class = vm.reads_details and scope.cls is not None
+        seen = (
+            Scope(scope.parent, scope.frame, cls=scope.cls, slots=dict(scope.slots)) if is_in_class else scope
+        )
+        scope.slots[target.name] = Lazy(lambda: _compute(vm, node, seen))
     else:
         vm.eval(node, scope)
     return None

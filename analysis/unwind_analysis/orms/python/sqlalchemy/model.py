@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from unwind_analysis.detail.chains import receiver_of, site_of
 from unwind_analysis.detail.model import Direction, Model
 from unwind_analysis.detail.session import Session
-from unwind_analysis.detail.symbols import Shaped
+from unwind_analysis.detail.symbols import Shaped, Typed
 from unwind_analysis.evaluate.calls import origin_of_call
-from unwind_analysis.evaluate.values import Applied, Arguments, Class, Library, Unknown, Value, is_none
+from unwind_analysis.evaluate.values import Applied, Arguments, Class, Library, Obj, Unknown, Value, is_none
 from unwind_analysis.frameworks.rails.inflections import Inflections
 from unwind_analysis.languages import common
 from unwind_analysis.orms.python.sqlalchemy import columns, tables
@@ -93,8 +93,13 @@ class SqlAlchemy(Model):
         owner, name = receiver_of(value)
         if name in ("name", "key") and (made := columns.column_within(owner)):
             return columns.name_in_code(self.vm, made, is_key=name == "key")
-        is_query = name == "query" and isinstance(owner, Class) and self._mapping(owner)
-        return Rows(self.session, owner) if is_query and isinstance(owner, Class) else None
+        if isinstance(owner, Class):
+            return Rows(self.session, owner) if name == "query" and self._mapping(owner) else None
+        # An instance also has the columns of a `Table`, and of bases that are not in its own line.
+        cls = self.session.types.of(owner) if isinstance(owner, Obj | Typed) else None
+        mapping = self._mapping(cls) if cls else None
+        own = (one.column for one in (mapping.all_fields if mapping else ()) if one.column.name == name)
+        return next((Shaped(column.schema, name) for column in own), None)
 
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
         vm, first = self.vm, arguments.at(0)

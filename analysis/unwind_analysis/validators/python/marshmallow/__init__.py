@@ -1,0 +1,1 @@
+"""Marshmallow 3 and 4, with marshmallow-sqlalchemy and Flask-Marshmallow."""
