@@ -149,7 +149,9 @@ def _path_parameters(linked: LinkedRoute, claims: list[Claim], conflicts: list[C
             and not schemas.is_unknown(one.schema)
             and (one.evidence.kind != "usage" or name not in patterns)
         ):
-            parameters.append(one._replace(is_required=True))
+            # It is always there, so what the code falls back on is no default.
+            own = {k: v for k, v in one.schema.items() if k != "default" or one.evidence.kind != "usage"}
+            parameters.append(one._replace(schema=own, is_required=True))
         else:
             schema = {"type": "string", "pattern": f"^(?:{patterns[name]})$"} if name in patterns else {}
             parameters.append(Parameter(name, "path", schema, True, by_route))

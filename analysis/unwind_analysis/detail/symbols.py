@@ -31,6 +31,9 @@ class Shaped(Symbol):
     def schema(self) -> Schema:
         return self._schema
 
+    def is_like(self, other: Value) -> bool:
+        return self is other or (type(self) is type(other) is Shaped and vars(self) == vars(other))
+
     def member(self, vm: Machine, name: str) -> Value | None:
         if found := schemas.properties_of(self.schema).get(name):
             return Shaped(found.schema, name)

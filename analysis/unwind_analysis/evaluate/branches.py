@@ -254,4 +254,4 @@ def _same(first: Value, second: Value) -> bool:
         return first.value == second.value and type(first.value) is type(second.value)
     if isinstance(first, Library) and isinstance(second, Library):
         return first.path == second.path and first.wraps is second.wraps
-    return first is second
+    return first.is_like(second) if isinstance(first, Symbol) else first is second

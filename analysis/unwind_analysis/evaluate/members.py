@@ -216,6 +216,7 @@ def copy_entries(vm: Machine, target: Obj, source: Value) -> None:
         was_open, pairs = target.is_open, entries(vm, source)
         add_pairs(vm, target, pairs)
         if vm.reads_details and pairs and isinstance(pairs[-1], Many):
+            target.spreads += source.spreads if isinstance(source, Obj) else (source,)
             # What the copy is not seen to have is the source's, unless something else may have given it.
             behind = source.prototype if isinstance(source, Obj) else source
             if not isinstance(target.prototype, Obj):

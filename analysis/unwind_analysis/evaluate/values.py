@@ -128,6 +128,10 @@ class Symbol(Unknown):
     def entries(self, vm: Machine) -> list[Value] | None:
         return None
 
+    def is_like(self, other: Value) -> bool:
+        """Say whether as much is known of another value, so that either can stand for both."""
+        return self is other
+
     def or_else(self, vm: Machine, fallback: Value) -> Value:
         """Return what stands for this value with a default."""
         return self
@@ -232,6 +236,8 @@ class Obj(Store):
     keys: dict[Hashable, Value] = field(default_factory=dict)
     # The entries that have no slot, since their keys are not known.
     strays: tuple[tuple[Value, Value], ...] = ()
+    # What was spread into it, and whose entries are not known.
+    spreads: tuple[Value, ...] = ()
     alias: Alias | None = None
 
 

@@ -87,7 +87,9 @@ class Promises(Model):
         vm.call_stack.append(node)
         try:
             own = members.find_member(vm, value, callee.name) if isinstance(value, Obj) else None
-            if isinstance(own, Closure | Bound):
+            if isinstance(value, Library) and not vm.language.builtin_member(vm, value, callee.name):
+                own = vm.member(value, callee.name)
+            if isinstance(own, Closure | Bound | Library):
                 vm.thrown += caught if caught is not outer else []
                 return vm.call(own, *(vm.eval(one, scope) for one in node.arguments))
             is_certain = value is None

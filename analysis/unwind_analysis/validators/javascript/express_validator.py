@@ -20,13 +20,13 @@ from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Shaped, unknown
 from unwind_analysis.evaluate import calls
 from unwind_analysis.evaluate.values import Arguments, Library, Seq, Unknown, Value, text_of
-from unwind_analysis.routing import templates
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import Location
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import ITEM
 from unwind_analysis.shapes.schemas import Property, Schema
 from unwind_analysis.validators.javascript import rules
+from unwind_analysis.validators.javascript.reading import usual_location
 from unwind_analysis.validators.javascript.rules import Rule
 
 _LOCATIONS: dict[str, Location] = {
@@ -119,7 +119,7 @@ class ExpressValidator(Model):
     def _declare(self, exchange: Exchange, check: _Check, *, is_sure: bool) -> None:
         steps = check.field.replace("[", ".").replace("]", "").split(".")
         path = tuple(ITEM if one == "*" or one.isdigit() else one for one in steps if one)
-        location = check.location or _usual_location(exchange, check.field)
+        location = check.location or usual_location(exchange, check.field)
         if "**" in path or (location != "body" and path[:1] == (ITEM,)):
             return
         rule = self._rule(check.links)
@@ -174,9 +174,3 @@ class ExpressValidator(Model):
             if len(one.path) == 1
         ]
         return Shaped(schemas.object_of(fields, claims[0].evidence) if fields else {})
-
-
-def _usual_location(exchange: Exchange, field: str) -> Location:
-    if field in templates.parameter_names(exchange.linked.template):
-        return "path"
-    return "query" if exchange.linked.method in ("GET", "HEAD") else "body"

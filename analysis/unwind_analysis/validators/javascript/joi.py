@@ -1,24 +1,20 @@
-"""Joi, and the middleware that applies it: celebrate, express-validation and express-joi-validation."""
+"""Joi, in which everything is optional until it is required."""
 
 import re
 from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import (
-    arguments_of,
     chain_of,
     default_of,
     entries_of,
     flag_of,
-    number_of,
     option_of,
     receiver_of,
-    site_of,
     texts_of,
 )
-from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Direction
-from unwind_analysis.detail.symbols import Missing, Reply, unknown
+from unwind_analysis.detail.symbols import Missing, unknown
 from unwind_analysis.evaluate import calls
 from unwind_analysis.evaluate.values import (
     Arguments,
@@ -33,10 +29,9 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.contract import Location
 from unwind_analysis.shapes.schemas import Property
 from unwind_analysis.validators.javascript import rules
-from unwind_analysis.validators.javascript.reading import Known, Step, Validator
+from unwind_analysis.validators.javascript.reading import Known, Step, Validator, failure
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule
 
 _TYPES = {
@@ -67,28 +62,15 @@ _SHORTCUTS = (
     "custom",
     "strip",
 )
-_LOCATIONS: dict[str, Location] = {
-    "body": "body",
-    "query": "query",
-    "params": "path",
-    "headers": "header",
-    "cookies": "cookie",
-    "signedCookies": "cookie",
-}
-_MIDDLEWARE = re.compile(
-    r"(celebrate\.(celebrate|celebrator\(\)(\(\))?)|express-validation(\.validate)?|"
-    r"express-joi-validation\.createValidator\(\)\.\w+)\(\)"
-)
-_ERROR = "joi.ValidationError()"
-_REFUSAL = 400
+_ERROR = "joi.ValidationError"
 
 
 class Joi(Validator):
     name = "joi"
     title = "Joi"
-    covers = "Its types and rules, `validate`, celebrate, express-validation and express-joi-validation"
+    covers = "Its types and rules, `validate` and `attempt`"
     omits = "What `when`, `custom` and `link` say, dependencies between keys, and that a string is not empty"
-    packages = ("joi", "@hapi/joi", "celebrate", "express-validation", "express-joi-validation")
+    packages = ("joi", "@hapi/joi", "celebrate", "express-validation")
     builders = re.compile(r"((@hapi/)?joi|(celebrate|express-validation)\.Joi|joi-objectid\(\))[.(]")
 
     def owns(self, value: Value) -> bool:
@@ -96,11 +78,8 @@ class Joi(Validator):
 
     def rule(self, value: Value | None, direction: Direction) -> Rule:
         """Where a schema is expected, plain data stands for one."""
-        step = Step(None, "", Arguments(), direction, self.evidence(None))
         if type(value) is Obj and value.cls is None:
-            first = next(iter(entries_of(self.vm, value)), None)
-            at = first and (first.at or site_of(first.value))
-            return self.object(value, step._replace(evidence=self.evidence(at))).optional()
+            return self.object(value, self.step_for(value, direction)).optional()
         if isinstance(value, Seq):
             return rules.either(self.rules(value, direction)).optional()
         if isinstance(value, Pattern):
@@ -116,32 +95,12 @@ class Joi(Validator):
             return calls.call_foreign(self.vm, callee, arguments)
         schema = subject if self.owns(subject) and "(" in subject.path else arguments.at(1)
         if name != "validate":
-            return self.checked(schema, arguments.at(0), Library(_ERROR))
+            return self.checked(schema, arguments.at(0), failure(_ERROR))
         is_lacking = isinstance(arguments.at(0), Missing) and not self.rule(schema, "input").is_optional
-        value, error = self.checked(schema, arguments.at(0)), Library(_ERROR) if is_lacking else unknown()
+        value, error = self.checked(schema, arguments.at(0)), failure(_ERROR) if is_lacking else unknown()
         if isinstance(callback := arguments.at(max(len(arguments.positional) - 1, 0)), Closure | Bound):
             return self.vm.call(callback, error, value)
         return Obj(slots={"value": value, "error": error})
-
-    def middleware(self, exchange: Exchange, value: Library) -> bool:
-        given = arguments_of(value)
-        if given is None or not _MIDDLEWARE.fullmatch(value.path):
-            return value.path == "celebrate.errors()"
-        parts, only = given.at(0), chain_of(value).names[-1:]
-        if only and only[0] in _LOCATIONS:
-            parts = Obj(slots={only[0]: parts})
-        if not isinstance(parts, Obj):
-            exchange.notes.partial.update(_LOCATIONS.values())
-            parts = Obj()
-        for key in list(parts.slots):
-            # A key such as `Segments.BODY` goes by its path.
-            name = key[1].rpartition(".")[2].lower() if isinstance(key, tuple) else str(key)
-            if name in _LOCATIONS and (schema := self.vm.read(parts, key)):
-                at = self.place(schema) or site_of(value)
-                self.enforce(self.rule(schema, "input"), exchange.input(_LOCATIONS[name]), at)
-        status = number_of(option_of(self.vm, given.get(1), "statusCode"))
-        exchange.respond(Reply(int(status or _REFUSAL), at=site_of(value)))
-        return True
 
     def create(self, step: Step) -> Rule | None:
         if step.name in _TYPES:

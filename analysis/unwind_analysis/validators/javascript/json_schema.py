@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from unwind_analysis import ir
 from unwind_analysis.detail.chains import (
     arguments_of,
     default_of,
@@ -46,7 +45,8 @@ class JsonSchema(Validator):
         if types := texts_of(read("type")):
             return all(one in _TYPES for one in types)
         return (
-            text_of(read("$ref")) is not None
+            any(map(_is_built, value.spreads))
+            or text_of(read("$ref")) is not None
             or isinstance(read("const"), Const)
             or any(isinstance(read(key), Seq) for key in (*_LISTS, "enum"))
             or (isinstance(held := read("properties"), Obj) and not self.owns(held))
@@ -59,13 +59,8 @@ class JsonSchema(Validator):
         held = [one.value for one in entries_of(self.vm, value)]
         if not held or not all(map(self.owns, held)):
             return None
-        step = self._step(value, direction)
+        step = self.step_for(value, direction)
         return self.object(value, step).requiring(False, None, step.evidence).schema
-
-    def place(self, value: Value) -> ir.Site | None:
-        keys = value.keys.values() if isinstance(value, Obj) else ()
-        own = (key.sources[-1] for key in keys if isinstance(key, Const) and key.sources)
-        return next(own, None) or super().place(value)
 
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
         compiled = arguments_of(callee) if receiver_of(_maker(callee))[1].startswith("compile") else None
@@ -79,7 +74,7 @@ class JsonSchema(Validator):
         return unknown()
 
     def read(self, value: Value, direction: Direction) -> Rule | None:
-        return self._read(value, self._step(value, direction), value)
+        return self._read(value, self.step_for(value, direction), value)
 
     def referred(self, reference: str, step: Step, root: Value | None = None) -> Rule:
         """Follow a reference within its document, or to the schema that has its `$id`."""
@@ -136,22 +131,22 @@ class JsonSchema(Validator):
         rule = rule.noting({**notes, **words, **default_of(self.vm, read("default"))})
         return rule.allowing(None) if flag_of(read("nullable")) else rule
 
-    def _step(self, value: Value, direction: Direction) -> Step:
-        return Step(None, "", Arguments(), direction, self.evidence(self.place(value)))
-
     def _read(self, value: Value, step: Step, root: Value) -> Rule:
         read = partial(option_of, self.vm, value)
         root = value if read("$id") or read("definitions") or read("$defs") else root
         step = step._replace(evidence=self.evidence(self.place(value) or step.evidence.at))
         types = [one for one in dict.fromkeys(texts_of(read("type"))) if one in _TYPES]
         kinds = [one for one in types if one != "null"] or types
+        spread = next(filter(_is_built, value.spreads), None) if isinstance(value, Obj) else None
         if (reference := text_of(read("$ref"))) is not None:
             rule = self.referred(reference, step, root)
+        elif spread:
+            rule = self.rule(spread, step.direction)
         elif len(kinds) > 1:
             rule = Rule({"type": kinds})
         else:
             rule = Rule({"type": kinds[0]} if kinds else {})
-        if isinstance(read("properties"), Obj) and "$ref" not in rule.core:
+        if isinstance(read("properties"), Obj) and reference is None:
             rule = self.unfolding(value, partial(self._object, value, step, root))
         elif "array" in kinds:
             rule = self.unfolding(value, partial(self._array, rule, value, step, root))
@@ -234,6 +229,11 @@ def with_defaults(rule: Rule, step: Step) -> Rule:
     """Fastify has Ajv fill in defaults before it looks for the required fields."""
     filled = [one.name for one in rule.fields.values() if one.is_required and "default" in one.schema]
     return rule.requiring(False, filled, step.evidence) if filled and step.direction == "input" else rule
+
+
+def _is_built(value: Value) -> bool:
+    """What TypeBox makes is plain JSON Schema, so it can be spread into another."""
+    return isinstance(value, Library) and "typebox" in value.path and "(" in value.path
 
 
 def _maker(value: Value) -> Value:

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import entries_of, receiver_of, site_of
-from unwind_analysis.detail.exchange import Part
+from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.model import Direction, Model
 from unwind_analysis.detail.session import Session
@@ -24,8 +24,11 @@ from unwind_analysis.evaluate.values import (
     Value,
     is_none,
 )
+from unwind_analysis.exchanges.javascript.errors import new_error
 from unwind_analysis.limits import MAX_SCHEMA_DEPTH
+from unwind_analysis.routing import templates
 from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes.contract import Location
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import EVIDENCE, Property, Schema
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule, either
@@ -57,6 +60,8 @@ class Validator(Model):
     """`builders` matches the start of the paths of the library's values."""
 
     builders: ClassVar[re.Pattern[str]]
+    # Whether an object that passes loses the keys that its schema does not name.
+    strips: ClassVar[bool] = False
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -122,7 +127,13 @@ class Validator(Model):
         return None if origin.arguments is None else self.create(step._replace(subject=None))
 
     def place(self, value: Value) -> ir.Site | None:
-        return site_of(value)
+        keys = value.keys.values() if isinstance(value, Obj) else ()
+        own = (key.sources[-1] for key in keys if isinstance(key, Const) and key.sources)
+        return next(own, None) or site_of(value)
+
+    def step_for(self, value: Value, direction: Direction) -> Step:
+        """Return what stands for the call that made a schema which is plain data."""
+        return Step(None, "", Arguments(), direction, self.evidence(self.place(value)))
 
     def evidence(self, at: ir.Site | None) -> Evidence:
         """A schema from a data file has no place of its own."""
@@ -186,7 +197,7 @@ class Validator(Model):
         found = False
         for name, schema, _ in rule.fields.values():
             own = schema[EVIDENCE].at if EVIDENCE in schema else at
-            found |= self.enforce(rule.field(name), self.vm.member(value, name), own, rounds - 1)
+            found |= self.enforce(rule.field(name), self._entry(value, name), own, rounds - 1)
         return found
 
     def checked(self, schema: Value, value: Value, error: Value | None = None) -> Value:
@@ -203,7 +214,20 @@ class Validator(Model):
         if is_input and error:
             self.vm.note_thrown(error)
         is_converted = bool(output) and _types_in(output) != _types_in(rule.schema)
-        return value if is_input and not is_converted else Shaped(output)
+        # A key that was stripped from the query is no parameter, though the code may read it.
+        is_query = isinstance(value, Input) and value.location == "query" and not value.path
+        is_stripped = self.strips and is_query and rule.fields and not rule.plain.get("additionalProperties")
+        return value if is_input and not (is_converted or is_stripped) else Shaped(output)
+
+    def _entry(self, holder: Value, name: str) -> Value:
+        """Where parts of the request are merged, a field is taken to be in the one that is usual for it."""
+        spreads = holder.spreads if isinstance(holder, Obj) and name not in holder.slots else ()
+        parts = {one.location: one for one in spreads if isinstance(one, Input) and not one.path}
+        if len(parts) < 2:
+            return self.vm.member(holder, name)
+        usual = usual_location(next(iter(parts.values())).exchange, name)
+        part = parts.get(usual) or parts.get("body") or parts.get("query")
+        return part.read(name) if part else self.vm.member(holder, name)
 
     def _named(self, alias: Alias, at: ir.Site, direction: Direction) -> Rule | None:
         """Scalars are spelled out where they are used."""
@@ -234,6 +258,19 @@ class Validator(Model):
         finally:
             self._open = outer
         return Rule({}, is_optional=True) if rule is UNKNOWN else rule
+
+
+def failure(path: str) -> Value:
+    """Return the error that a validator throws."""
+    error = new_error(path)
+    error.is_open = True
+    return error
+
+
+def usual_location(exchange: Exchange, field: str) -> Location:
+    if field in templates.parameter_names(exchange.linked.template):
+        return "path"
+    return "query" if exchange.linked.method in ("GET", "HEAD") else "body"
 
 
 def _types_in(schema: Schema) -> list[object]:

@@ -40,7 +40,11 @@ class Rule(NamedTuple):
         is_plain_text = self.core.keys() <= {"type", "maxLength"} and self.kind == "string"
         others = [one for one in self.extras if one is not None and not (is_plain_text and one == "")]
         whole = schemas.union_of([self.core, schemas.enum_of(others)]) if others else self.core
-        return {**(schemas.nullable(whole) if None in self.extras else whole), **self.notes}
+        whole = schemas.nullable(whole) if None in self.extras else whole
+        return {
+            **whole,
+            **{key: one for key, one in self.notes.items() if key != "default" or _fits(one, whole)},
+        }
 
     @property
     def plain(self) -> Schema:
@@ -133,6 +137,18 @@ class Rule(NamedTuple):
 # Of what is not understood, it is not claimed that it is required.
 UNKNOWN = Rule({}, is_optional=True)
 NOTHING: Schema = {"not": {}}
+
+
+def _fits(default: Any, schema: Schema) -> bool:
+    """A default is often what a transform would give, or a stand-in that the schema itself refuses."""
+    kind = "array" if isinstance(default, list) else "object" if isinstance(default, dict) else None
+    kinds = {kind or schemas.type_of_scalar(default)["type"], *["number"] * (type(default) is int)}
+    for option in schemas.alternatives_of(schema):
+        is_long_enough = not isinstance(default, str) or len(default) >= option.get("minLength", 0)
+        types = schemas.types_of(option)
+        if (types is None or types & kinds) and default in option.get("enum", [default]) and is_long_enough:
+            return True
+    return False
 
 
 def either(options: list[Rule]) -> Rule:

@@ -1,4 +1,4 @@
-"""Yup, in which everything is optional until it is required."""
+"""Yup, whose required values cannot be null either."""
 
 import re
 
@@ -8,7 +8,7 @@ from unwind_analysis.evaluate import calls
 from unwind_analysis.evaluate.values import Arguments, Library, Unknown, Value, text_of
 from unwind_analysis.shapes import schemas
 from unwind_analysis.validators.javascript import rules
-from unwind_analysis.validators.javascript.reading import Step, Validator
+from unwind_analysis.validators.javascript.reading import Step, Validator, failure
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule
 
 _TYPES = {
@@ -36,7 +36,7 @@ class Yup(Validator):
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
         subject, name = receiver_of(callee)
         if subject and name in ("validate", "validateSync"):
-            return self.checked(subject, arguments.at(0), Library("yup.ValidationError()"))
+            return self.checked(subject, arguments.at(0), failure("yup.ValidationError"))
         if subject and name in ("isValid", "isValidSync"):
             self.checked(subject, arguments.at(0))
             return unknown()

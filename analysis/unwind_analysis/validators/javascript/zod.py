@@ -29,7 +29,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Property, Schema
 from unwind_analysis.validators.javascript import drizzle_zod, rules
-from unwind_analysis.validators.javascript.reading import Step, Validator
+from unwind_analysis.validators.javascript.reading import Step, Validator, failure
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule
 from unwind_analysis.validators.javascript.zod_checks import SCALARS, checked, format_of
 
@@ -48,7 +48,7 @@ _EXTRA_FIELDS = {
     "loose": True,
     "looseObject": True,
 }
-_ERROR = "zod.ZodError()"
+_ERROR = "zod.ZodError"
 
 
 class Zod(Validator):
@@ -61,6 +61,7 @@ class Zod(Validator):
         r"(zod(/[\w/-]+)?|@hono/zod-openapi\.z|nestjs-zod/z|@nest-zod/z|zod-to-json-schema|fastify-zod|"
         r"drizzle-zod|drizzle-orm/zod)[.(]"
     )
+    strips = True
 
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
         subject, name = receiver_of(callee)
@@ -72,10 +73,10 @@ class Zod(Validator):
         is_method = "(" in subject.path
         schema, value = (subject, arguments.at(0)) if is_method else (arguments.at(0), arguments.at(1))
         if name in _PARSERS:
-            return self.checked(schema, value, Library(_ERROR))
+            return self.checked(schema, value, failure(_ERROR))
         is_lacking = isinstance(value, Missing) and not self.rule(schema, "input").is_optional
         success = Const(False) if is_lacking else unknown()
-        error = Library(_ERROR) if is_lacking else unknown()
+        error = failure(_ERROR) if is_lacking else unknown()
         return Obj(slots={"success": success, "data": self.checked(schema, value), "error": error})
 
     def member(self, value: Library | Unknown) -> Value | None:

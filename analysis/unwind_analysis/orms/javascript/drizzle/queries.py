@@ -57,6 +57,9 @@ class Query(Shaped):
     def member(self, vm: Machine, name: str) -> Value | None:
         return Builtin(partial(self._clause, name)) if name in _CLAUSES else super().member(vm, name)
 
+    def is_like(self, other: Value) -> bool:
+        return type(other) is Query and vars(self) == vars(other)
+
     def element(self, vm: Machine) -> Value | None:
         return self._lacking or super().element(vm)
 
