@@ -41,6 +41,7 @@ from unwind_analysis.evaluate.values import (
     next_serial,
 )
 from unwind_analysis.limits import ASIDE_STEPS, LEAST_CALL_STEPS, MAX_HELPER_DEPTH, MAX_RETURNS, SERVICE_STEPS
+from unwind_analysis.shapes import schemas
 
 if TYPE_CHECKING:
     from unwind_analysis.detail.session import Session
@@ -239,7 +240,7 @@ class DetailMachine(Machine):
         self, function: Closure, body: ir.Body, this: Value | None, arguments: Arguments, *, is_top: bool
     ) -> Value:
         passed = [*arguments.positional, *arguments.named.values()]
-        started, conditions = next_serial(), self.conditions
+        started, conditions, thrown = next_serial(), self.conditions, len(self.thrown)
         deepest = MAX_HELPER_DEPTH + self.language.extra_helper_depth
         if self.depth > deepest or calls.is_too_deep(self, function):
             return foreign.leave(self, function.node.name, passed)
@@ -267,7 +268,11 @@ class DetailMachine(Machine):
             self.running.pop()
             self.conditions = conditions
         if not frame.returns and frame.yields is None:
-            raise ThrownError(len(conditions))
+            if is_top or not throws.are_faults(self.thrown[thrown:], passed):
+                raise ThrownError(len(conditions))
+            return foreign.leave(self, function.node.name, passed)
+        if function.owner and not is_top and self.language.is_placeholder(body):
+            return foreign.leave(self, function.node.name, passed)
         has_reply = len(frame.returns) > 1 and any(isinstance(one, Reply) for _, one in frame.returns)
         is_kept_apart = has_reply or (is_top and len(frame.returns) > 1 and frame.yields is None)
         result = Choice(tuple(frame.returns[:MAX_RETURNS])) if is_kept_apart else calls.result_of(frame)
@@ -329,6 +334,13 @@ class DetailMachine(Machine):
                 value.is_of_type(declared())
             case Choice():
                 return type(value)(tuple((when, self.as_type(one, declared)) for when, one in value.options))
+            case Typed() if type(value) is Typed:
+                # Comparing the two types describes both, so it waits until the value is used.
+                lazy = Typed(self.session, partial(self._better_type, declared, value))
+                lazy.name = value.name
+                return lazy
+            case Shaped() if not (schemas.types_of(value.schema) or {"object"}) & {"object", "array"}:
+                return value
             case Shaped():
                 # A type such as `object` says less than is known. One with fields may send less of a row.
                 typed = Typed(self.session, declared)
@@ -340,6 +352,12 @@ class DetailMachine(Machine):
             case Obj(cls=None) | Seq() if self.exchange:
                 self.annotated[value] = declared
         return value
+
+    def _better_type(self, declared: Callable[[], Value], value: Typed) -> Value:
+        typed, plain = Typed(self.session, declared), self.session.types.plain
+        if plain(typed.type) is plain(value.type):
+            return typed.type
+        return typed.type if self.session.is_more_telling(typed.schema, value.schema) else value.type
 
     def compare(self, operator: str, operands: list[Value]) -> Value | None:
         return foreign.compare(self, operator, operands)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from unwind_analysis import ir
-from unwind_analysis.detail.symbols import unknown
+from unwind_analysis.detail.symbols import Missing, unknown
 from unwind_analysis.evaluate import bindings, classes
 from unwind_analysis.evaluate.branches import circumstance, run_arm, truth
 from unwind_analysis.evaluate.values import (
@@ -26,6 +26,7 @@ from unwind_analysis.evaluate.values import (
 if TYPE_CHECKING:
     from unwind_analysis.detail.machine import DetailMachine
 
+_FAULTS = {"RuntimeError", "NotImplementedError"}
 _CATCH_ALL = ("Exception", "BaseException", "Error", "Throwable", "RuntimeException", "StandardError")
 
 
@@ -82,6 +83,16 @@ def is_instance(vm: DetailMachine, value: Value, kind: Value) -> bool:
     name = kind.path.rpartition(".")[2]
     names = (one.path.removesuffix("()").rpartition(".")[2] for one in line if isinstance(one, Library))
     return name in _CATCH_ALL or name in names
+
+
+def are_faults(thrown: list[Thrown], passed: list[Value]) -> bool:
+    """Say whether a call only complains of an abstract method, or of something that start-up has yet to set.
+
+    A running application is past both, so the call does return.
+    """
+    is_probed = any(isinstance(one, Missing) for one in passed)
+    names = {one.value.path.removesuffix("()") if isinstance(one.value, Library) else "" for one in thrown}
+    return bool(names) and not is_probed and names <= _FAULTS
 
 
 def _run_clause(vm: DetailMachine, clause: ir.Catch, caught: list[Thrown], scope: Scope) -> ir.Exit | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
@@ -205,8 +204,6 @@ def _construct_base(vm: Machine, instance: Obj, line: list[Value], arguments: Ar
     else:
         if foreign := next((base for base in line if isinstance(base, Library)), None):
             vm.construct_foreign(instance, foreign, arguments)
-            if initialise := vm.class_methods.get(f"{foreign.path}.{vm.language.constructor}"):
-                initialise(vm, replace(arguments, positional=[instance, *arguments.positional]))
         if vm.language.passes_self and not isinstance(instance.native, Native):
             # Libraries' data classes keep their named arguments as members.
             instance.slots.update(arguments.named.items())

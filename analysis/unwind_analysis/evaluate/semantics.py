@@ -153,6 +153,10 @@ class Semantics(ABC):
         """Say whether a field with this value is missing from JSON."""
         return False
 
+    def is_placeholder(self, body: ir.Body) -> bool:
+        """Say whether a method only declares what a subclass will do."""
+        return False
+
     def is_true(self, scalar: ir.Scalar) -> bool:
         return bool(scalar)
 

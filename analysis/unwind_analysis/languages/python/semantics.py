@@ -118,6 +118,10 @@ class PythonSemantics(Semantics):
     def initialise_fields(self, vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
         fields.initialise(vm, instance, arguments)
 
+    def is_placeholder(self, body: ir.Body) -> bool:
+        is_empty = body.statements in ((), (ir.Name("Ellipsis"),))
+        return is_empty and body.full_type != ir.Literal(None)
+
     def class_defined(self, vm: Machine, cls: Class) -> None:
         self._hooks.run(vm, cls)
 

@@ -108,14 +108,11 @@ class Solver:
         return Arguments(named=named, is_open=signature.is_open)
 
     def note_guard(self, step: Step, given: Iterable[Solved]) -> bool:
-        """A step that is told who calls, and may refuse, is a guard. Say whether it is told."""
+        """A step that is told who calls, and may refuse, is a guard. Say whether it does either."""
         notes, is_told = self._exchange.notes, any(one.knows_caller for one in given)
         refuses = any(one.step is step and one.status in ("401", "403") for one in notes.outcomes)
         step.reads_identity |= is_told and refuses
-        # What such a step reads without declaring it, to check or to log the caller, is its own affair.
-        for claim in list(step.reads) if (is_told or refuses) and not step.is_handler else ():
-            self._exchange.retract(claim)
-        return is_told
+        return is_told or refuses
 
     def _value_of(self, parameter: Parameter, scopes: Scopes, is_of_handler: bool) -> Value:
         match parameter.kind:
@@ -142,7 +139,10 @@ class Solver:
         exchange, session = self._exchange, self._session
         signature = signature_of(session, target) if self._depth <= _MOST_NESTED else None
         solved = self.prepare(signature.parameters, scopes, is_of_handler=False) if signature else {}
-        function = signature and signature.function
+        # One that is given nothing is run as any helper is, so that the routes share its result.
+        function = signature.function if signature and signature.parameters else None
+        notes = exchange.notes
+        claims, partial = len(notes.claims), set(notes.partial)
         with exchange.step(callee._replace(definition=function.node.at) if function else callee) as step:
             if signature is None:
                 value: Value | None = self._run_foreign(target, scopes)
@@ -153,6 +153,10 @@ class Solver:
             if value:
                 exchange.passes()
             is_told = self.note_guard(step, solved.values())
+        if signature and (is_told or step.schemes):
+            # What it reads without declaring it, to check or to log the caller, is its own affair.
+            notes.claims[claims:] = [one for one in notes.claims[claims:] if one.evidence.kind == "validator"]
+            notes.partial = partial
         if step.schemes and not step.scopes:
             step.hinted_scopes += scopes
         if exchange.is_stopped_by(step):

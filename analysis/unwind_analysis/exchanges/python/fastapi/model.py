@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Model
+from unwind_analysis.detail.notes import Step
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.evaluate import calls, classes
 from unwind_analysis.evaluate.values import (
@@ -30,6 +31,7 @@ from unwind_analysis.exchanges.python.starlette import chain, replies
 from unwind_analysis.exchanges.python.starlette.errors import ErrorHandlers
 from unwind_analysis.exchanges.python.starlette.model import Starlette
 from unwind_analysis.exchanges.python.starlette.parts import Next, Request
+from unwind_analysis.exchanges.python.starlette.replays import run_once
 from unwind_analysis.routing.records import Callee
 from unwind_analysis.typings.python import records
 from unwind_analysis.typings.python.forms import name_of, take_apart
@@ -142,7 +144,11 @@ class FastApi(Model):
         method = classes.find(vm, classes.ancestry(vm, cls), "get_route_handler", Obj(cls, is_open=True))
         if method is None:
             return True
-        with exchange.step(Callee(cls.node.name, definition=cls.node.at)) as step:
-            if wrapper := exchange.call(method):
-                chain.respond_to_refusals(exchange, exchange.call(wrapper, request))
-        return not exchange.is_stopped_by(step)
+
+        def run() -> Step:
+            with exchange.step(Callee(cls.node.name, definition=cls.node.at)) as step:
+                if wrapper := exchange.call(method):
+                    chain.respond_to_refusals(exchange, exchange.call(wrapper, request))
+            return step
+
+        return not exchange.is_stopped_by(run_once(request, cls, run))

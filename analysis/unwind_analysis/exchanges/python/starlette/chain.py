@@ -23,6 +23,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.exchanges.python.starlette.parts import Next, Request, Send
+from unwind_analysis.exchanges.python.starlette.replays import run_once
 from unwind_analysis.exchanges.python.starlette.replies import response_of
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.routing.records import Callee
@@ -64,6 +65,12 @@ def apply_library(exchange: Exchange, value: Value) -> None:
 
 def run_middleware(request: Request, callee: Callee, value: Value) -> bool:
     """Say whether the request goes on."""
+    subject = value, tuple(one.is_default for one in callee.conditions)
+    step = run_once(request, subject, lambda: _run_middleware(request, callee, value))
+    return not request.exchange.is_stopped_by(step)
+
+
+def _run_middleware(request: Request, callee: Callee, value: Value) -> Step:
     exchange, vm = request.exchange, request.exchange.vm
     given = arguments_of(value) if isinstance(value, Library) else None
     maker, given = (given.at(0), given) if given and given.positional else (value, Arguments())
@@ -75,6 +82,8 @@ def run_middleware(request: Request, callee: Callee, value: Value) -> bool:
     function = innermost_function(own or rest.named.get("dispatch") or maker)
     with exchange.step(callee._replace(definition=function.node.at) if function else callee) as step:
         if function is None or (base and base.path.startswith(_HARMLESS)):
+            # A model may look at the route.
+            request.paths_told += 1
             apply_library(exchange, vm.call_with(base or maker, Arguments(named=rest.named)))
         elif own is None:
             respond_to_refusals(
@@ -86,7 +95,7 @@ def run_middleware(request: Request, callee: Callee, value: Value) -> bool:
             else:
                 result = exchange.call(instance, request.scope, unknown(), Send(exchange))
             respond_to_refusals(exchange, result)
-    return not exchange.is_stopped_by(step)
+    return step
 
 
 def respond_to_refusals(exchange: Exchange, result: Value | None) -> None:

@@ -7,7 +7,7 @@ from unwind_analysis.detail.chains import option_of
 from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.symbols import Missing, Reply, unknown
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import NONE, Arguments, Builtin, Choice, Const, Obj, Value, text_of
+from unwind_analysis.evaluate.values import NONE, Arguments, Builtin, Choice, Const, Native, Value, text_of
 from unwind_analysis.shapes.contract import FORM, JSON, Location, Scheme
 
 _INPUTS: dict[str, Location] = {
@@ -26,6 +26,13 @@ class Request(Part):
     def __init__(self, exchange: Exchange) -> None:
         super().__init__(exchange)
         self.state = _State(exchange)
+        # It goes up whenever code learns which route this is.
+        self.paths_told = 0
+
+    @property
+    def path(self) -> Value:
+        self.paths_told += 1
+        return Const(self.exchange.linked.template)
 
     @cached_property
     def scope(self) -> "Scope":
@@ -41,7 +48,7 @@ class Request(Part):
             case "method":
                 return Const(exchange.linked.method)
             case "url":
-                return Obj(is_open=True, slots={"path": Const(exchange.linked.template)})
+                return _Url(self)
             case "state":
                 return self.state
             case "scope":
@@ -70,8 +77,9 @@ class Scope(Part):
         name = text_of(key) or ""
         if name in ("method", "path_params", "session", "user", "auth"):
             return vm.member(self.request, name)
-        known = {"type": "http", "path": self.exchange.linked.template}
-        return Const(known[name]) if name in known else vm.read(self, name) or unknown()
+        if name in ("type", "path"):
+            return self.request.path if name == "path" else Const("http")
+        return vm.read(self, name) or unknown()
 
 
 class Next(Part):
@@ -103,6 +111,15 @@ class Draft(Part):
     def __init__(self, exchange: Exchange, status: Value) -> None:
         super().__init__(exchange)
         self.slots["status_code"] = status
+
+
+class _Url(Native):
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        self._request = request
+
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return self._request.path if name == "path" else None
 
 
 class _State(Part):

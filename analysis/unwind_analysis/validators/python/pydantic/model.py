@@ -3,10 +3,8 @@
 from unwind_analysis.detail.chains import arguments_of, flag_of, receiver_of, texts_of
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.model import Direction, Model
-from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Encoded, Missing, Shaped
 from unwind_analysis.evaluate import members
-from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
     Applied,
@@ -24,6 +22,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.languages.python.methods import dictionary
+from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Schema
@@ -31,7 +30,6 @@ from unwind_analysis.validators.python.pydantic import describing, fields, libra
 from unwind_analysis.validators.python.pydantic.fields import EXPOSED, Created
 from unwind_analysis.validators.python.pydantic.options import PACKAGES, FieldInfo, is_required, last_name
 
-_BASES = ("pydantic.BaseModel", "pydantic.main.BaseModel", "pydantic.v1.BaseModel", "sqlmodel.SQLModel")
 _PARSERS = ("model_validate", "model_validate_json", "model_validate_strings", "parse_obj", "parse_raw")
 _ADAPTERS = ("validate_python", "validate_json", "validate_strings")
 _MAKERS = ("from_orm", "model_construct", "construct")
@@ -47,10 +45,6 @@ class Pydantic(Model):
     )
     omits = "What a validator function or a metaclass changes; the conversions of lax mode"
     packages = (*PACKAGES, *library.NAMERS)
-
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.vm.class_methods |= {f"{base}.__init__": self._construct for base in _BASES}
 
     def describe(self, value: Value, direction: Direction) -> Schema | None:
         is_type = isinstance(value, Class | Library | Applied | Const | Created)
@@ -105,13 +99,13 @@ class Pydantic(Model):
             return entries
         return None
 
-    def _construct(self, vm: Machine, arguments: Arguments) -> Value:
-        cls = self.session.types.of(arguments.at(0))
+    def construct(self, cls: Class, arguments: Arguments) -> None:
         given = {name: one for name, one in arguments.named.items() if isinstance(one, Input | Missing)}
-        if cls is None:
-            return NONE
-        if isinstance(arguments.spread, Input):
-            self._validate(cls, arguments.spread)
+        if not (given or arguments.spread) or not fields.is_model(self.vm, cls):
+            return
+        for _, spread in alternatives(arguments.spread or NONE):
+            if isinstance(spread, Input):
+                self._validate(cls, spread)
         for field in fields.fields_of(self.session, cls) if given else ():
             if isinstance(one := given.get(field.name), Input):
                 schema = describing.field_schema(self.session, field.type, field.options, "input")
@@ -120,7 +114,6 @@ class Pydantic(Model):
                 is_needed &= "null" not in (schemas.types_of(schema) or {"null"}) and one.exchange.is_sure
                 one.must_be(schema, Evidence("validator", self.name, field.at), is_required=is_needed or None)
                 self._may_fail()
-        return NONE
 
     def _validate(self, declared: Value, given: Value | None) -> Value:
         if isinstance(given, Input):
