@@ -56,7 +56,7 @@ def _probed_levels(notes: Notes, anonymous: Notes, askers: list[Step]) -> dict[S
             stopper and (step.name, step.at) == (stopper.name, stopper.at)
         ):
             level: AuthLevel = "required" if is_refused and step.is_by_default else "unknown"
-            levels[step] = level if step.level is None else step.level
+            levels[step] = level if step.level is None else _declared_level(step)
         elif step in askers:
             is_identified = step.schemes or notes.offered or any(s.schemes or s.level for s in notes.steps)
             # Code that fails without a user, and does not say so, relies on a guard that was not found.
@@ -94,12 +94,15 @@ def _guard(notes: Notes, step: Step, level: AuthLevel, framework: str) -> Guard:
     is_declared = step.level is not None and step.extractor is not None
     evidence = Evidence("framework" if is_declared else "evaluation", step.extractor or framework, step.at)
     is_demanding = level == "required"
+    # A word that it compares only after its last refusal decides nothing.
+    idle = {word for word, serial in step.compared.items() if 0 < step.last_refusal < serial}
+    scopes, roles = ([w for w in words if w not in idle] for words in (step.hinted_scopes, step.hinted_roles))
     return Guard(
         step.name,
         level,
         tuple(dict.fromkeys(schemes)),
-        tuple(dict.fromkeys(step.scopes or step.hinted_scopes * is_demanding)),
-        tuple(dict.fromkeys(step.roles or step.hinted_roles * is_demanding)),
+        tuple(dict.fromkeys(step.scopes or scopes * is_demanding)),
+        tuple(dict.fromkeys(step.roles or roles * is_demanding)),
         step.is_conditional,
         evidence._replace(kind="usage") if level == "unknown" else evidence,
     )

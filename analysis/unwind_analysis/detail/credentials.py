@@ -8,7 +8,9 @@ from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Closure, Obj
 from unwind_analysis.shapes.contract import BEARER, Location, Scheme
 
-_KEY_HEADER = re.compile(r"(^|[-_])(api[-_]?key|(auth|access|api|user|session)?[-_]?token|auth|jwt)$", re.I)
+_KEY_HEADER = re.compile(
+    r"(^|[-_])(api[-_]?key|(auth|access|api|user|session)?[-_]?token|auth|jwt)$|authorization", re.I
+)
 _OWN_KEY = re.compile(r"x-(?!idempotency|cache|request)[\w-]+-(key|secret)", re.I)
 _KEY_PARAMETER = re.compile(r"(api[-_]?key|(auth|access|api)?[-_]?token|jwt)$", re.I)
 _KEY_COOKIE = re.compile(r"token|sess|auth|jwt|(^|[._-])sid$", re.I)

@@ -13,7 +13,7 @@ from unwind_analysis import ir
 from unwind_analysis.detail import credentials
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Notes, Outcome, Step
-from unwind_analysis.detail.symbols import Missing, Reply, unknown
+from unwind_analysis.detail.symbols import Missing, Reply, Shaped, unknown
 from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.budget import OverrunError, ThrownError
 from unwind_analysis.evaluate.values import (
@@ -25,6 +25,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     innermost_function,
     native_of,
+    next_serial,
 )
 from unwind_analysis.limits import REQUEST_STEPS
 from unwind_analysis.routing.linker import LinkedRoute
@@ -307,7 +308,8 @@ class Exchange:
         """Return a token, a key or a session's entry, which an anonymous probe lacks."""
         self.uses += 1
         self.current.schemes.append(scheme)
-        return self.missing if self.is_anonymous else unknown()
+        # As a symbol, it is not taken for a setting where the code gives it a default.
+        return self.missing if self.is_anonymous else Shaped({})
 
     def identity(self, user: Value | None = None) -> Value:
         """Return the user that a library has identified, which an anonymous probe lacks."""
@@ -346,8 +348,15 @@ class Exchange:
             self.respond(Reply(refusal))
 
     def note_demand(self, field: str, words: list[str]) -> None:
-        if not self.is_in_handler:
-            self.uses += credentials.hint(self.current, field, words)
+        step = self.current
+        if not self.is_in_handler and credentials.hint(step, field, words):
+            self.uses += 1
+            step.compared = dict.fromkeys(words, next_serial()) | step.compared
+
+    def note_refusal(self) -> None:
+        """Take note that the current step may stop the request here."""
+        latest = max((one.token for one in self.vm.conditions[self._conditions_at_step :]), default=0)
+        self.current.last_refusal = max(self.current.last_refusal, latest or next_serial())
 
     def limit(
         self, extractor: str, requests: float | None, seconds: float | None, refusal: int = 429
@@ -362,6 +371,7 @@ class Exchange:
     def respond(self, reply: Reply) -> None:
         """Take note that the code gives a response here."""
         if not self._is_off_by_default:
+            self.note_refusal()
             self._note_reply(reply, self.current)
 
     def promise(self, reply: Reply) -> None:

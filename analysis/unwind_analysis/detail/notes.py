@@ -33,6 +33,9 @@ class Step:
     # What it compares a role or a scope with, or was made with. That counts only if it is a guard.
     hinted_scopes: list[str] = field(default_factory=list)
     hinted_roles: list[str] = field(default_factory=list)
+    # When it first compared each of those words, and when it made the last branch that ends in a refusal.
+    compared: dict[str, int] = field(default_factory=dict)
+    last_refusal: int = 0
     reads_identity: bool = False
     is_opaque: bool = False
     has_passed: bool = False
@@ -79,6 +82,11 @@ class Notes:
     def is_refused_unlike(self, usual: "Notes") -> bool:
         """Say whether this probe failed where a request with everything may succeed."""
         if not self.has_reached_handler:
-            return usual.has_reached_handler
+            # A step that was never seen to pass says nothing by stopping a probe.
+            stopper = usual.steps[len(self.steps) - 1 :][:1]
+            is_stuck = any(one.has_passed for one in usual.steps) and not all(
+                one.has_passed for one in stopper
+            )
+            return usual.has_reached_handler and not is_stuck
         own, others = self.successes(), usual.successes()
         return bool(others) and (not own or (all(one[0] == "3" for one in own) and own != others))

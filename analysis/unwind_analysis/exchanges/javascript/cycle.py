@@ -23,6 +23,7 @@ from unwind_analysis.evaluate.values import (
     Library,
     Obj,
     Seq,
+    Unknown,
     Value,
     innermost_function,
     text_of,
@@ -89,6 +90,8 @@ class Cycle(ABC):
     def serve(self, handler: Value) -> None:
         exchange = self.exchange
         for callee, value in self.chain():
+            if exchange.is_probe and any(one.is_default is False for one in callee.conditions):
+                continue
             with exchange.step(callee) as step:
                 self.run(value)
             if exchange.is_stopped_by(step):
@@ -140,6 +143,8 @@ class Cycle(ABC):
     def _on_error(self, thrown: Value, at: ir.Site | None) -> None:
         exchange, step = self.exchange, self.exchange.current
         preset = self.statuses.take_failure()
+        if not isinstance(thrown, Unknown):
+            exchange.note_refusal()
         if isinstance(thrown, Reply):
             exchange.respond_to_error(thrown, at)
         elif exchange.is_anonymous or not exchange.is_probe:

@@ -9,7 +9,7 @@ from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Reply, Shaped, unknown
 from unwind_analysis.evaluate import classes, members
-from unwind_analysis.evaluate.branches import truth
+from unwind_analysis.evaluate.branches import circumstance, truth
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
@@ -176,7 +176,8 @@ def insist(session: Session, given: Arguments) -> Value:
     if test.is_sure and not test.guess:
         raise vm.leave_with(error)
     if not test.is_sure:
-        vm.note_thrown(error)
+        with vm.under((circumstance("if an assertion fails"),)):
+            vm.note_thrown(error)
     return NONE
 
 

@@ -59,11 +59,11 @@ def _matcher(recorder: Recorder, value: Value, conditions: Conditions, doubt: Co
         conditions += doubt if {"has", "missing"} & value.slots.keys() else ()
         value = recorder.vm.member(value, "source")
     source = text_of(value)
-    pattern = _compile(source) if source else None
+    pattern = compile_matcher(source) if source else None
     return _Matcher(pattern, conditions if pattern else conditions + doubt)
 
 
-def _compile(source: str) -> re.Pattern[str] | None:
+def compile_matcher(source: str) -> re.Pattern[str] | None:
     """Translate path-to-regexp's syntax, unless matching could take long."""
     repeats = (max(len(re.findall("[*+{]", arm)) for arm in group.split("|")) for group in source.split("("))
     if _REPEATED_GROUP.search(source) or sum(repeats) > MAX_PATTERN_REPEATS:

@@ -154,7 +154,7 @@ def _strategies(session: Session, name: str) -> list[tuple[str, str]]:
     table = session.memo("passport strategies", lambda: list(_registrations(session)), none)
     named = [(kind, text) for alias, kind, text in table if alias == name]
     by_default = [(kind, text) for alias, kind, text in table if alias is None and kind == name]
-    guess = next((kind for kind in ("jwt", "local") if kind in name.lower()), name)
+    guess = "jwt" if "jwt" in name.lower() else "local" if "local" in re.split(r"[-_]", name) else name
     return named or by_default[:1] or [(guess, "")]
 
 

@@ -12,12 +12,17 @@ from unwind_analysis.evaluate.members import set_member
 from unwind_analysis.evaluate.values import (
     Arguments,
     Builtin,
+    Const,
     Library,
     Obj,
     Unknown,
     Value,
     innermost_function,
+    text_of,
 )
+from unwind_analysis.exchanges.javascript.requests import sample_path
+from unwind_analysis.frameworks.nextjs.middleware import compile_matcher
+from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes.contract import BEARER, UNKNOWN_SCHEME, Scheme
 
 _NEXT_AUTH = Scheme("apiKey", "cookie", "next-auth.session-token")
@@ -46,7 +51,7 @@ class Providers(Model):
     covers = (
         "The functions that give the session or the user, and the wrappers and middleware around handlers"
     )
-    omits = "NextAuth's `authorized` callback and Clerk's route matchers, which give `unknown`"
+    omits = "NextAuth's `authorized` callback, which gives `unknown`"
     packages = ("next-auth", "@auth/", "@clerk/", "@hono/clerk-auth", "better-auth", "@auth0/", "@supabase/")
 
     def middleware(self, exchange: Exchange, value: Library) -> bool:
@@ -77,6 +82,8 @@ class Providers(Model):
             return Builtin(partial(self._with_clerk, wrapped), wrapped)
         if exchange is None:
             return None
+        if path.endswith(".createRouteMatcher()"):
+            return _matches_route(exchange, (arguments_of(callee) or Arguments()).at(0))
         if schemes := next((schemes for pattern, schemes in _FINDERS if pattern.fullmatch(path)), None):
             return _user(exchange, schemes)
         if _CLERK_STATE.fullmatch(path):
@@ -104,6 +111,12 @@ class Providers(Model):
             raise self.vm.leave_with(Reply(401))
         self.vm.note_thrown(Reply(404))
         return user
+
+
+def _matches_route(exchange: Exchange, patterns: Value) -> Value:
+    compiled = [compile_matcher(text) if (text := text_of(one)) else None for _, one in flattened(patterns)]
+    is_match = any(one and one.fullmatch(sample_path(exchange.linked.template)) for one in compiled)
+    return Const(is_match) if is_match or all(compiled) else unknown()
 
 
 def _user(exchange: Exchange, schemes: tuple[Scheme, ...]) -> Value:
