@@ -18,13 +18,14 @@ AUTOLOAD_PACKAGES = ("@fastify/autoload", "fastify-autoload")
 # These add an `onRequest` hook, unless one of the options that limit it is given.
 _GUARDS = ("@fastify/bearer-auth", "@fastify/cors", "@fastify/helmet", "@fastify/rate-limit")
 _LIMITING_OPTIONS = frozenset({"global", "addHook", "hook"})
-# These put a hook, or a maker of hooks, on the instance.
+# These put a hook, or a maker of hooks or errors, on the instance.
 _DECORATIONS = {
     "@fastify/auth": "auth",
     "@fastify/basic-auth": "basicAuth",
     "@fastify/bearer-auth": "verifyBearerAuth",
     "@fastify/csrf-protection": "csrfProtection",
     "@fastify/rate-limit": "rateLimit",
+    "@fastify/sensible": "httpErrors",
 }
 _ROUTE_ADDERS = (
     *("fastify-openapi-glue", "fastify-decorators", "fastify-autoroutes", "@fastify/autoroutes"),

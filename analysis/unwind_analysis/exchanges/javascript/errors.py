@@ -31,7 +31,10 @@ _BUILT_IN = ("Error", "TypeError", "RangeError", "SyntaxError")
 _BOOM = ("@hapi/boom", "boom")
 _BOOM_NAMES = {"badData": 422, "badImplementation": 500, "internal": 500, "resourceGone": 410}
 _BOOM_NAMES |= {"entityTooLarge": 413, "serverUnavailable": 503, "clientTimeout": 408, "illegal": 451}
-_SENSIBLE = ("fastify().httpErrors", "@fastify/sensible.httpErrors")
+_SENSIBLE = tuple(
+    f"{one}.httpErrors"
+    for one in ("fastify()", "@fastify/sensible", "@fastify/sensible()", "fastify-sensible()")
+)
 _HONO = ("hono/http-exception.HTTPException", "@hono/hono/http-exception.HTTPException")
 _FASTIFY_ERROR = re.compile(r"(@fastify/error|fastify-error)(\.createError)?\(\)")
 # What error handlers ask of any error, and what a library's error lacks unless a model says otherwise.

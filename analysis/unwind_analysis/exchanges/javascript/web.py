@@ -34,7 +34,7 @@ from unwind_analysis.exchanges.javascript.requests import (
 from unwind_analysis.exchanges.javascript.statuses import OK
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.contract import MULTIPART, Location
+from unwind_analysis.shapes.contract import JSON, MULTIPART, Location
 
 _CLASSES = ("Response", "next/server.NextResponse")
 _QUERY_PARSERS = ("URLSearchParams", "url.URLSearchParams", "qs.parse", "querystring.parse")
@@ -102,7 +102,7 @@ class WebRequest(Incoming):
         exchange = self.exchange
         match name:
             case "json":
-                return Builtin(lambda *_: exchange.input("body"))
+                return Builtin(lambda *_: exchange.input("body", JSON))
             case "formData":
                 return Builtin(lambda *_: Entries(exchange, "body", MULTIPART))
             case "text" | "arrayBuffer" | "blob":

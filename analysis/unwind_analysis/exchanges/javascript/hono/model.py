@@ -31,7 +31,7 @@ from unwind_analysis.exchanges.javascript.requests import method
 from unwind_analysis.exchanges.javascript.web import Web
 from unwind_analysis.frameworks.node_routers import ERROR_HANDLERS
 from unwind_analysis.routing.recorder import alternatives
-from unwind_analysis.shapes.contract import TEXT, Location
+from unwind_analysis.shapes.contract import TEXT, Location, Scheme
 
 _SCHEMA_VALIDATOR = re.compile(r"(@hono/[\w-]+-validator\.\w+|hono-openapi(/\w+)?\.validator)\(\)")
 _OWN_VALIDATOR = re.compile(r"(@hono/)?hono/validator\.validator\(\)")
@@ -160,6 +160,9 @@ class Hono(Model):
             return Obj(slots={"content": content, "required": Const("equired" in path)})
         if not isinstance(first, Context):
             return None
+        if name == "getSignedCookie" and not first.exchange.is_in_handler and text_of(arguments.get(2)):
+            # What a middleware trusts for its signature is a credential, whatever its name.
+            return first.exchange.credential(Scheme("apiKey", "cookie", text_of(arguments.get(2))))
         if name in ("getCookie", "getSignedCookie"):
             return self.vm.call(
                 first.reader("cookie"), *arguments.positional[1 + (name != "getCookie") :][:1]
