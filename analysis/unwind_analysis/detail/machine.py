@@ -351,6 +351,9 @@ class DetailMachine(Machine):
                 return replace(value, declared=declared)
             case Obj(cls=None) | Seq() if self.exchange:
                 self.annotated[value] = declared
+            case Obj(cls=Class(node)) if self.exchange and node.options and isinstance(declared(), Applied):
+                # The instance of a generic class does not know its type arguments.
+                self.annotated[value] = declared
         return value
 
     def _better_type(self, declared: Callable[[], Value], value: Typed) -> Value:

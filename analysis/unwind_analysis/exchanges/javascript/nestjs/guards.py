@@ -100,7 +100,10 @@ class _AuthGuard(Native):
         if not isinstance(context, Context):
             return unknown()
         exchange = context.exchange
-        users = [exchange.credential(one) for one in _schemes(context, self._names)] or [unknown()]
+        users = [exchange.credential(one) for one in _schemes(context, self._names)]
+        if not users:
+            _log_in(context, self._names)
+            return TRUE
         error = NONE if exchange.is_probe else unknown()
         vm.call(vm.member(this, "handleRequest"), error, users[0], unknown(), context)
         return TRUE
@@ -126,17 +129,21 @@ def _decide(context: Context, verdict: Value) -> Value:
 def _demand(context: Context, names: list[str]) -> None:
     exchange, schemes = context.exchange, _schemes(context, names)
     is_optional = "anonymous" in names
-    # A login refuses wrong credentials, but it asks for none that a client would have beforehand.
     level: AuthLevel = "none" if not schemes else "optional" if is_optional else "required"
     exchange.demand("passport", level, schemes, refusal=None)
     if schemes and not is_optional:
         exchange.on_error(thrown("Unauthorized"), exchange.current.at)
     elif not is_optional:
-        is_local = any(login_fields(exchange.session, name) or name == "local" for name in names)
-        exchange.promise(Reply(401 if is_local else 302))
-    if not schemes:
-        set_member(exchange.vm, context.given[0], "user", unknown())
+        _log_in(context, names)
     exchange.passes()
+
+
+def _log_in(context: Context, names: list[str]) -> None:
+    """A login refuses wrong credentials, but it asks for none that a client would have beforehand."""
+    exchange = context.exchange
+    is_local = any(login_fields(exchange.session, name) or name == "local" for name in names)
+    exchange.promise(Reply(401 if is_local else 302))
+    set_member(exchange.vm, context.given[0], "user", unknown())
 
 
 def _schemes(context: Context, names: list[str]) -> list[Scheme]:

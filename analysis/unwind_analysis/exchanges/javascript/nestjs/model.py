@@ -23,7 +23,7 @@ class Nest(Model):
         "Parameter decorators, pipes, statuses, exceptions and filters, interceptors that wrap a result, "
         "uploads, Swagger's decorators, and guards with their metadata, also Passport's and the throttler's"
     )
-    omits = "Which class a custom provider injects; the payloads of `@Crud` and ts-rest"
+    omits = "What a custom provider or `@Inject(REQUEST)` injects; the payloads of `@Crud` and ts-rest"
     packages = (COMMON, "@nestjs/core", THROTTLER, "Reflect.get", "rxjs")
     frameworks = ("nestjs",)
 

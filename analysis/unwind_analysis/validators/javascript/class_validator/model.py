@@ -12,6 +12,7 @@ from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.values import (
     Arguments,
     Class,
+    Const,
     Library,
     Obj,
     Seq,
@@ -83,7 +84,7 @@ class ClassValidator(Model):
     def schema(self, value: Value, direction: Direction, how: Enforcement | None = None) -> Schema | None:
         """Without `how`, nothing is seen to apply the rules, so they count as types."""
         cls = base_of(value)
-        if not (isinstance(cls, Class) or is_mapped(cls)) or not self._is_decorated(value, direction):
+        if not (self._is_decorated(cls) if isinstance(cls, Class) else is_mapped(cls)):
             return None
         build, key = partial(self._object, value, direction, how), identity(value)
         if key is None or not isinstance(cls, Class):
@@ -127,13 +128,15 @@ class ClassValidator(Model):
         )
         return list_of(self.session.typed(cls)) if is_list else self.session.typed(cls)
 
-    def _is_decorated(self, value: Value, direction: Direction) -> bool:
-        cls = base_of(value)
-        if not isinstance(cls, Class) or is_mapped(classes.foreign_base(self.vm, cls)):
+    def _is_decorated(self, cls: Class) -> bool:
+        return bool(flag_of(self.session.once((self.name, cls), lambda: Const(self._has_decorators(cls)))))
+
+    def _has_decorators(self, cls: Class) -> bool:
+        if is_mapped(classes.foreign_base(self.vm, cls)):
             return True
         if not any(field.decorators for one in lineage(self.vm, cls) for field in one.fields):
             return False
-        members = members_of(self.session, value).values()
+        members = members_of(self.session, cls).values()
         return any(one.decorators.of(VALIDATOR, TRANSFORMER, SWAGGER).listed for one in members)
 
     def _object(self, value: Value, direction: Direction, how: Enforcement | None) -> Schema:
