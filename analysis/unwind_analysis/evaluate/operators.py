@@ -89,6 +89,7 @@ def contains(vm: Machine, container: Value, wanted: Value) -> Value:
     if isinstance(container, Obj) and container.cls is None:
         if not isinstance(wanted, Const):
             is_empty = not container.slots and not container.is_open
+            is_empty = is_empty and not (vm.reads_details and isinstance(wanted, Unknown))
             return Const(False) if is_empty else unknown_from(wanted)
         found = container.slots.get(vm.language.key(wanted))
         if isinstance(found, Choice) or (found is None and container.is_open):

@@ -265,7 +265,9 @@ def _get(vm: Machine, owner: Obj, given: Arguments) -> Value:
         if isinstance(found, Maybe):
             absent = tuple(condition.opposite for condition in found.options[0][0][:1])
             return choose([*found.options, (absent, given.get(1) or NONE)])
-        if found is None and (owner.is_open or (owner.slots and isinstance(key, Unknown | Seq))):
+        # By the time of a request, modules that were not loaded here may have filled a registry.
+        may_have_it = bool(owner.slots or vm.reads_details) and isinstance(key, Unknown | Seq)
+        if found is None and (owner.is_open or may_have_it):
             default = given.at(1)
             return assume(default, text_of(key)) if text_of(default) and text_of(key) else unknown_from(key)
         return assume(found or given.get(1) or NONE, setting)

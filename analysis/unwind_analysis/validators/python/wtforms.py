@@ -77,6 +77,7 @@ class WtForms(Model):
     omits = (
         "Fields that `__init__` changes; `prefix`; the entries of a `FieldList`; buttons and the CSRF token"
     )
+    packages = _PACKAGES
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from unwind_analysis import ir
+from unwind_analysis.detail import credentials
+from unwind_analysis.detail.chains import entries_of, texts_of
 from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Step
@@ -82,6 +84,7 @@ class Chain:
         self._layers = layers_of(exchange)
         self._view: Obj | None = None
         self._handler: Step | None = None
+        self._returned: Value = unknown()
         self._descriptions: list[Description] = []
         # The steps that threw each value. A decorator further out may yet catch it.
         self._throwers: dict[Value, list[Step]] = {}
@@ -96,7 +99,7 @@ class Chain:
             returned = exchange.run(partial(self._enter, 0, arguments))
             if returned and self._handler:
                 exchange.current = self._handler
-                responses.respond(exchange, returned)
+                responses.respond_for_view(exchange, returned, self._returned)
         for description in self._descriptions:
             description.finish()
 
@@ -190,6 +193,8 @@ class Chain:
         with exchange.step(
             callee._replace(definition=function.node.at) if isinstance(function, Closure) else callee
         ) as step:
+            for entry in entries_of(self._vm, layer.value) if isinstance(layer.value, Obj) else ():
+                credentials.hint(step, entry.name, texts_of(entry.value))
             described = []
             arguments = Arguments(list(arguments.positional), dict(arguments.named), [], arguments.is_open)
 
@@ -250,7 +255,8 @@ class Chain:
                 step.is_opaque = True
                 raise ThrownError(len(self._vm.conditions))
             callee = Bound(function, handler.this) if isinstance(handler, Bound) else function
-            return self._attributing(step, partial(self._vm.call_with, callee, arguments))
+            self._returned = self._attributing(step, partial(self._vm.call_with, callee, arguments))
+            return self._returned
 
     def _attributing(self, step: Step, action: Callable[[], Value]) -> Value:
         thrown = self._vm.thrown

@@ -41,14 +41,14 @@ class Layer(NamedTuple):
 
 def hooks_of(exchange: Exchange) -> list[Callee]:
     routers = [one for one in exchange.linked.trail.routers if one.framework in ("flask", "quart")]
-    own = {id(callee) for router in routers for callee in router.inherited}
-    return [callee for callee in exchange.linked.middleware if id(callee) in own]
+    own = {callee.value for router in routers for callee in router.inherited}
+    return [callee for callee in exchange.linked.middleware if callee.value in own]
 
 
 def layers_of(exchange: Exchange) -> list[Layer]:
-    route, hooks = exchange.linked.route, set(map(id, hooks_of(exchange)))
+    route, hooks = exchange.linked.route, {one.value for one in hooks_of(exchange)}
     applied = [*_links(route.options.get("view")), *_links(route.handler.value)]
-    layers = [_layer(exchange, one, applied) for one in exchange.linked.middleware if id(one) not in hooks]
+    layers = [_layer(exchange, one, applied) for one in exchange.linked.middleware if one.value not in hooks]
     function, cls = innermost_function(exchange.handler), exchange.option("class")
     if function is None:
         return layers

@@ -26,7 +26,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.exchanges.python.flask import errors
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.contract import HTML, JSON
+from unwind_analysis.shapes.contract import HTML, JSON, UNKNOWN_STATUS
 from unwind_analysis.typings.python.declarations import made_with
 
 OK = Const(200)
@@ -55,6 +55,23 @@ def respond(exchange: Exchange, returned: Value, default: Value = OK) -> None:
     for conditions, reply in replies_of(exchange, returned, default):
         with exchange.vm.under(conditions):
             exchange.respond(reply)
+
+
+def respond_for_view(exchange: Exchange, returned: Value, own: Value) -> None:
+    """Leave out what is only a guess beside what is known. `own` is what the decorators were given."""
+    vm, usual = exchange.vm, Const(200)
+    replies = list(replies_of(exchange, returned, usual))
+    known = {status for _, one in replies if one.status is not usual for status in statuses_of(one.status)}
+    stated = (split(vm, one)[1] or _status_within(vm, one) for _, one in alternatives(own))
+    is_computed = any(UNKNOWN_STATUS in statuses_of(one) for one in stated if one)
+    for conditions, reply in replies:
+        if reply.status is usual and any(one[0] == "2" for one in known):
+            continue
+        for more, status in alternatives(reply.status or unknown()):
+            if is_computed or known == {UNKNOWN_STATUS} or statuses_of(status) != [UNKNOWN_STATUS]:
+                reply.status = status
+                with vm.under(conditions + more):
+                    exchange.respond(reply)
 
 
 def replies_of(
@@ -86,9 +103,7 @@ def split(vm: Machine, returned: Value) -> tuple[Value, Value | None]:
 
 def is_refusal(vm: Machine, returned: Value) -> bool:
     body, status = split(vm, returned)
-    status = status or (
-        vm.read(body, "status_code") if isinstance(body, Response) else errors.code_of(vm, body)
-    )
+    status = status or _status_within(vm, body)
     return status is not None and all(one[0] in "45" for one in statuses_of(status))
 
 
@@ -138,12 +153,14 @@ def _reply(exchange: Exchange, body: Value, status: Value | None, default: Value
             media_type=media_type and media_type.partition(";")[0],
             at=body.at,
         )
+    if isinstance(body, Reply):
+        return body
     if errors.is_http_error(vm, body):
         return Reply(status or errors.code_of(vm, body))
     is_json = exchange.framework in ("flask-restful", "flask-restx")
     if is_none(body):
         # Flask itself fails on None.
-        return Reply(status or default) if is_json or status else None
+        return Reply(status or OK) if is_json or status else None
     if isinstance(body, Library) or (isinstance(body, Unknown) and not _is_known(body)):
         return Reply(status or default)
     if text_of(body) == "":
@@ -151,6 +168,10 @@ def _reply(exchange: Exchange, body: Value, status: Value | None, default: Value
     if _is_text(body) and not is_json:
         return Reply(status or OK, body if isinstance(body, Encoded) else None, media_type=HTML)
     return Reply(status or OK, body, media_type=JSON)
+
+
+def _status_within(vm: Machine, body: Value) -> Value | None:
+    return vm.read(body, "status_code") if isinstance(body, Response) else errors.code_of(vm, body)
 
 
 def _is_known(value: Unknown) -> bool:

@@ -1,5 +1,6 @@
 """Read a schema's class: its fields, its `Meta` and the hooks that change its shape."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from unwind_analysis.detail.chains import entries_of, flag_of, texts_of
@@ -168,15 +169,14 @@ def takes_many(hook: Bound) -> bool:
 
 def after_dump(session: Session, hook: Bound, schema: Schema, *, is_many: bool) -> Schema:
     """Return the shape that a `post_dump` hook gives the data, if it is seen to give another."""
-    vm, data = session.vm, Shaped(schema)
+    vm, own = session.vm, {} if takes_many(hook) else schemas.properties_of(schema)
+    entries: dict[Hashable, Value] = {name: Shaped(one.schema) for name, one in own.items()}
+    data = Obj(is_map=True, slots=dict(entries)) if entries else Shaped(schema)
     returned = unless_thrown(lambda: vm.call_with(hook, Arguments([data], {"many": Const(is_many)})))
-    if (
-        not isinstance(returned, Obj)
-        or returned.cls
-        or not any(one is data for one in returned.slots.values())
-    ):
+    if not isinstance(returned, Obj) or returned.cls or returned.is_open or returned.slots == entries:
         return schema
-    return session.shape(returned, hook.function.node.at)
+    shape = session.shape(returned, hook.function.node.at)
+    return schemas.marked(shape, shape[schemas.EVIDENCE]._replace(kind="serializer")) if shape else schema
 
 
 def before_load(vm: Machine, hook: Bound, schema: Schema, evidence: Evidence) -> Schema:

@@ -9,6 +9,7 @@ from unwind_analysis.detail.model import Direction, Model
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Encoded, Shaped, unknown
 from unwind_analysis.evaluate.values import Arguments, Class, Closure, Library, Obj, Unknown, Value, text_of
+from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
@@ -55,8 +56,13 @@ class Marshmallow(Model):
             if name == "jsonify":
                 return self.vm.call(Library("flask.jsonify"), dumped)
             return Encoded(dumped) if name == "dumps" else dumped
-        if isinstance(data := arguments.at(0, "data"), Input) and (evidence := schemas.evidence_of(schema)):
-            data.must_be(schema, evidence)
+        data = arguments.get(0) or arguments.named.get("json_data") or arguments.at(None, "data")
+        data = self.vm.call(Library("json.loads"), data) if name == "loads" else data
+        sources = [one for _, one in alternatives(data) if isinstance(one, Input)]
+        if sources and (evidence := schemas.evidence_of(schema)):
+            # Code that takes either the body or the query means the one that suits the method.
+            in_query = sources[0].exchange.linked.method == "GET"
+            min(sources, key=lambda one: (one.location == "query") != in_query).must_be(schema, evidence)
         if name == "validate":
             return unknown()
         self.vm.note_thrown(Library("marshmallow.ValidationError()"))
