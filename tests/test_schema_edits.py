@@ -101,3 +101,9 @@ def test_an_edit_in_a_schema_of_settings_reaches_the_routes(root, settings):
     assert titles(project.analyse()) == ["GET /old/a"]
     project.workspace.set_buffer("app.js", Text.of(app.replace("/old", "/new")))
     assert titles(project.analyse()) == ["GET /new/a"]
+
+
+def test_a_chain_that_boot_does_not_read_still_has_a_name(root):
+    endpoints = Project(write_files(root, EXPRESS)).spec().to_data()["endpoints"]
+    chain = next(one for one in endpoints if one["path"] == "/chain")
+    assert [one["name"] for one in chain["middleware"]] == ["body(…)"]

@@ -226,11 +226,13 @@ class Function(Node):
 class Deferred(Node):
     """An expression that only describes data, such as a schema. It is what its body returns.
 
-    Start-up does not read the body, so an edit within it leaves the routes alone.
+    Start-up does not read the body, so an edit within it leaves the routes alone. One that is
+    middleware has a `label` to go by.
     """
 
     body: BodyKey
     at: Site
+    label: str | None = None
 
 
 @dataclass(slots=True)
@@ -413,6 +415,8 @@ def label(node: Node | None) -> str | None:
             return f"{start}({'…' if arguments else ''})" if (start := label(callee)) else None
         case Pair(_, value) | Spread(value) | Cast(value):
             return label(value)
+        case Deferred(label=own):
+            return own
     return None
 
 

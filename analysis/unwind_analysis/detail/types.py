@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
-from unwind_analysis.detail.symbols import Typed, list_of
+from unwind_analysis.detail.symbols import Shaped, Typed, list_of
 from unwind_analysis.evaluate import classes, members
 from unwind_analysis.evaluate.reflection import inner_scope
 from unwind_analysis.evaluate.values import (
@@ -21,6 +21,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     base_of,
 )
+from unwind_analysis.shapes import schemas
 
 if TYPE_CHECKING:
     from unwind_analysis.detail.session import Session
@@ -80,7 +81,12 @@ class Types:
             return self._of_class(owner, declared, base, name)
         if found := self.field(declared, name):
             return found
-        if isinstance(owner, Typed) and isinstance(base, Library) and not owner.schema.get("properties"):
+        if not isinstance(base, Library):
+            return None
+        if fields := schemas.properties_of(self._session.describe(declared, "output") or {}):
+            # It is what a library infers from a table or a validator.
+            return Shaped(fields[name].schema, name) if name in fields else None
+        if isinstance(owner, Typed):
             # It goes by the path of a new instance, and keeps its type for the sake of the type's arguments.
             instance = Library(
                 f"{base.path}()", declared=lambda: declared, origin=Origin(base, None, Arguments())

@@ -179,7 +179,7 @@ def _unless_thrown(vm: Machine, node: ir.Node, scope: Scope) -> Value:
 
 def _deferred(vm: Machine, node: ir.Deferred, scope: Scope) -> Value:
     if not vm.reads_details:
-        return Library(DEFERRED, origin=Origin(Postponed(node, scope)))
+        return Library(node.label or DEFERRED, origin=Origin(Postponed(node, scope)))
     return evaluate_deferred(vm, node, scope)
 
 

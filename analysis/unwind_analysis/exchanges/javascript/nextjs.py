@@ -24,6 +24,10 @@ from unwind_analysis.exchanges.javascript.web import Web, WebRequest, cookie_jar
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.routing.records import ANY, Callee
+from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes.evidence import Evidence
+from unwind_analysis.shapes.merging import within
+from unwind_analysis.shapes.schemas import Schema
 
 _REDIRECTS = {"redirect": 307, "permanentRedirect": 308}
 _INTERRUPTS = {"notFound": 404, "unauthorized": 401, "forbidden": 403}
@@ -36,6 +40,14 @@ class _PagesQuery(Input):
         if name in templates.parameter_names(self.exchange.linked.template):
             return self.exchange.input("path").read(name, key=key)
         return super().read(name, is_required=is_required, key=key)
+
+    def must_be(self, schema: Schema, evidence: Evidence, *, is_required: bool | None = None) -> None:
+        names = templates.parameter_names(self.exchange.linked.template)
+        fields = schemas.properties_of(schema).values()
+        for name, own, _ in (one for one in fields if one.name in names):
+            self.exchange.declare("path", (name,), own, within(evidence, own))
+        rest = schemas.object_of((one for one in fields if one.name not in names), evidence)
+        super().must_be(rest if fields else schema, evidence, is_required=is_required)
 
 
 class _PagesRequest(Request):

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from unwind_analysis import ir
 from unwind_analysis.languages.javascript.lower_types import TypeLowering
-from unwind_analysis.languages.javascript.schema_syntax import is_schema_call, is_schema_object
+from unwind_analysis.languages.javascript.schema_syntax import is_schema_call, is_schema_object, label_of
 from unwind_analysis.syntax import children, first_child
 
 _ESCAPE = re.compile(r"\\(?:u\{(\w{1,6})\}|u(\w{4})|x(\w\w)|(\r\n|[\s\S]))")
@@ -119,7 +119,7 @@ class ExpressionLowering(TypeLowering, ABC):
         if arguments is None or arguments.type != "arguments":
             return ir.Opaque("it is a tagged template")
         if not self.is_schema and is_schema_call(node, self.source):
-            return ir.Deferred(self.nest(node), self.site(node))
+            return ir.Deferred(self.nest(node), self.site(node), label_of(node, self.source))
         callee = self.field(node, "function")
         if isinstance(callee, ir.Super):
             callee = ir.Member(callee, "constructor")

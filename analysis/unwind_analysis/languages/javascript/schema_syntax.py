@@ -17,7 +17,7 @@ _BUILDER = re.compile(
 # These count only in a file that names their library.
 _FUNCTIONS = re.compile(
     rb"(?P<drizzle>(?:\w*Table|(?:pg|mysql)Enum|create(?:Insert|Select|Update)Schema)\s*\(|relations\s*\()|"
-    rb"(?:body|query|param|header|cookie|check|checkSchema)\s*\("
+    rb"(?P<chain>body|query|param|header|cookie|check|checkSchema)\s*\("
 )
 _USES = re.compile(
     rb"(safe)?parse(Async)?|validate(A?sync)?|spa|cast|isValid(Sync)?|run|then|forEach|map", re.I
@@ -47,6 +47,12 @@ def is_schema_call(node: Node, source: bytes) -> bool:
     if source.endswith(_MASKED, start, arguments.start_byte):
         return _MASK.fullmatch(source, arguments.start_byte, arguments.end_byte) is not None
     return _holds_builders(arguments.named_children[0], source)
+
+
+def label_of(call: Node, source: bytes) -> str | None:
+    """A chain of express-validator goes by its start, which an edit of its rules leaves alone."""
+    found = _FUNCTIONS.match(source, call.start_byte)
+    return f"{found['chain'].decode()}(…)" if found and found["chain"] else None
 
 
 def is_schema_object(node: Node, source: bytes) -> bool:
