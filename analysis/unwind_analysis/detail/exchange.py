@@ -100,7 +100,9 @@ class Exchange:
         self.global_names: tuple[str, ...] = ()
         # The inputs that the code has set by itself.
         self.supplied: set[InputKey] = set()
-        self._absent = absent
+        self.absent = absent
+        # The inputs that the code has looked for, whether or not they were there.
+        self.sought: set[InputKey] = set()
         self._skips_handler = skips_handler
         self._conditions_at_step = 1
 
@@ -259,9 +261,10 @@ class Exchange:
 
     def read(self, parent: Input, name: str, *, is_required: bool | None, at: ir.Site | None) -> Value:
         location, path = parent.location, (*parent.path, name)
+        self.sought.add((location, path))
         if not parent.path and (scheme := credentials.scheme_of(location, name, self.is_in_handler)):
             return self.credential(scheme)
-        if (location, path) in self._absent:
+        if (location, path) in self.absent:
             return self.missing
         evidence = Evidence("usage", self.framework, at or self.here)
         claim = Claim(location, path, {}, evidence, is_required, parent.claim.media_type)

@@ -25,7 +25,7 @@ from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
 
 _KEEPING = frozenset(
-    {"as_json", "to_json", "to_h", "to_hash", "with_indifferent_access"}
+    {"as_json", "to_json", "to_h", "to_hash", "with_indifferent_access", "utc", "in_time_zone"}
     | {f"{depth}{manner}_keys" for depth in ("", "deep_") for manner in ("symbolize", "stringify")}
 )
 _OF_HASHES = ("[]", "fetch", "dig", "[]=", "merge", "merge!", "slice", "except", "except!", "delete")

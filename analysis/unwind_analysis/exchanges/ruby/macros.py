@@ -11,7 +11,7 @@ from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Arguments, Builtin, Closure, Const, Native, Value, text_of
 from unwind_analysis.frameworks.rails.ruby import Call, is_set, read_call
 from unwind_analysis.languages.ruby.calling import find_method, invoke, method_owners
-from unwind_analysis.languages.ruby.objects import Macro, Namespace, World, name_of
+from unwind_analysis.languages.ruby.objects import Instance, Macro, Namespace, World, name_of
 from unwind_analysis.languages.ruby.semantics import RubySemantics
 from unwind_analysis.routing.recorder import flattened
 
@@ -91,6 +91,9 @@ def constant(vm: Machine, path: str, near: Namespace) -> Namespace | None:
 
 def own_method(vm: Machine, receiver: Value, name: str) -> Value | None:
     """Return an object's method if the project defines it."""
+    if isinstance(receiver, Instance):
+        # An object may keep track of what is looked up in it.
+        receiver.member(vm, name, receiver)
     return find_method(vm, method_owners(vm, world_of(vm), receiver), receiver, name)
 
 

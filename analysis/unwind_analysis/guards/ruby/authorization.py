@@ -16,7 +16,6 @@ from unwind_analysis.orms.ruby.active_record.model import ActiveRecord
 from unwind_analysis.orms.ruby.active_record.naming import inflections_of
 from unwind_analysis.orms.ruby.active_record.records import is_model
 from unwind_analysis.orms.ruby.active_record.rows import Row
-from unwind_analysis.routing import templates
 from unwind_analysis.routing.recorder import alternatives
 
 
@@ -118,6 +117,7 @@ class CanCan(ControllerMethods):
         return NONE
 
     def _is_skipped(self, controller: Controller, work: str) -> bool:
+        controller.asked.add(("controller", None))
         for macro in macros_of(
             self.vm, controller.cls, f"skip_{work}_resource", "skip_load_and_authorize_resource"
         ):
@@ -127,6 +127,7 @@ class CanCan(ControllerMethods):
         return False
 
     def _load(self, controller: Controller, called: Declared) -> None:
+        controller.asked.add(("path", "id"))
         vm, rules, action = self.vm, inflections_of(self.session), controller.action
         own = rules.singularize(controller.path.rpartition("/")[2])
         name = called.first or own
@@ -139,7 +140,7 @@ class CanCan(ControllerMethods):
             names = (f"{action}_params", f"{name}_params", "resource_params") if action == "create" else ()
             method = next(filter(None, map(partial(own_method, vm, controller), names)), None)
             found = send(vm, cls, "new", vm.call(method) if method else NONE)
-        elif name != own or "id" in templates.parameter_names(controller.exchange.linked.template):
+        elif name != own or "id" in controller.params.in_path:
             found = send(vm, cls, "find", unknown())
         else:
             variable, found = rules.pluralize(variable), self.session.model(ActiveRecord).relation(cls)

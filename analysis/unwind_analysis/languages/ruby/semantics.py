@@ -55,6 +55,8 @@ class RubySemantics(Semantics):
     absent_is_none = False
     empty_is_false = False
     literals_are_maps = True
+    # Its methods are short, and attributes are methods too.
+    extra_helper_depth = 2
     library = system.FUNCTIONS
 
     def __init__(self, sources: Sources) -> None:

@@ -1,6 +1,6 @@
 """A controller's instance, which knows on which ways through the code it has answered."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 
 from unwind_analysis.detail.exchange import Exchange, Part
@@ -20,14 +20,17 @@ _MOST_WAYS = 16
 
 
 class Controller(Instance, Part):
-    """`halts` are the conditions under which the current step has answered."""
+    """`halts` are the conditions under which the current step has answered.
+
+    `asked` are the methods that the step has looked up, and the `facts` of the route that it has used.
+    """
 
     def __init__(self, exchange: Exchange, cls: Namespace, path: str, action: str) -> None:
         Native.__init__(self)
         self.exchange = exchange
         self.cls = cls
-        self.path = path
-        self.action = action
+        self.facts = {"controller": path, "action": action, "verb": exchange.linked.method}
+        self.asked: set[tuple[str, Hashable]] = set()
         self.halts: list[Conditions] = []
         # The format of the `respond_to` block that is running.
         self.format: str | None = None
@@ -36,8 +39,19 @@ class Controller(Instance, Part):
 
     @cached_property
     def params(self) -> Params:
-        fixed = {"controller": Const(self.path), "action": Const(self.action), "format": unknown()}
-        return Params(self.exchange, fixed)
+        return Params(self.exchange, self._fact, {})
+
+    @property
+    def path(self) -> str:
+        return self._fact("controller")
+
+    @property
+    def action(self) -> str:
+        return self._fact("action")
+
+    @property
+    def verb(self) -> str:
+        return self._fact("verb")
 
     @cached_property
     def bases(self) -> list[str]:
@@ -58,6 +72,8 @@ class Controller(Instance, Part):
         return is_exhaustive(ways, tuple(known))
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        if not name.startswith("@"):
+            self.asked.add(("method", name))
         return unknown() if self.is_open and name.startswith("@") else super().member(vm, name, this)
 
     def answer(self, reply: Reply) -> Value:
@@ -78,6 +94,10 @@ class Controller(Instance, Part):
         """Take note of code that is not followed, and that may decide who gets in."""
         self.exchange.current.is_opaque = self.is_open = True
         return unknown()
+
+    def _fact(self, name: str) -> str:
+        self.asked.add((name, None))
+        return self.facts[name]
 
 
 class ControllerMethods(Model):

@@ -1,7 +1,7 @@
 """Run a controller's callbacks and its action, and stand for the methods that it inherits from Rails."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 from unwind_analysis import ir
@@ -29,6 +29,7 @@ from unwind_analysis.exchanges.ruby.rails.controller import Controller, Controll
 from unwind_analysis.exchanges.ruby.rails.errors import Rescuer
 from unwind_analysis.exchanges.ruby.rails.params import NAME, Param, unread
 from unwind_analysis.exchanges.ruby.rails.rendering import ANSWERS, render_implicitly, status_of
+from unwind_analysis.exchanges.ruby.rails.replays import Replays
 from unwind_analysis.exchanges.ruby.rails.request import Cookies, RawBody, Request, Response, SessionStore
 from unwind_analysis.frameworks.rails.controllers import Callback, Controllers
 from unwind_analysis.frameworks.rails.ruby import is_set, read_call
@@ -67,6 +68,7 @@ class Rails(Model):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._controllers = Controllers(self.vm)
+        self._replays = Replays(self.vm)
 
     def serve(self, exchange: Exchange) -> None:
         """The controller's class is read anew here, so start-up has only to say which it is."""
@@ -118,18 +120,24 @@ class Rails(Model):
         exchange = controller.exchange
         exchange.on_error = Rescuer(controller)
         doubt_controller(controller, callbacks)
+        state: Hashable = "start"
         for callback in callbacks:
-            controller.halts = []
             with exchange.step(callback.callee) as step:
-                has_ended = exchange.run(partial(self._filter, controller, callback)) is None
-                if not has_ended and not controller.has_answered:
-                    exchange.passes()
+                state = self._replays.run(
+                    controller, callback, state, partial(self._try, controller, callback)
+                )
             if exchange.is_stopped_by(step):
                 return
         controller.halts = []
         with exchange.step(exchange.linked.route.handler, is_handler=True):
             exchange.run(partial(self._act, controller))
         _settle_media_type(controller)
+
+    def _try(self, controller: Controller, callback: Callback) -> None:
+        controller.halts = []
+        has_ended = controller.exchange.run(partial(self._filter, controller, callback)) is None
+        if not has_ended and not controller.has_answered:
+            controller.exchange.passes()
 
     def _filter(self, controller: Controller, callback: Callback) -> Value:
         vm, value = self.vm, callback.callee.value

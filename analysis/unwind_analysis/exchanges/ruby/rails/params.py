@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
 from functools import partial
 
 from unwind_analysis import ir
@@ -29,7 +31,7 @@ from unwind_analysis.languages.ruby.collections import LOOPS
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.contract import MULTIPART, Location
+from unwind_analysis.shapes.contract import MULTIPART, Location, Scheme
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import ITEM, Claim
 
@@ -38,6 +40,9 @@ NAME = "rails"
 Path = tuple[str, ...]
 
 _WITHOUT_BODY = ("GET", "HEAD", "DELETE", "OPTIONS")
+_OF_THE_ROUTE = ("controller", "action", "format")
+# In a callback that identifies the user, such a name is another way to do so.
+_KEY = re.compile(r"(?!authenticity|page|sort|cache)(\w+_)?(key|token)")
 _KEEPING = frozenset(
     {
         "to_h",
@@ -202,22 +207,32 @@ class Params(Param):
     """All of them. A name that the path lacks is in the body, or in the query if the verb has no body."""
 
     def __init__(
-        self, exchange: Exchange, fixed: dict[str, Value], permitted: dict[Path, ir.Site | None] | None = None
+        self,
+        exchange: Exchange,
+        fact: Callable[[str], str],
+        assigned: dict[str, Value],
+        permitted: dict[Path, ir.Site | None] | None = None,
     ) -> None:
-        super().__init__(
-            unread(exchange, "query" if exchange.linked.method in _WITHOUT_BODY else "body"), permitted
-        )
-        self._fixed = fixed
-        self._in_path = templates.parameter_names(exchange.linked.template)
+        """`fact` gives the route's controller and action, and `assigned` is what the code has put in."""
+        location: Location = "query" if exchange.linked.method in _WITHOUT_BODY else "body"
+        super().__init__(unread(exchange, location), permitted)
+        self.in_path = templates.parameter_names(exchange.linked.template)
+        self.assigned = assigned
+        self._fact = fact
 
     def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
-        exchange = self.exchange
-        if name in self._in_path:
+        exchange, step = self.exchange, self.exchange.current
+        if name in self.assigned:
+            return self.assigned[name]
+        if name in _OF_THE_ROUTE:
+            return unknown() if name == "format" else Const(self._fact(name))
+        if name in self.in_path:
             return Param(unread(exchange, "path")).read(name, key=key)
-        if name in self._fixed:
-            return self._fixed[name]
-        if name == "locale" or scheme_of("query", name, exchange.is_in_handler):
+        if name == "locale" or scheme_of("query", name, step.is_handler):
             return Param(unread(exchange, "query")).read(name, key=key)
+        if _KEY.fullmatch(name) and not step.is_handler and (step.schemes or "authenticat" in step.name):
+            exchange.sought.add(("query", (name,)))
+            return exchange.credential(Scheme("apiKey", "query", name))
         return super().read(name, is_required=is_required, key=key)
 
     def member(self, vm: Machine, name: str) -> Value | None:
@@ -228,17 +243,17 @@ class Params(Param):
     def declare_below(
         self, path: Path, schema: schemas.Schema, evidence: Evidence, *, is_required: bool | None = None
     ) -> None:
-        if path[0] not in self._in_path and path[0] not in self._fixed:
+        if path[0] not in (*self.in_path, *self.assigned, *_OF_THE_ROUTE):
             super().declare_below(path, schema, evidence, is_required=is_required)
 
     def _assign(self, vm: Machine, given: Arguments) -> Value:
         name, value = text_of(given.at(0)), given.at(1)
         if name and self.exchange.is_sure and not (isinstance(value, Input) and value.path == (name,)):
-            self._fixed[name] = value
+            self.assigned[name] = value
         return NONE
 
     def _narrowed(self, permitted: dict[Path, ir.Site | None]) -> Param:
-        return Params(self.exchange, self._fixed, permitted)
+        return Params(self.exchange, self._fact, self.assigned, permitted)
 
 
 def unread(exchange: Exchange, location: Location) -> Input:

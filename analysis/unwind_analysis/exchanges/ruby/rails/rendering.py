@@ -96,7 +96,7 @@ def render_implicitly(controller: Controller, *, is_defined: bool) -> None:
         controller.answer(Reply(status, media_type=_MEDIA_TYPES.get(controller.format)))
     elif is_defined and not controller.is_open and not exchange.current.is_opaque:
         has_answer = any(one.is_success and one.step is exchange.current for one in exchange.notes.outcomes)
-        if not has_answer and (controller.is_api or exchange.linked.method != "GET"):
+        if not has_answer and (controller.is_api or controller.verb != "GET"):
             controller.answer(Reply(204))
 
 
@@ -136,7 +136,7 @@ def respond_to(controller: Controller, called: Declared) -> Value:
 
 def respond_with(controller: Controller, called: Declared) -> Value:
     """Do what the Responders gem does, for the formats that the controller declares."""
-    vm, method, options = controller.exchange.vm, controller.exchange.linked.method, called.call.options
+    vm, method, options = controller.exchange.vm, controller.verb, called.call.options
     formats, resource = _Formats(controller), (called.call.positional or [unknown()])[-1]
     if called.call.block:
         call_block(vm, called.call.block, formats)

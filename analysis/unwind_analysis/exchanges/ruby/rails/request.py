@@ -64,7 +64,7 @@ class Request(_Table):
         }
 
     def _is_verb(self, verb: str, given: Arguments) -> Value:
-        method = self.exchange.linked.method
+        method = self.controller.verb
         return unknown() if method == ANY else Const(f"{method.lower()}?" == verb)
 
 

@@ -9,6 +9,7 @@ from unwind_analysis.orms.ruby.active_record.naming import inflections_of
 
 _VIEWS = "app/views"
 _FORMAT_BY_HANDLER = {"jbuilder": "json", "builder": "xml", "rabl": "json", "jb": "json"}
+_FORMAT_BY_HANDLER |= dict.fromkeys(("erb", "haml", "slim"), "html")
 
 
 class Template(NamedTuple):
@@ -28,7 +29,9 @@ def templates_of(controller: Controller, name: str, *, is_partial: bool = False)
     roots = [one.at.path.rpartition("app/controllers/")[0] + _VIEWS for one in classes if one.at]
     folder, _, stem = name.partition(".")[0].rpartition("/")
     folders = [folder.strip("/")] if "/" in name else []
-    folders = folders or [rules.underscore(one.name).removesuffix("_controller") for one in classes]
+    if not folders:
+        controller.asked.add(("controller", None))
+        folders = [rules.underscore(one.name).removesuffix("_controller") for one in classes]
     start = f"_{stem}." if is_partial else f"{stem}."
     for prefix in folders:
         for root in dict.fromkeys((*roots, _VIEWS)):
@@ -41,4 +44,4 @@ def templates_of(controller: Controller, name: str, *, is_partial: bool = False)
 
 def _format_of(file_name: str) -> str:
     _, *middle, handler = file_name.split(".")
-    return middle[-1].partition("+")[0] if middle else _FORMAT_BY_HANDLER.get(handler, "html")
+    return middle[-1].partition("+")[0] if middle else _FORMAT_BY_HANDLER.get(handler, handler)

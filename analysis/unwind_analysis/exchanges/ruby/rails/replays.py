@@ -1,0 +1,180 @@
+"""Most callbacks do the same for most routes, so one that has run is replayed.
+
+A recording holds what the callback did, and each thing that it found out about its request. It serves another
+request to which the earlier callbacks have done the same, and that answers those questions alike.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from copy import copy
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+from unwind_analysis.detail.machine import DetailMachine
+from unwind_analysis.detail.notes import Notes, Step
+from unwind_analysis.evaluate.values import Choice, Const, Library, Scope, Store, Unknown, Value, next_serial
+from unwind_analysis.exchanges.ruby.known import Known
+from unwind_analysis.exchanges.ruby.rails.controller import Controller
+from unwind_analysis.exchanges.ruby.rails.params import Param
+from unwind_analysis.exchanges.ruby.rails.request import WARDEN
+from unwind_analysis.frameworks.rails.controllers import Callback
+from unwind_analysis.languages.ruby.objects import Namespace
+
+_Question = tuple[str, Hashable]
+# A write to the controller has no store.
+_Writes = dict[tuple[Store | None, Hashable], Value]
+
+
+@dataclass(eq=False)
+class Recording:
+    answers: dict[_Question, Hashable]
+    step: Step
+    notes: Notes
+    writes: _Writes
+    is_open: bool
+    mask: int
+
+    @cached_property
+    def effect(self) -> Hashable:
+        return tuple((slot, _essence(value)) for slot, value in self.writes.items())
+
+
+class Replays:
+    """They hold values of the heap, and end with the machine when any code that it read changes."""
+
+    def __init__(self, vm: DetailMachine) -> None:
+        self._vm = vm
+        self._recordings: defaultdict[Hashable, list[Recording]] = defaultdict(list)
+        self._states: dict[Hashable, int] = {}
+        self._methods: dict[tuple[Namespace, Hashable], Hashable] = {}
+
+    def run(
+        self, controller: Controller, callback: Callback, state: Hashable, action: Callable[[], None]
+    ) -> Hashable:
+        """Run a callback or replay it. The state stands for all writes so far, and is None if it cannot."""
+        if state is None:
+            action()
+            return None
+        exchange, callee = controller.exchange, callback.callee
+        manner = exchange.is_anonymous, controller.params.location, controller.is_open
+        key = state, manner, callee.place, callee.name, callee.definition, bool(callee.conditions)
+        # A probe goes as a usual request does, until it is asked for what it lacks.
+        known = [*self._recordings[key, False], *(self._recordings[key, True] if exchange.is_probe else ())]
+        found = next((one for one in known if self._fits(controller, one)), None)
+        if found:
+            self._replay(controller, found)
+        elif found := self._record(controller, action):
+            self._recordings[key, exchange.is_probe].append(found)
+        else:
+            return None
+        return self._states.setdefault((state, found.effect), len(self._states))
+
+    def _fits(self, controller: Controller, recording: Recording) -> bool:
+        return all(self._answer(controller, asked) == given for asked, given in recording.answers.items())
+
+    def _record(self, controller: Controller, action: Callable[[], None]) -> Recording | None:
+        vm, exchange, started = self._vm, controller.exchange, next_serial()
+        before = {(store, key): store.slots.get(key) for store, key in vm.undo}
+        outer, assigned = exchange.notes, dict(controller.params.assigned)
+        own = exchange.notes = Notes(steps=outer.steps, claims=list(outer.claims))
+        controller.asked, exchange.sought = {("class", None)}, set()
+        try:
+            with vm.memory.apart():
+                action()
+                mask = vm.memory.touched
+        finally:
+            exchange.notes, own.claims = outer, [one for one in own.claims if one not in outer.claims]
+            _add(outer, own)
+        writes: _Writes = {}
+        for store, key in vm.undo:
+            value = store.slots.get(key)
+            if value is None or value is before.get((store, key)) or isinstance(store, Scope):
+                continue
+            if _is_inert(value):
+                writes[None if store is controller else store, key] = value
+            elif store.serial < started or isinstance(store, Namespace):
+                return None
+        if controller.params.assigned != assigned:
+            return None
+        names = {path[0] for _, path in exchange.sought} | {one.path[0] for one in own.claims if one.path}
+        asked = {
+            *controller.asked,
+            *(("absent", one) for one in exchange.sought),
+            *(("path", one) for one in names),
+        }
+        answers = {question: self._answer(controller, question) for question in asked}
+        step = Step("", None)
+        return Recording(
+            answers, step, _copied(own, exchange.current, step), writes, controller.is_open, mask
+        )
+
+    def _replay(self, controller: Controller, recording: Recording) -> None:
+        exchange = controller.exchange
+        _add(exchange.notes, _copied(recording.notes, recording.step, exchange.current))
+        for (store, key), value in recording.writes.items():
+            self._vm.write(store or controller, key, value)
+        controller.is_open = recording.is_open
+        self._vm.memory.touched |= recording.mask
+
+    def _answer(self, controller: Controller, question: _Question) -> Hashable:
+        kind, subject = question
+        match kind:
+            case "absent":
+                return subject in controller.exchange.absent
+            case "path":
+                return subject in controller.params.in_path
+            case "method" | "class":
+                key = controller.cls, subject
+                if key not in self._methods:
+                    self._methods[key] = self._definitions(controller, subject)
+                return self._methods[key]
+        return controller.facts[kind]
+
+    def _definitions(self, controller: Controller, method: Hashable) -> Hashable:
+        """Return what a class has of a method or, without one, what it inherits from gems and rescues."""
+        owners = [one for one in controller.cls.ancestors(self._vm) if isinstance(one, Namespace)]
+        if method is None:
+            rescues = (macro.at for one in owners for macro in one.macros if macro.name == "rescue_from")
+            return (*controller.bases, *rescues)
+        if method == "class":
+            return controller.cls
+        return tuple(one.slots[f"#{method}"] for one in owners if f"#{method}" in one.slots)
+
+
+def _is_inert(value: Value) -> bool:
+    """Say whether a value neither changes nor belongs to one request."""
+    if isinstance(value, Choice):
+        return all(_is_inert(one) for _, one in value.options)
+    if isinstance(value, Library):
+        return value.path != WARDEN
+    return isinstance(value, Const | Namespace | Unknown) and not isinstance(value, Param)
+
+
+def _essence(value: Value) -> Hashable:
+    """Return what later code can tell of an inert value."""
+    if isinstance(value, Choice):
+        return type(value).__name__, *(_essence(one) for _, one in value.options)
+    if isinstance(value, Const):
+        return type(value).__name__, repr(value.value), value.assumed, value.sources
+    if isinstance(value, Known):
+        return value.name, repr(value.schema)
+    return value.path if isinstance(value, Library) else (value.text,) if type(value) is Unknown else value
+
+
+def _copied(notes: Notes, source: Step, target: Step) -> Notes:
+    """Make one step like another, and return the other's notes as its own. Claims can change later."""
+    claims = {one: copy(one) for one in notes.claims}
+    for one in fields(Step):
+        setattr(target, one.name, copy(getattr(source, one.name)))
+    target.reads = [claims[one] for one in source.reads if one in claims]
+    outcomes = [one._replace(step=target) for one in notes.outcomes]
+    return replace(notes, steps=[], claims=list(claims.values()), outcomes=outcomes)
+
+
+def _add(notes: Notes, more: Notes) -> None:
+    notes.claims += more.claims
+    notes.outcomes += more.outcomes
+    notes.offered += more.offered
+    notes.rate_limits += more.rate_limits
+    notes.partial |= more.partial
+    notes.touched |= more.touched
