@@ -37,6 +37,8 @@ return {
   filetypes = {
     'javascript',
     'javascriptreact',
+    'prisma',
+    'sql',
     'typescript',
     'typescriptreact',
     'python',

@@ -102,6 +102,28 @@ expect(':Unwind provenance', 'src/app.ts:10', function()
   return vim.fn.expand('%:.') .. ':' .. vim.fn.line('.')
 end)
 
+go(ORDERS, '"/:id/pay"')
+vim.lsp.buf.hover()
+expect('a table of the request', true, function()
+  local window = vim.b.lsp_floating_preview
+  local lines = window and vim.fn.getbufline(vim.fn.winbufnr(window), 1, '$') or {}
+  return vim.list_contains(lines, 'method   body  "card" | "transfer"  0.98 validator')
+end)
+vim.cmd.fclose()
+go(ORDERS, 'productId));')
+vim.cmd('Unwind provenance')
+expect('provenance of a field', { ORDERS, 'productId:' }, cursor)
+wanted = 'orders'
+vim.cmd('Unwind entities')
+expect(':Unwind entities', 'src/db/schema.ts:9', function()
+  return vim.fn.expand('%:.') .. ':' .. vim.fn.line('.')
+end)
+vim.cmd('Unwind graph')
+expect(':Unwind graph', true, function()
+  return vim.fn.search('s0 --> s1 : payOrder', 'nw') > 0
+end)
+vim.cmd.close()
+
 wanted = 'payOrder'
 vim.cmd('Unwind endpoints')
 expect(':Unwind endpoints', { ORDERS, '"/:id/pay"' }, cursor)

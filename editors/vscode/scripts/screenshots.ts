@@ -23,10 +23,14 @@ async function main(editor: Editor): Promise<void> {
   await editor.find(".statusbar-item", "8 endpoints").click();
   await editor.see(".monaco-list-row", "POST /{id}/pay");
   await editor.miss(".statusbar-item", "Initializing");
-  await editor.open("src/routes/orders.ts", 16, 19);
+  await editor.open("src/routes/orders.ts", 17, 20);
 
   await editor.hover("Middleware");
   await shoot("hover");
+
+  await editor.run("Unwind: Show Entity Diagrams");
+  await editor.webview().locator("svg", { hasText: "payOrder" }).waitFor();
+  await shoot("entities");
 
   await editor.open("openapi.yaml", 54, 6);
   await editor.quickFix("Insert a handler");

@@ -1,19 +1,25 @@
 import * as vscode from "vscode";
+import type { DiagramPanel } from "./diagramPanel";
 import { exportOpenApi, openSpec } from "./documents";
 import { locate, show } from "./navigation";
 import { type Item, nextHole, routesAt } from "./protocol";
-import { chooseRoutes, copy, cursorPlace, goToEndpoint, showProvenance } from "./routeCommands";
+import { copy, cursorPlace, goToEndpoint, goToProvenance, showProvenance } from "./routeCommands";
 import type { Server } from "./server";
 import { plainMessage } from "./text";
 
-export function registerCommands(server: Server, log: vscode.LogOutputChannel): vscode.Disposable {
+export function registerCommands(
+  server: Server,
+  diagrams: DiagramPanel,
+  log: vscode.LogOutputChannel,
+): vscode.Disposable {
   const commands: Record<string, (...args: never[]) => Promise<void> | void> = {
     goToEndpoint: () => goToEndpoint(server),
-    showProvenance: async (item?: Item) => showProvenance(await chooseRoutes(server, item)),
+    showProvenance: (item?: Item) => goToProvenance(server, item),
     copyPath: (item?: Item) => copy(server, "path", item),
     copyAsCurl: (item?: Item) => copy(server, "curl", item),
     copyAsHttp: (item?: Item) => copy(server, "http", item),
     openSpec: () => openSpec(server),
+    showDiagrams: (item?: Item) => diagrams.show(item?.kind === "entity" ? item : undefined),
     exportOpenApi: () => exportOpenApi(server),
     nextHole: () => goToNextHole(server),
     showItem: (item: Item) => showItem(server, item),

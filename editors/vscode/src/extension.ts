@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { registerCommands } from "./commands";
+import { DiagramPanel } from "./diagramPanel";
 import { provideSpec } from "./documents";
 import { tintHoles } from "./holeTint";
 import { PrivateCopy } from "./privateCopy";
@@ -16,12 +17,14 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
   );
   running = server;
+  const diagrams = new DiagramPanel(server, context.extensionUri);
   const setContext = (key: string, value: unknown) =>
     vscode.commands.executeCommand("setContext", `unwind.${key}`, value);
   void setContext("languages", LANGUAGES);
   context.subscriptions.push(
     log,
-    registerCommands(server, log),
+    diagrams,
+    registerCommands(server, diagrams, log),
     showSideBar(server),
     showStatus(server),
     tintHoles(server),

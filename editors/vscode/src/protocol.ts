@@ -8,8 +8,8 @@ import {
   RequestType,
 } from "vscode-languageclient/node";
 
-export type ListName = "endpoints" | "drift" | "unresolved" | "holes";
-export type Summary = Record<ListName | "revision", number>;
+export type ListName = "endpoints" | "entities" | "drift" | "unresolved" | "holes";
+export type Summary = Record<Exclude<ListName, "entities"> | "revision", number>;
 
 export interface Item {
   id: string;
@@ -28,12 +28,21 @@ export interface Source {
   location: Location;
 }
 
-export interface RouteDetails {
+export interface Origins {
   title: string;
+  provenance: Source[];
+}
+
+export interface RouteDetails extends Origins {
   path: string;
   curl: string;
   http: string;
-  provenance: Source[];
+  fields: Source[];
+}
+
+export interface Diagram {
+  title: string;
+  source: string;
 }
 
 export interface Place {
@@ -49,7 +58,11 @@ interface Export {
 
 export const summarised = new NotificationType<Summary>("unwind/summary");
 export const list = new RequestType<{ name: ListName }, Item[], void>("unwind/list");
-export const routesAt = new RequestType<Place, RouteDetails[], void>("unwind/routesAt");
+export const routesAt = new RequestType<Place & { fields?: boolean }, RouteDetails[], void>(
+  "unwind/routesAt",
+);
+export const fieldAt = new RequestType<Place, Origins | null, void>("unwind/fieldAt");
+export const diagrams = new RequestType<{ entity?: string | undefined }, Diagram[], void>("unwind/diagrams");
 export const holesIn = new RequestType<{ uri: string }, { range: Range; filled: boolean }[], void>(
   "unwind/holesIn",
 );

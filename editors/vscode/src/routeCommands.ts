@@ -2,7 +2,16 @@
 
 import * as vscode from "vscode";
 import { locate, show } from "./navigation";
-import { flatten, type Item, list, type Place, type RouteDetails, routesAt } from "./protocol";
+import {
+  fieldAt,
+  flatten,
+  type Item,
+  list,
+  type Origins,
+  type Place,
+  type RouteDetails,
+  routesAt,
+} from "./protocol";
 import type { Server } from "./server";
 import { plainLabel } from "./text";
 
@@ -31,7 +40,19 @@ export async function copy(server: Server, form: "path" | "curl" | "http", item?
   }
 }
 
-export async function showProvenance(routes: RouteDetails[]): Promise<void> {
+/** A field at the cursor comes first. A route offers its own lines, and then those of its fields. */
+export async function goToProvenance(server: Server, item?: Item): Promise<void> {
+  const cursor = item?.kind === "endpoint" ? undefined : cursorPlace();
+  const field = cursor && (await server.request(fieldAt, cursor));
+  const routes = field ? [] : await chooseRoutes(server, item, true);
+  const origins = routes.map(({ title, provenance, fields }) => ({
+    title,
+    provenance: [...provenance, ...fields],
+  }));
+  await showProvenance(field ? [field] : origins);
+}
+
+export async function showProvenance(routes: Origins[]): Promise<void> {
   const sources = new Map(
     routes.flatMap((route) => route.provenance).map((one) => [one.place + one.label, one]),
   );
@@ -51,18 +72,18 @@ export async function showProvenance(routes: RouteDetails[]): Promise<void> {
   }
 }
 
-export async function chooseRoutes(server: Server, given?: Item): Promise<RouteDetails[]> {
+async function chooseRoutes(server: Server, given?: Item, fields = false): Promise<RouteDetails[]> {
   // The editor's context menu passes the file's URI.
   const listed = given?.kind === "endpoint" ? given : undefined;
   const cursor = listed ? undefined : cursorPlace();
-  const atCursor = cursor ? await server.request(routesAt, cursor) : [];
+  const atCursor = cursor ? await server.request(routesAt, { ...cursor, fields }) : [];
   if (atCursor.length) {
     return atCursor;
   }
   const item = listed ?? (await pickEndpoint(server));
   const location = item && (await locate(server, item));
   const routes = location
-    ? await server.request(routesAt, { uri: location.uri, position: location.range.start })
+    ? await server.request(routesAt, { uri: location.uri, position: location.range.start, fields })
     : [];
   return routes.filter((route) => route.title === item?.title);
 }

@@ -139,7 +139,7 @@ export class Server {
       documentSelector: [
         ...LANGUAGES.map((language) => ({ scheme: "file", language })),
         // The language of these depends on which other extensions are installed.
-        { scheme: "file", pattern: "**/{unwind.toml,application*.properties}" },
+        { scheme: "file", pattern: "**/{unwind.toml,application*.properties,*.prisma,*.sql}" },
       ],
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,

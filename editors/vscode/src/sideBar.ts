@@ -1,4 +1,4 @@
-/** The server's lists as two trees. VS Code asks only for the trees that are on screen. */
+/** The server's lists as three trees. VS Code asks only for the trees that are on screen. */
 
 import * as vscode from "vscode";
 import { debounced } from "./debounce";
@@ -6,6 +6,8 @@ import { flatten, type Item, type ListName, list } from "./protocol";
 import type { Server } from "./server";
 
 const PAUSE_MS = 200;
+// Entities are worked out when they are asked for, which should not compete with typing.
+const ENTITIES_PAUSE_MS = 1_000;
 const MOST_UNFOLDED = 40;
 const SECTIONS: [ListName, string][] = [
   ["drift", "Drift"],
@@ -15,6 +17,11 @@ const SECTIONS: [ListName, string][] = [
 const ICONS: Record<string, [icon: string, color?: string]> = {
   service: ["server"],
   group: ["list-tree"],
+  component: ["package"],
+  entity: ["table"],
+  key: ["key"],
+  field: ["symbol-field"],
+  relationship: ["references"],
   "undocumented-endpoint": ["diff-added", "list.warningForeground"],
   "missing-endpoint": ["diff-removed", "list.warningForeground"],
   "unresolved-route": ["question"],
@@ -38,6 +45,13 @@ export function showSideBar(server: Server): vscode.Disposable {
     showTree(server, "endpoints", endpoints, () => server.summary?.revision),
     showTree(
       server,
+      "entities",
+      () => server.request(list, { name: "entities" }),
+      () => server.summary,
+      ENTITIES_PAUSE_MS,
+    ),
+    showTree(
+      server,
       "findings",
       () => findings(server),
       () => server.summary,
@@ -59,12 +73,13 @@ function showTree(
   name: string,
   load: () => Promise<Item[]>,
   version: () => unknown,
+  pause = PAUSE_MS,
 ): vscode.Disposable {
   const changed = new vscode.EventEmitter<void>();
   let size = 0;
   const treeDataProvider: vscode.TreeDataProvider<Item> = {
     onDidChangeTreeData: changed.event,
-    getTreeItem: (item) => treeItem(item, size <= MOST_UNFOLDED || item.kind !== "group"),
+    getTreeItem: (item) => treeItem(item, isUnfolded(item, size)),
     getChildren: async (parent) => {
       if (parent || server.state !== "ready") {
         return parent?.children;
@@ -76,7 +91,7 @@ function showTree(
   };
   const view = vscode.window.createTreeView(`unwind.${name}`, { treeDataProvider, showCollapseAll: true });
   let shown: unknown;
-  const update = debounced(PAUSE_MS, () => {
+  const update = debounced(pause, () => {
     if (shown !== version()) {
       shown = version();
       changed.fire();
@@ -85,9 +100,13 @@ function showTree(
   return vscode.Disposable.from(view, changed, server.onDidChange(update));
 }
 
-function treeItem(item: Item, isUnfolded: boolean): vscode.TreeItem {
+function isUnfolded({ kind }: Item, size: number): boolean {
+  return kind !== "entity" && (size <= MOST_UNFOLDED || !["group", "component"].includes(kind));
+}
+
+function treeItem(item: Item, isOpen: boolean): vscode.TreeItem {
   const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-  const shown = new vscode.TreeItem(item.label, item.children ? (isUnfolded ? Expanded : Collapsed) : None);
+  const shown = new vscode.TreeItem(item.label, item.children ? (isOpen ? Expanded : Collapsed) : None);
   const [icon, color] =
     item.kind === "endpoint"
       ? ["circle-filled", METHOD_COLORS[item.title.split(" ")[0] ?? ""] ?? "charts.purple"]
@@ -99,7 +118,7 @@ function treeItem(item: Item, isUnfolded: boolean): vscode.TreeItem {
   if (item.kind !== "section") {
     shown.iconPath = new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined);
   }
-  if (!item.children) {
+  if (!item.children || item.kind === "entity") {
     shown.command = { title: "Go to Source", command: "unwind.showItem", arguments: [item] };
   }
   return shown;

@@ -14,7 +14,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
-import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+import { type Browser, chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
 import which from "which";
 
 export const REPOSITORY = resolve(__dirname, "../../..");
@@ -137,6 +137,10 @@ export class Editor {
       .locator(selector, { hasText: new RegExp(pattern) })
       .filter({ visible: true })
       .first();
+  }
+
+  webview(): FrameLocator {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   }
 
   async see(selector: string, text = ""): Promise<void> {

@@ -42,6 +42,17 @@ describe("VS Code", { skip: skipReason() }, () => {
     await editor.isAt("app.ts", 10);
   });
 
+  step("hovers show payloads and fields, and a field leads to its declaration", async () => {
+    await editor.open(ORDERS, 17, 20);
+    await editor.hover("Auth: required");
+    await editor.see(".monaco-hover td", "integer, ≥ 1, default 1");
+    await editor.open(ORDERS, 10, 4);
+    await editor.hover("Used by 1 endpoint");
+    await editor.open(ORDERS, 26, 86);
+    await editor.run("Unwind: Go to Provenance");
+    await editor.isAt("orders.ts", 9);
+  });
+
   step("a lens leads to the constant", async () => {
     await editor.open(ORDERS, 16);
     await editor.find(".codelens-decoration a", "POST /api/orders/{id}/pay").click();
@@ -56,6 +67,16 @@ describe("VS Code", { skip: skipReason() }, () => {
     await editor.isAt("coupons.ts", 5);
     await editor.find(ROW, "POST /{id}/pay").click();
     await editor.isAt("orders.ts", 19);
+  });
+
+  step("the side bar lists entities, and the diagrams are drawn", async () => {
+    await editor.find(".pane:has([aria-label^=Entities]) .monaco-list-row", "orders").click();
+    await editor.isAt("schema.ts", 9);
+    await editor.run("Unwind: Show Entity Diagrams");
+    for (const text of ["priceCents", "payOrder"]) {
+      await editor.webview().locator("svg", { hasText: text }).waitFor();
+    }
+    await editor.open(ORDERS, 19);
   });
 
   step("copies the route at the cursor, or in the side bar", async () => {

@@ -3,7 +3,8 @@ local M = {}
 
 local NOTHING = {
   endpoints = 'no endpoints were found',
-  provenance = 'there is no route at the cursor',
+  entities = 'no entities were found',
+  provenance = 'there is no route or field at the cursor',
   holes = 'there are no holes',
   drift = 'no drift was found',
   unresolved = 'every route is resolved and mounted',
@@ -62,33 +63,62 @@ end
 ---@return unwind.Entry[]
 local function leaves(items, service, entries)
   for _, item in ipairs(items) do
-    if item.children then
-      leaves(item.children, item.kind == 'service' and #items > 1 and item.title or service, entries)
+    if item.children and item.kind ~= 'entity' then
+      leaves(item.children, (item.kind == 'service' or item.kind == 'component') and #items > 1 and item.title or service, entries)
     else
-      local text = item.kind == 'endpoint' and vim.trim(item.title .. '  ' .. item.detail) or item.title
+      local has_detail = item.kind == 'endpoint' or item.kind == 'entity'
+      local text = has_detail and vim.trim(item.title .. '  ' .. item.detail) or item.title
       table.insert(entries, { text = service and text .. '  [' .. service .. ']' or text, location = item.location })
     end
   end
   return entries
 end
 
+local function present_sources(client, subjects, in_quickfix)
+  local entries, seen = {}, {}
+  for _, subject in ipairs(subjects) do
+    for _, source in ipairs(vim.list_extend(subject.provenance, subject.fields or {})) do
+      local text = ('%s (%s)'):format(source.label, source.place)
+      if not seen[text] then
+        seen[text] = true
+        table.insert(entries, { text = text, location = source.location })
+      end
+    end
+  end
+  present(client, 'provenance', subjects[1] and ('Where %s comes from'):format(subjects[1].title), entries, in_quickfix)
+end
+
 ---@param client vim.lsp.Client
 ---@param uri string
 ---@param position lsp.Position
----@param in_quickfix? boolean
-function M.provenance_at(client, uri, position, in_quickfix)
+function M.provenance_at(client, uri, position)
   request(client, 'unwind/routesAt', { uri = uri, position = position }, function(routes)
-    local entries, seen = {}, {}
-    for _, route in ipairs(routes) do
-      for _, source in ipairs(route.provenance) do
-        local text = ('%s (%s)'):format(source.label, source.place)
-        if not seen[text] then
-          seen[text] = true
-          table.insert(entries, { text = text, location = source.location })
-        end
-      end
+    present_sources(client, routes)
+  end)
+end
+
+-- A field at the cursor comes first. A route offers its own lines, and then those of its fields.
+local function provenance_at_cursor(client, in_quickfix)
+  local cursor = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  local place = { uri = cursor.textDocument.uri, position = cursor.position, fields = true }
+  request(client, 'unwind/fieldAt', place, function(field)
+    if field then
+      return present_sources(client, { field }, in_quickfix)
     end
-    present(client, 'provenance', routes[1] and ('Where %s comes from'):format(routes[1].title), entries, in_quickfix)
+    request(client, 'unwind/routesAt', place, function(routes)
+      present_sources(client, routes, in_quickfix)
+    end)
+  end)
+end
+
+local function show_graph(client)
+  request(client, 'unwind/export', { root = vim.uri_from_fname(client.root_dir), kind = 'graph' }, function(text)
+    if not text or text == '' then
+      return vim.notify('Unwind: ' .. NOTHING.entities)
+    end
+    vim.cmd.new()
+    vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split(text, '\n', { trimempty = true }))
+    vim.bo.buftype, vim.bo.bufhidden, vim.bo.filetype = 'nofile', 'wipe', 'markdown'
   end)
 end
 
@@ -102,8 +132,9 @@ function M.run(name, words, bang)
     return vim.notify(advice, vim.log.levels.WARN)
   end
   if name == 'provenance' then
-    local cursor = vim.lsp.util.make_position_params(0, client.offset_encoding)
-    return M.provenance_at(client, cursor.textDocument.uri, cursor.position, bang)
+    return provenance_at_cursor(client, bang)
+  elseif name == 'graph' then
+    return show_graph(client)
   end
   request(client, 'unwind/list', { name = name }, function(items)
     local entries = vim.tbl_filter(function(entry)
@@ -114,7 +145,7 @@ function M.run(name, words, bang)
     if #entries == 0 and words ~= '' then
       return vim.notify('Unwind: nothing matches ' .. words)
     end
-    present(client, name, 'Unwind ' .. name, entries, bang or name ~= 'endpoints')
+    present(client, name, 'Unwind ' .. name, entries, bang or (name ~= 'endpoints' and name ~= 'entities'))
   end)
 end
 
