@@ -47,7 +47,7 @@ vsix: .venv/.tools editors/vscode/node_modules/.installed
 screenshots: vsix examples/shop/node_modules/.installed
 	npm --prefix editors/vscode run --silent screenshots
 
-accuracy: .venv/.product
+accuracy: .venv/.tools
 	$(BIN)/python -m benchmarks.accuracy
 
 docs: .venv/.product

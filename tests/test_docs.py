@@ -1,33 +1,58 @@
-"""The docs agree with the code. `make docs` runs this file as a script, to write the generated table."""
+"""The docs agree with the code. `make docs` runs this file as a script, to write the generated tables."""
 
 import json
 import re
 import textwrap
 
+import pytest
+
 from tests.support import ROOT
+from unwind_analysis.detail.model import models_of
 from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.languages import LANGUAGES
 from unwind_analysis.opaque.signs import SIGNS
 from unwind_server.lsp.settings import Settings
 
-PAGE = ROOT / "docs" / "frameworks.md"
+ROLES = {
+    "exchanges": "Requests and responses",
+    "guards": "Guards",
+    "validators": "Validators and serializers",
+    "typings": "Types",
+    "orms": "ORMs",
+}
 GENERATED = re.compile(r"(?<=<!-- `make docs` writes from here -->\n).*(?=<!-- to here -->)", re.DOTALL)
+
+
+def table(heading, rows):
+    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
+    return "\n".join(["", f"| {heading} | Covers | Does not cover |", "|---|---|---|", *lines, "", ""])
+
+
+def library_tables():
+    models = [one for language in LANGUAGES for one in models_of(language.name)]
+    sections = []
+    for role, title in ROLES.items():
+        rows = ((one.title, one.covers, one.omits) for one in models if one.__module__.split(".")[1] == role)
+        sections.append(f"## {title}\n{table('Library', rows)}")
+    return "\n" + "".join(sections)
 
 
 def framework_tables():
     models = sorted(FRAMEWORKS, key=lambda one: (one.language, one.title.lower()))
     rows = [(one.title, one.covers, one.omits) for one in models]
-    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
     unread = sorted(
         {s.library for signs in SIGNS.values() for s in signs if s.protocol == "http"}, key=str.lower
     )
     listed = textwrap.fill(f"These frameworks are recognised, but have no model: {', '.join(unread)}.", 110)
-    return "\n".join(
-        ["", "| Framework | Covers | Does not cover |", "|---|---|---|", *lines, "", listed, "", ""]
-    )
+    return f"{table('Framework', rows)}{listed}\n\n"
 
 
-def test_the_table_of_frameworks_is_current():
-    assert GENERATED.search(PAGE.read_text()).group() == framework_tables(), "run `make docs`"
+PAGES = {ROOT / "docs/frameworks.md": framework_tables, ROOT / "docs/libraries.md": library_tables}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_generated_tables_are_current(page):
+    assert GENERATED.search(page.read_text()).group() == PAGES[page](), "run `make docs`"
 
 
 def test_each_setting_is_described_wherever_users_look():
@@ -39,4 +64,6 @@ def test_each_setting_is_described_wherever_users_look():
 
 
 if __name__ == "__main__":
-    PAGE.write_text(GENERATED.sub(lambda _: framework_tables(), PAGE.read_text()))
+    for page, tables in PAGES.items():
+        before, after = GENERATED.split(page.read_text())
+        page.write_text(before + tables() + after)

@@ -83,8 +83,8 @@ def outcome(project):
     return project.spec().to_data(), analysis.routing, analysis.diagnostics
 
 
-@settings(max_examples=150)
-@given(case=st.sampled_from(CASES), seed=st.integers(0, 2**32))
+@settings(max_examples=120)
+@given(case=st.sampled_from([*CASES, *load_cases("details")]), seed=st.integers(0, 2**32))
 def test_random_edits_give_the_same_spec_as_a_fresh_scan(case, seed):
     chance = random.Random(seed)
     original = {**case.files, "openapi.yaml": document("get /a", "get /api/x", "post /v1/items")}
@@ -105,6 +105,28 @@ def test_random_edits_give_the_same_spec_as_a_fresh_scan(case, seed):
                 project.workspace.refresh([path])
             if chance.random() < 0.8:
                 assert outcome(project) == outcome(Project(mirror))
+
+
+def test_an_edit_works_out_only_the_contracts_that_read_it(root):
+    app = express_app(
+        'const { z } = require("zod");',
+        "const A = z.object({ a: z.string() });",
+        "const page = (req) => req.query.page;",
+        'app.post("/a", (req, res) => res.json(A.parse(req.body)));',
+        'app.get("/b", (req, res) => res.json(page(req)));',
+        'app.get("/c", (req, res) => res.json({ c: page(req) }));',
+    )
+    project = Project(write_files(root, {"app.js": app}))
+    project.spec()
+    for old, new, count in (
+        ("const A", "// A note\nconst A", 0),
+        ("string", "number", 1),
+        (".page", ".size", 2),
+    ):
+        before, app = project.work["contracts"], app.replace(old, new)
+        project.workspace.set_buffer("app.js", Text.of(app))
+        project.spec()
+        assert (project.work["contracts"] - before, project.work["boots"]) == (count, 1), old
 
 
 def boots_after(root, files, path, old, new):

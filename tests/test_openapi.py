@@ -91,7 +91,7 @@ def test_one_file_for_each_service_and_none_over_a_user_s_work(root, tmp_path):
     arguments = ("openapi", write_files(root, files), "--output-dir", out, "--format", "json")
     assert run_unwind(*arguments).returncode == 0
     written = {path.name: list(json.loads(path.read_text())["paths"]) for path in out.iterdir()}
-    assert written == {"shop.openapi.json": ["/a"], "acme-crm.openapi.json": ["/b"]}
+    assert written == {"shop.openapi.json": ["/a"], "crm.openapi.json": ["/b"]}
     (out / "shop.openapi.json").write_text("mine")
     assert run_unwind(*arguments).returncode == 2
     assert (out / "shop.openapi.json").read_text() == "mine"

@@ -119,7 +119,8 @@ class Catalog:
             and (whole := self.details.whole(site))
             and whole.touches(offset)
         )
-        return [one for route in around for one in _every(self.contract(route)) if one.name == name]
+        named = [one for route in around for one in _every(self.contract(route)) if one.name == name]
+        return [one for one in named if not one.place.startswith("response")] or named
 
     def word_at(self, path: str, offset: int) -> Span | None:
         data = self.analysis.texts[path].data

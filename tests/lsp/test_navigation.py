@@ -11,7 +11,7 @@ async def test_hover_on_a_route_its_handler_and_nothing_else(editor):
     assert editor.server.capabilities.position_encoding == editor.encoding
     hover = await editor.hover(ORDERS, PAY)
     assert "`POST /api/orders/{id}/pay`** · derived · confidence 0.95" in hover
-    assert hover.index("express.json()") < hover.index("requireRole(…)") < hover.index("validate(…)")
+    assert hover.index("express.json()") < hover.rindex("requireRole(…)") < hover.index("validate(…)")
     for name, line in ((ORDERS, 19), ("src/app.ts", 10), ("src/app.ts", 17), ("src/config.ts", 1)):
         assert f"[{name}:{line}]({editor.uri(name)}#L{line})" in hover
     assert await editor.hover(ORDERS, "payOrder);") == await editor.hover(ORDERS, "payOrder(req") == hover

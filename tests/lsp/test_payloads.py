@@ -20,7 +20,11 @@ SPLIT = {
         """,
     },
     "pydantic": {
-        "schemas.py": "from pydantic import BaseModel, Field\nclass Pet(BaseModel):\n    age: float = Field(ge=1)\n",
+        "schemas.py": """
+            from pydantic import BaseModel, Field
+            class Pet(BaseModel):
+                age: float = Field(ge=1)
+        """,
         "app.py": """
             from fastapi import FastAPI
             from schemas import Pet
