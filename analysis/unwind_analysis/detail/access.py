@@ -50,6 +50,9 @@ def _probed_levels(notes: Notes, anonymous: Notes, askers: list[Step]) -> dict[S
     redirecting = {
         (one.step.name, one.step.at) for one in anonymous.outcomes if one.step and one.status[0] == "3"
     }
+    # One that was never seen to pass, and does not refuse, stops a probe for some other reason.
+    is_stuck = stopper and (stopper.name, stopper.at) not in refusing and anonymous.is_stuck_like(notes)
+    is_refused &= not is_stuck
     levels: dict[Step, AuthLevel | None] = {}
     for step in notes.steps:
         if (step.name, step.at) in refusing or (

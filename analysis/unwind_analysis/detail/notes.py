@@ -79,14 +79,14 @@ class Notes:
         """Return the statuses below 400 that the handler itself was seen to give."""
         return {one.status for one in self.outcomes if one.step and one.step.is_handler and one.is_success}
 
+    def is_stuck_like(self, usual: "Notes") -> bool:
+        """Say whether this probe ended at a step that was not seen to let any request through."""
+        last = usual.steps[len(self.steps) - 1 :][:1]
+        return any(one.has_passed for one in usual.steps) and not all(one.has_passed for one in last)
+
     def is_refused_unlike(self, usual: "Notes") -> bool:
         """Say whether this probe failed where a request with everything may succeed."""
         if not self.has_reached_handler:
-            # A step that was never seen to pass says nothing by stopping a probe.
-            stopper = usual.steps[len(self.steps) - 1 :][:1]
-            is_stuck = any(one.has_passed for one in usual.steps) and not all(
-                one.has_passed for one in stopper
-            )
-            return usual.has_reached_handler and not is_stuck
+            return usual.has_reached_handler and not self.is_stuck_like(usual)
         own, others = self.successes(), usual.successes()
         return bool(others) and (not own or (all(one[0] == "3" for one in own) and own != others))

@@ -33,7 +33,9 @@ _WRAPPERS = re.compile(
 class Connect(Model):
     name = "connect"
     title = "Middleware that is called by hand"
-    covers = "A library's middleware within the project's own, `pipe` to a response, express-async-handler"
+    covers = (
+        "A library's middleware within the project's own, `pipe`, `AsyncLocalStorage`, express-async-handler"
+    )
     omits = "Other wrappers from libraries, which count as guards that are not understood"
 
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
@@ -47,6 +49,8 @@ class Connect(Model):
         if isinstance(given[0], Incoming) and isinstance(callee, Library) and len(given) > 1:
             return self._delegate(exchange, callee, given[-1])
         name = receiver_of(callee)[1]
+        if name == "run" and isinstance(callee, Library) and "AsyncLocalStorage" in callee.path:
+            return self.vm.call(arguments.at(1), *given[2:])
         if name in ("pipe", "pipeline"):
             return next((one.stream() for one in given if isinstance(one, Response)), None)
         schemes = exchange.current.schemes

@@ -28,7 +28,7 @@ from unwind_analysis.evaluate.values import (
     innermost_function,
     text_of,
 )
-from unwind_analysis.exchanges.javascript.errors import as_error
+from unwind_analysis.exchanges.javascript.errors import as_error, digest
 from unwind_analysis.exchanges.javascript.request_types import declare_request_type
 from unwind_analysis.exchanges.javascript.statuses import Statuses
 from unwind_analysis.routing.recorder import alternatives
@@ -150,14 +150,29 @@ class Cycle(ABC):
         elif exchange.is_anonymous or not exchange.is_probe:
             own = exchange.session.error(thrown)
             status = own.status if own else preset
-            outcomes = self._outcomes(thrown, preset, self.error_handlers())
-            chosen = _likely(outcomes, statuses_of(status) if status else [])
+            # A probe needs only the status, and error handlers seldom change one.
+            chosen = [] if exchange.is_probe and status else self._handled(thrown, preset, status)
             exchange.notes.outcomes += (one._replace(step=step, at=at or one.at) for one in chosen)
             if status and not chosen:
                 exchange.respond(Reply(status, at=at))
             is_silent = not status and not chosen and isinstance(thrown, Obj | Const)
             if is_silent and not (step.is_handler or step.schemes or step.reads_identity):
                 step.is_opaque |= _GUARD_NAME.search(step.name) is not None
+
+    def _handled(self, thrown: Value, preset: Value | None, status: Value | None) -> list[Outcome]:
+        """Most routes share their error handlers and many of their errors, so the result is kept."""
+        exchange, handlers = self.exchange, self.error_handlers()
+
+        def handle() -> list[Outcome]:
+            outcomes = self._outcomes(thrown, preset, handlers)
+            return [
+                one._replace(step=None) for one in _likely(outcomes, statuses_of(status) if status else [])
+            ]
+
+        if not handlers or isinstance(thrown, Unknown):
+            return handle()
+        key = (exchange.linked.method, exchange.is_probe, *map(digest, (thrown, preset, *handlers)))
+        return exchange.session.memory.memo(("error handlers", key), handle, list[Outcome]())
 
     def _outcomes(self, thrown: Value, preset: Value | None, handlers: list[Value]) -> list[Outcome]:
         """Nothing can be said of the response to an error that is not known."""
@@ -187,7 +202,11 @@ class Cycle(ABC):
         on_error, exchange.on_error = exchange.on_error, lambda error, _: passed_on.append(error)
         function = innermost_function(handler)
         try:
-            with exchange.step(Callee("error", definition=function.node.at if function else exchange.here)):
+            with exchange.step(
+                Callee("error", definition=function.node.at if function else exchange.here)
+            ) as step:
+                # As for a handler, the address is not known, so the result holds for any route.
+                step.is_handler = True
                 yield notes.outcomes, passed_on
         finally:
             notes.steps, notes.claims, notes.outcomes, notes.partial, self.statuses.pending = outer

@@ -15,13 +15,18 @@ from unwind_analysis.evaluate.values import (
     NONE,
     TRUE,
     Arguments,
+    Bound,
     Builtin,
+    Choice,
     Class,
+    Closure,
     Const,
     Library,
     Obj,
+    Seq,
     Unknown,
     Value,
+    innermost_function,
     text_of,
 )
 from unwind_analysis.languages.javascript.statuses import status_named
@@ -39,6 +44,7 @@ _HONO = ("hono/http-exception.HTTPException", "@hono/hono/http-exception.HTTPExc
 _FASTIFY_ERROR = re.compile(r"(@fastify/error|fastify-error)(\.createError)?\(\)")
 # What error handlers ask of any error, and what a library's error lacks unless a model says otherwise.
 _TELLTALES = ("status", "statusCode", "isBoom", "isOperational", "expose")
+_DIGEST_DEPTH = 5
 _HTTP_ERROR = "http-errors.HttpError"
 
 
@@ -195,3 +201,37 @@ def as_error(thrown: Value) -> Value | None:
     error.prototype.slots |= dict.fromkeys(_TELLTALES, NONE) | {"code": unknown()}
     error.is_open = True
     return error
+
+
+def digest(value: Value | None, depth: int = _DIGEST_DEPTH) -> Hashable:
+    """Return what an error handler could tell a value by, without any value of the heap."""
+    match value:
+        case Const():
+            return repr(value.value), value.assumed, bool(value.sources)
+        case Library():
+            return value.path
+        case Shaped():
+            return str(value.schema.get("type")), schemas.evidence_of(value.schema)
+        case Closure() | Bound():
+            return (function := innermost_function(value)) and function.node.at
+        case Choice() if depth:
+            return tuple(digest(one, depth - 1) for _, one in value.options)
+        case Seq() if depth:
+            return "list", *(digest(one, depth - 1) for one in value.items)
+        case Obj() if depth:
+            given = arguments_of(value.native) if value.native else None
+            parts = (
+                value.prototype,
+                value.native,
+                *(given.positional if given else ()),
+                *value.slots.values(),
+            )
+            places = [one.sources for one in value.keys.values() if isinstance(one, Const)]
+            names = [name for name in value.slots if isinstance(name, str)]
+            return (
+                value.cls and value.cls.node.at,
+                *names,
+                *places,
+                *(digest(one, depth - 1) for one in parts),
+            )
+    return type(value).__name__

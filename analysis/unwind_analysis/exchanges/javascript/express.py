@@ -26,8 +26,6 @@ from unwind_analysis.routing import templates
 from unwind_analysis.routing.records import Callee, Use
 from unwind_analysis.shapes.contract import HTML, Location
 
-__all__ = ["Express", "ExpressCycle", "Next", "Request", "Response"]
-
 _CHAINABLE = (
     *("cookie", "clearCookie", "append", "location", "links", "vary", "attachment", "removeHeader"),
     *("on", "once", "write", "flushHeaders", "setTimeout"),
@@ -135,7 +133,7 @@ class Response(Part):
 
     def _set_status(self, given: Arguments) -> Value:
         self.statuses.set(given.at(0))
-        return self._set_type(media_type_among(self.exchange.vm, given.at(len(given.positional) - 1 or 1)))
+        return self._set_type(media_type_among(self.exchange.vm, given.at(max(len(given.positional) - 1, 1))))
 
     def _send(self, manner: str, given: Arguments) -> Value:
         status, body = self.statuses.take(), given.get(0)

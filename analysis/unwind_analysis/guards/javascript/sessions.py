@@ -39,7 +39,7 @@ class Sessions(Model):
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
         exchange = self.vm.exchange
         if exchange and isinstance(callee, Library) and callee.path.endswith(".getIronSession"):
-            exchange.offer(self._scheme(arguments.at(len(arguments.positional) - 1 or 1), "session"))
+            exchange.offer(self._scheme(arguments.at(max(len(arguments.positional) - 1, 1)), "session"))
             return SessionData(exchange)
         return None
 
