@@ -37,7 +37,7 @@ def merge(claims: Sequence[Claim], subject: str, conflicts: list[Conflict], dept
     for other in shaped[1:]:
         if other.schema is not best.schema and not _note_other_type(best, other, subject, conflicts):
             schema = _refined(schema, best, other)
-            below += _spread(other)
+            below += _spread(other) if _may_widen(best, other) else []
     if "default" not in schema:
         schema = {
             **schema,
@@ -94,6 +94,12 @@ def _with_parts(
         ]
         rebuilt = {**rest, **schemas.object_of(parts, (whole or below[0]).evidence)}
     return schemas.nullable(rebuilt) if "null" in (schemas.types_of(schema) or ()) else rebuilt
+
+
+def _may_widen(best: Claim, other: Claim) -> bool:
+    """The type of a function that is handed a validated query often serves many endpoints."""
+    is_validated = best.evidence.kind == "validator" and best.location == "query" and not best.path
+    return not (is_validated and other.evidence.kind == "type")
 
 
 def _may_gain(whole: Claim, name: str, evidence: Evidence) -> bool:
