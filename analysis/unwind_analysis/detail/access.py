@@ -25,10 +25,13 @@ def decide_access(
     for step in notes.steps:
         if levels[step] is None and not step.is_handler and (step.is_opaque or _refuses(notes, step)):
             has_hints = step.hinted_roles or step.hinted_scopes
-            levels[step] = "required" if is_required and has_hints else None if is_required else "unknown"
+            # The probe has shown that a step which asks who calls refuses only credentials that are wrong.
+            is_settled = is_required or (step in askers and not step.is_opaque)
+            levels[step] = "required" if is_required and has_hints else None if is_settled else "unknown"
         elif levels[step] is None and step.is_opaque and not is_required:
             levels[step] = "unknown"
     guards = [_guard(notes, step, level, framework) for step, level in levels.items() if level]
+    guards = list({guard._replace(evidence=guards[0].evidence): guard for guard in guards}.values())
     found = {guard.level for guard in guards} | ({"unknown"} if not notes.has_reached_handler else set())
     ranked: tuple[AuthLevel, ...] = ("required", "unknown", "optional")
     return next((level for level in ranked if level in found), "none"), guards

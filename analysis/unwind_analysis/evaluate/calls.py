@@ -92,6 +92,11 @@ def evaluate_decorator(vm: Machine, node: ir.Decorate, scope: Scope) -> Value:
             result = vm.call(decorator, target)
         finally:
             stack.pop()
+    if isinstance(result, Choice) and all(
+        isinstance(one, Closure) and one.wraps for _, one in result.options
+    ):
+        # One wrapper is for coroutines and the other for plain functions, and they do the same.
+        result = result.options[0][1]
     kept = result if isinstance(result, Closure | Bound | Class | Native) else target
     if isinstance(target, Closure) and isinstance(kept, Closure):
         is_same = isinstance(result, Closure) and result.node is target.node and result.scope is target.scope

@@ -32,6 +32,7 @@ from unwind_analysis.frameworks.starlette import (
     foreign_decorators,
     has_own_convertor,
     http_methods,
+    install_middleware,
     is_hidden,
     stand_in,
     starlette_paths,
@@ -223,6 +224,7 @@ def _install(recorder: Recorder) -> None:
         install_router(recorder, path, FastApiRouter, "fastapi", is_app=True)
     for path in _ROUTER_CLASSES:
         install_router(recorder, path, FastApiRouter, "fastapi", is_app=False)
+    install_middleware(recorder)
     recorder.vm.stand_ins |= ROUTE_TYPES
     recorder.vm.detail_arguments |= _DETAIL_ARGUMENTS
     library = recorder.vm.library

@@ -15,8 +15,10 @@ from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
+    Bound,
     Builtin,
     Class,
+    Closure,
     Const,
     Library,
     Native,
@@ -81,7 +83,7 @@ class StarletteRouter(RouterValue):
     @classmethod
     def create(cls, recorder: Recorder, framework: str, given: Arguments, *, is_app: bool) -> Self:
         value = cls(recorder, recorder.new_router(framework, is_app=is_app, keeps_trailing_slash=True))
-        value.router.wrappers = list(_middleware(given.at(None, "middleware")))
+        value.router.wrappers = list(_middleware(given.named.get("middleware", NONE)))
         value.keep(given, "exception_handlers")
         positional = None if framework != "starlette" else int(is_app)
         value.routes.add(given.get(positional, "routes") or NONE)
@@ -184,7 +186,13 @@ class StarletteRouter(RouterValue):
 
 def foreign_decorators(recorder: Recorder, handler: Value) -> dict[str, Value]:
     """Return the route's option that lists the decorators which were not followed, each with its name."""
-    listed = [one for one in recorder.decorators(handler) if isinstance(one.value, Library | Unknown)]
+    every = recorder.decorators(handler)
+    listed = [one for one in every if isinstance(one.value, Library | Unknown)]
+    link, wrappers = handler.function if isinstance(handler, Bound) else handler, 0
+    while isinstance(link, Closure) and link.wraps:
+        link, wrappers = link.wraps, wrappers + 1
+    # With fewer wrappers than decorators, one of the project's own gave something that is not known.
+    listed = list(every) if len(listed) + wrappers < len(every) else listed
     pairs: list[Value] = [Seq([Const(one.name), one.value or NONE]) for one in listed]
     return {"decorators": Seq(pairs)} if pairs else {}
 
@@ -227,7 +235,7 @@ def _routes(recorder: Recorder, given: Arguments) -> list[Record]:
         found = {verb.upper(): classes.find(recorder.vm, line, verb, endpoint) for verb in VERBS}
         own = {(m,): recorder.handler(f) for m, f in found.items() if f and (not listed or m in listed)}
         handlers = {tuple(methods): handler for methods, handler in own.items()} or handlers
-    middleware = _middleware(given.at(None, "middleware"))
+    middleware = _middleware(given.named.get("middleware", NONE))
     options: dict[str, Value] = {"class": endpoint} if isinstance(endpoint, Class) else {}
     return [
         Route(
@@ -249,7 +257,7 @@ def _mounts(recorder: Recorder, given: Arguments, path: Value | None = None) -> 
     if routes := given.get(2, "routes"):
         app = StarletteRouter.create(recorder, "starlette", Arguments([routes]), is_app=False)
     pieces = recorder.pieces(path or given.at(0, "path"), starlette_paths)
-    middleware = _middleware(given.at(None, "middleware"))
+    middleware = _middleware(given.named.get("middleware", NONE))
     records: list[Record] = []
     for piece in pieces:
         for conditions, value in alternatives(app):
@@ -278,8 +286,10 @@ def _wrapped_router(value: Value) -> Router | None:
 def _middleware(listed: Value) -> tuple[Callee, ...]:
     return tuple(
         one.callee._replace(conditions=conditions)
-        for conditions, one in flattened(listed)
         if isinstance(one, _Middleware)
+        else Callee("unknown middleware")
+        for conditions, one in flattened(listed)
+        if not isinstance(one, Const)
     )
 
 
@@ -305,6 +315,15 @@ def _classify(call: ir.Call) -> SiteKind | None:
     return SiteKind.WIRING if is_wiring or (name == "mount" and len(call.arguments) > 1) else None
 
 
+def install_middleware(recorder: Recorder) -> None:
+    def middleware(vm: Machine, given: Arguments) -> Value:
+        callee = recorder.callee(given.at(0, "cls"), given.written[0] if given.written else None)
+        return _Middleware(_with_arguments(callee, given.at(0, "cls"), given))
+
+    for package in ("starlette", "fastapi"):
+        recorder.vm.library[f"{package}.middleware.Middleware"] = middleware
+
+
 def _install(recorder: Recorder) -> None:
     def make(vm: Machine, given: Arguments, *, is_app: bool) -> Value:
         value = StarletteRouter.create(recorder, "starlette", given, is_app=is_app)
@@ -313,10 +332,6 @@ def _install(recorder: Recorder) -> None:
             value.passed_to("the caller of the function that makes it")
         return value
 
-    def middleware(vm: Machine, given: Arguments) -> Value:
-        callee = recorder.callee(given.at(0, "cls"), given.written[0] if given.written else None)
-        return _Middleware(_with_arguments(callee, given.at(0, "cls"), given))
-
     vm = recorder.vm
     vm.library["starlette.applications.Starlette"] = partial(make, is_app=True)
     vm.library["starlette.routing.Router"] = partial(make, is_app=False)
@@ -324,7 +339,7 @@ def _install(recorder: Recorder) -> None:
         vm.library[f"{package}.routing.Route"] = lambda _, given: Entries(_routes(recorder, given))
         vm.library[f"{package}.routing.Mount"] = lambda _, given: Entries(_mounts(recorder, given))
         vm.library[f"{package}.routing.Host"] = lambda _, given: Entries(_hosts(recorder, given))
-        vm.library[f"{package}.middleware.Middleware"] = middleware
+    install_middleware(recorder)
     for path in ("starlette.applications.Starlette", "starlette.routing.Router"):
         vm.stand_ins[path] = stand_in(recorder, StarletteRouter, "starlette")
     vm.stand_ins |= ROUTE_TYPES

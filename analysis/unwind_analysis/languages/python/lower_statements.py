@@ -92,7 +92,13 @@ class PythonLowering(ExpressionLowering):
     def on_assignment(self, node: Node) -> ir.Node:
         left = node.child_by_field_name("left")
         at = self.site(left) if left and self._is_class else None
-        return ir.Assign(self.target(left), self.field(node, "right"), at=at)
+        target = self.target(left)
+        return ir.Assign(target, self._initial(target, self.field(node, "right")), at=at)
+
+    def _initial(self, target: ir.Node, value: ir.Node) -> ir.Node:
+        """A module's `pool = None` holds the place of what a start-up hook sets. A constant's does not."""
+        is_variable = not self.key and isinstance(target, ir.Name) and target.name.islower()
+        return ir.Operator("placeholder", (value,)) if is_variable and value == ir.Literal(None) else value
 
     def on_augmented_assignment(self, node: Node) -> ir.Node:
         target, operator = self.target(node.child_by_field_name("left")), self.field_text(node, "operator")
@@ -188,6 +194,7 @@ class PythonLowering(ExpressionLowering):
 
     def _annotated_assignment(self, node: Node) -> ir.Block:
         target, value = self.target(node.child_by_field_name("left")), self.optional_field(node, "right")
+        value = value and self._initial(target, value)
         annotation = self.annotation(node.child_by_field_name("type"))
         full_type = self.field(node, "type")
         assignment = (ir.Assign(target, value, annotation, full_type=full_type),) if value else ()

@@ -111,6 +111,8 @@ def operate(vm: Machine, operator: str, operands: list[Value]) -> Value | None:
             return dictionary(vm, Arguments(operands))
         case "|", [first, second] if vm.reads_details and _is_union(first, second):
             return Applied(Library("typing.Union"), (first, second))
+        case "placeholder", [initial]:
+            return Unknown("it is set once the program runs") if vm.reads_details else initial
         case "type variable", _:
             return Library("typing.TypeVar()")
         case "/", [PathValue() as path, name]:

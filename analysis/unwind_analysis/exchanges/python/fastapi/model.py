@@ -84,7 +84,7 @@ class FastApi(Model):
     def _serve_route(
         self, request: Request, listed: list[tuple[Callee, Value]], handlers: ErrorHandlers
     ) -> None:
-        exchange, handler = request.exchange, request.exchange.handler
+        exchange, handler = request.exchange, chain.handler_of(request.exchange)
         signature = signature_of(self.session, handler) or Signature([], is_open=True)
         responses = Responses(exchange, innermost_function(handler))
         solver = Solver(request, responses.draft)

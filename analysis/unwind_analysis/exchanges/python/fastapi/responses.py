@@ -58,7 +58,7 @@ class Responses:
 
     def promise(self, handlers: ErrorHandlers, *, may_fail: bool) -> None:
         exchange = self._exchange
-        own = [one for one in exchange.notes.outcomes if one.step and one.step.is_handler]
+        own = [one for one in exchange.notes.outcomes if one.step and one.step.is_handler and one.is_success]
         if self._is_telling(self._schema):
             exchange.promise(self._as_declared(self._usual))
         elif self._status or not own or any(one.status == UNKNOWN_STATUS for one in own):
@@ -66,10 +66,20 @@ class Responses:
         for listed in (*self._inherited("responses"), exchange.option("responses") or NONE):
             for pair in members.entries(exchange.vm, listed):
                 if isinstance(pair, Seq) and UNKNOWN_STATUS not in statuses_of(pair.items[0]):
-                    exchange.promise(self._documented(*pair.items))
+                    self._document(self._documented(*pair.items))
         for reply in handlers.replies_to(_INVALID, Reply(422, schema=self._invalid())) if may_fail else ():
             reply.at = reply.at or self._at
-            exchange.promise(reply)
+            # It is one more way to answer, and does not describe what the code itself sends with that status.
+            exchange.respond(reply)
+
+    def _document(self, reply: Reply) -> None:
+        """What FastAPI is seen to send with a status outranks what `responses=` says of it."""
+        outcomes = self._exchange.notes.outcomes
+        sent = [one for one in outcomes if one.status in statuses_of(reply.status) and one.step]
+        self._exchange.promise(reply)
+        outcomes += (
+            one._replace(step=None) for one in sent if reply.schema and one.evidence.kind == "framework"
+        )
 
     def _inherited(self, name: str) -> list[Value]:
         carry = self._exchange.session.carry

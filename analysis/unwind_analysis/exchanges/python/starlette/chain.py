@@ -19,6 +19,7 @@ from unwind_analysis.evaluate.values import (
     Obj,
     Seq,
     Value,
+    base_of,
     innermost_function,
     text_of,
 )
@@ -56,6 +57,7 @@ _HARMLESS = (
 
 def apply_library(exchange: Exchange, value: Value) -> None:
     """Let the models say what a library's step does. One that is not known may refuse anyone."""
+    value = base_of(value)
     if isinstance(value, Library) and value.path.startswith(_HARMLESS):
         exchange.session.ask_about("middleware", value, lead=exchange)
         exchange.passes()
@@ -127,6 +129,14 @@ def run_decorators(exchange: Exchange) -> bool:
         if exchange.is_stopped_by(step):
             return False
     return True
+
+
+def handler_of(exchange: Exchange) -> Value:
+    """Return the handler within a library's wrappers, which `run_decorators` accounts for."""
+    handler = next(one for _, one in alternatives(exchange.handler))
+    while isinstance(handler, Library) and handler.wraps:
+        handler = handler.wraps
+    return handler
 
 
 def run_handler(exchange: Exchange, handler: Value, given: Arguments) -> Iterator[Value]:

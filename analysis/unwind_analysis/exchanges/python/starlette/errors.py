@@ -5,7 +5,7 @@ from unwind_analysis.detail.exchange import Exchange, statuses_of
 from unwind_analysis.detail.notes import Step
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.evaluate import classes, members
-from unwind_analysis.evaluate.values import Arguments, Class, Const, Library, Obj, Seq, Value
+from unwind_analysis.evaluate.values import Arguments, Choice, Class, Const, Library, Obj, Seq, Value
 from unwind_analysis.exchanges.python.starlette import replies
 from unwind_analysis.exchanges.python.starlette.parts import Request
 from unwind_analysis.routing.recorder import alternatives
@@ -38,6 +38,10 @@ class ErrorHandlers:
                 self._seen.add((exchange.current, at, key))
                 for reply in self.replies_to(thrown, usual):
                     reply.at = at or reply.at
+                    # A status that is passed on from a caught error is one of those that are known.
+                    known = [one for one in statuses_of(reply.status) if one != UNKNOWN_STATUS]
+                    if known:
+                        reply.status = Choice(tuple(((), Const(int(one))) for one in known))
                     exchange.respond(reply)
 
     def replies_to(self, thrown: Value, usual: Reply | None) -> list[Reply]:

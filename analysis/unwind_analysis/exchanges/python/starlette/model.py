@@ -3,6 +3,7 @@
 from unwind_analysis.detail.chains import receiver_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Model
+from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.evaluate.values import Arguments, Closure, Library, Unknown, Value
 from unwind_analysis.exchanges.python.starlette import chain, replies
@@ -18,6 +19,10 @@ class Starlette(Model):
     packages = replies.PACKAGES
     frameworks = ("starlette",)
 
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.vm.packages |= {"starlette", "fastapi"}
+
     def serve(self, exchange: Exchange) -> None:
         request = Request(exchange)
         exchange.on_error = ErrorHandlers(request)
@@ -27,7 +32,7 @@ class Starlette(Model):
 
     def serve_endpoint(self, request: Request) -> None:
         exchange = request.exchange
-        handler, given = exchange.handler, Arguments([request])
+        handler, given = chain.handler_of(exchange), Arguments([request])
         owner = exchange.option("class")
         if isinstance(handler, Closure) and owner:
             given.positional.insert(0, self.session.typed(owner))

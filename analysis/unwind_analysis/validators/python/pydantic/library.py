@@ -97,6 +97,7 @@ _BASE_MODELS: dict[tuple[str, str], list[Inherited]] = {
         Inherited("id", _optional("", _STR).type, {"default": NONE, "alias": Const("_id")})
     ],
     ("fastapi_camelcase", "CamelModel"): [],
+    ("fastapi", "HTTPBasicCredentials"): [Inherited(name, _STR, {}) for name in ("username", "password")],
     ("ninja", "Schema"): [],
 }
 _OWN_BASES = ("BaseModel", "RootModel", "GenericModel", "BaseSettings", "SQLModel")
