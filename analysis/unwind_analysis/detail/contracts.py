@@ -98,7 +98,7 @@ def _own_claims(notes: Notes, linked: LinkedRoute) -> list[Claim]:
 
 def _probe_inputs(session: Session, linked: LinkedRoute, notes: Notes, claims: list[Claim]) -> None:
     """An input that is merely read is required if the request cannot succeed without it."""
-    if not any(one.step and one.status[0] == "4" for one in notes.outcomes):
+    if not any(one.step and one.status[0] == "4" and one.status != "429" for one in notes.outcomes):
         return
     declared = [claim for claim in claims if claim.evidence.kind == "validator"]
     doubtful: defaultdict[InputKey, list[Claim]] = defaultdict(list)

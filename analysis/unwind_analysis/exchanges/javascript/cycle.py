@@ -9,7 +9,7 @@ from typing import ClassVar
 from unwind_analysis import ir
 from unwind_analysis.detail.credentials import may_check_access
 from unwind_analysis.detail.exchange import Exchange, Part, statuses_of
-from unwind_analysis.detail.notes import Outcome
+from unwind_analysis.detail.notes import Outcome, Step
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
@@ -67,6 +67,7 @@ class Cycle(ABC):
         self.exchange = exchange
         self.vm = exchange.vm
         self.statuses = Statuses(exchange)
+        self._throwing: set[Step] = set()
         exchange.on_error = self._on_error
 
     @abstractmethod
@@ -98,6 +99,7 @@ class Cycle(ABC):
                 return
         declare_request_type(exchange, exchange.handler)
         self._answer(handler)
+        self._spare_probe()
 
     def run(self, middleware: Value) -> None:
         exchange, step = self.exchange, self.exchange.current
@@ -140,11 +142,22 @@ class Cycle(ABC):
             else:
                 self.run(handler)
 
+    def _spare_probe(self) -> None:
+        """A handler that uses the user of an earlier step, and cannot fail, need not be tried without one."""
+        notes = self.exchange.notes
+        *earlier, last = notes.steps or [self.exchange.current]
+        can_fail = last in self._throwing or any(
+            o.step is last and o.status[0] != "2" for o in notes.outcomes
+        )
+        if last.is_handler and not can_fail and any(one.schemes for one in earlier):
+            last.reads_identity = False
+
     def _on_error(self, thrown: Value, at: ir.Site | None) -> None:
         exchange, step = self.exchange, self.exchange.current
         preset = self.statuses.take_failure()
         if not isinstance(thrown, Unknown):
             exchange.note_refusal()
+            self._throwing.add(step)
         if isinstance(thrown, Reply):
             exchange.respond_to_error(thrown, at)
         elif exchange.is_anonymous or not exchange.is_probe:
