@@ -60,6 +60,9 @@ ASIDE_STEPS = 200
 LEAST_CALL_STEPS = 50
 # How many of an endpoint's inputs are tried, one at a time, to see whether it can do without them.
 MAX_PROBES = 24
+# In a project with this many routes, this many that inherit one handler share an evaluation of it.
+LEAST_ROUTES_FOR_FAMILIES = 1_000
+LEAST_FAMILY_ROUTES = 8
 MAX_RETURNS = 64
 MAX_SHAPE_DEPTH = 8
 MAX_SCHEMA_DEPTH = 40

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from http import HTTPStatus
@@ -110,6 +110,21 @@ class Exchange:
     def linked(self) -> LinkedRoute:
         self.uses += 1
         return self._linked
+
+    @property
+    def probe(self) -> Hashable:
+        """What tells the evaluations of one route apart."""
+        return self.is_anonymous, self._skips_handler, self.absent
+
+    def again(self) -> Exchange:
+        """Return a new evaluation of the same request."""
+        return Exchange(
+            self.session,
+            self._linked,
+            is_anonymous=self.is_anonymous,
+            skips_handler=self._skips_handler,
+            absent=self.absent,
+        )
 
     @cached_property
     def handler(self) -> Value:
@@ -367,7 +382,8 @@ class Exchange:
         evidence = Evidence("framework", extractor, self.here)
         count = None if requests is None else int(requests)
         self.notes.rate_limits.append(RateLimit(self.current.name, count, seconds, evidence))
-        self.respond(Reply(refusal))
+        # Whatever its status, it says nothing of who may call.
+        self.promise(Reply(refusal))
 
     # What it answers.
 

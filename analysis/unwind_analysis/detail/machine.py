@@ -96,6 +96,8 @@ class DetailMachine(Machine):
         """Evaluate a request, and take back what it wrote."""
         with self.detached((exchange.condition,)):
             self.exchange, self.depth = exchange, 0
+            # A model may try another request while one is under way.
+            outer, self.undo, self.annotated = (self.undo, self.annotated), {}, {}
             try:
                 yield
             finally:
@@ -104,7 +106,7 @@ class DetailMachine(Machine):
                         store.slots.pop(key, None)
                     else:
                         store.slots[key] = before
-                self.undo, self.annotated = {}, {}
+                self.undo, self.annotated = outer
 
     @contextmanager
     def detached(self, conditions: Conditions = ()) -> Iterator[None]:

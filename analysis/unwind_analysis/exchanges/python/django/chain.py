@@ -117,7 +117,8 @@ class Chain:
             self.vm.budget.step()
             return action()
 
-        with exchange.step(exchange.linked.route.handler, is_handler=True):
+        with exchange.step(exchange.linked.route.handler, is_handler=True) as step:
+            step.at = step.at or self.site
             depth, self.vm.depth = self.vm.depth, 0
             result = self.send(exchange.run(run))
             self.vm.depth = depth

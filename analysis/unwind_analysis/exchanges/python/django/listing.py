@@ -30,8 +30,9 @@ from unwind_analysis.orms.python.django.declarations import Base, attribute, las
 from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
-from unwind_analysis.shapes.schemas import Schema
+from unwind_analysis.shapes.schemas import Property, Schema
 from unwind_analysis.validators.python.django.filters import Filters
+from unwind_analysis.validators.python.django.serializers import Representation
 
 if TYPE_CHECKING:
     from unwind_analysis.exchanges.python.django.rest_views import RestView
@@ -112,14 +113,16 @@ class Paginator(Base):
         return Shaped(schemas.INTEGER)
 
     def _respond(self, vm: Machine, given: Arguments) -> Value:
-        counted = {} if self._kind == "CursorPagination" else {"count": Shaped(schemas.INTEGER)}
-        envelope = {
-            **counted,
-            "next": Shaped(_LINK),
-            "previous": Shaped(_LINK),
-            "results": given.at(0, "data"),
-        }
-        return answer(self._vm, 200, Obj(is_map=True, slots=dict(envelope.items())))
+        at = self._vm.exchange.here if self._vm.exchange else None
+        evidence, results = (
+            Evidence("framework", "rest-framework", at),
+            self._vm.session.shape(given.at(0, "data"), at),
+        )
+        source = schemas.evidence_of(results) or evidence
+        counted = {} if self._kind == "CursorPagination" else {"count": schemas.INTEGER}
+        parts = {**counted, "next": _LINK, "previous": _LINK, "results": schemas.marked(results, source)}
+        envelope = schemas.object_of((Property(name, one, True) for name, one in parts.items()), evidence)
+        return answer(self._vm, 200, Representation(schemas.marked(envelope, source)))
 
 
 def paginator_of(view: RestView) -> Value:

@@ -63,7 +63,7 @@ def try_out(
     """Evaluate something for a request to any route. The caller must be within `Session.memo`."""
     trial = Exchange(exchange.session, exchange.linked, is_anonymous=is_anonymous)
     with trial.vm.request(trial):
-        action(Chain(trial), Request(trial, is_generic=True))
+        action(Chain(trial), Request(trial, has_path=False, has_method=False))
     return trial.notes
 
 

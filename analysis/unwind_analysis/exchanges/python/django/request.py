@@ -13,46 +13,48 @@ from unwind_analysis.orms.python.django.rows import Row
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import FORM, MULTIPART, Scheme
+from unwind_analysis.shapes.merging import Claim
 
 _TEXT_METHODS = ("build_absolute_uri", "get_full_path", "get_host")
 _NAMES_USER = re.compile(r"user|login|logged|^_?auth|^uid$|account|admin", re.IGNORECASE)
 
 
 class Request(Part):
-    """One that `is_generic` stands for a request to any route."""
+    """Without a path or a method, it stands for a request with any."""
 
-    def __init__(self, exchange: Exchange, *, is_generic: bool = False) -> None:
+    def __init__(self, exchange: Exchange, *, has_path: bool = True, has_method: bool = True) -> None:
         super().__init__(exchange)
-        self._is_generic = is_generic
+        self._has_path = has_path
+        self._has_method = has_method
 
     @property
     def method(self) -> str | None:
         method = self.exchange.linked.method
-        return None if self._is_generic or method == ANY else method
+        return method if self._has_method and method != ANY else None
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         exchange = self.exchange
         match name:
             case "GET" | "query_params":
-                return exchange.input("query", is_strict=True)
+                return _Dictionary(exchange, exchange.input("query").claim)
             case "POST" | "FILES" if self.method in ("GET", "HEAD"):
                 return Obj(is_map=True)
             case "POST":
-                return exchange.input("body", FORM, is_strict=True)
+                return _Dictionary(exchange, exchange.input("body", FORM).claim)
             case "FILES":
-                return _Files(exchange, exchange.input("body", MULTIPART).claim, is_strict=True)
+                return _Files(exchange, exchange.input("body", MULTIPART).claim)
             case "body" | "data":
-                return _Body(exchange, exchange.input("body").claim, is_strict=True)
+                return _Dictionary(exchange, exchange.input("body").claim)
             case "headers":
-                return exchange.input("header", is_strict=True)
+                return _Dictionary(exchange, exchange.input("header").claim)
             case "META" | "environ":
-                return _Environment(exchange, exchange.input("header").claim, is_strict=True)
+                return _Environment(exchange, exchange.input("header").claim)
             case "COOKIES":
-                return exchange.input("cookie", is_strict=True)
+                return _Dictionary(exchange, exchange.input("cookie").claim)
             case "method":
                 return Const(self.method) if self.method else Shaped(schemas.STRING)
             case "path" | "path_info":
-                return Shaped(schemas.STRING) if self._is_generic else Const(exchange.linked.template)
+                return Const(exchange.linked.template) if self._has_path else Shaped(schemas.STRING)
             case "user":
                 return user_of(exchange)
             case "auser":
@@ -117,15 +119,23 @@ class _Session(Part):
         return self.exchange.credential(session_scheme(self.exchange)) if is_credential else unknown()
 
 
-class _Body(Input):
+class _Dictionary(Input):
+    """A whole part of the request. Its members are methods, and never fields."""
+
+    def __init__(self, exchange: Exchange, claim: Claim) -> None:
+        super().__init__(exchange, claim, is_strict=True)
+
+    def member(self, vm: Machine, name: str) -> Value | None:
+        return Builtin(lambda _, given: self.method(vm, name, given))
+
     def method(self, vm: Machine, name: str, given: Arguments) -> Value:
         return self if name == "decode" else super().method(vm, name, given)
 
 
-class _Files(Input):
+class _Files(_Dictionary):
     def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
         found = super().read(name, is_required=is_required, key=key)
-        if not isinstance(found, Input) or key is None:
+        if not isinstance(found, Input):
             return found
         found.converted(schemas.BINARY)
         # Its members are those of an upload, and no fields of the body.
@@ -139,12 +149,10 @@ class _Files(Input):
         return found if isinstance(found, Missing) else unknown()
 
 
-class _Environment(Input):
+class _Environment(_Dictionary):
     """`HTTP_X_TRACE` is the header `X-Trace`. The other keys are the server's."""
 
     def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
-        if key is None:
-            return super().read(name)
         if not name.startswith("HTTP_"):
             return unknown()
         return super().read(name[5:].replace("_", "-").title(), is_required=is_required, key=key)

@@ -13,19 +13,29 @@ from unwind_analysis.evaluate.values import (
     Const,
     Library,
     Obj,
+    Seq,
     Value,
     innermost_function,
     text_of,
 )
 from unwind_analysis.exchanges.python.django.chain import Chain, Decorator, Rest, Sent, decorators_around
+from unwind_analysis.exchanges.python.django.families import serve_as_family
 from unwind_analysis.exchanges.python.django.generic import GenericView
 from unwind_analysis.exchanges.python.django.middleware import Viewed, offered_by, through_middleware
 from unwind_analysis.exchanges.python.django.request import Request
 from unwind_analysis.exchanges.python.django.responses import NOT_FOUND, answer
 from unwind_analysis.exchanges.python.django.rest_views import TOKEN_VIEWS, RestView
+from unwind_analysis.exchanges.python.django.views import View
 from unwind_analysis.frameworks.django.decorators import API_METHODS, PERMISSIONS, layers, mark
 from unwind_analysis.frameworks.django.paths import CONVERTERS
-from unwind_analysis.frameworks.django.views import HANDLER, KEYWORDS, ON_DISPATCH, VIEW, ClassView
+from unwind_analysis.frameworks.django.views import (
+    HANDLER,
+    KEYWORDS,
+    ON_DISPATCH,
+    ON_HANDLER,
+    VIEW,
+    ClassView,
+)
 from unwind_analysis.guards.python.django.policies import POLICIES
 from unwind_analysis.orms.python.django.declarations import attribute, last_name, library_paths
 from unwind_analysis.routing import templates
@@ -139,21 +149,28 @@ class Serving:
         return self._serve_function(function, given) if view.admits(given) else Sent()
 
     def _serve_class(self, cls: Value, given: Arguments, *, is_rest: bool) -> Value:
-        method, class_view = self._request.method, self._class_view
-        handler = text_of(self._exchange.option(HANDLER)) or (method or "dispatch").lower()
-        view = (RestView if is_rest else GenericView)(self._chain, cls, self._request, handler)
-        slots = view.this.slots
-        if class_view:
-            slots.update((name, self._carry(one)) for name, one in class_view.options.items())
+        exchange, class_view = self._exchange, self._class_view
+        handler = text_of(exchange.option(HANDLER)) or (self._request.method or "dispatch").lower()
+        options = {name: self._carry(one) for name, one in class_view.options.items()} if class_view else {}
+        is_detail = "{" in exchange.linked.route.piece.template
+        is_plain = not options and not any(
+            self._vm.items(exchange.option(one) or Seq([])) for one in (ON_DISPATCH, ON_HANDLER)
+        )
         if class_view and class_view.actions:
-            slots.setdefault("detail", Const("{" in self._exchange.linked.route.piece.template))
-            slots.update(
-                self._options_of_action(attribute(self._vm, cls, handler)).items(), action=Const(handler)
-            )
-        if own := view.overrides("__init__"):
-            self._exchange.run(lambda: self._vm.call_with(self._vm.bind(own, view.this), Arguments()))
-            view.this.native = view
-        return view.serve(given)
+            options = {"detail": Const(is_detail), **options, "action": Const(handler)}
+            options |= self._options_of_action(attribute(self._vm, cls, handler))
+
+        def make(chain: Chain, cls: Value, request: Request) -> View:
+            view = (RestView if is_rest else GenericView)(chain, cls, request, handler)
+            view.this.slots.update(options.items())
+            if own := view.overrides("__init__"):
+                chain.exchange.run(lambda: self._vm.call(self._vm.bind(own, view.this)))
+                view.this.native = view
+            return view
+
+        view = make(self._chain, cls, self._request)
+        is_served = is_plain and serve_as_family(view, make, given, (handler, is_detail and is_rest))
+        return Sent() if is_served else view.serve(given)
 
     @staticmethod
     def _options_of_action(method: Value | None) -> dict[str, Value]:

@@ -7,7 +7,7 @@ from unwind_analysis.detail.chains import entries_of, texts_of
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Arguments, Class, Native, Obj, Value, is_none, text_of
+from unwind_analysis.evaluate.values import Arguments, Class, Native, Obj, Symbol, Value, is_none, text_of
 from unwind_analysis.orms.python.django import DjangoModels
 from unwind_analysis.orms.python.django.declarations import (
     Base,
@@ -71,11 +71,17 @@ class Filters(Model):
         self.apply(cls, arguments.get(0, "data"))
         return _FilterSet("django_filters.FilterSet", arguments)
 
-    def apply(self, cls: Value, data: Value | None) -> None:
+    def apply(self, cls: Value | None, data: Value | None) -> bool:
+        """Say whether the class is a filter set."""
         exchange = self.vm.exchange
-        if isinstance(cls, Class) and self._is_filter_set(cls) and exchange and not exchange.is_probe:
+        if isinstance(cls, Symbol) and data:
+            self.vm.call(cls, data)
+        if not isinstance(cls, Class) or not self._is_filter_set(cls):
+            return False
+        if exchange and not exchange.is_probe:
             schema: Schema = self.session.memo((_NAME, cls.node.at), lambda: self._describe(cls), {})
             validate(self.session, data, schema, _NAME)
+        return True
 
     def apply_fields(self, model: Value | None, listed: Value, data: Value, at: ir.Site | None) -> None:
         """Apply the filter set that a view makes from a model and some of its fields."""

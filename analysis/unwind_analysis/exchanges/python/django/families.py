@@ -1,0 +1,267 @@
+"""In a very large project, views that inherit one handler share one evaluation of it.
+
+It runs with a stand-in for each attribute and hook that a subclass may set. What it did with the stand-ins
+is then done with each view's own form, serializer, filter set and hooks.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from unwind_analysis import ir
+from unwind_analysis.detail.chains import flag_of
+from unwind_analysis.detail.exchange import Exchange
+from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.notes import Notes, Step
+from unwind_analysis.detail.symbols import Shaped, unknown
+from unwind_analysis.evaluate import classes
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import Arguments, Builtin, Class, Closure, Const, Obj, Symbol, Value
+from unwind_analysis.exchanges.python.django.chain import Chain
+from unwind_analysis.exchanges.python.django.request import Request
+from unwind_analysis.exchanges.python.django.views import View
+from unwind_analysis.guards.python.django.policies import POLICIES
+from unwind_analysis.limits import LEAST_FAMILY_ROUTES, LEAST_ROUTES_FOR_FAMILIES
+from unwind_analysis.orms.python.django.declarations import attribute, bindings_in
+from unwind_analysis.orms.python.django.rows import touched
+from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes.contract import Location
+from unwind_analysis.shapes.evidence import Evidence
+from unwind_analysis.shapes.merging import Claim
+from unwind_analysis.shapes.schemas import Definition, Schema
+from unwind_analysis.validators.python.django.fieldsets import validate
+from unwind_analysis.validators.python.django.filters import Filters
+from unwind_analysis.validators.python.django.forms import Form
+from unwind_analysis.validators.python.django.serializer_fields import NAME
+from unwind_analysis.validators.python.django.serializers import INVALID, Serializer
+
+MakeView = Callable[[Chain, Value, Request], View]
+
+_VARYING = ("queryset", "model", "serializer_class", "form_class", "filterset_class")
+# The library itself reads these, so a view that sets one is evaluated on its own.
+_OPTIONS = frozenset(
+    {*POLICIES, "pagination_class", "filter_backends", "filterset_fields", "search_fields", "throttle_scope"}
+    | {"permission_required", "required_scopes", "test_func", "fields", "prefix", "paginate_by", "__init__"}
+    | {"perform_create", "perform_update", "perform_destroy"}
+)
+
+
+class _Validation(NamedTuple):
+    """The class in the attribute `name` is given a part of the request."""
+
+    name: str
+    location: Location
+    path: tuple[str, ...]
+    media_type: str | None
+    is_many: bool
+    is_partial: bool
+
+
+@dataclass(slots=True)
+class _Pattern:
+    """`calls` are the hooks that ran, each with which of its arguments were the request."""
+
+    notes: Notes = field(default_factory=Notes)
+    validations: list[_Validation] = field(default_factory=list)
+    outputs: dict[Definition, str] = field(default_factory=dict)
+    calls: dict[str, tuple[bool, ...]] = field(default_factory=dict)
+    is_usable: bool = True
+
+
+class _StandIn(Symbol):
+    def __init__(self, exchange: Exchange, pattern: _Pattern, name: str, *, is_hook: bool) -> None:
+        super().__init__("each view has its own")
+        self._exchange = exchange
+        self._pattern = pattern
+        self._name = name
+        self._is_hook = is_hook
+
+    def call(self, vm: Machine, arguments: Arguments) -> Value:
+        pattern, name = self._pattern, self._name
+        self._exchange.uses += 1
+        if self._is_hook:
+            # What a hook gives a guard decides who may call.
+            pattern.is_usable &= self._exchange.is_in_handler
+            pattern.calls[name] = tuple(isinstance(one, Request) for one in arguments.positional)
+            return unknown()
+        is_many, is_partial = (bool(flag_of(arguments.named.get(one))) for one in ("many", "partial"))
+        for data in (arguments.named.get("data"), *arguments.positional[:2]):
+            if isinstance(data, Input):
+                claim = data.claim
+                own = _Validation(name, claim.location, claim.path, claim.media_type, is_many, is_partial)
+                pattern.validations += [own] * (own not in pattern.validations)
+                break
+        output = Definition(name, ir.Site("", (), 0))
+        pattern.outputs[output] = name
+        sent = schemas.array_of({"$ref": output}) if is_many else {"$ref": output}
+        return Obj(is_open=True, slots={"data": Shaped(sent), "is_valid": Builtin(self._check)})
+
+    def _check(self, vm: Machine, given: Arguments) -> Value:
+        if flag_of(given.named.get("raise_exception")):
+            self._exchange.vm.note_thrown(INVALID)
+        return unknown()
+
+
+def serve_as_family(view: View, make: MakeView, given: Arguments, manner: Hashable) -> bool:
+    """Say whether the request has been served. `manner` is what else tells views of one class apart."""
+    exchange, cls = view.exchange, view.cls
+    if not isinstance(cls, Class) or not _is_common(exchange, cls):
+        return False
+    bases = [one for one in classes.ancestry(view.vm, cls)[1:] if isinstance(one, Class)]
+    inherited = {name: one for base in reversed(bases) for name, one in _declared_by(view.vm, base).items()}
+    own = _declared_by(view.vm, cls)
+    if any(name in _OPTIONS or (hasattr(view, f"on_{name}") and name != "get_queryset") for name in own):
+        return False
+    hooks = tuple(n for n in sorted(own) if _is_method(inherited.get(n)) or n == "get_queryset")
+    switches = tuple(
+        (n, one.value) for n, one in own.items() if isinstance(one, ir.Literal) and _is_switch(one)
+    )
+    line = tuple(
+        one.node.at if isinstance(one, Class) else view.paths for one in classes.ancestry(view.vm, cls)[1:]
+    )
+    linked = exchange.linked
+    key = (
+        line,
+        hooks,
+        switches,
+        manner,
+        linked.method,
+        tuple(given.named),
+        linked.trail.routers[0],
+        exchange.probe,
+    )
+
+    def evaluate() -> _Pattern:
+        pattern, trial = _Pattern(), exchange.again()
+        varying = (
+            n for n, one in inherited.items() if not (_is_method(one) or _is_switch(one) or n in _OPTIONS)
+        )
+        slots: dict[Hashable, Value] = {
+            name: _StandIn(trial, pattern, name, is_hook=name in hooks)
+            for name in (*_VARYING, *varying, *hooks)
+        }
+        slots.update((name, Const(value)) for name, value in switches)
+        common = Class(bases[0].node, bases[0].scope, classes.bases(view.vm, cls), is_ready=True, slots=slots)
+        common.line = (common, *classes.ancestry(view.vm, cls)[1:])
+        with view.vm.request(trial):
+            chain, request = Chain(trial), Request(trial, has_path=False)
+            chain.site = common.node.at
+            passed = Arguments([request], {name: unknown() for name in given.named})
+            trial.run(lambda: make(chain, common, request).serve(passed))
+        pattern.notes = trial.notes
+        return pattern
+
+    pattern = exchange.session.memo(("django family", key), evaluate, _Pattern(is_usable=False))
+    if pattern.is_usable:
+        _Replay(view, pattern).run(given)
+    return pattern.is_usable
+
+
+class _Replay:
+    def __init__(self, view: View, pattern: _Pattern) -> None:
+        self._view = view
+        self._exchange = view.exchange
+        self._pattern = pattern
+
+    def run(self, given: Arguments) -> None:
+        exchange, view, seen = self._exchange, self._view, self._pattern.notes
+        notes, claims = exchange.notes, {one: replace(one) for one in seen.claims}
+        steps = {one: _copy_of(one, claims) for one in seen.steps}
+        notes.steps += steps.values()
+        notes.claims += claims.values()
+        notes.offered += seen.offered
+        notes.rate_limits += seen.rate_limits
+        notes.partial |= seen.partial
+        notes.touched |= seen.touched
+        for one in seen.outcomes:
+            schema = self._filled(one.schema)
+            evidence = one.evidence if schema == one.schema else schemas.evidence_of(schema) or one.evidence
+            step = steps.get(one.step, one.step) if one.step else None
+            notes.outcomes.append(one._replace(schema=schema, evidence=evidence, step=step))
+        handler = next((one for one in steps.values() if one.is_handler), None)
+        if handler and not exchange.is_probe:
+            touched(view.vm, view.orm.tables, view.model())
+            outer, exchange.current = exchange.current, handler
+            for validation in self._pattern.validations:
+                self._validate(validation)
+            view.this.slots.update(
+                request=view.request, kwargs=Obj(is_map=True, slots=dict(given.named.items()))
+            )
+            for name, are_requests in self._pattern.calls.items():
+                passed = Arguments([view.request if one else unknown() for one in are_requests], is_open=True)
+                exchange.run(partial(view.ask, name, passed))
+            exchange.current = outer
+
+    def _instance(self, name: str) -> Value:
+        vm = self._view.vm
+        cls = attribute(vm, self._view.cls, name)
+        return (
+            self._exchange.session.once(("plain", cls), lambda: vm.call(cls))
+            if isinstance(cls, Class)
+            else unknown()
+        )
+
+    def _validate(self, validation: _Validation) -> None:
+        exchange, (name, location, path, media_type, is_many, is_partial) = self._exchange, validation
+        at = self._view.at
+        data = Input(exchange, Claim(location, path, {}, Evidence("usage", "django", at), None, media_type))
+        if exchange.session.model(Filters).apply(attribute(self._view.vm, self._view.cls, name), data):
+            return
+        # A form that the query is given only shows its values.
+        instance = self._instance(name) if location == "body" else None
+        if isinstance(instance, Obj) and isinstance(instance.native, Serializer):
+            one = instance.native.schema(instance, "input", is_partial=is_partial)
+            validate(exchange.session, data, schemas.array_of(one) if is_many else one, NAME)
+        elif isinstance(instance, Obj) and isinstance(instance.native, Form):
+            validate(exchange.session, data, instance.native.schema(instance), "django-forms")
+
+    def _filled(self, schema: Any) -> Any:
+        if isinstance(schema, list):
+            return list(map(self._filled, schema))
+        if not isinstance(schema, dict):
+            return schema
+        if "$ref" not in schema or (name := self._pattern.outputs.get(schema["$ref"])) is None:
+            return {key: self._filled(one) for key, one in schema.items()}
+        instance = self._instance(name)
+        native = instance.native if isinstance(instance, Obj) else None
+        own: Schema = native.schema(instance, "output") if isinstance(native, Serializer) else {}
+        return {**{key: one for key, one in schema.items() if key != "$ref"}, **own}
+
+
+def _copy_of(step: Step, claims: dict[Claim, Claim]) -> Step:
+    reads = [claims[one] for one in step.reads if one in claims]
+    return replace(
+        step, schemes=list(step.schemes), scopes=list(step.scopes), roles=list(step.roles), reads=reads
+    )
+
+
+def _is_common(exchange: Exchange, cls: Class) -> bool:
+    routes, handler = exchange.session.boot.linked.routes, exchange.linked.route.handler
+    if len(routes) < LEAST_ROUTES_FOR_FAMILIES or not isinstance(handler.value, Closure):
+        return False
+    counts: Counter[ir.Site | None] = exchange.session.memo(
+        "django handlers", lambda: Counter(one.route.handler.definition for one in routes), Counter()
+    )
+    owner = handler.value.owner
+    return (
+        counts[handler.definition] >= LEAST_FAMILY_ROUTES
+        and owner is not None
+        and owner.node.at != cls.node.at
+    )
+
+
+def _declared_by(vm: Machine, cls: Class) -> dict[str, ir.Node]:
+    body = vm.enter(cls.node.at.path, cls.node.body) or ir.Body(())
+    return {name: one.value for name, one in bindings_in(body.statements)}
+
+
+def _is_switch(node: ir.Node) -> bool:
+    return isinstance(node, ir.Literal) and isinstance(node.value, int)
+
+
+def _is_method(node: ir.Node | None) -> bool:
+    return isinstance(node, ir.Function | ir.Decorate)
