@@ -36,7 +36,7 @@ class Binder:
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
         self._vm = exchange.vm
-        self._bindings: list[Binding] = []
+        self.bindings: list[Binding] = []
 
     def bind(self, target: Value, location: Location, codec: Codec, media_type: str | None = None) -> None:
         self._with_type(target, partial(self._bind, location, codec, media_type))
@@ -70,7 +70,7 @@ class Binder:
         """A struct is often copied between being bound and being checked, so it is known by its type."""
 
         def apply(_: Value, kind: Value) -> None:
-            for binding in self._bindings:
+            for binding in self.bindings:
                 if kinds.identity(binding.kind) == kinds.identity(kind):
                     action(binding)
 
@@ -101,8 +101,8 @@ class Binder:
                     vm.write(target, field.name, instance(exchange.session, field.type(vm), field.name))
         evidence = Evidence("type", "go", exchange.here)
         claim = Claim(location, (), {}, evidence, location == "body" or None, media_type)
-        self._bindings.append(Binding(kind, codec, claim, defaults))
-        self._declare(self._bindings[-1])
+        self.bindings.append(Binding(kind, codec, claim, defaults))
+        self._declare(self.bindings[-1])
 
     def _declare(self, binding: Binding) -> None:
         exchange, claim = self._exchange, binding.claim

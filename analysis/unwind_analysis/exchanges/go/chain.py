@@ -11,7 +11,7 @@ from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.detail import credentials
-from unwind_analysis.detail.symbols import unknown
+from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
@@ -21,17 +21,20 @@ from unwind_analysis.evaluate.values import (
     Bound,
     Closure,
     Const,
+    Library,
     Obj,
+    Seq,
     Store,
     Value,
     innermost_function,
     is_none,
 )
 from unwind_analysis.exchanges.go.messages import Modelled, Request, Writer
+from unwind_analysis.exchanges.go.replay import Replays
 from unwind_analysis.exchanges.go.visit import ABORTED, FALSE, PASSED, RETURNED, Visit
 from unwind_analysis.frameworks.go.handlers import Applying
 from unwind_analysis.languages.go.names import NAMED
-from unwind_analysis.routing.recorder import alternatives
+from unwind_analysis.routing.recorder import alternatives, flattened
 from unwind_analysis.routing.records import Callee
 from unwind_analysis.typings.go import kinds
 
@@ -57,7 +60,7 @@ class Next(Modelled):
             self.result = self.result or self._rest(arguments.positional)
         elif len(arguments.positional) == 1 and isinstance(own := arguments.at(0), Obj):
             # The project has put a context of its own around the framework's.
-            self._chain.context = own
+            self._chain.context, self.visit.is_particular = own, True
         vm.write(self.visit, PASSED, RETURNED if self._rest else TRUE)
         return self.result or NONE
 
@@ -74,8 +77,8 @@ class Chain:
         # Whether a function is being given `Next`, to make a handler around it.
         self.is_wrapping = False
 
-    def serve(self) -> None:
-        self._run(0, None)
+    def serve(self, replays: Replays) -> None:
+        self._run(replays, 0, None)
         self.visit.finish()
 
     def conclude(self, result: Value) -> Value:
@@ -103,18 +106,29 @@ class Chain:
             self.exchange.passes()
         return NONE
 
-    def _run(self, start: int, given: list[Value] | None) -> Value:
+    def _run(self, replays: Replays, start: int, given: list[Value] | None) -> Value:
         """`given` are the arguments of an adapter's call, and the result is that of its callee."""
         exchange = self.exchange
         for position, callee in list(enumerate(exchange.linked.middleware))[start:]:
             applied = callee.value if isinstance(callee.value, Applying) else None
             is_nested = given is not None or (applied is not None and self._is_adapter(applied))
-            rest = Next(self, partial(self._run, position + 1) if is_nested else None)
+            rest = Next(self, partial(self._run, replays, position + 1) if is_nested else None)
             if applied:
                 callee = callee._replace(definition=_function(applied.wrapper).node.at)
             self.visit.begin_step()
+            result: Value = NONE
             with exchange.step(callee) as step:
-                result = self._step(partial(self._link, callee, rest, given), is_last=given is None)
+                run = partial(self._step, partial(self._link, callee, rest, given), is_last=given is None)
+                if is_nested:
+                    self._note_refusal(result := run())
+                else:
+                    replays.run(self.visit, callee, run)
+                    # One that neither answers nor passes the request on does so in a way that was not seen.
+                    step.is_opaque |= not (
+                        step.has_passed
+                        or exchange.is_probe
+                        or any(o.step is step for o in exchange.notes.outcomes)
+                    )
             if rest.result or self.visit.handler_step or exchange.is_stopped_by(step):
                 return result
             self.visit.is_lent |= is_nested
@@ -129,10 +143,20 @@ class Chain:
             self.exchange.run(partial(self.conclude, result))
         return result
 
+    def _note_refusal(self, result: Value) -> None:
+        """A guard behind an adapter returns its status, and the adapter's answer counts as the handler's."""
+        if self.exchange.is_anonymous and self.exchange.current.schemes and isinstance(result, Seq):
+            statuses = {one.value for _, one in flattened(result) if isinstance(one, Const)}
+            if statuses & {401, 403}:
+                self.exchange.respond(Reply(401))
+
     def _each(self, value: Value, action: Callable[[Value], Value]) -> Value:
         return self.vm.each(value, lambda one: NONE if isinstance(one, Const) else action(one))
 
     def _link(self, callee: Callee, rest: Next, given: list[Value] | None) -> Value:
+        if isinstance(callee.value, Library) and callee.value.origin is None:
+            # It would be carried over as the handler that it wraps.
+            return self.invoke(Library(callee.value.path))
         if not isinstance(callee.value, Applying):
             return self._each(self.exchange.value_of(callee), partial(self._use, rest))
         wrapper = self.exchange.session.carry(callee.value.wrapper)

@@ -6,7 +6,7 @@ import re
 from functools import partial
 from typing import TYPE_CHECKING
 
-from unwind_analysis.detail.chains import receiver_of
+from unwind_analysis.detail.chains import chain_of, receiver_of
 from unwind_analysis.detail.exchange import Exchange, statuses_of
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Reply, unknown
@@ -30,7 +30,8 @@ from unwind_analysis.exchanges.go.binding import AS_JSON
 from unwind_analysis.exchanges.go.chain import Chain
 from unwind_analysis.exchanges.go.messages import Modelled
 from unwind_analysis.exchanges.go.net_http import NetHttp
-from unwind_analysis.exchanges.go.visit import FALSE, OK, PASSED, WRITTEN, Method, Visit, results
+from unwind_analysis.exchanges.go.refusals import WRITTEN
+from unwind_analysis.exchanges.go.visit import FALSE, OK, PASSED, Method, Visit, results
 from unwind_analysis.frameworks.echo import ERROR_HANDLER
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
@@ -91,6 +92,10 @@ class Echo(Model):
         visit, name = self.session.model(NetHttp).visit, receiver_of(callee)[1]
         if visit is None:
             return None
+        chain = self.session.model(NetHttp).chain
+        if isinstance(chain, _EchoChain) and "DefaultHTTPErrorHandler" in chain_of(callee).names:
+            failures = [one for one in arguments.positional if not isinstance(one, _Context | Const)]
+            return self.vm.each(failures[0], chain.answer_by_default) if failures else None
         if name in _FLUENT_BINDERS:
             return _Fluent(visit, _FLUENT_BINDERS[name])
         if name in _PART_BINDERS:
@@ -194,7 +199,7 @@ class _Context(Modelled):
             case "MultipartForm":
                 return lambda _: results(request.multipart_form(), errors.perhaps(errors.Fault()))
             case "Path":
-                return lambda _: unknown() if "{" in self.exchange.linked.template else request.path()
+                return lambda _: request.pattern()
             case "Bind":
                 return self._bind
             case "Validate":

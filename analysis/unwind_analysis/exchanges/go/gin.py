@@ -14,6 +14,7 @@ from unwind_analysis.evaluate.values import NONE, TRUE, Arguments, Builtin, Cons
 from unwind_analysis.exchanges.go.chain import Chain
 from unwind_analysis.exchanges.go.messages import Body, Modelled
 from unwind_analysis.exchanges.go.net_http import NetHttp
+from unwind_analysis.exchanges.go.refusals import WRITTEN
 from unwind_analysis.exchanges.go.visit import (
     ABORTED,
     FALSE,
@@ -21,7 +22,6 @@ from unwind_analysis.exchanges.go.visit import (
     PASSED,
     RETURNED,
     TEXTS,
-    WRITTEN,
     Method,
     Visit,
     is_there,
@@ -36,6 +36,7 @@ from unwind_analysis.typings.go import errors
 from unwind_analysis.typings.go.codecs import Codec
 from unwind_analysis.typings.go.values import Carrying
 
+_REPORTS = "<reports>"
 _MAP = schemas.map_of(schemas.STRING)
 _READERS: dict[str, tuple[Location, Schema]] = {
     "Param": ("path", schemas.STRING),
@@ -78,13 +79,12 @@ class Gin(Model):
 
 
 class _GinChain(Chain):
-    """`errors` are those that `c.Error` was given, and `reporters` the middleware that looks at them."""
+    """`errors` are those that `c.Error` was given. Middleware that looks at them is run again to answer."""
 
     def __init__(self, visit: Visit) -> None:
         super().__init__(visit)
         self.context = _Context(self)
         self.errors: list[Value] = []
-        self.reporters: set[object] = set()
         self.is_reporting = False
 
     def conclude(self, result: Value) -> Value:
@@ -97,7 +97,7 @@ class _GinChain(Chain):
         return super().conclude(result)
 
     def _report(self, callee: Callee) -> None:
-        if callee.definition in self.reporters:
+        if (_REPORTS, callee.definition) in self.visit.slots:
             self.vm.write(self.visit, PASSED, FALSE)
             self.vm.call(self.exchange.value_of(callee), self.context)
 
@@ -118,7 +118,7 @@ class _Context(Modelled, Carrying):
             case "Params":
                 return self.visit.values("path")
             case "Errors":
-                chain.reporters.add(self.exchange.current.at)
+                self.visit.slots[_REPORTS, self.exchange.current.at] = TRUE
                 return _Errors(chain.errors) if chain.is_reporting else self.visit.vm.new_list([])
         return None
 
@@ -187,9 +187,7 @@ class _Context(Modelled, Carrying):
             case "Copy":
                 return lambda _: self
             case "FullPath":
-                return lambda _: (
-                    unknown() if "{" in self.exchange.linked.template else self._chain.request.path()
-                )
+                return lambda _: self._chain.request.pattern()
         return context.get if name in _GETTERS else None
 
     def _read_or_else(self, read: Method, given: Arguments) -> Value:
@@ -234,7 +232,8 @@ class _Context(Modelled, Carrying):
         return NONE
 
     def _error(self, given: Arguments) -> Value:
-        if self._chain.reporters:
+        if any(isinstance(slot, tuple) and slot[0] == _REPORTS for slot in self.visit.slots):
+            self.visit.is_particular = True
             self._chain.errors.append(errors.failed(given.at(0)))
             self.visit.vm.write(self.visit, WRITTEN, TRUE)
         return unknown()

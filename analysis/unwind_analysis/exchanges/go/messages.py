@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from unwind_analysis.detail.exchange import Part
+from collections.abc import Callable
+
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.symbols import Missing, unknown
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import NONE, Arguments, Builtin, Const, Obj, Value, text_of
+from unwind_analysis.evaluate.values import NONE, Arguments, Builtin, Closure, Const, Obj, Value, text_of
 from unwind_analysis.exchanges.go.visit import (
     MEDIA_TYPE,
     STATUS,
@@ -22,9 +23,10 @@ from unwind_analysis.shapes.contract import BASIC, MULTIPART, Location
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import Claim
 from unwind_analysis.typings.go import errors
+from unwind_analysis.typings.go.values import Lent
 
 
-class Modelled(Part):
+class Modelled(Lent):
     """What the code assigns to one of its fields, such as a body with a limit, wraps what was there."""
 
     def __init__(self, visit: Visit) -> None:
@@ -40,6 +42,14 @@ class Modelled(Part):
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         method = self.method(name)
         return Builtin(lambda _, given: method(given)) if method else self.field(name)
+
+    def follow(self, function: Closure, given: list[Value], call: Callable[[], Value]) -> Value:
+        body = function.scope.parent is None and self.visit.vm.sources.body(
+            function.node.at.path, function.node.body
+        )
+        if not body or body.full_type:
+            return call()
+        return self.visit.refusals.follow(self.visit, function.node.at, given, call)
 
     def assign(self, vm: Machine, name: str, value: Value) -> None:
         """It changes nothing that is modelled."""
@@ -119,14 +129,20 @@ class Request(Modelled):
         linked = self.exchange.linked
         is_whole = not (linked.trail.gates or linked.route.is_prefix or "{*" in linked.template)
         is_whole &= not linked.template.endswith("/") or self.exchange.framework != "net/http"
-        return Const(linked.template) if is_whole and not self.exchange.is_in_handler else unknown()
+        is_told = is_whole and not self.exchange.is_in_handler
+        return self.visit.withheld_path or (Const(linked.template) if is_told else unknown())
+
+    def pattern(self) -> Value:
+        """The route as the framework spells it, which is the path if it has no parameters."""
+        path = self.path()
+        return unknown() if isinstance(path, Const) and "{" in self.exchange.linked.template else path
 
     @property
     def _form(self) -> Location:
         return "body" if self.visit.has_body else "query"
 
     def _parse_multipart(self, given: Arguments) -> Value:
-        self.visit.form_type = MULTIPART
+        self.visit.form_type, self.visit.is_particular = MULTIPART, True
         return errors.perhaps(errors.Fault())
 
     def _cookie(self, given: Arguments) -> Value:

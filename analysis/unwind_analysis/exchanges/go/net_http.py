@@ -27,6 +27,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.exchanges.go.binding import AS_JSON
 from unwind_analysis.exchanges.go.chain import Chain, Next
 from unwind_analysis.exchanges.go.messages import Body, Request, Writer
+from unwind_analysis.exchanges.go.replay import Replays
 from unwind_analysis.exchanges.go.visit import OK, Values, Visit, results
 from unwind_analysis.shapes.contract import HTML, JSON
 from unwind_analysis.typings.go import errors
@@ -66,6 +67,7 @@ class NetHttp(Model):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.chain: Chain | None = None
+        self._replays = Replays()
         for name in ("net/http.Handler", "net/http.HandlerFunc"):
             self.vm.library[name] = lambda _, given: given.at(0)
         self.vm.library["bytes.Buffer{}"] = lambda *_: _Buffer()
@@ -78,8 +80,11 @@ class NetHttp(Model):
         self.run(Chain(Visit(exchange)))
 
     def run(self, chain: Chain) -> None:
+        if self.chain and chain.exchange.is_probe:
+            # A probe follows the usual request to the same route.
+            chain.visit.refusals = self.chain.visit.refusals
         self.chain = chain
-        chain.serve()
+        chain.serve(self._replays)
 
     def member(self, value: Library | Unknown) -> Value | None:
         if not (isinstance(value, Library) and value.path.startswith("net/http.Status")):

@@ -30,6 +30,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.exchanges.go.binding import Binder
+from unwind_analysis.exchanges.go.refusals import WRITTEN, Refusals
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import FORM, MULTIPART, TEXT, Location
@@ -37,14 +38,14 @@ from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import Claim
 from unwind_analysis.shapes.schemas import Schema
 from unwind_analysis.typings.go import errors, kinds
-from unwind_analysis.typings.go.values import instance
+from unwind_analysis.typings.go.values import Withheld, instance
 
 Method = Callable[[Arguments], Value]
 
 OK, FALSE = Const(200), Const(False)
 TEXTS = schemas.array_of(schemas.STRING)
 # The slots. They are slots so that what one arm of a branch does is not there for the other.
-STATUS, MEDIA_TYPE, WRITTEN, PASSED, ABORTED = "<status>", "<media>", "<written>", "<passed>", "<aborted>"
+STATUS, MEDIA_TYPE, PASSED, ABORTED = "<status>", "<media>", "<passed>", "<aborted>"
 # In `PASSED`: the handler has returned to an adapter, which answers for it.
 RETURNED = Const("returned")
 
@@ -61,10 +62,19 @@ class Visit(Part):
         self.context = Context(self)
         self.form_type = FORM
         self.is_lent = False
+        self.refusals = Refusals()
+        # For the replay of middleware: what it gets for the path, and whether it did what a replay cannot.
+        self.withheld_path: Withheld | None = None
+        self.is_particular = False
 
     @property
     def has_body(self) -> bool:
         return self.exchange.linked.method in ("POST", "PUT", "PATCH")
+
+    @property
+    def is_guarded(self) -> bool:
+        notes = self.exchange.notes
+        return bool(notes.offered) or any(one.schemes or one.level or one.is_opaque for one in notes.steps)
 
     @property
     def handler_step(self) -> Step | None:
@@ -138,7 +148,8 @@ class Visit(Part):
     def finish(self) -> None:
         """A handler that writes nothing has answered 200."""
         step, exchange = self.handler_step, self.exchange
-        is_answered = any(one.step is step and one.status[0] in "23" for one in exchange.notes.outcomes)
+        answers = "2" if self.is_lent else "23"
+        is_answered = any(one.step is step and one.status[0] in answers for one in exchange.notes.outcomes)
         if step and not (is_answered or step.is_opaque) and self.may_be(WRITTEN, FALSE):
             outer, exchange.current = exchange.current, step
             exchange.respond(Reply(None if self.is_lent else OK, at=step.at))
@@ -203,10 +214,8 @@ class Context(Native):
         visit, key = self._visit, given.at(0)
         exchange, found = visit.exchange, visit.vm.read(visit, _slot(key))
         name = f"{text_of(key)} {ir.label(given.written[0]) if given.written else ''}"
-        notes = exchange.notes
-        is_guarded = notes.offered or any(one.schemes or one.level or one.is_opaque for one in notes.steps)
         is_late = visit.vm.read(visit, PASSED) is TRUE and not exchange.is_in_handler
-        is_asked = is_guarded or (exchange.is_in_handler and found is None)
+        is_asked = visit.is_guarded or (exchange.is_in_handler and found is None)
         absent = exchange.identity() if _IDENTITY.search(name) and is_asked and not is_late else unknown()
         if isinstance(found, Maybe):
             return Choice((*found.options, ((), absent)))

@@ -16,6 +16,7 @@ from unwind_analysis.languages.go.names import SLICE, TYPE
 from unwind_analysis.syntax import children, first_child
 
 _NO_EFFECT_AT_START = ("defer_statement", "empty_statement", "fallthrough_statement")
+_PASSES_ON = re.compile(rb"defer (next|[\w.]+\.(ServeHTTP|Next))\(")
 _SERVED_BY = re.compile(r"(?<![\w.])([\w.]+)\.ServeHTTP\(")
 _MOVES_PATH = re.compile(r"\.(?:Route)?Path = .*(?:TrimPrefix|Replace|\[\w.*:\]|\+ \w)")
 
@@ -46,6 +47,8 @@ class GoLowering(StatementLowering):
                     ir.Assign(local(TYPE + name), ir.Assign(local(name), value))
                     for name, value in self._types(node)
                 )
+            case "defer_statement" if _PASSES_ON.match(self.source, node.start_byte):
+                return (self.lower(first_child(node)),)
         return () if node.type in _NO_EFFECT_AT_START else (self.lower(node),)
 
     def on_func_literal(self, node: Node) -> ir.Node:

@@ -34,9 +34,7 @@ def wrapped_by_function(vm: Machine, body: ir.Body, passed: list[Value]) -> Valu
         for parameter, value in zip(body.parameters, passed, strict=False)
         if parameter.passing is ir.Passing.POSITIONAL
         and parameter.annotation
-        and (
-            parameter.annotation == body.returns or "handle" in (ir.label(parameter.annotation) or "").lower()
-        )
+        and (parameter.annotation == body.returns or _names_handler(parameter.annotation))
         and _can_handle(vm, value)
     ]
     if len(candidates) > 1:
@@ -48,6 +46,10 @@ def wrapped_by_library(vm: Machine, passed: list[Value]) -> Value | None:
     candidates = [value for value in passed if _can_handle(vm, value)]
     # In `adapt(handler, middleware...)` the handler comes first.
     return candidates[0] if len(candidates) == 1 or (candidates and candidates[0] is passed[0]) else None
+
+
+def _names_handler(kind: ir.Node) -> bool:
+    return "handle" in (kind.name if isinstance(kind, ir.Name) else ir.label(kind) or "").lower()
 
 
 def _hand_over(values: list[Value], receiver: str) -> None:

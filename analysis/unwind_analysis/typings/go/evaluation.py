@@ -5,15 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
+from unwind_analysis.detail.exchange import Part
 from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.notes import Step
 from unwind_analysis.detail.symbols import Missing, Reply, Shaped, unknown
 from unwind_analysis.evaluate.branches import choose, without_none
 from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
+    NONE,
     Applied,
     Arguments,
     Bound,
@@ -34,10 +38,12 @@ from unwind_analysis.evaluate.values import (
     Value,
     base_of,
     is_none,
+    text_of,
 )
 from unwind_analysis.languages.go.names import PARAMETERS
 from unwind_analysis.languages.go.semantics import GoSemantics
 from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes.contract import BASIC, BEARER
 from unwind_analysis.typings.go import carrying, errors, kinds, standard, values
 from unwind_analysis.typings.go.errors import Fault
 from unwind_analysis.typings.go.values import Instance, Nil
@@ -45,6 +51,7 @@ from unwind_analysis.typings.go.values import Instance, Nil
 if TYPE_CHECKING:
     from unwind_analysis.detail.session import Session
 
+_OBSERVES = re.compile(r"(^|/)(logger|logging|metrics|telemetry|tracing)/(?!.*(handler|api|route))")
 # The calls that may overwrite the fields of a struct, and not just add to them.
 _FILLS = re.compile(r"Unmarshal|Decode|Parse|Load|Read|Scan|Bind|Copy|Find|First|Take|Last|Get|Select|One")
 
@@ -56,6 +63,7 @@ class RequestSemantics(GoSemantics):
         super().__init__(session.memory)
         self._session = session
         self._vm = session.vm
+        self._takes_bearer: Step | None = None
 
     def start(self, vm: Machine) -> None:
         super().start(vm)
@@ -92,12 +100,20 @@ class RequestSemantics(GoSemantics):
             case Native():
                 return vm.call_with(callee, arguments)
             case Library(path) if path in vm.library:
+                self._note_compared(arguments.positional if not path.startswith("fmt.") else [])
                 return vm.call_with(callee, arguments)
+            case Closure() | Bound() if self._vm.exchange and (observer := _observer(callee, arguments)):
+                body = vm.sources.body(observer.node.at.path, observer.node.body) or ir.Body(())
+                return vm.declare(unknown(), None, body.full_type, observer.scope)
             case Closure() if arguments.types:
                 callee = _instantiated(vm, callee, vm.eval(arguments.types.node, arguments.types.scope))
         is_own = isinstance(callee, Closure | Bound)
+        follow = partial(vm.call_with, callee, arguments)
         try:
-            result = vm.call_with(callee, arguments)
+            if isinstance(first := arguments.get(0), values.Lent) and isinstance(callee, Closure | Bound):
+                function = callee.function if isinstance(callee, Bound) else callee
+                follow = partial(first.follow, function, arguments.positional, follow)
+            result = follow()
         except ThrownError:
             if is_own:
                 raise
@@ -122,10 +138,13 @@ class RequestSemantics(GoSemantics):
             case ("fail", [result]) | ("as", [result, _]) | ("result", [Missing() as result, _]):
                 return result
             case "==", [left, right]:
+                self._note_compared(operands)
                 found = _equals(left, right) or _equals(right, left)
                 return found or super().operate(vm, operator, operands)
             case "assert", [value, kind]:
-                return Seq([value, self._is_a(vm, value, kind)])
+                holds = self._is_a(vm, value, kind)
+                is_other = isinstance(holds, Const) and not holds.value and not isinstance(value, Missing)
+                return Seq([NONE if is_other else value, holds])
             case "is", [value, kind]:
                 return self._is_a(vm, value, kind)
             case "lend", [_, value]:
@@ -134,6 +153,8 @@ class RequestSemantics(GoSemantics):
                 return _instantiated(vm, function, Seq([kind]))
             case "slice", [Symbol() | Missing() as whole, *_]:
                 return whole
+            case "look up", [_, values.Withheld()]:
+                self._note_compared(operands)
             case "look up", [Symbol() as owner, key]:
                 found = vm.item(owner, key)
                 return Seq([found, Const(False) if isinstance(found, Missing) else unknown()])
@@ -192,6 +213,20 @@ class RequestSemantics(GoSemantics):
             self._vm.annotated[result] = lambda: kind
         return result
 
+    def _note_compared(self, compared: list[Value]) -> None:
+        """`Authorization` is taken to hold a bearer token, unless the code looks only for another kind."""
+        for one in compared:
+            if isinstance(one, values.Withheld):
+                one.is_used = True
+        step = self._vm.exchange and self._vm.exchange.current
+        for word in (text_of(one) or "" for one in compared) if step and step.schemes else ():
+            if step and word.lower().strip() == "bearer":
+                self._takes_bearer = step
+                step.schemes += [BEARER] if BASIC in step.schemes else []
+            elif step and word.lower().strip() == "basic" and BEARER in step.schemes:
+                kept = (one for one in step.schemes if one != BEARER or self._takes_bearer is step)
+                step.schemes[:] = [*kept, BASIC]
+
     def _entry_of(self, owner: Obj) -> Value:
         kind = values.type_of(self._session, owner)
         return (kind and values.instance(self._session, kind).element(self._vm)) or unknown()
@@ -245,6 +280,17 @@ class RequestSemantics(GoSemantics):
         if found == [given.at(0)]:
             return Const(True)
         return unknown() if found or not all(isinstance(one, Const) for _, one in outcomes) else Const(False)
+
+
+def _observer(callee: Closure | Bound, given: Arguments) -> Closure | None:
+    """Logging and metrics say nothing of a request, unless they are given it or a function to run."""
+    function = callee.function if isinstance(callee, Bound) else callee
+    is_aside = _OBSERVES.search(function.node.at.path) and function.node.name
+    return (
+        function
+        if is_aside and not any(isinstance(one, Part | Closure) for one in given.positional)
+        else None
+    )
 
 
 def _instantiated(vm: Machine, function: Closure, given: Value) -> Closure:

@@ -175,8 +175,8 @@ class GoTypes(Model):
         for entry in entries_of(self.vm, kind, _OUTPUT)[0]:
             known, held = properties.get(entry.name), self._held(struct, entry.way)
             if known and held and _has_gap(known.schema):
-                schema = self.session.shape(held, entry.at)
-                is_same = schemas.is_same(schemas.without_null(known.schema), schemas.without_null(schema))
+                schema = schemas.without_null(self.session.shape(held, entry.at))
+                is_same = schemas.is_same(schemas.without_null(known.schema), schema)
                 if not (is_same or schemas.is_unknown(schema) or schema == schemas.NULL):
                     marked = schemas.marked(schema, known.schema[schemas.EVIDENCE])
                     properties[entry.name], is_changed = known._replace(schema=marked), True

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from unwind_analysis import ir
 from unwind_analysis.detail import foreign
 from unwind_analysis.detail.exchange import Part
-from unwind_analysis.detail.symbols import Missing, Typed, unknown
+from unwind_analysis.detail.symbols import Missing, Shaped, Typed, unknown
 from unwind_analysis.evaluate.branches import choose
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
@@ -19,6 +19,7 @@ from unwind_analysis.evaluate.values import (
     Bound,
     Builtin,
     Choice,
+    Closure,
     Conditions,
     Const,
     Library,
@@ -94,7 +95,20 @@ class Instance(Typed):
         return Seq(made) if several else made[0]
 
 
-class Carrying(Part):
+class Withheld(Shaped):
+    """A text that is known, but kept from the code to see whether anything is computed from it."""
+
+    is_used = False
+
+
+class Lent(Part):
+    """A framework's object that has a say in the calls of the project's functions that it is passed to."""
+
+    def follow(self, function: Closure, given: list[Value], call: Callable[[], Value]) -> Value:
+        return call()
+
+
+class Carrying(Lent):
     """A framework's context that is also a `context.Context`, which is `plain`."""
 
     plain: Value
