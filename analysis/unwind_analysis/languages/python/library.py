@@ -23,6 +23,7 @@ from unwind_analysis.evaluate.values import (
     Seq,
     Unknown,
     Value,
+    text_of,
     unknown_from,
 )
 from unwind_analysis.languages import common
@@ -197,6 +198,25 @@ def _substitute(pattern: str, replacement: str, text: str) -> str:
     return common.compile_safely(pattern, re.NOFLAG, text).sub(replacement, text)
 
 
+def _replace_matches(vm: Machine, given: Arguments) -> Value:
+    """`re.sub`, whose replacement may be a function of the project."""
+    pattern, text, replace = text_of(given.get(0)), text_of(given.get(2)), given.get(1)
+    is_plain = len(given.positional) == 3 and not given.named
+    if pattern is None or text is None or not is_plain or not isinstance(replace, Closure):
+        return common.pure(_substitute)(vm, given)
+    try:
+        matches = list(common.compile_safely(pattern, re.NOFLAG, text).finditer(text))
+    except (ValueError, re.error):
+        return unknown_from(given.at(0))
+    parts: list[Value] = []
+    end = 0
+    for match in matches:
+        found = Obj(slots={"group": Builtin(common.pure(match.group))})
+        parts += (Const(text[end : match.start()]), vm.call(replace, found))
+        end = match.end()
+    return concatenate(vm, [*parts, Const(text[end:])])
+
+
 def _find_all(pattern: str, text: str) -> list[object]:
     return common.compile_safely(pattern, re.NOFLAG, text).findall(text)
 
@@ -260,6 +280,6 @@ FUNCTIONS: dict[str, Handler] = {
     ),
     "typing.cast": lambda vm, given: given.at(1),
     "asyncio.run": common.first_argument,
-    "re.sub": common.pure(_substitute),
+    "re.sub": _replace_matches,
     "re.findall": common.pure(_find_all),
 }

@@ -2,6 +2,7 @@
 
 import builtins
 import posixpath
+import typing
 from functools import partial
 
 from unwind_analysis import ir
@@ -230,7 +231,13 @@ class PythonSemantics(Semantics):
                     if found := found or self._from_stars(vm, star, name, is_certain=is_certain):
                         return found
             foreign = [vm.member(star, name) for star in module.stars if not isinstance(star, Module)]
+            # Which names `typing` has is known, so it takes none from another library.
+            foreign.sort(key=lambda one: _is_from_typing(one) != hasattr(typing, name))
             modelled = [one for one in foreign if isinstance(one, Library) and one.path in vm.library]
             return next(iter(modelled or ([] if is_certain else foreign)), None)
         finally:
             self._searching.discard((module, name))
+
+
+def _is_from_typing(value: Value) -> bool:
+    return isinstance(value, Library) and value.path.startswith("typing.")

@@ -47,7 +47,7 @@ class FastApi(Model):
         "Parameters, forms, files, dependencies at any level, response models and classes, `responses=`, "
         "route classes, class-based views, fastapi-pagination"
     )
-    omits = "`dependency_overrides`; signatures that code rewrites; what Cadwyn's older versions change"
+    omits = "`dependency_overrides`; signatures that code builds; what Cadwyn's older versions change"
     packages = ("fastapi.",)
     frameworks = ("fastapi", "cadwyn")
 

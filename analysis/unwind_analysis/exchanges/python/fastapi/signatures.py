@@ -153,6 +153,10 @@ def _signature(session: Session, callee: Value) -> Signature | None:
 
 def _of_function(session: Session, outer: Closure, skipped: int) -> Signature:
     vm, function = session.vm, outer
+    lent = vm.read(outer, "__signature__") or outer
+    lender = (arguments_of(lent) or Arguments()).get(0) if name_of(lent) == "inspect.signature()" else None
+    if lender and lender is not outer and (found := signature_of(session, lender)):
+        return Signature(found.parameters, outer, found.is_open)
     while isinstance(function.wraps, Closure) and _is_transparent(session, function):
         function = function.wraps
     body = vm.enter(function.node.at.path, function.node.body) or ir.Body(())

@@ -42,7 +42,8 @@ class ErrorHandlers:
                     known = [one for one in statuses_of(reply.status) if one != UNKNOWN_STATUS]
                     if known:
                         reply.status = Choice(tuple(((), Const(int(one))) for one in known))
-                    exchange.respond(reply)
+                    if known or not exchange.current.schemes:
+                        exchange.respond(reply)
 
     def replies_to(self, thrown: Value, usual: Reply | None) -> list[Reply]:
         """`usual` is what the framework answers by itself. A 500 is a fault, which any endpoint may have."""

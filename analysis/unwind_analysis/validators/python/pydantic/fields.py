@@ -24,6 +24,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.typings.python import records
+from unwind_analysis.typings.python.declarations import statements_of, undecorated
 from unwind_analysis.typings.python.forms import name_of, substituted, take_apart, unquoted
 from unwind_analysis.typings.python.versions import is_older
 from unwind_analysis.validators.python.pydantic import library
@@ -164,14 +165,12 @@ def alias_of(vm: Machine, field: Field, config: Options, direction: Direction) -
 def decorated(vm: Machine, cls: Class, *names: str) -> Iterator[tuple[Library, ir.Function, Class]]:
     """Yield the methods that have one of Pydantic's decorators, the inherited ones first."""
     for owner in reversed(records.owners_of(vm, cls)):
-        for statement in (vm.enter(owner.node.at.path, owner.node.body) or ir.Body(())).statements:
-            node, found = statement.value if isinstance(statement, ir.Assign) else None, None
-            while isinstance(node, ir.Decorate):
-                if (ir.label(node.decorator) or "").partition("(")[0].endswith(names):
-                    found = vm.eval(node.decorator, owner.scope)
-                node = node.target
-            if isinstance(found, Library) and isinstance(node, ir.Function):
-                yield found, node, owner
+        for node, decorators in map(undecorated, statements_of(vm, owner.node.at.path, owner.node.body)):
+            for written in decorators:
+                is_wanted = (ir.label(written) or "").partition("(")[0].endswith(names)
+                found = vm.eval(written, owner.scope) if is_wanted else None
+                if isinstance(found, Library) and isinstance(node, ir.Function):
+                    yield found, node, owner
 
 
 def _spelled(alias: Value) -> str | None:
@@ -228,7 +227,7 @@ def _as_first_version(vm: Machine, field: Field, is_bare: bool) -> Field:
 def _bare_fields(vm: Machine, cls: Class) -> Iterator[Field]:
     """Pydantic 1 takes a field's type from its default, where it has no annotation."""
     for owner in reversed(records.owners_of(vm, cls)):
-        for node in (vm.enter(owner.node.at.path, owner.node.body) or ir.Body(())).statements:
+        for node in statements_of(vm, owner.node.at.path, owner.node.body):
             match node:
                 case ir.Assign(ir.Name(name), at=ir.Site() as at) if _is_public(name):
                     value = vm.read(owner, name)
