@@ -81,6 +81,9 @@ def replies_of(
     for conditions, option in alternatives(returned):
         bodies, status = split(vm, option)
         for more, body in alternatives(bodies):
+            if status and split(vm, body)[1]:
+                # A wrapper tells tuples from bodies by their type, which the evaluator could not follow.
+                continue
             with vm.under(conditions + more):
                 reply = _reply(exchange, body, status, default)
             if reply and not contradicts(conditions, more):

@@ -13,6 +13,7 @@ from unwind_analysis.evaluate.values import (
     Const,
     Library,
     Obj,
+    Seq,
     Value,
     is_none,
     text_of,
@@ -110,12 +111,14 @@ def declared_table(vm: Machine, cls: Class) -> Value | None:
 def table_of(vm: Machine, cls: Class) -> str | None:
     """Return a mapped class's table, or None if that is not known."""
     declared, name, line = declared_table(vm, cls), cls.node.name or "", classes.ancestry(vm, cls)
+    parent = mapped_parent(vm, cls)
+    if parent and _names_tables(line) and not _has_own_key(vm, cls):
+        return table_of(vm, parent)
     if declared and not is_none(declared):
         return text_of(declared)
-    parent = mapped_parent(vm, cls)
     if is_sqlmodel(vm, cls):
         return name.lower()
-    if declared is None and _names_tables(line) and (parent is None or _has_own_key(vm, cls)):
+    if declared is None and _names_tables(line):
         return (parent is None and _mixin_table(line)) or snake_case(name)
     return table_of(vm, parent) if parent else _mixin_table(line)
 
@@ -174,6 +177,9 @@ def _is_decorated(vm: Machine, cls: Class, names: tuple[str, ...]) -> bool:
 
 
 def _has_own_key(vm: Machine, cls: Class) -> bool:
-    """Without a primary key of its own, a subclass shares its parent's table."""
+    """In Flask-SQLAlchemy, a subclass without a primary key of its own shares its parent's table."""
     values = (vm.read(cls, name) for name in list(cls.slots))
-    return any(flag_of(made_with(one).named.get("primary_key")) for one in values)
+    options = vm.read(cls, "__table_args__")
+    constraints = map(last_name, options.items if isinstance(options, Seq) else ())
+    is_stated = "__table__" in cls.slots or "PrimaryKeyConstraint" in constraints
+    return is_stated or any(flag_of(made_with(one).named.get("primary_key")) for one in values)
