@@ -58,6 +58,8 @@ REQUEST_STEPS = 4_000
 SERVICE_STEPS = 1_200
 ASIDE_STEPS = 200
 LEAST_CALL_STEPS = 50
+# For a call that can read the request from a global. It is halved with each call down.
+REACHING_STEPS = 3_000
 # How many of an endpoint's inputs are tried, one at a time, to see whether it can do without them.
 MAX_PROBES = 24
 # In a project with this many routes, this many that inherit one handler share an evaluation of it.

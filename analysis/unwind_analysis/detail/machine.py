@@ -40,7 +40,14 @@ from unwind_analysis.evaluate.values import (
     Value,
     next_serial,
 )
-from unwind_analysis.limits import ASIDE_STEPS, LEAST_CALL_STEPS, MAX_HELPER_DEPTH, MAX_RETURNS, SERVICE_STEPS
+from unwind_analysis.limits import (
+    ASIDE_STEPS,
+    LEAST_CALL_STEPS,
+    MAX_HELPER_DEPTH,
+    MAX_RETURNS,
+    REACHING_STEPS,
+    SERVICE_STEPS,
+)
 from unwind_analysis.shapes import schemas
 
 if TYPE_CHECKING:
@@ -218,19 +225,19 @@ class DetailMachine(Machine):
             self.depth = 0 if is_top else outer + (is_helper and not self._is_overridden(function))
             try:
                 follow = partial(self._follow, function, body, this, arguments, is_top=is_top)
-                is_shared = is_helper and not is_top and not self.exchange.is_within_reach_of(function)
-                key = is_shared and summaries.key_of(function, this, arguments)
-                result = self._follow_once(key, follow) if key else follow()
+                key = is_helper and not is_top and summaries.key_of(function, this, arguments)
+                result = self._follow_once(function, key, follow) if key else follow()
             finally:
                 self.depth = outer
         return self.declare(result, body.returns, body.full_type, function.scope)
 
-    def _follow_once(self, key: Hashable, follow: Callable[[], Value]) -> Value:
+    def _follow_once(self, function: Closure, key: Hashable, follow: Callable[[], Value]) -> Value:
         """The call has steps of its own, so that it ends the same whoever makes it."""
         budget, exchange = self.budget, self.exchange
         assert exchange
         left, was_aside = budget.deadline - budget.steps, self._is_aside
         steps = (SERVICE_STEPS if exchange.is_in_handler else 2 * ASIDE_STEPS) >> max(self.depth - 1, 0)
+        steps = max(steps, REACHING_STEPS >> self.depth) if exchange.is_within_reach_of(function) else steps
         budget.deadline, self._is_aside = budget.steps + max(steps, 2 * LEAST_CALL_STEPS), True
         try:
             manner = self.depth, exchange.is_in_handler, exchange.is_probe, exchange.is_anonymous

@@ -1,6 +1,7 @@
 """What one evaluation of a request has seen."""
 
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
 from unwind_analysis import ir
@@ -74,6 +75,23 @@ class Notes:
     @property
     def has_reached_handler(self) -> bool:
         return any(step.is_handler for step in self.steps)
+
+    def add(self, more: "Notes") -> None:
+        self.claims += more.claims
+        self.outcomes += more.outcomes
+        self.offered += more.offered
+        self.rate_limits += more.rate_limits
+        self.partial |= more.partial
+        self.touched |= more.touched
+
+    def copied(self, source: Step, target: Step) -> "Notes":
+        """Make one step like another, and return the other's notes as its own. Claims can change later."""
+        claims = {one: copy(one) for one in self.claims}
+        for one in fields(Step):
+            setattr(target, one.name, copy(getattr(source, one.name)))
+        target.reads = [claims[one] for one in source.reads if one in claims]
+        outcomes = [one._replace(step=target) for one in self.outcomes]
+        return replace(self, steps=[], claims=list(claims.values()), outcomes=outcomes)
 
     def successes(self) -> set[str]:
         """Return the statuses below 400 that the handler itself was seen to give."""

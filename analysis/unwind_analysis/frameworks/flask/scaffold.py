@@ -76,6 +76,8 @@ class Scaffold(RouterValue):
                 return Builtin(lambda _, given: Builtin(partial(self._name_view, given.at(0, "endpoint"))))
             case "before_request":
                 return Builtin(self.before_request)
+            case "url_value_preprocessor":
+                return Builtin(self._add_preprocessor)
         return error_method(self.router, name)
 
     def add_url_rule(self, vm: Machine, given: Arguments) -> Value:
@@ -127,6 +129,10 @@ class Scaffold(RouterValue):
         first, _, rest = endpoint.partition(".")
         below = (one.view_named(rest) for name, one, _ in self.blueprints if name == first and rest)
         return self.recorder.vm.read(self.views, endpoint) or next(filter(None, below), None)
+
+    def _add_preprocessor(self, vm: Machine, given: Arguments) -> Value:
+        self.router.options.setdefault("preprocessors", []).append(given.at(0, "f"))
+        return given.at(0, "f")
 
     def _mount(self, value: Value, given: Arguments, conditions: Conditions) -> None:
         blueprint = native_of(value)

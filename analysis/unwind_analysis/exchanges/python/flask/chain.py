@@ -26,13 +26,12 @@ from unwind_analysis.evaluate.values import (
     Unknown,
     Value,
     innermost_function,
-    is_none,
 )
 from unwind_analysis.exchanges.python.flask import errors, responses
 from unwind_analysis.exchanges.python.flask.descriptions import Description, description_of
-from unwind_analysis.exchanges.python.flask.layers import Layer, hooks_of, layers_of, view_instance
+from unwind_analysis.exchanges.python.flask.hooks import Hooks
+from unwind_analysis.exchanges.python.flask.layers import Layer, layers_of, view_instance
 from unwind_analysis.routing.recorder import alternatives
-from unwind_analysis.routing.records import Callee
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Schema
@@ -91,11 +90,11 @@ class Chain:
         self._attributed: list[object] = []
         self._is_handling_error = False
 
-    def serve(self) -> None:
+    def serve(self, hooks: Hooks) -> None:
         exchange = self._exchange
         exchange.on_error = self._on_error
         arguments = self._path_arguments()
-        if all(map(self._run_hook, hooks_of(exchange))):
+        if hooks.run(exchange, arguments):
             returned = exchange.run(partial(self._enter, 0, arguments))
             if returned and self._handler:
                 exchange.current = self._handler
@@ -118,30 +117,6 @@ class Chain:
                 if isinstance(value, Input):
                     value.must_be(schema, Evidence("framework", exchange.framework, piece.place.call))
         return arguments
-
-    def _run_hook(self, callee: Callee) -> bool:
-        """A hook lets the request go on by returning None. Say whether it does."""
-        exchange = self._exchange
-        value = exchange.value_of(callee)
-        function = innermost_function(value) if isinstance(value, Library) else value
-        own = function.function if isinstance(function, Bound) else function
-        with exchange.step(
-            callee._replace(definition=own.node.at) if isinstance(own, Closure) else callee
-        ) as step:
-            for decorator, _ in callee.value.decorators if isinstance(callee.value, Closure) else ():
-                if isinstance(decorator, Library):
-                    exchange.apply(exchange.session.carry(decorator))
-            if isinstance(value, Library):
-                exchange.apply(value.origin.source if function and value.origin else value)
-            returned = exchange.call(function) if isinstance(own, Closure) and function else unknown()
-            step.is_opaque |= isinstance(value, Unknown)
-            for conditions, one in alternatives(returned) if returned else ():
-                with self._vm.under(conditions):
-                    if is_none(one) or _is_vague(one):
-                        exchange.passes()
-                    else:
-                        responses.respond(exchange, one)
-        return not exchange.is_stopped_by(step)
 
     def _enter(self, position: int, arguments: Arguments) -> Value:
         if position == len(self._layers):
@@ -230,9 +205,9 @@ class Chain:
             held = {*vm.conditions, *conditions}
             is_after = any(held.issuperset(call) or one is returned for call in rest.calls)
             if one in rest.results or (is_after and not responses.is_refusal(vm, one)):
-                kept += [(conditions, one)] if one in rest.results or not _is_vague(one) else []
-                is_lost |= one not in rest.results and _is_vague(one)
-            elif _is_vague(one):
+                kept += [(conditions, one)] if one in rest.results or not responses.is_vague(one) else []
+                is_lost |= one not in rest.results and responses.is_vague(one)
+            elif responses.is_vague(one):
                 exchange.current.is_opaque |= not rest.calls
             else:
                 with vm.under(conditions):
@@ -285,7 +260,7 @@ class Chain:
             returned = exchange.call(handler, error)
             self._is_handling_error = False
             own = exchange.session.error(error)
-            if returned and not _is_vague(returned):
+            if returned and not responses.is_vague(returned):
                 responses.respond(exchange, returned, (own and own.status) or unknown())
             elif returned:
                 exchange.respond_to_error(error, at)
@@ -293,7 +268,3 @@ class Chain:
             exchange.respond(Reply(errors.code_of(vm, error), data, at=at))
         else:
             exchange.respond_to_error(error, at)
-
-
-def _is_vague(value: Value) -> bool:
-    return isinstance(value, Library) or (type(value) is Unknown and value.text is None)

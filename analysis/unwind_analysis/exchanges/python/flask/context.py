@@ -39,8 +39,7 @@ _INPUTS: dict[str, tuple[Location, str | None]] = {
 _TEXTS = ("url", "base_url", "full_path", "host", "host_url", "url_root", "scheme", "script_root")
 _USER = re.compile(r"_?(current_|auth_|flask_httpauth_)?(user|account|identity|principal)(_?id)?", re.I)
 _SIGNED_IN = re.compile(
-    r"_?((current_?)?(user|account|admin)_?(id|name|email)?|u?id|email|(is_?)?(logged_?in|admin|auth\w*)|login)",
-    re.I,
+    r"user|login|logged|admin|account|profile|credential|auth(?!or$)|(?<!srf_)token|^(_?u?id|email)$", re.I
 )
 
 
@@ -53,6 +52,12 @@ class Global(Part):
 
 
 class Request(Global):
+    """`asked` collects what the code has wanted to know of the route."""
+
+    def __init__(self, vm: DetailMachine) -> None:
+        super().__init__(vm)
+        self.asked: set[str] = set()
+
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if (exchange := self.vm.exchange) is None:
             return None
@@ -71,10 +76,9 @@ class Request(Global):
                 return Builtin(lambda *_: self)
             case "method" if exchange.linked.method != ANY:
                 return Const(exchange.linked.method)
-            case "path":
-                return Const(exchange.linked.template)
-            case "blueprint" | "endpoint":
-                return _place(exchange, name)
+            case "path" | "blueprint" | "endpoint":
+                self.asked.add(name)
+                return place_of(exchange, name)
         return Shaped(schemas.STRING) if name in _TEXTS else None
 
 
@@ -107,7 +111,7 @@ class Storage(Global):
 class SessionData(Storage):
     def absent(self, name: str) -> Value | None:
         exchange = self.vm.exchange
-        return exchange.credential(SESSION_COOKIE) if exchange and _SIGNED_IN.fullmatch(name) else None
+        return exchange.credential(SESSION_COOKIE) if exchange and _SIGNED_IN.search(name) else None
 
 
 class Inputs(Input):
@@ -169,8 +173,10 @@ def is_flask(exchange: Exchange | None) -> bool:
     return exchange is not None and exchange.framework in FRAMEWORKS
 
 
-def _place(exchange: Exchange, wanted: str) -> Value:
+def place_of(exchange: Exchange, wanted: str) -> Value:
     """Return the names by which a `before_request` function lets some views through."""
+    if wanted == "path":
+        return Const(exchange.linked.template)
     names = [text_of(one) for one in exchange.router_options("name")]
     if wanted == "endpoint":
         cls, function = exchange.option("class"), innermost_function(exchange.handler)

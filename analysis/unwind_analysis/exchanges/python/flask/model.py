@@ -22,6 +22,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.exchanges.python.flask import context, errors, responses
 from unwind_analysis.exchanges.python.flask.chain import Chain
 from unwind_analysis.exchanges.python.flask.descriptions import parse
+from unwind_analysis.exchanges.python.flask.hooks import Hooks
 from unwind_analysis.exchanges.python.flask.reqparse import Parser
 from unwind_analysis.exchanges.python.flask.responses import OK, Response
 from unwind_analysis.routing.recorder import alternatives
@@ -53,8 +54,10 @@ class Flask(Model):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         vm = self.vm
+        request = context.Request(vm)
+        self._hooks = Hooks(request)
         self._globals = {
-            "request": context.Request(vm),
+            "request": request,
             "g": context.Storage(vm),
             "session": context.SessionData(vm),
         }
@@ -63,7 +66,7 @@ class Flask(Model):
 
     def serve(self, exchange: Exchange) -> None:
         exchange.global_names = (*self._globals, "flask", "quart", "current_user")
-        Chain(exchange).serve()
+        Chain(exchange).serve(self._hooks)
 
     def error(self, thrown: Value) -> Reply | None:
         if errors.is_http_error(self.vm, thrown):

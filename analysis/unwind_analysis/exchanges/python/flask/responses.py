@@ -14,6 +14,8 @@ from unwind_analysis.evaluate.values import (
     Conditions,
     Const,
     Library,
+    Many,
+    Maybe,
     Obj,
     Seq,
     Symbol,
@@ -92,9 +94,11 @@ def replies_of(
 
 def split(vm: Machine, returned: Value) -> tuple[Value, Value | None]:
     """Return the body and the status. The evaluator has no tuples, so one is told by its second item."""
-    if not isinstance(returned, Seq) or not returned.is_exact or len(returned.items) not in (2, 3):
+    if not isinstance(returned, Seq) or len(returned.items) not in (2, 3):
         return returned, None
     body, second = returned.items[:2]
+    if isinstance(body, Many) or isinstance(second, Many | Maybe):
+        return returned, None
     if isinstance(second, Obj):
         names = [one.name for one in entries_of(vm, second)]
         is_headers = second.is_map and all(map(_HEADER.fullmatch, names)) and len(returned.items) == 2
@@ -108,6 +112,10 @@ def is_refusal(vm: Machine, returned: Value) -> bool:
     body, status = split(vm, returned)
     status = status or _status_within(vm, body)
     return status is not None and all(one[0] in "45" for one in statuses_of(status))
+
+
+def is_vague(value: Value) -> bool:
+    return isinstance(value, Library) or (type(value) is Unknown and value.text is None)
 
 
 def reshaped(vm: Machine, returned: Value, shape: Callable[[Value], Value], status: Value | None) -> Value:

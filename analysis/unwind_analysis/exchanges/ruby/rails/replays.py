@@ -6,8 +6,7 @@ request to which the earlier callbacks have done the same, and that answers thos
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from copy import copy
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from unwind_analysis.detail.machine import DetailMachine
@@ -84,7 +83,7 @@ class Replays:
                 mask = vm.memory.touched
         finally:
             exchange.notes, own.claims = outer, [one for one in own.claims if one not in outer.claims]
-            _add(outer, own)
+            outer.add(own)
         writes: _Writes = {}
         for store, key in vm.undo:
             value = store.slots.get(key)
@@ -104,13 +103,11 @@ class Replays:
         }
         answers = {question: self._answer(controller, question) for question in asked}
         step = Step("", None)
-        return Recording(
-            answers, step, _copied(own, exchange.current, step), writes, controller.is_open, mask
-        )
+        return Recording(answers, step, own.copied(exchange.current, step), writes, controller.is_open, mask)
 
     def _replay(self, controller: Controller, recording: Recording) -> None:
         exchange = controller.exchange
-        _add(exchange.notes, _copied(recording.notes, recording.step, exchange.current))
+        exchange.notes.add(recording.notes.copied(recording.step, exchange.current))
         for (store, key), value in recording.writes.items():
             self._vm.write(store or controller, key, value)
         controller.is_open = recording.is_open
@@ -159,22 +156,3 @@ def _essence(value: Value) -> Hashable:
     if isinstance(value, Known):
         return value.name, repr(value.schema)
     return value.path if isinstance(value, Library) else (value.text,) if type(value) is Unknown else value
-
-
-def _copied(notes: Notes, source: Step, target: Step) -> Notes:
-    """Make one step like another, and return the other's notes as its own. Claims can change later."""
-    claims = {one: copy(one) for one in notes.claims}
-    for one in fields(Step):
-        setattr(target, one.name, copy(getattr(source, one.name)))
-    target.reads = [claims[one] for one in source.reads if one in claims]
-    outcomes = [one._replace(step=target) for one in notes.outcomes]
-    return replace(notes, steps=[], claims=list(claims.values()), outcomes=outcomes)
-
-
-def _add(notes: Notes, more: Notes) -> None:
-    notes.claims += more.claims
-    notes.outcomes += more.outcomes
-    notes.offered += more.offered
-    notes.rate_limits += more.rate_limits
-    notes.partial |= more.partial
-    notes.touched |= more.touched
