@@ -136,11 +136,12 @@ class CanCan(ControllerMethods):
             controller.is_open = True
             return
         variable = called.text("instance_name") or name
-        if name == own and action in ("new", "create"):
+        is_parent = called.has("parent") if "parent" in called.call.options else name != own
+        if not is_parent and action in ("new", "create"):
             names = (f"{action}_params", f"{name}_params", "resource_params") if action == "create" else ()
             method = next(filter(None, map(partial(own_method, vm, controller), names)), None)
             found = send(vm, cls, "new", vm.call(method) if method else NONE)
-        elif name != own or "id" in controller.params.in_path:
+        elif is_parent or "id" in controller.params.in_path:
             found = send(vm, cls, "find", unknown())
         else:
             variable, found = rules.pluralize(variable), self.session.model(ActiveRecord).relation(cls)

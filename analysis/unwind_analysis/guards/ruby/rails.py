@@ -1,5 +1,7 @@
 """The guards that come with Rails, and the attributes in which a request keeps its user."""
 
+import re
+
 from unwind_analysis.detail.chains import number_of, receiver_of
 from unwind_analysis.detail.symbols import Missing, Reply, unknown
 from unwind_analysis.evaluate.branches import truth
@@ -11,6 +13,7 @@ from unwind_analysis.languages.ruby.objects import Instance, Namespace
 from unwind_analysis.shapes.contract import BASIC, BEARER, Scheme
 
 _SCHEMES = {"basic": BASIC, "token": BEARER, "digest": Scheme("digest")}
+_SETS_THE_USER = re.compile(rb"Current\.(user|session) *(\|\|)?=[^=]")
 _CURRENT = "ActiveSupport::CurrentAttributes"
 
 
@@ -57,9 +60,16 @@ class RailsGuards(ControllerMethods):
             vm.write(receiver, f"<{name[:-1]}>", arguments.at(0))
             return arguments.at(0)
         found = vm.read(receiver, f"<{name}>")
+        if name in ("user", "session") and found is None and self._is_set_by_controllers():
+            return NONE
         if name in ("user", "session"):
             return vm.exchange.identity(found) if found is None or not vm.exchange.is_anonymous else found
         return found or unknown()
+
+    def _is_set_by_controllers(self) -> bool:
+        """Otherwise it may be middleware that finds the user."""
+        paths = self.session.memory.matching(_SETS_THE_USER)
+        return any("controllers/" in one for one in paths) and not any("middleware" in one for one in paths)
 
     def _demand(self, controller: Controller, scheme: Scheme, check: Value | None) -> Value:
         controller.exchange.demand(self.name, "required", [scheme])

@@ -168,7 +168,8 @@ def _fitted(parameters: tuple[ir.Parameter, ...], given: Arguments, *, is_block:
     if not keywords:
         return Arguments(positional, is_open=given.is_open)
     rest = Obj(is_map=True)
-    if positional and isinstance(last := positional[-1], Obj):
+    needed = sum(one.passing is ir.Passing.POSITIONAL and one.default is None for one in parameters)
+    if len(positional) > needed and isinstance(last := positional[-1], Obj):
         rest = Obj(is_map=True, is_open=last.is_open, keys=dict(last.keys), slots=dict(last.slots))
         positional.pop()
     named = {name: rest.slots.pop(name) for name in keywords if name in rest.slots}

@@ -146,7 +146,8 @@ def _is_blank(vm: Machine, owner: Value, given: Arguments) -> Value:
 
 
 def _presence(vm: Machine, owner: Value, given: Arguments) -> Value:
-    return derive(None, [owner]) if truth(vm, _is_blank(vm, owner, given)).guess else owner
+    is_nil = isinstance(owner, Const) and owner.value is None
+    return derive(None, [owner]) if truth(vm, _is_blank(vm, owner, given)).guess and not is_nil else owner
 
 
 def _has_block(vm: Machine, owner: Value, given: Arguments) -> Value:

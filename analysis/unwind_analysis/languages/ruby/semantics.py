@@ -133,6 +133,8 @@ class RubySemantics(Semantics):
             case ".." | "...", _:
                 span = common.pure(lambda first, last: strings.span(first, last - (operator == "...")))
                 return span(vm, Arguments(operands))
+            case "=~", [Const("" | None, _, None), Pattern()] | [Pattern(), Const("" | None, _, None)]:
+                return NONE
             case "===", [option, subject]:
                 return _case_equals(vm, option, subject)
             case "%", [Const(str()), _]:
@@ -219,6 +221,10 @@ class RubySemantics(Semantics):
                 return Builtin(lambda _, given: calling.call_block(vm, block, *given.positional))
             case Pattern(source), "source":
                 return Builtin(lambda *_: Const(source))
+            case Const("", _, None), "match" | "[]" | "slice":
+                return Builtin(lambda *_: NONE)
+            case Const("", _, None), "remove" | "squish" | "first" | "last" | "from":
+                return Builtin(lambda *_: owner)
             case Const(str()), "to_sym" | "intern":
                 return Builtin(lambda *_: calling.as_symbol(owner))
             case Const(str()), "constantize" | "safe_constantize":

@@ -32,7 +32,7 @@ from unwind_analysis.exchanges.ruby.rails.rendering import ANSWERS, render_impli
 from unwind_analysis.exchanges.ruby.rails.replays import Replays
 from unwind_analysis.exchanges.ruby.rails.request import Cookies, RawBody, Request, Response, SessionStore
 from unwind_analysis.frameworks.rails.controllers import Callback, Controllers
-from unwind_analysis.frameworks.rails.ruby import is_set, read_call
+from unwind_analysis.frameworks.rails.ruby import is_set, name_of, read_call
 from unwind_analysis.guards.ruby.unmodelled import doubt_controller, doubt_route, is_harmless, may_guard
 from unwind_analysis.languages.ruby.objects import Namespace
 from unwind_analysis.routing.recorder import flattened
@@ -135,7 +135,10 @@ class Rails(Model):
 
     def _try(self, controller: Controller, callback: Callback) -> None:
         controller.halts = []
+        owner = name_of(callback.call.positional[0]) or ""
+        controller.params.prefers_query = owner.endswith("ApplicationController") and callback.only is None
         has_ended = controller.exchange.run(partial(self._filter, controller, callback)) is None
+        controller.params.prefers_query = False
         if not has_ended and not controller.has_answered:
             controller.exchange.passes()
 

@@ -43,6 +43,9 @@ _WITHOUT_BODY = ("GET", "HEAD", "DELETE", "OPTIONS")
 _OF_THE_ROUTE = ("controller", "action", "format")
 # In a callback that identifies the user, such a name is another way to do so.
 _KEY = re.compile(r"(?!authenticity|page|sort|cache)(\w+_)?(key|token)")
+_ONE_OBJECT = re.compile(
+    r"(ss|us|settings|options|preferences|params|parameters|properties|details|filters|attributes|credentials)$"
+)
 _KEEPING = frozenset(
     {
         "to_h",
@@ -218,6 +221,8 @@ class Params(Param):
         super().__init__(unread(exchange, location), permitted)
         self.in_path = templates.parameter_names(exchange.linked.template)
         self.assigned = assigned
+        # What a callback of the whole application reads is no part of any one action's body.
+        self.prefers_query = False
         self._fact = fact
 
     def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
@@ -228,11 +233,11 @@ class Params(Param):
             return unknown() if name == "format" else Const(self._fact(name))
         if name in self.in_path:
             return Param(unread(exchange, "path")).read(name, key=key)
-        if name == "locale" or scheme_of("query", name, step.is_handler):
-            return Param(unread(exchange, "query")).read(name, key=key)
         if _KEY.fullmatch(name) and not step.is_handler and (step.schemes or "authenticat" in step.name):
             exchange.sought.add(("query", (name,)))
             return exchange.credential(Scheme("apiKey", "query", name))
+        if name == "locale" or self.prefers_query or scheme_of("query", name, step.is_handler):
+            return Param(unread(exchange, "query")).read(name, key=key)
         return super().read(name, is_required=is_required, key=key)
 
     def member(self, vm: Machine, name: str) -> Value | None:
@@ -267,5 +272,6 @@ def may_throw(exchange: Exchange, error: Value) -> None:
 
 
 def _holds_rows(name: str) -> bool:
-    """`permit` spells an object and a list of them alike, but nested attributes go by their association."""
-    return name.endswith("s_attributes") and not name.endswith(("ss_attributes", "us_attributes"))
+    """`permit` lets through an object and a list of them alike, so the name has to tell which is meant."""
+    stem = name.removesuffix("_attributes")
+    return stem.endswith("s") and not _ONE_OBJECT.search(stem)

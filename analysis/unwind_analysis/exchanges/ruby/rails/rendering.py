@@ -62,7 +62,7 @@ def render(controller: Controller, called: Declared) -> Value:
         plain = (called._replace(call=call._replace(positional=[one])) for _, one in alternatives(first))
         return [render(controller, one) for one in plain][-1]
     options = options_of(first) | call.options
-    is_open = call.is_open or (isinstance(first, Unknown) and first.text is None and not options)
+    is_open = call.is_open or (type(first) is Unknown and first.text is None and not options)
     status = _status(controller, options, None if is_open else _OK)
     own_type = text_of(options.get("content_type"))
     if "json" in options:

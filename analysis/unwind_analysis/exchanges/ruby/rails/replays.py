@@ -7,24 +7,37 @@ request to which the earlier callbacks have done the same, and that answers thos
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
 
 from unwind_analysis.detail.machine import DetailMachine
 from unwind_analysis.detail.notes import Notes, Step
-from unwind_analysis.evaluate.values import Choice, Const, Library, Scope, Store, Unknown, Value, next_serial
+from unwind_analysis.detail.symbols import Shaped
+from unwind_analysis.evaluate.values import (
+    Choice,
+    Const,
+    Library,
+    Obj,
+    Scope,
+    Seq,
+    Store,
+    Unknown,
+    Value,
+    next_serial,
+)
 from unwind_analysis.exchanges.ruby.known import Known
 from unwind_analysis.exchanges.ruby.rails.controller import Controller
-from unwind_analysis.exchanges.ruby.rails.params import Param
 from unwind_analysis.exchanges.ruby.rails.request import WARDEN
 from unwind_analysis.frameworks.rails.controllers import Callback
 from unwind_analysis.languages.ruby.objects import Namespace
+from unwind_analysis.limits import MAX_COPY_DEPTH
+from unwind_analysis.orms.ruby.active_record.rows import Relation, Row
+from unwind_analysis.routing.recorder import alternatives
 
 _Question = tuple[str, Hashable]
 # A write to the controller has no store.
 _Writes = dict[tuple[Store | None, Hashable], Value]
 
 
-@dataclass(eq=False)
+@dataclass(slots=True, eq=False)
 class Recording:
     answers: dict[_Question, Hashable]
     step: Step
@@ -32,10 +45,8 @@ class Recording:
     writes: _Writes
     is_open: bool
     mask: int
-
-    @cached_property
-    def effect(self) -> Hashable:
-        return tuple((slot, _essence(value)) for slot, value in self.writes.items())
+    # What later code can tell of the writes.
+    effect: Hashable
 
 
 class Replays:
@@ -69,7 +80,12 @@ class Replays:
         return self._states.setdefault((state, found.effect), len(self._states))
 
     def _fits(self, controller: Controller, recording: Recording) -> bool:
-        return all(self._answer(controller, asked) == given for asked, given in recording.answers.items())
+        """What a guard reads is no input of the endpoint, so a probe need not try the guard without it."""
+        return all(
+            self._answer(controller, asked) == given
+            or (asked[0] == "absent" and bool(recording.step.schemes))
+            for asked, given in recording.answers.items()
+        )
 
     def _record(self, controller: Controller, action: Callable[[], None]) -> Recording | None:
         vm, exchange, started = self._vm, controller.exchange, next_serial()
@@ -85,14 +101,19 @@ class Replays:
             exchange.notes, own.claims = outer, [one for one in own.claims if one not in outer.claims]
             outer.add(own)
         writes: _Writes = {}
+        effect = []
         for store, key in vm.undo:
             value = store.slots.get(key)
             if value is None or value is before.get((store, key)) or isinstance(store, Scope):
                 continue
-            if _is_inert(value):
-                writes[None if store is controller else store, key] = value
-            elif store.serial < started or isinstance(store, Namespace):
+            slot, essence = (None if store is controller else store, key), _essence(value)
+            is_older = store.serial < started or isinstance(store, Namespace)
+            if essence is not None:
+                writes[slot] = value
+            elif is_older:
                 return None
+            if is_older or not isinstance(store, Obj):
+                effect.append((slot, essence))
         if controller.params.assigned != assigned:
             return None
         names = {path[0] for _, path in exchange.sought} | {one.path[0] for one in own.claims if one.path}
@@ -103,7 +124,15 @@ class Replays:
         }
         answers = {question: self._answer(controller, question) for question in asked}
         step = Step("", None)
-        return Recording(answers, step, own.copied(exchange.current, step), writes, controller.is_open, mask)
+        return Recording(
+            answers,
+            step,
+            own.copied(exchange.current, step),
+            writes,
+            controller.is_open,
+            mask,
+            tuple(effect),
+        )
 
     def _replay(self, controller: Controller, recording: Recording) -> None:
         exchange = controller.exchange
@@ -138,21 +167,22 @@ class Replays:
         return tuple(one.slots[f"#{method}"] for one in owners if f"#{method}" in one.slots)
 
 
-def _is_inert(value: Value) -> bool:
-    """Say whether a value neither changes nor belongs to one request."""
-    if isinstance(value, Choice):
-        return all(_is_inert(one) for _, one in value.options)
-    if isinstance(value, Library):
-        return value.path != WARDEN
-    return isinstance(value, Const | Namespace | Unknown) and not isinstance(value, Param)
-
-
-def _essence(value: Value) -> Hashable:
-    """Return what later code can tell of an inert value."""
-    if isinstance(value, Choice):
-        return type(value).__name__, *(_essence(one) for _, one in value.options)
+def _essence(value: Value, depth: int = MAX_COPY_DEPTH) -> Hashable:
+    """Return what later code can tell of a value, or None if it belongs to one request."""
+    parts: list[Value]
     if isinstance(value, Const):
         return type(value).__name__, repr(value.value), value.assumed, value.sources
-    if isinstance(value, Known):
+    if isinstance(value, Known) or type(value) is Shaped:
         return value.name, repr(value.schema)
-    return value.path if isinstance(value, Library) else (value.text,) if type(value) is Unknown else value
+    if isinstance(value, Library):
+        return None if value.path == WARDEN else value.path
+    if isinstance(value, Namespace | Row | Relation) or (isinstance(value, Seq) and not value.born):
+        return value
+    if isinstance(value, Choice):
+        parts, label = [one for _, one in alternatives(value)], type(value).__name__
+    elif isinstance(value, Obj):
+        parts, label = list(value.slots.values()), repr((value.is_open, *value.slots))
+    else:
+        return (value.text,) if type(value) is Unknown else None
+    inner = [_essence(one, depth - 1) if depth else None for one in parts]
+    return None if None in inner else (label, *inner)

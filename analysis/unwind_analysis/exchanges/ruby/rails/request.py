@@ -22,7 +22,7 @@ WARDEN = "Warden::Proxy()"
 _VERBS = ("get?", "post?", "put?", "patch?", "delete?", "head?", "options?")
 # The entries of a session that say who the user is, and those that only look so.
 _IDENTIFIES = re.compile(
-    r"user|account|admin|member|person|login|logged|auth|token|session|uid|^[a-z]$", re.I
+    r"user|account|admin|member|person|login|logged|auth|token|session|(^|_)uid|^[a-z]$", re.I
 )
 _DOES_NOT = re.compile(
     r"return|redirect|csrf|_to$|path|url|locale|state|nonce|_at$|time|invit|omniauth", re.I

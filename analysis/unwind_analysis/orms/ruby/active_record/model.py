@@ -9,7 +9,17 @@ from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Missing, list_of, unknown
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import NONE, Arguments, Library, Obj, Seq, Unknown, Value, text_of
+from unwind_analysis.evaluate.values import (
+    NONE,
+    Arguments,
+    Library,
+    Obj,
+    Seq,
+    Unknown,
+    Value,
+    is_none,
+    text_of,
+)
 from unwind_analysis.exchanges.ruby.known import Known
 from unwind_analysis.exchanges.ruby.rails.params import may_throw
 from unwind_analysis.languages.ruby.calling import block_of, call_block, send
@@ -43,6 +53,7 @@ _FINDING = re.compile(
 _BUILDING = re.compile(r"(new|build|create|(find|first)_or_(create|initialize)(_by)?|create_or_find_by)!?")
 _UPDATING = re.compile(r"(update|update_attributes|assign_attributes|update_columns)!?|attributes=")
 _SAVING = re.compile(r"(save|update|update_attributes|create|\w+_or_create\w*|create_\w+)!")
+_PAGING = ("pagy", "pagy_array", "pagy_countless", "pagy_keyset")
 _ERRORS = schemas.map_of(schemas.array_of(schemas.STRING))
 
 
@@ -89,6 +100,8 @@ class ActiveRecord(Model):
             return self._of_row(receiver, name, arguments)
         if isinstance(receiver, Namespace) and is_model(self.vm, receiver):
             return self._of_relation(self.relation(receiver), name, arguments)
+        if name in _PAGING and (paged := arguments.get(len(texts_of(arguments.get(0))))):
+            return Seq([unknown(), paged])
         if name == "transaction" and (block := block_of(arguments)):
             return call_block(self.vm, block)
         return self._of_relation(receiver, name, arguments) if isinstance(receiver, Relation) else None
@@ -153,8 +166,11 @@ class ActiveRecord(Model):
             return False
         if not in_any_probe and (exchange.is_in_handler or not exchange.is_anonymous):
             return False
-        keys = (one for v in given.positional for one in (v.slots.values() if isinstance(v, Obj) else (v,)))
-        return any(isinstance(one, Missing) or one is NONE or text_of(one) == "" for one in keys)
+        keys = [one for v in given.positional for one in (v.slots.values() if isinstance(v, Obj) else (v,))]
+        if any(isinstance(one, Missing) or one is NONE or text_of(one) == "" for one in keys):
+            return True
+        # Beside other keys, a nil that is written down is a filter, as in `deleted_at: nil`.
+        return in_any_probe and bool(keys) and all(map(is_none, keys))
 
     def _of_row(self, row: Row, name: str, given: Arguments) -> Value | None:
         vm, session, record = self.vm, self.session, row.record

@@ -118,7 +118,8 @@ def _read(session: Session, cls: Namespace) -> Record | None:
             columns[cycle.field] = replace(column, states=cycle.states)
     columns |= {name: _with_states(columns[name], enum) for name, enum in enums.items() if name in columns}
     declared = (_association(one) for one in macros_of(vm, cls, *_ASSOCIATIONS) if one.first)
-    retyped = (one.words[:1] or list(one.call.options) for one in macros_of(vm, cls, *_RETYPING))
+    converting = (one for one in macros_of(vm, cls, *_RETYPING) if not _keeps_type(one, columns))
+    retyped = (one.words[:1] or list(one.call.options) for one in converting)
     return Record(
         owner.name,
         owner.at,
@@ -130,6 +131,13 @@ def _read(session: Session, cls: Namespace) -> Record | None:
         frozenset(filter(None, (one.first for one in macros_of(vm, cls, "scope")))),
         frozenset(name for names in retyped for name in names),
     )
+
+
+def _keeps_type(macro: Declared, columns: dict[str, Column]) -> bool:
+    """`attribute` often only gives a default."""
+    column = columns.get(macro.first or "")
+    types = [text_of(one) for one in macro.call.positional[1:]]
+    return macro.name == "attribute" and column is not None and types in ([], [column.type])
 
 
 def _with_states(column: Column, enum: Enum) -> Column:
