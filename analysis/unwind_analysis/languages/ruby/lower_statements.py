@@ -9,7 +9,7 @@ from unwind_analysis.syntax import children, first_child
 
 _SUBJECT = "<subject>"
 _RESULT = ir.Name("<result>", ir.Binding.FUNCTION)
-# It ends an expression that has thrown, since only a statement can jump.
+# It ends an expression that has thrown or returned, since only a statement can jump.
 _THROWN = ir.Operator("thrown", (ir.Literal(None),))
 _JUMPS = ("return", "next", "break")
 _DEFINEE = ir.Name(names.DEFINEE)
@@ -78,6 +78,9 @@ class RubyLowering(ExpressionLowering):
 
     def on_call(self, node: Node) -> ir.Node:
         return _raising(super().on_call(node))
+
+    def on_return(self, node: Node) -> ir.Node:
+        return ir.Scoped((self._jump(node), _THROWN))
 
     def on_rescue_modifier(self, node: Node) -> ir.Node:
         body, handler = (self._branch(node.child_by_field_name(one)) for one in ("body", "handler"))

@@ -31,7 +31,9 @@ class Rescuer:
     def __call__(self, error: Value, at: ir.Site | None) -> None:
         controller, exchange = self._controller, self._controller.exchange
         vm = exchange.vm
-        if not self._is_rescuing and (handler := self._handler_of(error)):
+        # Without an input, all that matters of a callback is whether it lets the request go on.
+        is_wanted = exchange.is_in_handler or not exchange.absent
+        if is_wanted and not self._is_rescuing and (handler := self._handler_of(error)):
             self._is_rescuing = True
             try:
                 exchange.run(lambda: run_as(vm, controller, handler, error))

@@ -243,6 +243,10 @@ class Params(Param):
     def member(self, vm: Machine, name: str) -> Value | None:
         if name in ("include?", "member?"):
             return Builtin(self._has)
+        if name == "to_s":
+            return None
+        if name == "delete":
+            return Builtin(self._delete)
         return Builtin(self._assign) if name == "[]=" else super().member(vm, name)
 
     def declare_below(
@@ -250,6 +254,12 @@ class Params(Param):
     ) -> None:
         if path[0] not in (*self.in_path, *self.assigned, *_OF_THE_ROUTE):
             super().declare_below(path, schema, evidence, is_required=is_required)
+
+    def _delete(self, vm: Machine, given: Arguments) -> Value:
+        """What is only thrown away is no input."""
+        call = vm.call_stack[-1] if vm.call_stack else None
+        is_dropped = self.prefers_query or (isinstance(call, ir.Call) and call.is_statement)
+        return unknown() if is_dropped else self._dig(given.positional[:1])
 
     def _assign(self, vm: Machine, given: Arguments) -> Value:
         name, value = text_of(given.at(0)), given.at(1)

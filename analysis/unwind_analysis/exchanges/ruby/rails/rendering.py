@@ -25,12 +25,14 @@ from unwind_analysis.exchanges.ruby.rails.request import STATUS
 from unwind_analysis.exchanges.ruby.rails.templates import Template, templates_of
 from unwind_analysis.frameworks.rails.ruby import Options, is_set, options_of
 from unwind_analysis.languages.ruby.calling import block_of, call_block
+from unwind_analysis.languages.ruby.objects import Namespace
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import HTML, JSON, TEXT
 from unwind_analysis.validators.ruby.jbuilder import render_view
 from unwind_analysis.validators.ruby.serializers.active_model import ActiveModelSerializers
 
+_RESPONDING = frozenset({"#respond", "#to_format", "#to_json", "#api_behavior", "#display"})
 _OK = Const(200)
 _MEDIA_TYPES = {
     **dict.fromkeys(("html", "inline", "file"), HTML),
@@ -138,8 +140,13 @@ def respond_with(controller: Controller, called: Declared) -> Value:
     """Do what the Responders gem does, for the formats that the controller declares."""
     vm, method, options = controller.exchange.vm, controller.verb, called.call.options
     formats, resource = _Formats(controller), (called.call.positional or [unknown()])[-1]
+    if options and not called.call.positional:
+        # A hash that comes alone is the resource.
+        resource, options = Obj(is_map=True, slots=dict(options.items())), {}
     if called.call.block:
         call_block(vm, called.call.block, formats)
+    if _has_own_responder(controller):
+        return controller.answer(Reply(_status(controller, options, _OK if method == "GET" else None)))
     declared = (name for one in macros_of(vm, controller.cls, "respond_to") for name in one.words)
     for name in [one for one in dict.fromkeys(declared) if one not in formats.offered]:
         views = [one for one in templates_of(controller, controller.action) if one.format == name]
@@ -197,6 +204,13 @@ class _Formats(Native):
         finally:
             controller.format, controller.halts = outer, halts
         return unknown()
+
+
+def _has_own_responder(controller: Controller) -> bool:
+    vm = controller.exchange.vm
+    given = (one for macro in macros_of(vm, controller.cls, "responder=") for one in macro.call.positional)
+    owners = (owner for one in given if isinstance(one, Namespace) for owner in one.ancestors(vm))
+    return any(isinstance(one, Namespace) and _RESPONDING & one.slots.keys() for one in owners)
 
 
 def _status(controller: Controller, options: Options, usual: Value | None) -> Value | None:

@@ -15,6 +15,7 @@ from unwind_analysis.evaluate.values import (
     Choice,
     Const,
     Library,
+    Many,
     Obj,
     Scope,
     Seq,
@@ -27,8 +28,8 @@ from unwind_analysis.exchanges.ruby.known import Known
 from unwind_analysis.exchanges.ruby.rails.controller import Controller
 from unwind_analysis.exchanges.ruby.rails.request import WARDEN
 from unwind_analysis.frameworks.rails.controllers import Callback
-from unwind_analysis.languages.ruby.objects import Namespace
-from unwind_analysis.limits import MAX_COPY_DEPTH
+from unwind_analysis.languages.ruby.objects import Instance, Namespace
+from unwind_analysis.limits import MAX_SHAPE_DEPTH
 from unwind_analysis.orms.ruby.active_record.rows import Relation, Row
 from unwind_analysis.routing.recorder import alternatives
 
@@ -109,7 +110,7 @@ class Replays:
             slot, essence = (None if store is controller else store, key), _essence(value)
             is_older = store.serial < started or isinstance(store, Namespace)
             if essence is not None:
-                writes[slot] = value
+                writes[slot] = _fresh(value)
             elif is_older:
                 return None
             if is_older or not isinstance(store, Obj):
@@ -138,7 +139,7 @@ class Replays:
         exchange = controller.exchange
         exchange.notes.add(recording.notes.copied(recording.step, exchange.current))
         for (store, key), value in recording.writes.items():
-            self._vm.write(store or controller, key, value)
+            self._vm.write(store or controller, key, _fresh(value))
         controller.is_open = recording.is_open
         self._vm.memory.touched |= recording.mask
 
@@ -167,7 +168,7 @@ class Replays:
         return tuple(one.slots[f"#{method}"] for one in owners if f"#{method}" in one.slots)
 
 
-def _essence(value: Value, depth: int = MAX_COPY_DEPTH) -> Hashable:
+def _essence(value: Value, depth: int = MAX_SHAPE_DEPTH) -> Hashable:
     """Return what later code can tell of a value, or None if it belongs to one request."""
     parts: list[Value]
     if isinstance(value, Const):
@@ -180,9 +181,21 @@ def _essence(value: Value, depth: int = MAX_COPY_DEPTH) -> Hashable:
         return value
     if isinstance(value, Choice):
         parts, label = [one for _, one in alternatives(value)], type(value).__name__
+    elif isinstance(value, Seq | Many):
+        parts = value.items if isinstance(value, Seq) else list(filter(None, [value.sample]))
+        label = type(value).__name__
+    elif type(value) is Instance:
+        parts, label = list(value.slots.values()), repr((value.cls.name, *value.slots))
     elif isinstance(value, Obj):
         parts, label = list(value.slots.values()), repr((value.is_open, *value.slots))
     else:
         return (value.text,) if type(value) is Unknown else None
     inner = [_essence(one, depth - 1) if depth else None for one in parts]
     return None if None in inner else (label, *inner)
+
+
+def _fresh(value: Value) -> Value:
+    """Copy a request's lists, since what is added to one is not taken back when the request ends."""
+    if isinstance(value, Choice):
+        return type(value)(tuple((when, _fresh(one)) for when, one in value.options))
+    return Seq(list(map(_fresh, value.items)), value.born) if isinstance(value, Seq) and value.born else value

@@ -1,5 +1,6 @@
 """Make an entity of each table, with what its model adds."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,8 +25,8 @@ from unwind_analysis.shapes.entities import Entity, Relationship
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_model.spec import ReferentialAction
 
-# A model's parent is one of Rails' two, or an abstract class, which goes by such a name.
-_MODEL = re.compile(rb"(?m)^\s*class\s+[\w:]+\s*<\s*[\w:]*(Record|Base|Model|Abstract)\w*\s*(#|;|$)")
+_SUBCLASS = re.compile(rb"(?m)^\s*class\s+[\w:]+\s*<\s*[\w:]+\s*(#|;|$)")
+_MODEL = re.compile(rb"< *[\w:]*(ActiveRecord::Base|Record)\b|self\.table_name *=")
 _ELSEWHERE = re.compile(r"(^|/)(db|script|generators|tasks|controllers|mailers|jobs|serializers)/")
 _DEPENDENT: dict[str | None, ReferentialAction] = {
     **dict.fromkeys(("destroy", "destroy_async", "delete", "delete_all"), "cascade"),
@@ -36,7 +37,7 @@ _DEPENDENT: dict[str | None, ReferentialAction] = {
 
 def entities_of(session: Session) -> Iterator[Entity]:
     tables = [table for tables in databases_of(session).values() for table in tables.values()]
-    models = _models(session) if tables else {}
+    models = _models(session, [one.name for one in tables]) if tables else {}
     rules, taken = inflections_of(session), {cls.name for cls, _ in models.values()}
     for table in tables:
         if found := models.get((table.at, table.name)):
@@ -47,13 +48,16 @@ def entities_of(session: Session) -> Iterator[Entity]:
             yield replace(_bare(table), name=table.name if name in taken else name, is_join_table=is_join)
 
 
-def _models(session: Session) -> dict[tuple[ir.Site, str], tuple[Namespace, Record]]:
+def _models(session: Session, tables: list[str]) -> dict[tuple[ir.Site, str], tuple[Namespace, Record]]:
     """Return each table's model. Of several, it is the one after which the table is named."""
     vm, world, rules = session.vm, world_of(session.vm), inflections_of(session)
     found: dict[tuple[ir.Site, str], tuple[Namespace, Record]] = {}
-    for path in session.memory.matching(_MODEL):
-        is_likely = "models/" in path or session.memory.skim(path, _names_a_base)
-        if not is_likely or _ELSEWHERE.search(path.rpartition("models/")[0] or path):
+    for path in session.memory.matching(_SUBCLASS):
+        if _ELSEWHERE.search(path.rpartition("models/")[0] or path):
+            continue
+        plural = rules.pluralize(posixpath.basename(path).removesuffix(".rb"))
+        is_named = "models/" in path and any(one.endswith(plural) for one in tables)
+        if not is_named and not session.memory.skim(path, _declares_a_model):
             continue
         world.load(vm, path)
         # Preparing a module opens the classes within it, so the list grows.
@@ -68,8 +72,8 @@ def _models(session: Session) -> dict[tuple[ir.Site, str], tuple[Namespace, Reco
     return found
 
 
-def _names_a_base(text: bytes) -> bool:
-    return b"ActiveRecord::Base" in text or b"ApplicationRecord" in text
+def _declares_a_model(text: bytes) -> bool:
+    return _MODEL.search(text) is not None
 
 
 def _bare(table: Table) -> Entity:

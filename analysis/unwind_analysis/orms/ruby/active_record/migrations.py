@@ -33,7 +33,7 @@ from unwind_analysis.orms.ruby.active_record.tables import Database, Table
 Tables = dict[str, Table]
 
 _DECLARES = re.compile(rb"ActiveRecord::(Schema|Migration)\b|< *[\w:]*Migration\b")
-_SCHEMA = re.compile(r"(.*?)\bdb/(?!(?:queue|cache|cable|data)_)(?:\w+_)?schema\.rb")
+_SCHEMA = re.compile(r"(.*?)\bdb/(?!data_)(?:\w+_)?schema\.rb")
 _MIGRATION = re.compile(r"(.*?)\bdb/(?:post_)?migrate/(?:.*/)?(\d+)_[^/]*\.rb")
 # Most migrations of data can be passed over without being parsed.
 _CHANGES = re.compile(
@@ -68,7 +68,8 @@ def _read(session: Session) -> dict[str, Tables]:
     paths = memory.matching(_DECLARES)
     files: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
     for found in filter(None, map(_SCHEMA.fullmatch, paths)):
-        files[found[1]].append((0, found[0]))
+        if found[0].endswith("/schema.rb") or not memory.skim(found[0], _is_of_rails):
+            files[found[1]].append((0, found[0]))
     dumped = set(files)
     for found in filter(None, map(_MIGRATION.fullmatch, paths)):
         root = found[1] if memory.is_file(f"{found[1]}config/application.rb") else ""
@@ -93,6 +94,11 @@ def _is_engine(session: Session, root: str) -> bool:
     return any(one.endswith(".gemspec") for one in entries) or not session.memory.is_file(
         "config/application.rb"
     )
+
+
+def _is_of_rails(text: bytes) -> bool:
+    """Solid Queue, Solid Cache and Solid Cable each have a database of their own."""
+    return b'create_table "solid_' in text
 
 
 def _changes_tables(text: bytes) -> bool:
