@@ -20,7 +20,12 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.exchanges.python.django.chain import Chain, decorated_by_library
 from unwind_analysis.exchanges.python.django.listing import PAGINATORS, Paginator
-from unwind_analysis.exchanges.python.django.responses import NOT_FOUND, response_of, status_of_error
+from unwind_analysis.exchanges.python.django.responses import (
+    NOT_FOUND,
+    JsonRenderer,
+    response_of,
+    status_of_error,
+)
 from unwind_analysis.exchanges.python.django.serving import Serving
 from unwind_analysis.exchanges.python.django.views import View
 from unwind_analysis.frameworks.django.views import VERBS
@@ -45,9 +50,7 @@ class Django(Model):
         "Function, class-based and generic views, viewsets and actions, responses and shortcuts, exceptions, "
         "converters, pagination and filter backends"
     )
-    omits = (
-        "A custom `EXCEPTION_HANDLER`'s bodies, parsers and renderers, and the views of most other libraries"
-    )
+    omits = "A custom `EXCEPTION_HANDLER`'s bodies, and most other libraries' views, parsers and renderers"
     packages = ("django.", "rest_framework.")
     frameworks = ("django", "drf")
 
@@ -104,6 +107,8 @@ class Django(Model):
         return Reply(status) if status else None
 
     def _make(self, path: str, arguments: Arguments) -> Native | None:
+        if path == "rest_framework.renderers.JSONRenderer":
+            return JsonRenderer()
         is_paginator = path.startswith("rest_framework.") and last_name(path) in PAGINATORS
         return Paginator(self.vm, path, arguments) if is_paginator else response_of(self.vm, path, arguments)
 

@@ -83,6 +83,9 @@ class Chain:
     def __init__(self, exchange: Exchange) -> None:
         self.exchange = exchange
         self.vm = exchange.vm
+        self.handler = exchange.linked.route.handler
+        # Gives what is sent for the data of a response of REST framework.
+        self.render: Callable[[Value], Value] = lambda data: data
         self.site = exchange.linked.route.piece.place.call
 
     def wrap(self, callee: Callee, action: Callable[[Next], Value], rest: Rest, given: Arguments) -> Value:
@@ -117,7 +120,7 @@ class Chain:
             self.vm.budget.step()
             return action()
 
-        with exchange.step(exchange.linked.route.handler, is_handler=True) as step:
+        with exchange.step(self.handler, is_handler=True) as step:
             step.at = step.at or self.site
             depth, self.vm.depth = self.vm.depth, 0
             result = self.send(exchange.run(run))
@@ -175,7 +178,10 @@ class Chain:
         for conditions, one in alternatives(result) if result else ():
             if isinstance(response := native_of(one), Response):
                 with self.vm.under(conditions):
-                    self.exchange.respond(response.as_sent(self.vm, one))
+                    reply = response.as_sent(self.vm, one)
+                    if reply.body and reply.media_type is None and not self.exchange.is_probe:
+                        reply.body = self.render(reply.body)
+                    self.exchange.respond(reply)
             elif not isinstance(one, Sent | Const):
                 left.append((conditions, one))
         return choose(left) if left else Sent()

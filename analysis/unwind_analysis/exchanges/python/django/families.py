@@ -20,14 +20,15 @@ from unwind_analysis.detail.notes import Notes, Step
 from unwind_analysis.detail.symbols import Shaped, unknown
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Arguments, Builtin, Class, Closure, Const, Obj, Symbol, Value
+from unwind_analysis.evaluate.values import Arguments, Builtin, Class, Const, Obj, Symbol, Value
 from unwind_analysis.exchanges.python.django.chain import Chain
 from unwind_analysis.exchanges.python.django.request import Request
 from unwind_analysis.exchanges.python.django.views import View
 from unwind_analysis.guards.python.django.policies import POLICIES
 from unwind_analysis.limits import LEAST_FAMILY_ROUTES, LEAST_ROUTES_FOR_FAMILIES
-from unwind_analysis.orms.python.django.declarations import attribute, bindings_in
+from unwind_analysis.orms.python.django.declarations import attribute, bindings_in, last_name
 from unwind_analysis.orms.python.django.rows import touched
+from unwind_analysis.routing.records import Callee
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import Location
 from unwind_analysis.shapes.evidence import Evidence
@@ -46,8 +47,9 @@ _VARYING = ("queryset", "model", "serializer_class", "form_class", "filterset_cl
 _OPTIONS = frozenset(
     {*POLICIES, "pagination_class", "filter_backends", "filterset_fields", "search_fields", "throttle_scope"}
     | {"permission_required", "required_scopes", "test_func", "fields", "prefix", "paginate_by", "__init__"}
-    | {"perform_create", "perform_update", "perform_destroy"}
 )
+# The library calls these, and what they give changes nothing that it does.
+_HOOKS = ("get_queryset", "get_serializer_context", "perform_create", "perform_update", "perform_destroy")
 
 
 class _Validation(NamedTuple):
@@ -109,14 +111,16 @@ class _StandIn(Symbol):
 def serve_as_family(view: View, make: MakeView, given: Arguments, manner: Hashable) -> bool:
     """Say whether the request has been served. `manner` is what else tells views of one class apart."""
     exchange, cls = view.exchange, view.cls
-    if not isinstance(cls, Class) or not _is_common(exchange, cls):
+    if not isinstance(cls, Class) or not _is_common(exchange):
         return False
     bases = [one for one in classes.ancestry(view.vm, cls)[1:] if isinstance(one, Class)]
     inherited = {name: one for base in reversed(bases) for name, one in _declared_by(view.vm, base).items()}
     own = _declared_by(view.vm, cls)
-    if any(name in _OPTIONS or (hasattr(view, f"on_{name}") and name != "get_queryset") for name in own):
+    if not bases or view.handler in own:
         return False
-    hooks = tuple(n for n in sorted(own) if _is_method(inherited.get(n)) or n == "get_queryset")
+    if any(name in _OPTIONS or (hasattr(view, f"on_{name}") and name not in _HOOKS) for name in own):
+        return False
+    hooks = tuple(n for n in sorted(own) if _is_method(inherited.get(n)) or n in _HOOKS)
     switches = tuple(
         (n, one.value) for n, one in own.items() if isinstance(one, ir.Literal) and _is_switch(one)
     )
@@ -150,6 +154,8 @@ def serve_as_family(view: View, make: MakeView, given: Arguments, manner: Hashab
         with view.vm.request(trial):
             chain, request = Chain(trial), Request(trial, has_path=False)
             chain.site = common.node.at
+            if chain.handler.value is None:
+                chain.handler = chain.handler._replace(definition=chain.site)
             passed = Arguments([request], {name: unknown() for name in given.named})
             trial.run(lambda: make(chain, common, request).serve(passed))
         pattern.notes = trial.notes
@@ -183,6 +189,8 @@ class _Replay:
             step = steps.get(one.step, one.step) if one.step else None
             notes.outcomes.append(one._replace(schema=schema, evidence=evidence, step=step))
         handler = next((one for one in steps.values() if one.is_handler), None)
+        if handler:
+            handler.name = view.chain.handler.name or handler.name
         if handler and not exchange.is_probe:
             touched(view.vm, view.orm.tables, view.model())
             outer, exchange.current = exchange.current, handler
@@ -239,19 +247,19 @@ def _copy_of(step: Step, claims: dict[Claim, Claim]) -> Step:
     )
 
 
-def _is_common(exchange: Exchange, cls: Class) -> bool:
-    routes, handler = exchange.session.boot.linked.routes, exchange.linked.route.handler
-    if len(routes) < LEAST_ROUTES_FOR_FAMILIES or not isinstance(handler.value, Closure):
+def _is_common(exchange: Exchange) -> bool:
+    routes = exchange.session.boot.linked.routes
+    if len(routes) < LEAST_ROUTES_FOR_FAMILIES:
         return False
-    counts: Counter[ir.Site | None] = exchange.session.memo(
-        "django handlers", lambda: Counter(one.route.handler.definition for one in routes), Counter()
+    counts: Counter[Hashable] = exchange.session.memo(
+        "django handlers", lambda: Counter(_code_of(one.route.handler) for one in routes), Counter()
     )
-    owner = handler.value.owner
-    return (
-        counts[handler.definition] >= LEAST_FAMILY_ROUTES
-        and owner is not None
-        and owner.node.at != cls.node.at
-    )
+    return counts[_code_of(exchange.linked.route.handler)] >= LEAST_FAMILY_ROUTES
+
+
+def _code_of(handler: Callee) -> Hashable:
+    """A library's method is named after each class that inherits it."""
+    return handler.definition if handler.value else last_name(handler.name or "")
 
 
 def _declared_by(vm: Machine, cls: Class) -> dict[str, ir.Node]:

@@ -4,7 +4,18 @@ from unwind_analysis import ir
 from unwind_analysis.detail.chains import flag_of, number_of
 from unwind_analysis.detail.machine import DetailMachine
 from unwind_analysis.detail.symbols import Encoded, Reply
-from unwind_analysis.evaluate.values import Arguments, Const, Library, Obj, Value, is_none, text_of
+from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.evaluate.values import (
+    Arguments,
+    Builtin,
+    Const,
+    Library,
+    Native,
+    Obj,
+    Value,
+    is_none,
+    text_of,
+)
 from unwind_analysis.orms.python.django.declarations import attribute, last_name, library_paths
 from unwind_analysis.shapes.contract import HTML, JSON
 
@@ -59,6 +70,11 @@ class Response(Reply):
     def as_sent(self, vm: DetailMachine, instance: Value) -> Reply:
         status = attribute(vm, instance, "status_code") or vm.read(self, "status_code")
         return Reply(status, vm.read(self, "data"), media_type=self.media_type, at=self.at)
+
+
+class JsonRenderer(Native):
+    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        return Builtin(lambda _, given: Encoded(given.at(0, "data"))) if name == "render" else None
 
 
 def page(vm: DetailMachine, status: Value | int = 200) -> Response:

@@ -1,6 +1,6 @@
 """REST framework's `APIView`, its generic views and their mixins."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import arguments_of, entries_of, number_of
@@ -13,6 +13,7 @@ from unwind_analysis.evaluate.values import (
     TRUE,
     Arguments,
     Builtin,
+    Class,
     Const,
     Library,
     Obj,
@@ -26,7 +27,8 @@ from unwind_analysis.exchanges.python.django.chain import Sent
 from unwind_analysis.exchanges.python.django.responses import answer
 from unwind_analysis.exchanges.python.django.views import View
 from unwind_analysis.frameworks.django import library_views
-from unwind_analysis.guards.python.django.policies import POLICIES, Policies, detail_of
+from unwind_analysis.guards.python.django.mixins import is_guard
+from unwind_analysis.guards.python.django.policies import POLICIES, Policies, detail_of, rest_setting
 from unwind_analysis.orms.python.django.declarations import attribute, last_name, library_paths
 from unwind_analysis.routing.records import Callee
 from unwind_analysis.shapes import schemas
@@ -63,7 +65,11 @@ class RestView(View):
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if name in POLICIES:
-            return Seq([]) if self._token_view else self.policies.defaults(name)
+            # Another library's view has policies of its own.
+            is_foreign = self._token_view or any(
+                is_guard(Library(one)) and one.endswith(("View", "ViewSet")) for one in self.paths
+            )
+            return Seq([]) if is_foreign else self.policies.defaults(name)
         if name == "paginator":
             return listing.paginator_of(self)
         if name in _BY_VERB:
@@ -78,7 +84,7 @@ class RestView(View):
     def admits(self, given: Arguments) -> bool:
         """Run what comes before the handler, and say whether the request gets there."""
         exchange = self.exchange
-        exchange.on_error = self._respond_to_error
+        exchange.on_error, self.chain.render = self._respond_to_error, self._render
         if self.overrides("initialize_request"):
             exchange.run(lambda: self.ask("initialize_request", given))
         if own := self.overrides("initial"):
@@ -232,9 +238,19 @@ class RestView(View):
     def _save(self, status: int, hook: str, passed: Arguments) -> Value:
         vm, serializer = self.vm, self.ask("get_serializer", passed)
         vm.call_with(vm.member(serializer, "is_valid"), Arguments(named={"raise_exception": TRUE}))
-        if self.overrides(hook):
-            self.tell(hook, serializer)
+        self.tell(hook, serializer)
         return answer(vm, status, vm.member(serializer, "data"))
+
+    def _render(self, data: Value) -> Value:
+        """A renderer of the project may put the data into an envelope."""
+        vm = self.vm
+        listed = self.option("renderer_classes") or rest_setting(vm, "DEFAULT_RENDERER_CLASSES")
+        cls = self.orm.project.imported(vm.item(listed, Const(0))) if listed else None
+        if not isinstance(cls, Class) or not attribute(vm, cls, "render"):
+            return data
+        context = Obj(is_map=True, is_open=True, slots={"view": self.this, "request": self.request})
+        render = partial(vm.call, vm.member(vm.call(cls), "render"), data, NONE, context)
+        return self.exchange.run(render) or unknown()
 
     def _go_on_if(self, is_admitted: bool) -> None:
         if not is_admitted:

@@ -129,6 +129,11 @@ CONCRETE: dict[str, tuple[Field, ...]] = {
     "taggit.Tag": (_ID, *_TAG),
     "wagtailcore.Page": (_ID, _text("title", 255)),
 }
+OWN_TABLES = {
+    "contenttypes.ContentType": "django_content_type",
+    "sites.Site": "django_site",
+    "sessions.Session": "django_session",
+}
 _PACKAGES = ("django", "rest_framework", "taggit", "wagtail")
 _LABELS = {last_name(label): label for label in CONCRETE}
 

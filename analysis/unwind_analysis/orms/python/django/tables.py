@@ -262,7 +262,13 @@ def _library_table(label: str) -> Table:
     app, _, name = label.partition(".")
     own = libraries.CONCRETE[label]
     return Table(
-        Reference(label), app, name, f"{app}_{name.lower()}", None, own, {one.name: one for one in own}
+        Reference(label),
+        app,
+        name,
+        libraries.OWN_TABLES.get(label, f"{app}_{name.lower()}"),
+        None,
+        own,
+        {one.name: one for one in own},
     )
 
 

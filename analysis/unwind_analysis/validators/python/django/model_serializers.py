@@ -35,8 +35,6 @@ def model_sources(
         field = table and (table.field(source) or _reverse(vm, tables, table, source))
         if name in read_only:
             own.slots["read_only"] = TRUE
-        elif table and field and _is_in_unique_set(table, field, list(names)):
-            own.slots.setdefault("required", TRUE)
         found[name] = Source((field and field.at) or at, None, field or (URL if name == "url" else None), own)
     return found, is_open
 
@@ -59,9 +57,3 @@ def is_required(field: Field) -> bool:
 def _reverse(vm: Machine, tables: Tables, table: Table, name: str) -> Field | None:
     is_own = attribute(vm, tables.model(table.reference), name) is not None
     return None if is_own else tables.reverse(table, name)
-
-
-def _is_in_unique_set(table: Table, field: Field, names: list[str]) -> bool:
-    """Uniqueness cannot be checked without a value for each part."""
-    is_part = any(len(one) > 1 and field.name in one and set(one) <= set(names) for one in table.uniques)
-    return is_part and not field.default and not field.is_nullable

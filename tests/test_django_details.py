@@ -1,0 +1,113 @@
+"""Django's entities, serializers and guards, against the real libraries; and what many views share."""
+
+import json
+import re
+import subprocess
+import sys
+
+from tests.spec_text import spell_spec
+from tests.support import ORACLES, load_cases, write_files
+from unwind_analysis.exchanges.python.django import families
+from unwind_analysis.project import Project
+
+CASES = [one for one in load_cases("details") if one.title.startswith(("django", "rest-framework"))]
+# The others need libraries that the tests do not install.
+RUNNABLE = [one for one in CASES if not re.search("django_filters|dj_rest_auth", str(one.files))]
+GUARDED = ("Decorators, mixins", "A login for", "Authentication, permissions")
+
+
+def columns_of(entity):
+    return {
+        one["column"]: [
+            one["nullable"],
+            one["primary"],
+            one["unique"],
+            one["type"][4:-1] if "keyType" in one else None,
+        ]
+        for one in entity["fields"]
+    }
+
+
+def test_the_fixtures_agree_with_the_real_libraries(tmp_path):
+    roots = [write_files(tmp_path / str(n), case.files) for n, case in enumerate(RUNNABLE)]
+    specs = [Project(root).spec().to_data() for root in roots]
+    endpoints = [
+        spec["endpoints"] if any(title in case.title for title in GUARDED) else []
+        for case, spec in zip(RUNNABLE, specs, strict=True)
+    ]
+    asked = [
+        [str(root), [[one["method"].replace("ANY", "GET"), one["path"]] for one in own]]
+        for root, own in zip(roots, endpoints, strict=True)
+    ]
+    command = [sys.executable, str(ORACLES / "django_details.py")]
+    done = subprocess.run(command, input=json.dumps(asked), capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    compared = 0
+    for spec, own, real in zip(specs, endpoints, json.loads(done.stdout), strict=True):
+        assert {one["table"]: columns_of(one) for one in spec["entities"] if "table" in one} == real["tables"]
+        for name in real["serializers"].keys() & spec["schemas"].keys():
+            schema, compared = spec["schemas"][name], compared + 1
+            assert {key: key in schema.get("required", ()) for key in schema["properties"]} == real[
+                "serializers"
+            ][name]
+        for endpoint, status in zip(own, real["statuses"], strict=True):
+            assert (status in (302, 401, 403)) == (endpoint["auth"] == "required"), endpoint["id"]
+            assert endpoint["auth"] != "required" or str(status) in endpoint["responses"], endpoint["id"]
+    assert compared
+
+
+FAMILY = {
+    "settings.py": 'ROOT_URLCONF = "urls"',
+    "urls.py": """
+        from django import forms
+        from django.http import HttpResponse
+        from django.urls import path
+        from django.views import View
+        from rest_framework import permissions, routers, serializers, viewsets
+
+        class Base(viewsets.ModelViewSet):
+            permission_classes = [permissions.IsAuthenticatedOrReadOnly]
+            def list(self, request):
+                request.query_params.get("brief")
+                return super().list(request)
+        class Cat(serializers.Serializer):
+            lives = serializers.IntegerField()
+        class Dog(serializers.Serializer):
+            tricks = serializers.CharField(required=False)
+        class Cats(Base):
+            serializer_class = Cat
+        class Dogs(Base):
+            serializer_class = Dog
+            def get_queryset(self):
+                return self.request.query_params.get("breed")
+        class Wolves(Dogs):
+            permission_classes = [permissions.IsAdminUser]
+
+        class Edit(View):
+            form = None
+            def post(self, request):
+                return HttpResponse(status=204 if self.form(data=request.POST).is_valid() else 422)
+        class Name(forms.Form):
+            name = forms.CharField()
+        class Age(forms.Form):
+            age = forms.IntegerField()
+        class Rename(Edit):
+            form = Name
+        class Grow(Edit):
+            form = Age
+
+        router = routers.SimpleRouter()
+        router.register("cats", Cats)
+        router.register("dogs", Dogs)
+        router.register("wolves", Wolves)
+        urlpatterns = [*router.urls, path("rename", Rename.as_view()), path("grow", Grow.as_view())]
+    """,
+}
+
+
+def test_views_that_share_an_evaluation_keep_their_own_details(root, monkeypatch):
+    write_files(root, FAMILY)
+    alone = spell_spec(Project(root).spec().to_data())
+    monkeypatch.setattr(families, "LEAST_ROUTES_FOR_FAMILIES", 0)
+    monkeypatch.setattr(families, "LEAST_FAMILY_ROUTES", 2)
+    assert spell_spec(Project(root).spec().to_data()) == alone
