@@ -5,7 +5,7 @@ import re
 from unwind_analysis.detail.chains import flag_of, number_of, texts_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Model
-from unwind_analysis.detail.symbols import Reply
+from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.values import Arguments, Library, Unknown, Value
 from unwind_analysis.shapes.contract import BEARER
 from unwind_analysis.typings.python.declarations import last_name, made_with
@@ -108,6 +108,9 @@ class FlaskBystanders(Model):
 
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
         """An extension sees the request without being given it, and may refuse it."""
+        if last_name(callee) == "delete_memoized":
+            # It names a function, and does not call it.
+            return unknown()
         is_doubtful = isinstance(callee, Library) and not callee.path.startswith((*_HARMLESS, *_UNDERSTOOD))
         if is_doubtful and self.vm.exchange and _CHECK.match(last_name(callee)):
             self.vm.exchange.current.is_opaque = True
