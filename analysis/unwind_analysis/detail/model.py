@@ -65,6 +65,10 @@ class Model:
         """Give the part of an instance that a library's base class makes. `super()` reaches it."""
         return None
 
+    def injected(self, cls: Class) -> Arguments | None:
+        """Give what a container passes to a constructor, where the parameters' types do not say it."""
+        return None
+
     def attribute(self, owner: Value, name: str, declared: Value) -> Value | None:
         """Give what a class's attribute is to an instance or a subclass, as a descriptor would."""
         return None

@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 
 _QUESTIONS = (
     "construct",
+    "injected",
     "attribute",
     "middleware",
     "call",

@@ -95,8 +95,12 @@ class Types:
         return None
 
     def instance(self, cls: Class) -> Value:
-        """Return an instance whose constructor's arguments are not known."""
-        return self._session.once(("instance", cls), lambda: self._vm.call_with(cls, Arguments(is_open=True)))
+        """Return an instance as a container would make it."""
+
+        def make() -> Value:
+            return self._vm.call_with(cls, self._session.ask("injected", cls) or Arguments(is_open=True))
+
+        return self._session.once(("instance", cls), make)
 
     def scope_of(self, cls: Class) -> Scope:
         """Return the scope in which the types of a class's fields are evaluated."""

@@ -104,6 +104,11 @@ class TypeLowering(Lowering, ABC):
                 return _form(types.LOOKUP, *map(self._type, parts))
             case "index_type_query":
                 return _form(types.KEYOF, self._type(first_child(node)))
+            case "conditional_type" if len(parts) == 4:
+                spread = [_UNKNOWN] if parts[0].type == "type_identifier" else []
+                return _form(types.CONDITIONAL, *map(self._type, parts), *spread)
+            case "infer_type":
+                return _form(types.INFER, ir.Literal(self.text(first_child(node))))
             case "type_query":
                 return _form(types.TYPEOF, self.lower(first_child(node)))
             case "object_type" | "interface_body":

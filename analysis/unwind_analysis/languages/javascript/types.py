@@ -24,12 +24,16 @@ from unwind_analysis.evaluate.values import (
 PREFIX = "<type>"
 
 ARRAY = f"{PREFIX}array"
+# It holds the subject, the pattern and both results, and one more part if it spreads over a union.
+CONDITIONAL = f"{PREFIX}conditional"
 # It holds the enum's object.
 ENUM = f"{PREFIX}enum"
 # It holds the key and the type.
 FIELD = f"{PREFIX}field"
 # It holds the type of the result.
 FUNCTION = f"{PREFIX}function"
+# It holds the name that it binds.
+INFER = f"{PREFIX}infer"
 INTERSECTION = f"{PREFIX}intersection"
 KEYOF = f"{PREFIX}keyof"
 LITERAL = f"{PREFIX}literal"

@@ -36,13 +36,17 @@ _MOST_LAYERS = 8
 
 
 class Decorator(NamedTuple):
-    """`path` is that of the library's `value`. It is empty for a decorator that is not known."""
+    """`path` is that of the library's `value`. It is empty for a decorator that is not known.
+
+    One that `is_doubtful` is there only with some settings.
+    """
 
     name: str
     path: str
     arguments: Arguments
     at: ir.Site | None
     value: Value
+    is_doubtful: bool = False
 
     @property
     def options(self) -> Obj | None:
@@ -116,22 +120,28 @@ def _read(session: Session, owner: Value, node: ir.Node | None, scope: Scope, na
 
 
 def _expanded(vm: Machine, member: str | None, depth: int, listed: Value) -> Iterator[Decorator]:
-    for _, value in flattened(listed):
-        if isinstance(value, Library):
-            links = chain_of(value).links
-            link = next((one for one in links if one.arguments), links[-1] if links else None)
-            name, given = (link.name, link.arguments or Arguments()) if link else ("", Arguments())
-            if name == "applyDecorators" and depth:
-                yield from _expanded(vm, member, depth - 1, Seq(given.positional))
-            else:
-                yield Decorator(name, value.path, given, link and link.at, value)
-        elif isinstance(value, Closure | Bound | Builtin) and depth:
-            target = _Target()
-            vm.call(value, target, *([Const(member), Obj(slots={"value": target})] if member else []))
-            yield from _expanded(vm, member, depth - 1, Seq(list(dict.fromkeys(target.applied))))
-            for key, held in target.slots.items():
-                if isinstance(key, tuple):
-                    key_value = key[1] if isinstance(key[1], Value) else Const(str(key[1]))
-                    yield Decorator(METADATA, "Reflect", Arguments([key_value, held]), None, value)
-        elif not is_none(value):
-            yield Decorator("", "", Arguments(), None, value)
+    for conditions, value in flattened(listed):
+        defaults = {one.is_default for one in conditions}
+        for one in _parts(vm, member, depth, value) if False not in defaults else ():
+            yield one._replace(is_doubtful=True) if None in defaults else one
+
+
+def _parts(vm: Machine, member: str | None, depth: int, value: Value) -> Iterator[Decorator]:
+    if isinstance(value, Library):
+        links = chain_of(value).links
+        link = next((one for one in links if one.arguments), links[-1] if links else None)
+        name, given = (link.name, link.arguments or Arguments()) if link else ("", Arguments())
+        if name == "applyDecorators" and depth:
+            yield from _expanded(vm, member, depth - 1, Seq(given.positional))
+        else:
+            yield Decorator(name, value.path, given, link and link.at, value)
+    elif isinstance(value, Closure | Bound | Builtin) and depth:
+        target = _Target()
+        vm.call(value, target, *([Const(member), Obj(slots={"value": target})] if member else []))
+        yield from _expanded(vm, member, depth - 1, Seq(list(dict.fromkeys(target.applied))))
+        for key, held in target.slots.items():
+            if isinstance(key, tuple):
+                key_value = key[1] if isinstance(key[1], Value) else Const(str(key[1]))
+                yield Decorator(METADATA, "Reflect", Arguments([key_value, held]), None, value)
+    elif not is_none(value):
+        yield Decorator("", "", Arguments(), None, value)

@@ -1,8 +1,6 @@
 """Work out what a TypeScript type consists of: its alternatives, its fields, its items."""
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import entries_of
@@ -24,14 +22,22 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.languages.javascript import types
-from unwind_analysis.languages.javascript.types import made
 from unwind_analysis.limits import MAX_SCHEMA_DEPTH
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.schemas import Schema
-
-UNKNOWN = Library("unknown")
-UNDEFINED = Library("undefined")
-ABSENT = ("undefined", "void", "never")
+from unwind_analysis.typings.javascript.forms import (
+    ABSENT,
+    UNDEFINED,
+    UNKNOWN,
+    Described,
+    Field,
+    Fields,
+    is_named,
+    literal_of,
+    parts_of,
+    type_of,
+    union,
+)
+from unwind_analysis.typings.javascript.operators import Operators
 
 # Generics whose values are, or resolve to, those of their first argument.
 _TRANSPARENT = frozenset(
@@ -42,62 +48,12 @@ _LISTS = (types.ARRAY, "Array", "ReadonlyArray", "DocumentArray")
 _RESHAPERS = ("Partial", "DeepPartial", "Required", "Pick", "Omit")
 
 
-@dataclass(slots=True, eq=False)
-class Described(Value):
-    """A type of which only the schema is known, such as a field of what a validator gives."""
-
-    schema: Schema
-
-
-class Field(NamedTuple):
-    name: str
-    type: Value
-    at: ir.Site | None
-
-
-class Fields(NamedTuple):
-    """`rest` is the type of any other field, if there may be others."""
-
-    named: dict[str, Field]
-    rest: Value | None = None
-
-
-def parts_of(value: Value) -> tuple[str, tuple[Value, ...]]:
-    """Return the form of a type, or the last name of a library's, with what it is applied to."""
-    base = base_of(value)
-    name = base.path.rpartition(".")[2] if isinstance(base, Library) else ""
-    return name, value.arguments if isinstance(value, Applied) else ()
-
-
-def is_named(value: Value) -> bool:
-    base = base_of(value)
-    return isinstance(base, Closure) and base.flavor is ir.Flavor.TYPE
-
-
-def union(options: list[Value]) -> Value:
-    return options[0] if len(options) == 1 else made(types.UNION, *options)
-
-
-def identity(value: Value) -> Hashable | None:
-    """Return a key that tells a type from others and holds no value of the heap, if there is one."""
-    match value:
-        case Class() | Closure():
-            return value.node.at if value.scope.function_scope.parent is None else None
-        case Library(path):
-            return None if "(" in path else path
-        case Const():
-            return repr(value.value), value.sources
-        case Applied(base, given):
-            keys = tuple(map(identity, (base, *given)))
-            return None if None in keys else keys
-    return None
-
-
 class Structure:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._vm = session.vm
         self._depth = 0
+        self._operators = Operators(self, session.vm)
 
     def step(self, value: Value) -> Value | None:
         """Compute an alias or an operator. It gives None for a type that is as plain as it gets."""
@@ -114,7 +70,7 @@ class Structure:
             return UNKNOWN
         self._depth += 1
         try:
-            return self._computed(name, given)
+            return self._operators.apply(name, given)
         finally:
             self._depth -= 1
 
@@ -144,7 +100,7 @@ class Structure:
     def element(self, value: Value) -> Value | None:
         name, given = parts_of(value)
         if name == types.TYPEOF and isinstance(given[0], Seq) and given[0].is_exact:
-            return union([_type_of(one) for one in given[0].items])
+            return union([type_of(one) for one in given[0].items])
         if name == types.TUPLE and given:
             return union([one if parts_of(one)[0] != types.REST else UNKNOWN for one in given])
         if isinstance(value, Described) and (items := schemas.items_of(value.schema)) is not None:
@@ -201,42 +157,6 @@ class Structure:
         listed = self._vm.eval(node, scope) if node else None
         return tuple(listed.items) if isinstance(listed, Seq) else ()
 
-    def _computed(self, name: str, given: tuple[Value, ...]) -> Value | None:
-        first, last = given[0], given[-1]
-        match name:
-            case types.ENUM if isinstance(first, Obj):
-                return union([_type_of(one.value) for one in entries_of(self._vm, first)] or [UNKNOWN])
-            case types.KEYOF:
-                found = self.fields(first)
-                if found is None or found.rest:
-                    return Library("string")
-                return union([_key(one) for one in found.named.values()])
-            case types.LOOKUP:
-                return union([self._looked_up(first, key) for key in self.options(last)])
-            case "NonNullable":
-                return union(self.present(first))
-            case "Exclude" | "Extract":
-                options, others = (
-                    [(identity(_bare(one)), one) for one in self.options(t)] for t in (first, last)
-                )
-                if not all(parts_of(one)[0] in (types.LITERAL, "null", "undefined") for _, one in others):
-                    return UNKNOWN
-                keys = {key for key, _ in others}
-                return union([one for key, one in options if (key in keys) == (name == "Extract")])
-        return None
-
-    def _looked_up(self, owner: Value, key: Value) -> Value:
-        if parts_of(key)[0] == "number":
-            return union([self.element(one) or UNKNOWN for one in self.present(owner)])
-        found, name = self.fields(owner) or Fields({}), self._name(key)
-        return found.named[name].type if name in found.named else found.rest or UNKNOWN
-
-    def _name(self, key: Value) -> str:
-        name, given = parts_of(key)
-        return (
-            self._vm.language.spell(given[0]) if name == types.LITERAL and isinstance(given[0], Const) else ""
-        )
-
     def _fields(self, value: Value) -> Fields | None:
         name, given = parts_of(value)
         if isinstance(cls := base_of(value), Class):
@@ -254,7 +174,7 @@ class Structure:
                 return Fields(merged, next((part.rest for part in parts if part.rest), None))
             case types.TYPEOF, (Obj() as held,) if held.cls is None and not held.is_open:
                 entries = entries_of(self._vm, held)
-                return Fields({one.name: Field(one.name, _type_of(one.value), one.at) for one in entries})
+                return Fields({one.name: Field(one.name, type_of(one.value), one.at) for one in entries})
             case "Record", (keys, held):
                 return self._mapped(keys, lambda _: held)
             case types.MAPPED, (keys, function, modifier):
@@ -285,8 +205,8 @@ class Structure:
     def _mapped(self, keys: Value, type_for: Callable[[Value], Value]) -> Fields:
         named, rest = {}, None
         for key in self.options(keys):
-            if name := self._name(key):
-                named[name] = _field(parts_of(key)[1][0], type_for(key))._replace(name=name)
+            if (literal := literal_of(key)) and (name := self._vm.language.spell(literal)):
+                named[name] = _field(literal, type_for(key))._replace(name=name)
             elif parts_of(key)[0] != "never":
                 rest = type_for(key)
         return Fields(named, rest)
@@ -323,21 +243,7 @@ class Structure:
         return Fields(named) if named else None
 
 
-def _type_of(value: Value) -> Value:
-    return made(types.LITERAL if isinstance(value, Const) else types.TYPEOF, value)
-
-
-def _key(field: Field) -> Value:
-    return made(types.LITERAL, Const(field.name, (field.at,) if field.at else ()))
-
-
 def _field(key: Value, held: Value) -> Field:
     return Field(
         text_of(key) or "", held, key.sources[-1] if isinstance(key, Const) and key.sources else None
     )
-
-
-def _bare(value: Value) -> Value:
-    """Two literals are one type, wherever they are written."""
-    name, given = parts_of(value)
-    return Const(given[0].value) if name == types.LITERAL and isinstance(given[0], Const) else value

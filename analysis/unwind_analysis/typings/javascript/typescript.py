@@ -21,15 +21,15 @@ from unwind_analysis.languages.javascript import types
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
-from unwind_analysis.typings.javascript.structure import (
+from unwind_analysis.typings.javascript.forms import (
     ABSENT,
     Described,
     Fields,
-    Structure,
     identity,
     is_named,
     parts_of,
 )
+from unwind_analysis.typings.javascript.structure import Structure
 
 _SCALARS: dict[str, Schema] = {
     **dict.fromkeys(("string", "String"), schemas.STRING),
@@ -60,9 +60,9 @@ class TypeScript(Model):
     title = "TypeScript"
     covers = (
         "Interfaces, classes, enums, unions, intersections, tuples, generics, mapped types, utility types, "
-        "`keyof`, `typeof`, indexed access, casts, and the types that are inferred from a validator"
+        "conditional types, `keyof`, `typeof`, indexed access, casts, and the types that a validator infers"
     )
-    omits = "Conditional types, `ReturnType`, merged and global declarations, JSDoc"
+    omits = "Conditions on an object's fields, a `ReturnType` that is inferred, global declarations, JSDoc"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)

@@ -97,14 +97,14 @@ def _metadata(session: Session, key: Value, target: Value) -> Value:
     for one in decorators:
         origin = one.value.origin if isinstance(one.value, Library) else None
         if one.name in ("SetMetadata", METADATA) and _identity(one.arguments.at(0)) == wanted:
-            return one.arguments.at(1)
+            return unknown() if one.is_doubtful else one.arguments.at(1)
         if (
             one.name == "createDecorator"
             and origin
             and origin.arguments
             and _identity(origin.source) == wanted
         ):
-            return origin.arguments.get(0) or Obj()
+            return unknown() if one.is_doubtful else origin.arguments.get(0) or Obj()
     # A library's key is set by that library's decorator, and one that is not known may set any.
     package = key.path.partition(".")[0] if isinstance(key, Library) and "(" not in key.path else None
     is_doubtful = any(not one.path or (package and one.path.startswith(package)) for one in decorators)

@@ -150,7 +150,9 @@ class NestCycle(ExpressCycle):
         if parameters.responds_itself:
             self.statuses.drain(only_failures=False)
             if result and not exchange.notes.successes():
+                # Nest has set the route's status, but code that is not followed may set another.
                 exchange.respond(Reply(None))
+                exchange.promise(Reply(status))
         elif result:
             vm.each(result, partial(self._send, interceptors))
         return NONE

@@ -51,6 +51,11 @@ _PARSERS: dict[str, Schema] = {
 }
 _UPLOADERS = ("FileInterceptor()", "FilesInterceptor()", "FileFieldsInterceptor()", "AnyFilesInterceptor()")
 _MULTER_METHODS = ("single", "array", "fields", "any")
+_PAGING: dict[str, Schema] = {
+    **dict.fromkeys(("page", "limit"), schemas.INTEGER),
+    **dict.fromkeys(("sortBy", "searchBy"), schemas.array_of(schemas.STRING)),
+    **dict.fromkeys(("search", "select"), schemas.STRING),
+}
 _DOCUMENTED: dict[str, Location] = {"ApiQuery": "query", "ApiParam": "path"}
 
 
@@ -86,8 +91,13 @@ class Parameters:
 
     def _value(self, function: Closure, parameter: ir.Parameter) -> Value:
         vm, (request, *_) = self._vm, self._context.given
-        note = next(iter(decorators_within(self._session, function, parameter).of(*_PACKAGES)), None)
+        decorators = decorators_within(self._session, function, parameter)
+        note = next(iter(decorators.of(*_PACKAGES)), None)
         if note is None:
+            for one in decorators.of("nestjs-paginate"):
+                for name, schema in _PAGING.items():
+                    evidence = Evidence("framework", "nestjs-paginate", one.at)
+                    self._exchange.declare("query", (name,), schema, evidence, is_required=False)
             if parameter.decorators:
                 # Another library's decorator may read any part of the request.
                 self._exchange.notes.partial.add("query")
@@ -212,6 +222,9 @@ class Parameters:
             if note.name == "ApiBody":
                 if schemas.properties_of(schema) and not exchange.schema_at("body", ()):
                     exchange.declare("body", (), schema, evidence, media_type=self._media_type)
+            elif not name and note.name == "ApiQuery":
+                if schemas.properties_of(schema) and not exchange.schema_at("query", ()):
+                    exchange.declare("query", (), schema, evidence)
             elif name and not exchange.schema_at(_DOCUMENTED[note.name], (name,)):
                 # A parameter is documented as required unless it says otherwise, which many forget.
                 is_required = flag_of(option_of(vm, note.options, "required"))

@@ -18,7 +18,7 @@ from unwind_analysis.shapes.entities import Entity, Relationship
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Schema
 from unwind_analysis.typings.javascript.decorators import decorators_of
-from unwind_analysis.typings.javascript.structure import parts_of
+from unwind_analysis.typings.javascript.forms import parts_of
 
 _REGISTERS = re.compile(rb"model\s*(?:<[^()]*>)?\(\s*[^(),]+,|MongooseModule\s*\.forFeature")
 _MENTIONS = re.compile(rb"[mM]ongoose")

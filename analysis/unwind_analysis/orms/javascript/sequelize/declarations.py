@@ -28,7 +28,7 @@ from unwind_analysis.typings.javascript.decorators import (
     decorators_of,
     decorators_within,
 )
-from unwind_analysis.typings.javascript.structure import parts_of
+from unwind_analysis.typings.javascript.forms import parts_of
 from unwind_analysis.typings.javascript.typescript import TypeScript
 
 ASSOCIATIONS = ("belongsTo", "hasOne", "hasMany", "belongsToMany")

@@ -25,7 +25,7 @@ from unwind_analysis.orms.javascript.sequelize.tables import Tables
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.entities import Entity
 from unwind_analysis.shapes.schemas import Schema
-from unwind_analysis.typings.javascript.structure import parts_of
+from unwind_analysis.typings.javascript.forms import parts_of
 
 _ONE = ("findOne", "findByPk", "findById", "create", "build")
 _MANY = ("findAll", "bulkCreate")

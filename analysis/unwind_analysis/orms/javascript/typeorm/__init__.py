@@ -1,1 +1,1 @@
-"""TypeORM: `naming` has its rules for names, `tables` reads entities, and `model` answers queries."""
+"""TypeORM: `members` reads entities, `tables` names them by `naming`, and `model` answers queries."""

@@ -1,25 +1,37 @@
 """TypeORM's entities, and the rows that repositories, managers and query builders give."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
+from unwind_analysis import ir
 from unwind_analysis.detail.chains import arguments_of, entries_of, flag_of, option_of, receiver_of, texts_of
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.session import Session
-from unwind_analysis.detail.symbols import Shaped, Typed, list_of
+from unwind_analysis.detail.symbols import Shaped, Typed, list_of, unknown
 from unwind_analysis.evaluate.values import Arguments, Class, Library, Obj, Seq, Unknown, Value, base_of
+from unwind_analysis.orms.javascript.typeorm.members import (
+    COLUMNS,
+    PACKAGE,
+    RELATIONS,
+    Source,
+    members_of,
+    outline_of,
+)
 from unwind_analysis.orms.javascript.typeorm.naming import naming_of
-from unwind_analysis.orms.javascript.typeorm.tables import COLUMNS, PACKAGE, RELATIONS, Tables, members_of
+from unwind_analysis.orms.javascript.typeorm.tables import Tables
+from unwind_analysis.orms.javascript.watching import nodes_of
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.entities import Entity
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Schema
 from unwind_analysis.typings.javascript.decorators import decorators_of
-from unwind_analysis.typings.javascript.structure import parts_of
+from unwind_analysis.typings.javascript.forms import parts_of
 from unwind_analysis.typings.javascript.typescript import TypeScript
 
 _DECLARES = re.compile(rb"@(\w+\.)?(Child)?Entity\(")
+_OUTLINES = re.compile(rb"new\s+(\w+\.)?EntitySchema\b")
+_PAGINATORS = ("nestjs-paginate", "nestjs-typeorm-paginate")
 _ONE = (
     *("findOne", "findOneBy", "findOneById", "findOneOrFail", "findOneByOrFail", "getOne", "getOneOrFail"),
     *("preload", "merge"),
@@ -30,6 +42,12 @@ _WRITTEN = ("save", "create", "remove", "softRemove", "recover")
 _SCALARS = dict.fromkeys(("count", "countBy", "getCount"), schemas.INTEGER) | dict.fromkeys(
     ("exist", "exists", "existsBy", "getExists"), schemas.BOOLEAN
 )
+_UPDATED: dict[str, Schema] = {"generatedMaps": {"type": "array"}, "raw": {}, "affected": schemas.INTEGER}
+_CHANGES: dict[str, dict[str, Schema]] = {
+    **dict.fromkeys(("update", "softDelete", "restore", "increment", "decrement"), _UPDATED),
+    "delete": {"raw": {}, "affected": schemas.INTEGER},
+    "insert": {"identifiers": {"type": "array"}, "generatedMaps": {"type": "array"}, "raw": {}},
+}
 
 
 class _Row(Typed):
@@ -48,16 +66,17 @@ class TypeOrm(Model):
     name = "typeorm"
     title = "TypeORM"
     covers = (
-        "Decorated entities with inheritance, embedded classes, trees, join columns and join tables, under "
-        "the default or a snake case naming strategy; the rows of repositories, managers and query builders"
+        "`EntitySchema`, and decorated entities with inheritance, embedded classes, trees and join tables, "
+        "under the default or a snake case naming strategy; the rows of repositories, managers, query "
+        "builders and Nest's paginators"
     )
-    omits = "`EntitySchema`, views, other naming strategies, and the `select` of a query builder"
-    packages = (PACKAGE,)
+    omits = "Views, other naming strategies, and the rows and embedded parts of an `EntitySchema`"
+    packages = (PACKAGE, *_PAGINATORS)
 
     def entities(self) -> Iterable[Entity]:
         declared = self.session.model(TypeScript).classes
-        known = [one for path in self.session.memory.matching(_DECLARES) for one in declared(path)]
-        known = [one for one in known if self._is_entity(one)]
+        classes = [one for path in self.session.memory.matching(_DECLARES) for one in declared(path)]
+        known = [*filter(self._is_entity, classes), *self._outlines()]
         if not known:
             return []
         tables = Tables(self.session, naming_of(self.session.memory), known)
@@ -68,13 +87,17 @@ class TypeOrm(Model):
         return [*(one for one in found if not one.is_join_table), *joins.values()]
 
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
-        receiver, name = receiver_of(callee)
+        (receiver, name), path = receiver_of(callee), callee.path if isinstance(callee, Library) else ""
+        if path.startswith(_PAGINATORS):
+            return self._page(path, arguments) if name == "paginate" else None
         cls = self._entity_in([*arguments.positional[:1], receiver]) if receiver else None
         if cls is None:
             return None
         self.vm.touch(cls.node.at)
         if name in _SCALARS:
             return Shaped(_SCALARS[name])
+        if name in _CHANGES and arguments.positional and "QueryBuilder" not in path:
+            return Obj(slots={key: Shaped(one) for key, one in _CHANGES[name].items()})
         if name not in (*_ONE, *_MANY, *_COUNTED, *_WRITTEN):
             return None
         given = next((one for one in arguments.positional if one is not cls), None)
@@ -82,6 +105,29 @@ class TypeOrm(Model):
         if name in _COUNTED:
             return Seq([list_of(row), Shaped(schemas.INTEGER)])
         return list_of(row) if name in _MANY or (name in _WRITTEN and isinstance(given, Seq)) else row
+
+    def _outlines(self) -> Iterator[Source]:
+        vm, memory = self.vm, self.session.memory
+        for path in memory.matching(_OUTLINES):
+            # MikroORM has a class of the same name.
+            for node in (
+                nodes_of(vm.sources.body(path, ())) if b"typeorm" in (memory.text(path) or b"") else ()
+            ):
+                if isinstance(node, ir.Call) and ir.called_name(node) == "EntitySchema" and node.arguments:
+                    options = vm.eval(node.arguments[0], vm.load(vm.module(path)))
+                    yield from filter(None, [outline_of(vm, options, node.at)])
+
+    def _page(self, path: str, given: Arguments) -> Value:
+        is_older = path.startswith(_PAGINATORS[1])
+        source, options = given.at(0 if is_older else 1), given.at(2)
+        cls = self._entity_in([source])
+        if cls:
+            self.vm.touch(cls.node.at)
+        rows = list_of(self._row(cls, [options], source, None) if cls else unknown())
+        page = Obj(slots={"items" if is_older else "data": rows, "meta": Shaped({"type": "object"})})
+        if not is_older or option_of(self.vm, given.at(1), "route"):
+            page.slots["links"] = Shaped({"type": "object"})
+        return page
 
     def _is_entity(self, cls: Value | None) -> bool:
         own = decorators_of(self.session, cls).of(PACKAGE) if isinstance(cls, Class) else None
@@ -111,8 +157,12 @@ class TypeOrm(Model):
         selected, joined = (self._names(option_of(self.vm, last, key)) for key in ("select", "relations"))
         while isinstance(callee, Library) and callee.origin:
             given, callee = callee.origin.arguments, callee.origin.source
-            if given and receiver_of(callee)[1].endswith(("AndSelect", "addSelect")):
-                joined += (text.partition(".")[2] for text in texts_of(given.at(0)))
+            name, texts = receiver_of(callee)[1], texts_of(given.get(0) if given else None)
+            fields = [text.partition(".")[2] for text in texts]
+            if name.endswith(("AndSelect", "addSelect")):
+                joined += fields
+            elif name == "select" and all(fields) and len({text.partition(".")[0] for text in texts}) == 1:
+                selected = selected or fields
         if options is None and written:
             joined += self._names(written) if isinstance(written, Obj) else []
             if isinstance(written, _Row):

@@ -1,14 +1,28 @@
-"""Read a decorated class as a table, with the join tables that it owns."""
+"""Read an entity as a table, with the join tables that it owns."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import flag_of, number_of, option_of, texts_of
 from unwind_analysis.detail.session import Session
-from unwind_analysis.evaluate.values import Class, Closure, Library, Obj, Seq, Value, base_of, text_of
+from unwind_analysis.evaluate.values import Class, Library, Obj, Seq, Value, text_of
 from unwind_analysis.orms.javascript.storage import action_of, column_default, field_type, states_of
+from unwind_analysis.orms.javascript.typeorm.members import (
+    COLUMNS,
+    PACKAGE,
+    RELATIONS,
+    SPECIAL,
+    Member,
+    Outline,
+    Source,
+    line_of,
+    members_of,
+    name_of,
+    own_decorators,
+    place_of,
+)
 from unwind_analysis.orms.javascript.typeorm.naming import Naming
 from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes.entities import Column, Entity, Relationship
@@ -17,55 +31,29 @@ from unwind_analysis.typings.javascript.decorators import (
     Decorator,
     Decorators,
     called,
-    decorators_of,
-    decorators_within,
-    lineage,
 )
-from unwind_analysis.typings.javascript.structure import parts_of
+from unwind_analysis.typings.javascript.forms import parts_of
 from unwind_analysis.typings.javascript.typescript import TypeScript
-from unwind_model.spec import FieldType, Generator, RelationshipKind
+from unwind_model.spec import FieldType, RelationshipKind
 
-PACKAGE = "typeorm"
-RELATIONS = ("ManyToOne", "OneToOne", "OneToMany", "ManyToMany", "TreeParent", "TreeChildren")
-
-_SPECIAL: dict[str, tuple[FieldType, Generator | None]] = {
-    "CreateDateColumn": ("datetime", "now"),
-    "UpdateDateColumn": ("datetime", "updated"),
-    "DeleteDateColumn": ("datetime", None),
-    "VersionColumn": ("integer", None),
-    "TreeLevelColumn": ("integer", None),
-    "ObjectIdColumn": ("objectid", "objectid"),
-    "PrimaryGeneratedColumn": ("integer", "autoincrement"),
-}
-COLUMNS = ("Column", "PrimaryColumn", *_SPECIAL)
+_BASE = re.compile(r"Base|Abstract|Common|Core")
 _TREE_COLUMNS: dict[str | None, dict[str, FieldType]] = {
     "materialized-path": {"mpath": "string"},
     "nested-set": {"nsleft": "integer", "nsright": "integer"},
 }
-_DEEPEST_EMBEDDING = 4
-
-
-class Member(NamedTuple):
-    """The `name` of a field of an embedded class has dots, and `prefixes` go before its column's name."""
-
-    name: str
-    at: ir.Site
-    type: Value
-    decorators: Decorators
-    prefixes: tuple[str, ...]
 
 
 class Tables:
     """`known` are the project's entities, for the relations that name their target in a string."""
 
-    def __init__(self, session: Session, naming: Naming, known: list[Class]) -> None:
+    def __init__(self, session: Session, naming: Naming, known: list[Source]) -> None:
         self._session = session
         self._vm = session.vm
         self._naming = naming
         self._known = known
 
-    def entities(self, cls: Class) -> Iterator[Entity]:
-        if self.root(cls) is not cls:
+    def entities(self, cls: Source) -> Iterator[Entity]:
+        if self.root(cls) is not cls or self._is_only_base(cls):
             return
         children = [one for one in self._known if one is not cls and self.root(one) is cls]
         members = {one.name: one for owner in (cls, *children) for one in members_of(self._session, owner)}
@@ -89,10 +77,10 @@ class Tables:
         listed += (one for one in self._implied(cls) if one.column not in columns)
         uniques = self._uniques(cls, listed)
         yield Entity(
-            name=cls.node.name or "default",
+            name=name_of(cls),
             table=self.table(cls),
-            at=cls.node.at,
-            evidence=Evidence("orm", PACKAGE, cls.node.at),
+            at=place_of(cls),
+            evidence=Evidence("orm", PACKAGE, place_of(cls)),
             columns=tuple(
                 replace(one, is_unique=True) if (one.column,) in uniques else one for one in listed
             ),
@@ -107,31 +95,39 @@ class Tables:
                 for key in self._primary(cls)
             ]
             columns_ = [
-                _pointer(name, key, self.table(cls), cls.node.at, is_primary=True) for name, key in ends
+                _pointer(name, key, self.table(cls), place_of(cls), is_primary=True) for name, key in ends
             ]
-            yield _join_entity(f"{self.table(cls)}_closure", cls.node.at, columns_)
+            yield _join_entity(f"{self.table(cls)}_closure", place_of(cls), columns_)
 
-    def root(self, cls: Class) -> Class:
+    def root(self, cls: Source) -> Source:
         """The children of a single table are stored in their parent's."""
-        return next((one for one in lineage(self._vm, cls) if self._own(one).find("Entity")), cls)
+        return next((one for one in line_of(self._vm, cls) if self._own(one).find("Entity")), cls)
 
-    def table(self, cls: Class) -> str:
+    def table(self, cls: Source) -> str:
         root = self.root(cls)
         entity = self._own(root).find("Entity")
         given = entity and (text_of(entity.arguments.at(0)) or text_of(self._option(entity, "name")))
-        return self._naming.table(root.node.name or "default", given or None)
+        return self._naming.table(name_of(root), given or None)
 
-    def _own(self, cls: Class) -> Decorators:
-        return decorators_of(self._session, cls).of(PACKAGE)
+    def _is_only_base(self, cls: Source) -> bool:
+        """A base that has `@Entity()` by mistake either lacks a key, or is never registered."""
+        entity = self._own(cls).find("Entity")
+        if (entity and entity.arguments.positional) or self._own(cls).find("TableInheritance"):
+            return False
+        is_extended = any(cls in line_of(self._vm, one)[1:] for one in self._known)
+        return is_extended and (not self._primary(cls) or _BASE.search(name_of(cls)) is not None)
+
+    def _own(self, cls: Source) -> Decorators:
+        return own_decorators(self._session, cls)
 
     def _option(self, decorator: Decorator | None, name: str) -> Value | None:
         return option_of(self._vm, decorator.options, name) if decorator else None
 
-    def _tree(self, cls: Class) -> str | None:
-        tree = next(filter(None, (self._own(one).find("Tree") for one in lineage(self._vm, cls))), None)
+    def _tree(self, cls: Source) -> str | None:
+        tree = next(filter(None, (self._own(one).find("Tree") for one in line_of(self._vm, cls))), None)
         return text_of(tree.arguments.at(0)) if tree else None
 
-    def _primary(self, cls: Class) -> list[Column]:
+    def _primary(self, cls: Source) -> list[Column]:
         return [one for one in map(self._column, members_of(self._session, cls)) if one and one.is_primary]
 
     def _column(self, member: Member) -> Column | None:
@@ -140,7 +136,7 @@ class Tables:
             return None
         written = self._option(note, "type") or note.arguments.at(0)
         name = text_of(written) or (written.path if isinstance(written, Library) else "")
-        kind, generator = _SPECIAL.get(note.name, ("unknown", None))
+        kind, generator = SPECIAL.get(note.name, ("unknown", None))
         if note.name == "PrimaryGeneratedColumn" or member.decorators.find("Generated"):
             strategy = (member.decorators.find("Generated") or note).arguments.at(0)
             kind, generator = (
@@ -181,16 +177,18 @@ class Tables:
             return "string" if isinstance(states[0], str) else "integer", states
         return field_type(options[0][0]) if len(options) == 1 else "unknown", ()
 
-    def _target(self, cls: Class, member: Member, relation: Decorator) -> Class | None:
+    def _target(self, cls: Source, member: Member, relation: Decorator) -> Source | None:
         if relation.name.startswith("Tree"):
             return cls
         target = called(self._vm, relation.arguments.at(0))
         if isinstance(target, Class):
-            return target
+            return next(
+                (one for one in self._known if isinstance(one, Outline) and one.target is target), target
+            )
         name = text_of(target)
-        return next((one for one in self._known if name and name in (one.node.name, self.table(one))), None)
+        return next((one for one in self._known if name and name in (name_of(one), self.table(one))), None)
 
-    def _keys(self, member: Member, relation: Decorator, target: Class) -> list[Column]:
+    def _keys(self, member: Member, relation: Decorator, target: Source) -> list[Column]:
         join = member.decorators.find("JoinColumn")
         if relation.name not in ("ManyToOne", "TreeParent") and not (relation.name == "OneToOne" and join):
             return []
@@ -209,7 +207,7 @@ class Tables:
             found.append(replace(column, is_nullable=is_nullable, is_unique=relation.name == "OneToOne"))
         return found
 
-    def _referenced(self, written: Value | None, target: Class) -> list[tuple[str | None, Column]]:
+    def _referenced(self, written: Value | None, target: Source) -> list[tuple[str | None, Column]]:
         """Return each column that a join points to, with the name that is given to the pointer."""
         vm = self._vm
         joins = [one for _, one in flattened(written) if isinstance(one, Obj)] if written else []
@@ -221,7 +219,7 @@ class Tables:
         columns = {one.name: one for one in map(self._column, members_of(self._session, target)) if one}
         return [(given, columns[key]) for given, key in names if key in columns]
 
-    def _join_table(self, cls: Class, member: Member, target: Class) -> Entity | None:
+    def _join_table(self, cls: Source, member: Member, target: Source) -> Entity | None:
         note, naming = member.decorators.find("JoinTable"), self._naming
         if note is None:
             return None
@@ -245,13 +243,13 @@ class Tables:
         return _join_entity(naming.prefix + name, member.at, columns)
 
     def _relationship(
-        self, member: Member, relation: Decorator, target: Class, keys: list[Column], join: Entity | None
+        self, member: Member, relation: Decorator, target: Source, keys: list[Column], join: Entity | None
     ) -> Relationship:
         kinds: dict[str, RelationshipKind] = {"OneToOne": "hasOne", "ManyToMany": "manyToMany"}
         return Relationship(
             name=member.name,
             kind="belongsTo" if keys else kinds.get(relation.name, "hasMany"),
-            target=self.root(target).node.name or "default",
+            target=name_of(self.root(target)),
             at=member.at,
             columns=tuple(one.column or "" for one in keys),
             through=join.table if join else None,
@@ -259,47 +257,21 @@ class Tables:
             on_update=action_of(self._option(relation, "onUpdate")) if keys else None,
         )
 
-    def _implied(self, cls: Class) -> Iterator[Column]:
+    def _implied(self, cls: Source) -> Iterator[Column]:
         implied = dict(_TREE_COLUMNS.get(self._tree(cls), {}))
         if column := self._option(self._own(cls).find("TableInheritance"), "column"):
             implied[text_of(column) or text_of(option_of(self._vm, column, "name")) or "type"] = "string"
-        return (Column(name=name, column=name, type=kind, at=cls.node.at) for name, kind in implied.items())
+        return (Column(name=name, column=name, type=kind, at=place_of(cls)) for name, kind in implied.items())
 
-    def _uniques(self, cls: Class, columns: list[Column]) -> list[tuple[str, ...]]:
+    def _uniques(self, cls: Source, columns: list[Column]) -> list[tuple[str, ...]]:
         names = {one.name: one.column or "" for one in columns}
         found = []
-        for one in (note for owner in lineage(self._vm, cls) for note in self._own(owner)):
+        for one in (note for owner in line_of(self._vm, cls) for note in self._own(owner)):
             if one.name == "Unique" or (one.name == "Index" and flag_of(self._option(one, "unique"))):
                 listed = texts_of(next((a for a in one.arguments.positional if isinstance(a, Seq)), None))
                 keys = [names.get(name) or names.get(self._naming.key(name, "id")) for name in listed]
                 found += [tuple(filter(None, keys))] if keys and all(keys) else []
         return found
-
-
-def members_of(session: Session, cls: Class, above: Member | None = None) -> list[Member]:
-    """Return the decorated fields, with those of embedded classes in their place."""
-    vm, structure = session.vm, session.model(TypeScript).structure
-    found: dict[str, list[Member]] = {}
-    for owner, scope in reversed(list(structure.class_scopes(cls))):
-        for field in owner.fields:
-            decorators = decorators_within(session, owner, field).of(PACKAGE)
-            if not decorators.listed:
-                continue
-            name = f"{above.name}.{field.name}" if above else field.name
-            note = decorators.find(*COLUMNS)
-            declared = structure.type_of_field(field, scope) if note else Library("unknown")
-            member = Member(
-                name, field.at or cls.node.at, declared, decorators, above.prefixes if above else ()
-            )
-            held = note.arguments.at(0) if note else None
-            found[name] = [member]
-            if note and isinstance(held, Closure) and name.count(".") < _DEEPEST_EMBEDDING:
-                prefix = option_of(vm, note.options, "prefix")
-                own = () if flag_of(prefix) is False else (text_of(prefix) or field.name,)
-                inner = base_of(called(vm, held))
-                member = member._replace(prefixes=member.prefixes + own)
-                found[name] = members_of(session, inner, member) if isinstance(inner, Class) else []
-    return [one for listed in found.values() for one in listed]
 
 
 def _pointer(name: str, key: Column, table: str, at: ir.Site, *, is_primary: bool) -> Column:

@@ -20,6 +20,7 @@ TRANSFORMER = "class-transformer"
 SWAGGER = "@nestjs/swagger"
 # The rules that say whether the others apply.
 CONDITIONS = ("IsOptional", "ValidateIf")
+DOCUMENTING = ("ApiProperty", "ApiPropertyOptional", "ApiResponseProperty")
 
 _MAPPERS = ("@nestjs/mapped-types", SWAGGER, "@nestjs/graphql")
 _MOST_MAPPINGS = 12
@@ -78,7 +79,7 @@ def _exposed_getters(session: Session, owner: Class, scope: Scope) -> list[Membe
         if isinstance(method, Closure) and method.flavor is ir.Flavor.GETTER and method.node.decorators:
             decorators = decorators_of(session, method)
             body = session.memory.body(method.node.at.path, method.node.body)
-            if body and decorators.of(TRANSFORMER).find("Expose"):
+            if body and decorators.of(TRANSFORMER, SWAGGER).find("Expose", *DOCUMENTING):
                 field = ir.Field(str(name), method.node, None, full_type=body.full_type, at=method.node.at)
                 found.append(Member(field, scope, decorators))
     return found

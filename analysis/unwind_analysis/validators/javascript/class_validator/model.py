@@ -12,6 +12,7 @@ from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.values import (
     Arguments,
     Class,
+    Closure,
     Const,
     Library,
     Obj,
@@ -25,12 +26,19 @@ from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import Claim
 from unwind_analysis.shapes.schemas import Property, Schema
-from unwind_analysis.typings.javascript.decorators import Decorators, called, decorators_of, lineage
-from unwind_analysis.typings.javascript.structure import identity, parts_of
+from unwind_analysis.typings.javascript.decorators import (
+    Decorator,
+    Decorators,
+    called,
+    decorators_of,
+    lineage,
+)
+from unwind_analysis.typings.javascript.forms import identity, parts_of
 from unwind_analysis.typings.javascript.typescript import TypeScript, title_of
 from unwind_analysis.validators.javascript.class_validator import rules
 from unwind_analysis.validators.javascript.class_validator.members import (
     CONDITIONS,
+    DOCUMENTING,
     SWAGGER,
     TRANSFORMER,
     VALIDATOR,
@@ -38,8 +46,8 @@ from unwind_analysis.validators.javascript.class_validator.members import (
     is_mapped,
     members_of,
 )
+from unwind_analysis.validators.javascript.class_validator.swagger import WrittenSchema
 
-_DOCUMENTING = ("ApiProperty", "ApiPropertyOptional", "ApiResponseProperty")
 _ACCEPTS_ABSENCE = ("Allow", "IsEmpty", "ValidateNested", "ValidatePromise", "NotEquals", "IsNotIn")
 _CUSTOM = ("Validate", "ValidateBy", "registerDecorator")
 _MAKERS = ("plainToInstance", "plainToClass")
@@ -183,13 +191,13 @@ class ClassValidator(Model):
         return Property(name or field.name, schemas.marked(schema, kind), is_required)
 
     def _is_required(self, member: Member, direction: Direction, how: Enforcement | None) -> bool:
-        checks, note = member.decorators.of(VALIDATOR), member.decorators.of(SWAGGER).find(*_DOCUMENTING)
+        checks, note = member.decorators.of(VALIDATOR), member.decorators.of(SWAGGER).find(*DOCUMENTING)
         if direction == "input":
-            if member.field.value or checks.find(*CONDITIONS):
+            if member.field.value or any(map(self._excuses_absence, checks)):
                 return False
             if how and how.skips_missing:
                 return checks.find("IsDefined") is not None
-            if any(one.name not in (*_ACCEPTS_ABSENCE, *_CUSTOM) for one in checks):
+            if any(one.name not in (*_ACCEPTS_ABSENCE, *_CUSTOM, *CONDITIONS) for one in checks):
                 return True
             if how and not checks.find(*_CUSTOM) and all(one.path for one in member.decorators):
                 return False
@@ -198,6 +206,16 @@ class ClassValidator(Model):
         ):
             return False
         return not self.session.model(TypeScript).structure.is_optional(self._type(member))
+
+    def _excuses_absence(self, rule: Decorator) -> bool:
+        """The condition `value !== null` leaves the rules on for a field that is left out."""
+        test = rule.arguments.at(0) if rule.name == "ValidateIf" else None
+        match isinstance(test, Closure) and self.vm.enter(test.node.at.path, test.node.body):
+            case ir.Body((ir.Jump(_, ir.Operator("not", (ir.Operator("===", compared),))),), (_, value)):
+                match compared:
+                    case (ir.Name(name), ir.Literal(None | "")):
+                        return name != value.name
+        return rule.name in CONDITIONS
 
     def _type(self, member: Member) -> Value:
         return self.session.model(TypeScript).structure.type_of_field(member.field, member.scope)
@@ -239,7 +257,7 @@ class ClassValidator(Model):
 
     def _noted(self, own: Decorators, direction: Direction) -> tuple[Schema, bool] | None:
         """Return what `@Type` or `@ApiProperty` says where the type is silent, and whether of a list."""
-        named, note = own.of(TRANSFORMER).find("Type"), own.of(SWAGGER).find(*_DOCUMENTING)
+        named, note = own.of(TRANSFORMER).find("Type"), own.of(SWAGGER).find(*DOCUMENTING)
         schema = self.documented(note.options, direction) if note else {}
         if (items := schemas.items_of(schema)) is not None:
             return items, True
@@ -250,6 +268,10 @@ class ClassValidator(Model):
     def documented(self, options: Obj | None, direction: Direction) -> Schema:
         """Return the schema that the options of a Swagger decorator give."""
         vm = self.vm
+        if isinstance(written := option_of(vm, options, "schema"), Obj):
+            rule = WrittenSchema(self.session).read(written, direction)
+            # A bare `object` would hide the fields that the code is seen to have.
+            return rule.schema if rule and self.session.is_more_telling(rule.schema, {}) else {}
         held, is_list = called(vm, option_of(vm, options, "type")), flag_of(option_of(vm, options, "isArray"))
         if isinstance(held, Seq) and held.items:
             held, is_list = called(vm, held.items[0]), True
