@@ -35,6 +35,7 @@ from unwind_analysis.orms.python.django.declarations import last_name, library_p
 from unwind_analysis.orms.python.django.rows import QuerySet, Row, touched
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import BEARER
+from unwind_analysis.validators.python.django.fieldsets import reconcile
 
 _API_SETTINGS = "rest_framework.settings.api_settings."
 # These are given the request, and neither read its inputs nor refuse it.
@@ -62,6 +63,7 @@ class Django(Model):
 
     def serve(self, exchange: Exchange) -> None:
         Serving(exchange).run()
+        exchange.notes.claims = reconcile(exchange.notes.claims)
 
     def construct(self, cls: Class, arguments: Arguments) -> Native | None:
         made = (self._make(path, arguments) for path in library_paths(self.vm, cls))

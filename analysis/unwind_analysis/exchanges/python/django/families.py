@@ -16,11 +16,12 @@ from unwind_analysis import ir
 from unwind_analysis.detail.chains import flag_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.model import Direction
 from unwind_analysis.detail.notes import Notes, Step
 from unwind_analysis.detail.symbols import Shaped, unknown
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Arguments, Builtin, Class, Const, Obj, Symbol, Value
+from unwind_analysis.evaluate.values import Arguments, Builtin, Class, Const, Obj, Symbol, Value, native_of
 from unwind_analysis.exchanges.python.django.chain import Chain
 from unwind_analysis.exchanges.python.django.request import Request
 from unwind_analysis.exchanges.python.django.views import View
@@ -37,7 +38,6 @@ from unwind_analysis.shapes.schemas import Definition, Schema
 from unwind_analysis.validators.python.django.fieldsets import validate
 from unwind_analysis.validators.python.django.filters import Filters
 from unwind_analysis.validators.python.django.forms import Form
-from unwind_analysis.validators.python.django.serializer_fields import NAME
 from unwind_analysis.validators.python.django.serializers import INVALID, Serializer
 
 MakeView = Callable[[Chain, Value, Request], View]
@@ -204,14 +204,21 @@ class _Replay:
                 exchange.run(partial(view.ask, name, passed))
             exchange.current = outer
 
-    def _instance(self, name: str) -> Value:
-        vm = self._view.vm
+    def _schema(self, name: str, direction: Direction, *, is_partial: bool = False) -> Schema:
+        """Return the shape of the view's own serializer or form."""
+        vm, session = self._view.vm, self._exchange.session
         cls = attribute(vm, self._view.cls, name)
-        return (
-            self._exchange.session.once(("plain", cls), lambda: vm.call(cls))
-            if isinstance(cls, Class)
-            else unknown()
-        )
+        if not isinstance(cls, Class) or self._exchange.is_probe:
+            return {}
+
+        def describe() -> Schema:
+            instance = session.once(("plain", cls), lambda: vm.call(cls))
+            native = native_of(instance)
+            if isinstance(native, Serializer):
+                return native.schema(instance, direction, is_partial=is_partial)
+            return native.schema(instance) if isinstance(native, Form) and direction == "input" else {}
+
+        return session.memo(("django plain", cls.node.at, direction, is_partial), describe, {})
 
     def _validate(self, validation: _Validation) -> None:
         exchange, (name, location, path, media_type, is_many, is_partial) = self._exchange, validation
@@ -220,12 +227,9 @@ class _Replay:
         if exchange.session.model(Filters).apply(attribute(self._view.vm, self._view.cls, name), data):
             return
         # A form that the query is given only shows its values.
-        instance = self._instance(name) if location == "body" else None
-        if isinstance(instance, Obj) and isinstance(instance.native, Serializer):
-            one = instance.native.schema(instance, "input", is_partial=is_partial)
-            validate(exchange.session, data, schemas.array_of(one) if is_many else one, NAME)
-        elif isinstance(instance, Obj) and isinstance(instance.native, Form):
-            validate(exchange.session, data, instance.native.schema(instance), "django-forms")
+        one = self._schema(name, "input", is_partial=is_partial) if location == "body" else {}
+        if evidence := schemas.evidence_of(one):
+            validate(exchange.session, data, schemas.array_of(one) if is_many else one, evidence.extractor)
 
     def _filled(self, schema: Any) -> Any:
         if isinstance(schema, list):
@@ -234,9 +238,7 @@ class _Replay:
             return schema
         if "$ref" not in schema or (name := self._pattern.outputs.get(schema["$ref"])) is None:
             return {key: self._filled(one) for key, one in schema.items()}
-        instance = self._instance(name)
-        native = instance.native if isinstance(instance, Obj) else None
-        own: Schema = native.schema(instance, "output") if isinstance(native, Serializer) else {}
+        own = self._schema(name, "output")
         return {**{key: one for key, one in schema.items() if key != "$ref"}, **own}
 
 

@@ -22,7 +22,7 @@ from unwind_analysis.evaluate.values import (
     is_none,
 )
 from unwind_analysis.exchanges.python.django.chain import Chain, Next, Rest, Sent, admits
-from unwind_analysis.exchanges.python.django.request import Request
+from unwind_analysis.exchanges.python.django.request import Request, session_scheme
 from unwind_analysis.orms.python.django.declarations import attribute, last_name, library_paths
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.routing.records import Callee
@@ -46,6 +46,9 @@ class Viewed(NamedTuple):
 
 
 def offered_by(exchange: Exchange) -> list[Scheme]:
+    if not exchange.linked.trail.wrappers:
+        # A reusable app has no settings of its own.
+        return [session_scheme(exchange)]
     return [scheme for nature in _natures(exchange) for scheme in nature.schemes]
 
 

@@ -40,6 +40,7 @@ from unwind_analysis.routing.recorder import alternatives, flattened
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import MULTIPART
 from unwind_analysis.shapes.evidence import Evidence
+from unwind_analysis.shapes.merging import ITEM, Claim, within
 from unwind_analysis.shapes.schemas import Schema
 
 _CUSTOMISERS = ("__init__", "fields", "get_fields")
@@ -236,6 +237,33 @@ def validate(session: Session, data: Value | None, schema: Schema, extractor: st
             if isinstance(held, Input) and name in fields:
                 is_required = fields[name].is_required and "default" not in held.claim.schema
                 held.must_be(fields[name].schema, evidence, is_required=is_required)
+
+
+def reconcile(claims: list[Claim]) -> list[Claim]:
+    """A view may read fields beside a form's, or choose among forms. Each is then claimed on its own."""
+    of_body = [one for one in claims if one.location == "body"]
+    wholes = [
+        one
+        for one in of_body
+        if not one.path and one.evidence.kind == "validator" and schemas.properties_of(one.schema)
+    ]
+    each = [schemas.properties_of(one.schema) for one in wholes]
+    names = {one.path[0] for one in of_body if one.path and one.path[0] != ITEM}.union(*each)
+    if all(fields.keys() == names for fields in each):
+        return claims
+    parts = [
+        Claim(
+            "body",
+            (name,),
+            schema,
+            within(whole.evidence, schema),
+            all(name in other and other[name].is_required for other in each),
+            whole.media_type,
+        )
+        for whole, fields in zip(wholes, each, strict=True)
+        for name, schema, _ in fields.values()
+    ]
+    return [*parts, *(one for one in claims if one not in wholes)]
 
 
 def _without(schema: Schema, supplied: set[str], evidence: Evidence) -> Schema:

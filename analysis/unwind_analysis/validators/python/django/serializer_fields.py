@@ -134,7 +134,11 @@ class Fields:
     def _of_declared(self, item: Item, made: Made, evidence: Evidence) -> Schema:
         declared, kind = item.source.declared, self._kind(item)
         native = declared.native if isinstance(declared, Obj) else None
-        if declared and isinstance(native, type(self._serializer)) and kind != "ListSerializer":
+        if (
+            isinstance(declared, Obj)
+            and isinstance(native, type(self._serializer))
+            and kind != "ListSerializer"
+        ):
             return native.nested_schema(declared, self._direction, is_partial=self._is_partial)
         converter = "to_internal_value" if self._is_input else "to_representation"
         if isinstance(own := attribute(self._vm, declared, converter), Bound):

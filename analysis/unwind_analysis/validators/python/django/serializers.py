@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from functools import partial
 
-from unwind_analysis.detail.chains import flag_of
+from unwind_analysis.detail.chains import data_of, flag_of
 from unwind_analysis.detail.model import Direction, Model
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Shaped, unknown
@@ -108,15 +108,32 @@ class Serializer(FieldSet):
             this, name, (direction, is_partial), partial(self._build, this, direction, is_partial)
         )
 
-    def nested_schema(self, this: Value, direction: Direction, *, is_partial: bool) -> Schema:
+    def nested_schema(self, this: Obj, direction: Direction, *, is_partial: bool) -> Schema:
         """A nested serializer that parses for itself, and not by its fields, usually takes a key."""
-        vm = self.session.vm
-        parse = attribute(vm, this, "to_internal_value") if direction == "input" else None
-        if isinstance(parse, Bound):
-            vm.call(parse, unknown())
-        is_by_fields = self._parses_fields or not isinstance(parse, Bound)
-        one = self.schema(this, direction, is_partial=is_partial) if is_by_fields else {}
+        twin = self._first_alike(this)
+        own = twin.native if isinstance(twin, Obj) and isinstance(twin.native, Serializer) else self
+        parses = direction == "input" and self.session.once(
+            ("parses", twin), partial(own._parses_by_fields, twin)
+        )
+        one = own.schema(twin, direction, is_partial=is_partial) if parses in (False, TRUE) else {}
         return schemas.array_of(one) if self._is_many else one
+
+    def _first_alike(self, this: Obj) -> Value:
+        """Instances whose constructors left them in the same state have the same fields."""
+        vm = self.session.vm
+        if self.slots.get("fields"):
+            return this
+        try:
+            state = repr([(name, data_of(vm, vm.read(this, name))) for name in this.slots])
+        except ValueError:
+            return this
+        return self.session.once(("alike", self.cls, state), lambda: this)
+
+    def _parses_by_fields(self, this: Value) -> Value:
+        parse = attribute(self.session.vm, this, "to_internal_value")
+        if isinstance(parse, Bound):
+            self.session.vm.call(parse, unknown())
+        return TRUE if self._parses_fields or not isinstance(parse, Bound) else NONE
 
     def _whole(self, this: Value, direction: Direction) -> Schema:
         exchange = self.session.vm.exchange
