@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from unwind_analysis import ir
@@ -29,6 +30,7 @@ _BUILT_IN = {
 }
 # They say something of a name, and nothing of its values.
 _QUALIFIERS = {f"typing.{name}" for name in ("Final", "ClassVar", "ReadOnly", "Required", "NotRequired")}
+_MOST_SPELLINGS = 4_096
 _ALIASES = ("typing.NewType()", "typing.TypeAliasType()")
 
 
@@ -57,9 +59,12 @@ def take_apart(vm: Machine, declared: Value) -> Form:
 
 def name_of(value: Value) -> str:
     """Return a library's path in the spelling that `Form.name` has, and "" for any other value."""
-    if not isinstance(value, Library):
-        return ""
-    path = value.path.removeprefix("builtins.")
+    return _respelled(value.path) if isinstance(value, Library) else ""
+
+
+@lru_cache(maxsize=_MOST_SPELLINGS)
+def _respelled(path: str) -> str:
+    path = path.removeprefix("builtins.")
     start = next((start for start in _SAME_AS_TYPING if path.startswith(start)), None)
     path = f"typing.{path.removeprefix(start)}" if start else path
     return _BUILT_IN.get(path, path)

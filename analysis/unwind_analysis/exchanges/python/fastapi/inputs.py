@@ -4,7 +4,7 @@ from unwind_analysis.detail import credentials
 from unwind_analysis.detail.chains import flag_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.symbols import Missing, Shaped
-from unwind_analysis.evaluate.values import Value, is_none
+from unwind_analysis.evaluate.values import Value, is_none, text_of
 from unwind_analysis.exchanges.python.fastapi.signatures import Parameter
 from unwind_analysis.routing import templates
 from unwind_analysis.shapes import schemas
@@ -68,6 +68,8 @@ class Inputs:
         has_file = any(one.get("format") == "binary" for one in schemas.walk(p.schema for p in listed))
         is_form = bool(kinds & {"form", "file"})
         media_type = MULTIPART if "file" in kinds or (is_form and has_file) else FORM if is_form else JSON
+        told = {text_of(one.options.get("media_type")) for one in listed}
+        media_type = (told.pop() if len(told) == 1 else None) or media_type
         for one in listed:
             is_embedded = len(listed) > 1 or bool(flag_of(one.options.get("embed")))
             is_embedded |= is_form and not self._is_model(one)
