@@ -66,12 +66,18 @@ class Binder:
 
         self.for_bindings(target, enforce)
 
-    def for_bindings(self, target: Value, action: Callable[[Binding], None]) -> None:
+    def for_bindings(
+        self, target: Value, action: Callable[[Binding], None], *, even_embedded: bool = False
+    ) -> None:
         """A struct is often copied between being bound and being checked, so it is known by its type."""
 
         def apply(_: Value, kind: Value) -> None:
             for binding in self.bindings:
-                if kinds.identity(binding.kind) == kinds.identity(kind):
+                embedded = (
+                    one.type(self._vm) for one in kinds.fields_of(self._vm, binding.kind) if one.is_embedded
+                )
+                held = (binding.kind, *(embedded if even_embedded else ()))
+                if kinds.identity(kind) in (kinds.identity(kinds.pointee(one)) for one in held):
                     action(binding)
 
         self._with_type(target, apply)

@@ -219,7 +219,7 @@ class _Context(Modelled, Carrying):
             visit.send(given.at(0), given.at(1))
         elif name != "Abort":
             visit.answer(Reply(given.at(0)))
-        visit.vm.write(visit, ABORTED, TRUE)
+        visit.mark(ABORTED)
         return unknown()
 
     def _next(self, given: Arguments) -> Value:

@@ -14,6 +14,7 @@ from unwind_analysis.evaluate.calls import origin_of_call
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
+    TRUE,
     Arguments,
     Builtin,
     Closure,
@@ -28,7 +29,7 @@ from unwind_analysis.exchanges.go.binding import AS_JSON
 from unwind_analysis.exchanges.go.chain import Chain, Next
 from unwind_analysis.exchanges.go.messages import Body, Request, Writer
 from unwind_analysis.exchanges.go.replay import Replays
-from unwind_analysis.exchanges.go.visit import OK, Values, Visit, results
+from unwind_analysis.exchanges.go.visit import OK, PASSED, Values, Visit, results
 from unwind_analysis.shapes.contract import HTML, JSON
 from unwind_analysis.typings.go import errors
 from unwind_analysis.typings.go.codecs import Codec
@@ -100,6 +101,9 @@ class NetHttp(Model):
         visit = self.visit
         if visit is None:
             return None
+        if self.vm.read(visit, PASSED) is TRUE and not visit.exchange.is_in_handler:
+            # Once the request has gone on, what middleware gives to a library guards nothing.
+            return unknown()
         return (
             self._wrap(visit, callee, arguments)
             or self._read(visit, callee.path, arguments)

@@ -11,7 +11,7 @@ from unwind_analysis.detail.exchange import Exchange, Part, statuses_of
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Step
 from unwind_analysis.detail.symbols import Encoded, Missing, Reply, unknown
-from unwind_analysis.evaluate.branches import choose
+from unwind_analysis.evaluate.branches import choose, contradicts
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
@@ -27,6 +27,7 @@ from unwind_analysis.evaluate.values import (
     Seq,
     Value,
     is_none,
+    next_serial,
     text_of,
 )
 from unwind_analysis.exchanges.go.binding import Binder
@@ -62,6 +63,7 @@ class Visit(Part):
         self.context = Context(self)
         self.form_type = FORM
         self.is_lent = False
+        self._step_began = 0
         self.refusals = Refusals()
         # For the replay of middleware: what it gets for the path, and whether it did what a replay cannot.
         self.withheld_path: Withheld | None = None
@@ -82,6 +84,7 @@ class Visit(Part):
 
     def begin_step(self) -> None:
         """A request that gets this far has not been answered."""
+        self._step_began = next_serial()
         for slot, value in (
             (STATUS, OK),
             (MEDIA_TYPE, NONE),
@@ -95,7 +98,7 @@ class Visit(Part):
         """Return the query, the headers or the form. Each of its entries has the schema."""
         media_type = None if location != "body" else MULTIPART if schema is schemas.BINARY else self.form_type
         evidence = Evidence("usage", self.exchange.framework, self.exchange.here)
-        return Values(self.exchange, Claim(location, (), {}, evidence, None, media_type), schema)
+        return Values(self, Claim(location, (), {}, evidence, None, media_type), schema)
 
     def reader(self, location: Location, schema: Schema = schemas.STRING) -> Method:
         """Return a method that reads the input which its first argument names."""
@@ -123,14 +126,29 @@ class Visit(Part):
         is_optional = not step.is_by_default and statuses_of(reply.status)[0] not in ("401", "403", "429")
         if step.is_handler or not (passed is TRUE or is_optional):
             reply.at = reply.at or exchange.here
-            exchange.current = (passed is RETURNED and self.handler_step) or step
+            if passed is RETURNED:
+                exchange.current = self.handler_step or exchange.notes.steps[-1]
             exchange.respond(reply)
             exchange.current = step
-        self.vm.write(self, WRITTEN, TRUE)
+        self.mark(WRITTEN)
         return NONE
+
+    def mark(self, slot: str) -> None:
+        """Set a flag, except for the requests that an early return has already taken elsewhere."""
+        vm = self.vm
+        since = max(self._step_began, vm.journal.serial if vm.journal else 0)
+        recent = tuple(one for one in vm.conditions if one.token > since)
+        earlier = [((*recent[:n], one.opposite), self.slots.get(slot, FALSE)) for n, one in enumerate(recent)]
+        vm.write(self, slot, choose([(recent, TRUE), *earlier]) if recent else TRUE)
 
     def send(self, status: Value, body: Value, media_type: str | None = None) -> Value:
         """Answer with a value that is encoded. A pointer that is sent has been tested."""
+        if isinstance(status, Choice) and isinstance(body, Choice):
+            # Both come from one result, such as `res.Status` and `res.Body`.
+            for when, code in status.options:
+                fitting = [one for one in body.options if not (is_none(one[1]) or contradicts(when, one[0]))]
+                self.answer(Reply(code, choose(fitting) if fitting else None, media_type=media_type))
+            return NONE
         if isinstance(body, Choice):
             body = choose([one for one in body.options if not is_none(one[1])] or body.options)
         return self.answer(Reply(status, body, media_type=media_type))
@@ -163,8 +181,9 @@ class Visit(Part):
 class Values(Input):
     """A map of the request's texts: `url.Values`, `http.Header`, or the variables of the path."""
 
-    def __init__(self, exchange: Exchange, claim: Claim, schema: Schema) -> None:
-        super().__init__(exchange, claim)
+    def __init__(self, visit: Visit, claim: Claim, schema: Schema) -> None:
+        super().__init__(visit.exchange, claim)
+        self._visit = visit
         self._each = schema
 
     def get(self, key: Value, schema: Schema | None = None) -> Value:
@@ -176,6 +195,8 @@ class Values(Input):
                 return Builtin(lambda _, given: self.get(given.at(0)))
             case "Values":
                 return Builtin(lambda _, given: self.item(vm, given.at(0)))
+            case "Set" if self.location == "header":
+                return Builtin(self._set)
             case "Has":
                 return Builtin(lambda _, given: is_there(self._get({}, given.at(0))))
         return unknown()
@@ -183,11 +204,22 @@ class Values(Input):
     def item(self, vm: Machine, key: Value) -> Value:
         return self.get(key, None if self.location == "path" else schemas.array_of(self._each))
 
+    def _set(self, vm: Machine, given: Arguments) -> Value:
+        """A header in which middleware leaves something for the handler is not the client's."""
+        if (
+            (name := text_of(given.at(0)))
+            and not self.exchange.is_in_handler
+            and name.lower() != "authorization"
+        ):
+            vm.write(self._visit, (self.location, name.lower()), TRUE)
+        return NONE
+
     def _get(self, schema: Schema, key: Value) -> Value:
         session, name = self.exchange.session, text_of(key)
         if name is None:
             self.exchange.lend(self, "")
-        found = self.read(name, key=key) if name else unknown()
+        is_sent = name and (self.location, name.lower()) not in self._visit.slots
+        found = self.read(name, key=key) if name and is_sent else unknown()
         if isinstance(found, Input):
             found.converted(schema)
         is_list = schema.get("type") == "array"

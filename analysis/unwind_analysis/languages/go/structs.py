@@ -131,6 +131,9 @@ class Types:
             case Unknown(declared=declared) | Library(declared=declared) if declared:
                 with vm.detached():
                     kind = declared()
+                if isinstance(kind, Library) and isinstance(owner, Unknown) and "Middleware" in name:
+                    # The type says which library's middleware this is.
+                    return Library(f"{kind.path}().{name}")
                 return self._by_type(vm, owner, kind, name) if isinstance(kind, Class) else None
         return None
 

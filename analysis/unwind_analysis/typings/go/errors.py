@@ -54,6 +54,11 @@ def is_failure(value: Value) -> bool:
     return is_sentinel or isinstance(value, Fault | Reply | Obj | Missing)
 
 
+def is_own(error: Value) -> bool:
+    """An error that a library returns is none of the project's, but may be one such as `io.EOF`."""
+    return isinstance(error, Fault | Reply | Obj)
+
+
 def succeeded(error: Value) -> Value:
     found = {False if is_failure(one) else is_none(one) or None for _, one in alternatives(error)}
     return Const(found.pop()) if found in ({True}, {False}) else unknown()
@@ -89,7 +94,7 @@ def _is(vm: Machine, given: Arguments) -> Value:
     if error is target:
         return Const(True)
     is_other = all(one is not target and _is_settled(vm, one) for one in chain_of(error))
-    return Const(False) if is_other and is_failure(target) else unknown()
+    return Const(False) if is_other and (is_own(target) or is_none(error)) else unknown()
 
 
 def _formatted(vm: Machine, given: Arguments) -> Value:

@@ -318,5 +318,5 @@ def _equals(value: Value, other: Value) -> Value | None:
     if errors.is_failure(value) and is_none(other):
         return Const(False)
     if isinstance(value, Fault) and value is not other:
-        return unknown() if value.is_opaque else Const(False) if errors.is_failure(other) else None
+        return Const(False) if errors.is_own(other) and not value.is_opaque else unknown()
     return None

@@ -32,7 +32,7 @@ from unwind_analysis.languages.go.names import (
 )
 from unwind_analysis.limits import MAX_REFERENCE_HOPS
 
-ANY, BOOL, ERROR, INT, FLOAT, STRING = map(Library, ("any", "bool", "error", "int", "float64", "string"))
+ANY, BOOL, INT, FLOAT, STRING = map(Library, ("any", "bool", "int", "float64", "string"))
 TIME = Library("time.Time")
 
 _TAG = re.compile(r'([\w.-]+):"((?:[^"\\]|\\.)*)"')

@@ -42,7 +42,9 @@ class Ozzo(Model):
             return None
         given = arguments.positional[name.endswith("Context") :]
         for field in given[1:]:
-            visit.binder.for_bindings(given[0], partial(self._check, visit.exchange, field))
+            visit.binder.for_bindings(
+                given[0], partial(self._check, visit.exchange, field), even_embedded=True
+            )
         return errors.perhaps(errors.Fault())
 
     def _check(self, exchange: Exchange, field: Value, binding: Binding) -> None:

@@ -10,7 +10,7 @@ _INITIALISMS = re.compile(
     "API|ASCII|CPU|CSS|DNS|EOF|GUID|HTML|HTTP|ID|IP|JSON|LHS|QPS|RAM|RHS|RPC|SLA|SMTP|SSH|TLS|TTL|UID|UI|UUID"
     "|URI|URL|UTF8|VM|XML|XSRF|XSS"
 )
-_WORD_START = re.compile(r"(?<=[^A-Z_])(?=[A-Z](?!_))|(?<=[A-Z])(?=[A-Z][^A-Z\d_])")
+_WORD_START = re.compile(r"(?<=[^A-Z_])(?=[A-Z](?!_))|(?<=[A-Z])(?=[A-Z][^A-Z\d_])|(?<=_)(?=[A-Z]$)")
 # GORM's inflections are a port of those of Rails.
 WORDS = Inflections()
 
@@ -20,7 +20,8 @@ class Naming(NamedTuple):
     is_singular: bool = False
 
     def table(self, name: str) -> str:
-        return self.prefix + (snake(name) if self.is_singular else WORDS.pluralize(snake(name)))
+        word = snake(name)
+        return self.prefix + (word if self.is_singular or word[-1:].isdigit() else WORDS.pluralize(word))
 
     def join_table(self, written: str) -> str:
         return self.prefix + written if written.islower() else self.table(written)
