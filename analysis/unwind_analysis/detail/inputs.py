@@ -77,7 +77,7 @@ class Input(Shaped):
     def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
         """Return a field. It is a credential, or `Missing` in a probe that leaves it out."""
         is_flat = self.location in ("path", "header", "cookie")
-        if (self.path and is_flat) or len(self.path) >= MAX_INPUT_DEPTH:
+        if (self.path and is_flat) or len(self.path) >= MAX_INPUT_DEPTH or name in self.supplied:
             return unknown()
         at = key.sources[-1] if isinstance(key, Const) and key.sources else None
         return self.exchange.read(self, name, is_required=is_required, at=at)

@@ -120,6 +120,8 @@ def set_member(vm: Machine, owner: Value, name: str, value: Value) -> None:
         if isinstance(owner, Class):
             classes.prepare(vm, owner)
         vm.write(owner, name, value)
+    elif isinstance(owner, Symbol):
+        owner.put(Const(name))
 
 
 def set_item(vm: Machine, owner: Value, key: Value, value: Value) -> None:

@@ -214,12 +214,14 @@ def walk(schemas: Iterable[Schema]) -> Iterator[Schema]:
 
 
 def _own_properties(schema: Schema, above: tuple[Definition, ...]) -> dict[str, Property]:
-    found = {
-        name: one for part in schema.get("allOf", ()) for name, one in properties_of(part, above).items()
-    }
+    found: dict[str, Property] = {}
+    for one in (one for part in schema.get("allOf", ()) for one in properties_of(part, above).values()):
+        earlier = found.get(one.name, one)
+        best = earlier if is_unknown(one.schema) else one
+        found[one.name] = best._replace(is_required=one.is_required or earlier.is_required)
     declared: Mapping[str, Any] = schema.get("properties", {})
-    for name, one in declared.items():
-        found[name] = Property(name, one if isinstance(one, dict) else {}, name in found and found[name][2])
+    for name, own in declared.items():
+        found[name] = Property(name, own if isinstance(own, dict) else {}, name in found and found[name][2])
     required = schema.get("required", ())
     return {
         name: one._replace(is_required=one.is_required or name in required) for name, one in found.items()

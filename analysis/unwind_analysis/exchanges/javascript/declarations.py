@@ -8,7 +8,7 @@ from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Const, Obj, Value
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.contract import JSON, UNKNOWN_STATUS, Location
+from unwind_analysis.shapes.contract import JSON, Location
 from unwind_analysis.shapes.evidence import Evidence
 
 
@@ -41,17 +41,16 @@ def contents_of(vm: Machine, holder: Value) -> list[tuple[str, Value]]:
 def promise_responses(exchange: Exchange, responses: Value, *, is_enforced: bool) -> None:
     """Fastify serialises by a status's schema, which `is_enforced`. OpenAPI's is only held by the types.
 
-    A success that the handler was seen not to give is left out, as is a range that it gives nothing in.
+    A range, such as `2xx`, stands for the statuses in it that the handler gives.
     """
     if exchange.is_probe:
         return
     vm, notes = exchange.vm, exchange.notes
     seen = {one.status for one in notes.outcomes}
-    is_complete = notes.successes() and UNKNOWN_STATUS not in seen
     entries = entries_of(vm, responses)
     for name, value, at, _ in entries:
         if name.isdigit():
-            statuses = [] if name[0] == "2" and is_complete and name not in seen else [name]
+            statuses = [name]
         else:
             pattern = r"\d+" if name == "default" else re.escape(name.lower()).replace("x", r"\d")
             others = sorted(seen - {one.name for one in entries})

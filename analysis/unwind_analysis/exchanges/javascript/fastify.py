@@ -1,9 +1,10 @@
 """Fastify: the route's `schema`, then its hooks and its handler, which may return the body or send it."""
 
 import re
+from collections.abc import Iterator
 from typing import ClassVar
 
-from unwind_analysis.detail.chains import arguments_of, flag_of, option_of, receiver_of
+from unwind_analysis.detail.chains import arguments_of, entries_of, flag_of, option_of, receiver_of
 from unwind_analysis.detail.exchange import Exchange, statuses_of
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Reply, Shaped, unknown
@@ -50,6 +51,7 @@ _SCHEMA_PARTS: dict[str, Location] = {
     "headers": "header",
 }
 _SILENT_PLUGINS = ("@fastify/session", "@fastify/secure-session", "@fastify/rate-limit")
+_ERROR_TESTS = ("hasZodFastifySchemaValidationErrors", "isResponseSerializationError")
 _CALLBACK_ARITY = 3
 
 
@@ -89,6 +91,7 @@ class FastifyReply(Response):
     def __init__(self, exchange: Exchange, statuses: Statuses | None = None) -> None:
         super().__init__(exchange, statuses)
         self.sent: list[Conditions] = []
+        self.is_lent = False
         self.slots |= {"raw": Response(exchange, self.statuses), "server": INSTANCE}
 
     @property
@@ -114,6 +117,10 @@ class FastifyReply(Response):
             return method(lambda given: self.send(http_error(status, given.get(0))))
         return super().member(vm, name, this)
 
+    def passed_to(self, callee: str) -> None:
+        super().passed_to(callee)
+        self.is_lent = True
+
     def respond(self, reply: Reply) -> Value:
         self.sent.append(self.exchange.vm.conditions)
         return super().respond(reply)
@@ -137,6 +144,14 @@ class FastifyCycle(Cycle):
         super().__init__(exchange)
         self.request, self.reply = FastifyRequest(exchange), FastifyReply(exchange, self.statuses)
         self.reply.slots["request"] = self.request
+        self.schema = option_of(self.vm, exchange.option("options"), "schema")
+        self.responses = option_of(self.vm, self.schema, "response")
+
+    def chain(self) -> Iterator[tuple[Callee, Value]]:
+        """A library's hook may have no place of its own, and a step without one is taken for a wrapper."""
+        place = self.exchange.linked.route.piece.place
+        for hook, value in super().chain():
+            yield hook if hook.definition or hook.place else hook._replace(place=place), value
 
     def invoke(self, function: Value) -> None:
         exchange, inner = self.exchange, innermost_function(function)
@@ -177,14 +192,17 @@ class FastifyCycle(Cycle):
 
     def default_reply(self, status: Value | None, error: Value) -> Reply:
         vm, text = self.vm, Shaped(schemas.STRING)
-        declared = option_of(vm, option_of(vm, self.exchange.option("options"), "schema"), "response")
-        if any(option_of(vm, declared, key) for key in (*statuses_of(status), "4xx", "default")):
+        if any(option_of(vm, self.responses, key) for key in (*statuses_of(status), "4xx", "default")):
             return Reply(status)
         return Reply(status, Obj(slots={"statusCode": Const(500), "error": text, "message": text}))
 
+    def _declares_success(self) -> bool:
+        declared = entries_of(self.vm, self.responses) if self.responses else []
+        return not self.exchange.is_probe and any(re.fullmatch(r"[23]\d\d", one.name) for one in declared)
+
     def _answer_with(self, function: Value, *given: Value) -> None:
         exchange, reply, vm = self.exchange, self.reply, self.vm
-        reply.sent = []
+        reply.sent, reply.is_lent = [], False
         result = exchange.call(vm.bind(function, INSTANCE), *given)
         returned = [(vm.conditions + when, one) for when, one in (alternatives(result) if result else ())]
         exits = [*(conditions for conditions, _ in returned), *reply.sent]
@@ -194,6 +212,9 @@ class FastifyCycle(Cycle):
                     exchange.on_error(body, exchange.here)
                 elif isinstance(body, Reply):
                     exchange.respond(body)
+                elif reply.is_lent and not self.statuses.pending and self._declares_success():
+                    # Code that is not followed may have set the status, so the usual one is not assumed.
+                    continue
                 elif body is not reply and not reply.is_sent and not (is_none(body) and reply.sent):
                     exchange.respond(reply_of(self.statuses.current(exits=exits), body, reply.media_type))
         self.statuses.drain(exits)
@@ -212,14 +233,20 @@ class Fastify(Model):
 
     def serve(self, exchange: Exchange) -> None:
         cycle, options = FastifyCycle(exchange), exchange.option("options")
-        schema = option_of(self.vm, options, "schema")
-        is_checked = [self._declare(exchange, schema, key) for key in _SCHEMA_PARTS]
+        is_checked = [self._declare(exchange, cycle.schema, key) for key in _SCHEMA_PARTS]
         if any(is_checked) and not flag_of(option_of(self.vm, options, "attachValidation")):
             exchange.promise(Reply(400))
+        query = exchange.schema_at("query", ())
         self._apply_plugins(exchange)
         cycle.serve(exchange.handler)
-        if responses := option_of(self.vm, schema, "response"):
-            promise_responses(exchange, responses, is_enforced=True)
+        _keep_to_query(exchange, query)
+        if cycle.responses:
+            promise_responses(exchange, cycle.responses, is_enforced=True)
+
+    def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
+        """An error that the project has thrown is none of Fastify's own."""
+        is_test = receiver_of(callee)[1] in _ERROR_TESTS and isinstance(arguments.at(0), Obj)
+        return Const(False) if is_test else None
 
     def member(self, value: Library | Unknown) -> Value | None:
         exchange, (owner, name) = self.vm.exchange, receiver_of(value)
@@ -249,6 +276,16 @@ class Fastify(Model):
         media_type = media_type or text_of(self.vm.item(consumed, Const(0)) if consumed else None)
         declare_input(exchange, _SCHEMA_PARTS[key], part, media_type if key == "body" else None)
         return True
+
+
+def _keep_to_query(exchange: Exchange, declared: schemas.Schema) -> None:
+    """Hooks serve many routes, so they add nothing to a declared query. A closed one loses its other keys."""
+    names = schemas.properties_of(declared)
+    is_closed = schemas.resolved(declared).get("additionalProperties") is False
+    for step in exchange.notes.steps if names else ():
+        for claim in list(step.reads) if is_closed or not step.is_handler else ():
+            if claim.location == "query" and claim.path and claim.path[0] not in names:
+                exchange.retract(claim)
 
 
 def _decoration(exchange: Exchange, key: str, owner: Value) -> Value | None:

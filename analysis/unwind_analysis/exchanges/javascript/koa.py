@@ -87,7 +87,7 @@ class KoaResponse(Part):
         exchange, statuses = self.exchange, self._cycle.statuses
         bodies, self.bodies = self.bodies, []
         exits = [one.conditions for one in bodies]
-        for conditions, body, at in bodies:
+        for conditions, body, at, _ in bodies:
             with exchange.vm.under(conditions):
                 if isinstance(body, Reply):
                     status = statuses.current(body.status or Const(200), exits)

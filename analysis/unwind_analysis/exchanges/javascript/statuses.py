@@ -7,7 +7,7 @@ from unwind_analysis import ir
 from unwind_analysis.detail.exchange import Exchange, statuses_of
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.evaluate.branches import contradicts
-from unwind_analysis.evaluate.values import Choice, Conditions, Const, Value
+from unwind_analysis.evaluate.values import Choice, Conditions, Const, Value, next_serial
 
 OK = Const(200)
 
@@ -20,6 +20,7 @@ class Setting(NamedTuple):
     conditions: Conditions
     value: Value
     at: ir.Site | None
+    serial: int = 0
 
 
 class Statuses:
@@ -32,7 +33,7 @@ class Statuses:
     def set(self, status: Value) -> None:
         conditions = self._exchange.vm.conditions
         self.pending = [one for one in self.pending if one.conditions != conditions]
-        self.pending.append(Setting(conditions, status, self._exchange.here))
+        self.pending.append(Setting(conditions, status, self._exchange.here, next_serial()))
 
     def current(self, default: Value = OK, exits: Sequence[Conditions] = ()) -> Value:
         """Return the status that holds here. One that was set on the way to another of `exits` does not."""
@@ -49,8 +50,13 @@ class Statuses:
         return status
 
     def take_failure(self) -> Value | None:
-        """Return the error status that was set just before a throw."""
-        found = [one for one in self._holding(()) if is_failure(one.value)]
+        """Return the error status that was set just before a throw, and not after the branch that throws."""
+        here = self._exchange.vm.conditions
+        found = [
+            one
+            for one in self._holding(())
+            if is_failure(one.value) and all(c in one.conditions or c.token > one.serial for c in here)
+        ]
         self.pending = [one for one in self.pending if one not in found]
         return found[0].value if found else None
 

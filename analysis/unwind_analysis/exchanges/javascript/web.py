@@ -16,6 +16,7 @@ from unwind_analysis.evaluate.values import (
     Const,
     Library,
     Obj,
+    Seq,
     Symbol,
     Unknown,
     Value,
@@ -102,7 +103,7 @@ class WebRequest(Incoming):
         exchange = self.exchange
         match name:
             case "json":
-                return Builtin(lambda *_: exchange.input("body", JSON))
+                return method(self._read_json)
             case "formData":
                 return Builtin(lambda *_: Entries(exchange, "body", MULTIPART))
             case "text" | "arrayBuffer" | "blob":
@@ -116,6 +117,13 @@ class WebRequest(Incoming):
             case "cookies":
                 return cookie_jar(exchange)
         return super().member(vm, name, this)
+
+    def _read_json(self, given: Arguments) -> Value:
+        vm, body = self.exchange.vm, self.exchange.input("body", JSON)
+        if given.types and isinstance(listed := vm.eval(given.types.node, given.types.scope), Seq):
+            for declared in listed.items[:1]:
+                body.is_of_type(declared)
+        return body
 
     def _read_raw(self, given: Arguments) -> Value:
         self.exchange.notes.partial.add("body")

@@ -65,7 +65,7 @@ class GuardMiddleware(Model):
         "Bearer and basic schemes, optional credentials, `getToken`, cookies and `unless`; scopes of "
         "express-oauth2-jwt-bearer and express-jwt-permissions; express-openid-connect, Keycloak, SuperTokens"
     )
-    omits = "`hono/combine`; an `unless` with a function, which gives `unknown`"
+    omits = "`some` of hono/combine, and an `unless` with a function, which give `unknown`"
 
     def middleware(self, exchange: Exchange, value: Library) -> bool:
         path = value.path.removesuffix(_UNLESS)

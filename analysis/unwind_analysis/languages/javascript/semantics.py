@@ -53,6 +53,8 @@ from unwind_analysis.languages.javascript.resolution import Resolver
 _BUNDLER_CONSTANT = re.compile(r"__[A-Z][A-Z_]*__")
 # A schema's `catch` is not that of a promise.
 _HAVE_OWN_CATCH = (DEFERRED, "zod", "@hono/zod-openapi.z")
+# Where projects have Prisma generate its client, which they seldom commit.
+_PRISMA_OUTPUT = re.compile(r"generated[/-](prisma|client)\b|prisma[/-]generated\b|\./prisma/client\b")
 _REGISTRY_OR_VERSION = re.compile(r"^(node|npm|jsr):|(?<=\w)@[\^~]?\d[^/]*")
 
 
@@ -249,6 +251,8 @@ class JavaScriptSemantics(Semantics):
     def _module_value(self, vm: Machine, importer: str, specifier: str, *, as_required: bool) -> Value:
         path = self._resolver.resolve(importer, specifier)
         if path is None:
+            if _PRISMA_OUTPUT.search(specifier):
+                return Library("@prisma/client")
             if self._resolver.is_local(importer, specifier):
                 return Unknown(f"`{specifier}` was not found", is_lost_module=True)
             if specifier == "config" and (config := self._node_config(vm, importer)):

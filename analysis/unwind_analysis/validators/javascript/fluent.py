@@ -7,7 +7,7 @@ from unwind_analysis.evaluate.values import TRUE, Obj, Seq, text_of
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Property
 from unwind_analysis.validators.javascript import rules
-from unwind_analysis.validators.javascript.json_schema import JsonSchema
+from unwind_analysis.validators.javascript.json_schema import JsonSchema, with_alternatives
 from unwind_analysis.validators.javascript.reading import Step, Validator
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule
 
@@ -18,7 +18,7 @@ class Fluent(Validator):
     name = "fluent-json-schema"
     title = "fluent-json-schema"
     covers = "Its types and keywords, `extend`, `only` and `without`"
-    omits = "`ifThen`, `definition` and `patternProperties`"
+    omits = "`ifThen`, `patternProperties`, and a `ref` that does not name its document"
     builders = re.compile(r"fluent(-json)?-schema\.")
 
     def create(self, step: Step) -> Rule | None:
@@ -40,10 +40,11 @@ class Fluent(Validator):
                 return rule.having(items=self.rule(first, step.direction).schema or None)
             case "ref":
                 return json.referred(text_of(first) or "", step).optional(rule.is_optional)
-            case "anyOf" | "oneOf" if not rule.fields:
-                return rule._replace(core=rules.either(self.rules(first, step.direction)).core)
+            case "anyOf" | "oneOf":
+                return with_alternatives(rule, self.rules(first, step.direction), step)
             case "allOf":
-                return rule._replace(core=rules.both(self.rules(first, step.direction), step.evidence).core)
+                parts = [Rule(rule.core)] * bool(rule.fields) + self.rules(first, step.direction)
+                return rule._replace(core=rules.both(parts, step.evidence).core)
             case "extend":
                 return self.rule(first, step.direction).extended(rule, step.evidence)
             case "only" | "without":

@@ -1,7 +1,6 @@
 """Plain JSON Schema, from draft 4 on and with OpenAPI's `nullable`, and Ajv."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -20,23 +19,29 @@ from unwind_analysis.evaluate.values import Arguments, Const, Library, Obj, Seq,
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Property, Schema
 from unwind_analysis.validators.javascript import rules
-from unwind_analysis.validators.javascript.finding import bindings_of, first_arguments
 from unwind_analysis.validators.javascript.reading import Step, Validator
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule
+from unwind_analysis.validators.javascript.shared_schemas import (
+    id_of,
+    identified,
+    is_plain,
+    part_of,
+    registered,
+)
 
 _TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 _LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _LISTS = ("anyOf", "oneOf", "allOf")
-_MODULE_DEPTH = 2
+_BUILT = re.compile(r"[\w@/-]*(typebox|fluent(-json)?-schema).*\(")
 
 
 class JsonSchema(Validator):
     name = "json-schema"
     title = "JSON Schema and Ajv"
-    covers = "Drafts 4 to 2020-12, `nullable`, `$id` and `$ref`, and Ajv's `compile` and `validate`"
+    covers = "Drafts 4 to 2020-12, `nullable`, `$id`, `$ref` and `getSchema`; Ajv's `compile` and `validate`"
     omits = "`if`, `not`, `dependencies` and custom keywords"
-    packages = ("ajv",)
+    packages = ("ajv", "fastify().getSchema")
 
     def owns(self, value: Value) -> bool:
         if type(value) is not Obj or value.cls or value.is_map:
@@ -45,7 +50,7 @@ class JsonSchema(Validator):
         if types := texts_of(read("type")):
             return all(one in _TYPES for one in types)
         return (
-            any(map(_is_built, value.spreads))
+            _spread_in(value) is not None
             or text_of(read("$ref")) is not None
             or isinstance(read("const"), Const)
             or any(isinstance(read(key), Seq) for key in (*_LISTS, "enum"))
@@ -54,15 +59,23 @@ class JsonSchema(Validator):
 
     def describe(self, value: Value, direction: Direction) -> Schema | None:
         """Fastify up to version 4 takes an object's properties for the object."""
+        if (shared := text_of(value)) and shared.endswith("#"):
+            # This is how version 2 refers to a shared schema.
+            return self.referred(shared, self.step_for(value, direction)).schema
         if type(value) is not Obj or value.cls or self.owns(value):
             return super().describe(value, direction)
         held = [one.value for one in entries_of(self.vm, value)]
-        if not held or not all(map(self.owns, held)):
+        others = [one for one in held if not self._is_field(one)]
+        if len(others) == len(held) or any(type(one) is not Obj for one in others):
             return None
         step = self.step_for(value, direction)
         return self.object(value, step).requiring(False, None, step.evidence).schema
 
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
+        if receiver_of(callee)[1] == "getSchemas":
+            return Obj(slots={id_of(self.vm, one): one for one in registered(self.session)}, is_open=True)
+        if isinstance(callee, Library) and callee.path == "fastify().getSchema":
+            return self._identified(key) if (key := text_of(arguments.at(0))) else None
         compiled = arguments_of(callee) if receiver_of(_maker(callee))[1].startswith("compile") else None
         if compiled:
             self.checked(compiled.at(0), arguments.at(0))
@@ -83,9 +96,7 @@ class JsonSchema(Validator):
 
         def build() -> Schema:
             document = self._identified(identity) if identity else root
-            target = document
-            for key in path:
-                target = self.vm.member(target, key) if isinstance(target, Obj | Library) else None
+            target = document and part_of(self.vm, document, pointer)
             if document and isinstance(target, Obj):
                 return self._read(target, step, document).schema
             return self.rule(target, step.direction).schema
@@ -137,7 +148,7 @@ class JsonSchema(Validator):
         step = step._replace(evidence=self.evidence(self.place(value) or step.evidence.at))
         types = [one for one in dict.fromkeys(texts_of(read("type"))) if one in _TYPES]
         kinds = [one for one in types if one != "null"] or types
-        spread = next(filter(_is_built, value.spreads), None) if isinstance(value, Obj) else None
+        spread = _spread_in(value)
         if (reference := text_of(read("$ref"))) is not None:
             rule = self.referred(reference, step, root)
         elif spread:
@@ -148,6 +159,11 @@ class JsonSchema(Validator):
             rule = Rule({"type": kinds[0]} if kinds else {})
         if isinstance(read("properties"), Obj) and reference is None:
             rule = self.unfolding(value, partial(self._object, value, step, root))
+        elif isinstance(read("required"), Seq) and reference is None and spread is None:
+            rule = self._object(value, step, root)
+        elif isinstance(listed := read("required"), Seq):
+            rule = rule.requiring(False, None, step.evidence) if spread else rule
+            rule = rule.requiring(True, texts_of(listed), step.evidence)
         elif "array" in kinds:
             rule = self.unfolding(value, partial(self._array, rule, value, step, root))
         rule = self.with_options(rule.optional(False), value, step)
@@ -161,7 +177,7 @@ class JsonSchema(Validator):
 
     def _object(self, value: Value, step: Step, root: Value) -> Rule:
         required, fields = texts_of(option_of(self.vm, value, "required")), []
-        declared = self.vm.member(value, "properties")
+        declared = option_of(self.vm, value, "properties") or Obj()
         for name, held, at, _ in entries_of(self.vm, declared):
             schema = self._part(held, step, root).schema
             evidence = step.evidence._replace(at=at or step.evidence.at)
@@ -187,42 +203,25 @@ class JsonSchema(Validator):
             if key == "allOf":
                 own = [Rule(rule.core)] if rule.core.keys() - {"type"} else []
                 rule = rule._replace(core=rules.both([*own, *parts], step.evidence).core or rule.core)
-            elif not rule.fields:
-                rule = rule._replace(core=rules.either(parts).core or rule.core)
+            else:
+                rule = with_alternatives(rule, parts, step)
         return rule
 
     def _identified(self, identity: str) -> Value | None:
-        def search() -> Value:
-            return next(
-                (one for one in self._candidates(identity) if self._id_of(one) == identity), unknown()
-            )
+        return identified(self.session, identity.removesuffix("#"), self.owns)
 
-        found = self.session.once((self.name, identity), search)
-        return None if isinstance(found, Unknown) else found
+    def _is_field(self, value: Value) -> bool:
+        return self.owns(value) or (isinstance(value, Library) and _BUILT.match(value.path) is not None)
 
-    def _candidates(self, identity: str) -> Iterator[Value]:
-        quoted = re.escape(identity).encode(errors="replace")
-        for path in self.session.memory.matching(re.compile(rb"""id\W{1,8}%b#?["'`]""" % quoted)):
-            yield from self._within([one for _, one in bindings_of(self.session, path)])
-        yield from self._within(list(first_arguments(self.session, "addSchema")))
 
-    def _within(self, values: list[Value]) -> Iterator[Value]:
-        for _ in range(_MODULE_DEPTH + 1):
-            yield from values
-            lists = [one for value in values if isinstance(value, Seq) for one in value.items]
-            holders = [one for one in values if type(one) is Obj and not self.owns(one)]
-            values = lists + [one.value for holder in holders for one in entries_of(self.vm, holder)]
-
-    def _id_of(self, value: Value) -> str | None:
-        """It is an entry, an option of TypeBox or a call of a fluent schema."""
-        while given := arguments_of(value):
-            subject, name = receiver_of(_maker(value))
-            options = [option_of(self.vm, one, "$id") for one in given.positional[-1:]]
-            if found := text_of(given.get(0) if name == "id" else next(iter(options), None)):
-                return found.removesuffix("#")
-            value = subject or unknown()
-        found = text_of(option_of(self.vm, value, "$id"))
-        return found and found.removesuffix("#")
+def with_alternatives(rule: Rule, parts: list[Rule], step: Step) -> Rule:
+    """Alternatives that only say which of an object's own fields go together are left out."""
+    whole = rules.either(parts)
+    if not rule.fields:
+        return rule._replace(core=whole.core or rule.core)
+    if whole.fields.keys() <= rule.fields.keys():
+        return rule
+    return rule._replace(core=rules.both([Rule(rule.core), whole], step.evidence).core)
 
 
 def with_defaults(rule: Rule, step: Step) -> Rule:
@@ -231,9 +230,9 @@ def with_defaults(rule: Rule, step: Step) -> Rule:
     return rule.requiring(False, filled, step.evidence) if filled and step.direction == "input" else rule
 
 
-def _is_built(value: Value) -> bool:
-    """What TypeBox makes is plain JSON Schema, so it can be spread into another."""
-    return isinstance(value, Library) and "typebox" in value.path and "(" in value.path
+def _spread_in(value: Value) -> Value | None:
+    spreads = value.spreads if isinstance(value, Obj) else ()
+    return next((one for one in spreads if isinstance(one, Library) and is_plain(one)), None)
 
 
 def _maker(value: Value) -> Value:

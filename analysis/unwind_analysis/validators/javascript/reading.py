@@ -12,10 +12,12 @@ from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.model import Direction, Model
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Missing, Shaped
+from unwind_analysis.evaluate.branches import contradicts
 from unwind_analysis.evaluate.values import (
     Alias,
     Arguments,
     Choice,
+    Conditions,
     Const,
     Library,
     Obj,
@@ -30,6 +32,7 @@ from unwind_analysis.routing import templates
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import Location
 from unwind_analysis.shapes.evidence import Evidence
+from unwind_analysis.shapes.merging import Claim
 from unwind_analysis.shapes.schemas import EVIDENCE, Property, Schema
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule, either
 
@@ -66,6 +69,7 @@ class Validator(Model):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._open: list[Hashable] = []
+        self._applied: list[tuple[Conditions, Claim]] = []
 
     def create(self, step: Step) -> Rule | None:
         """Give what a function of the library makes, or None if that is no schema."""
@@ -138,7 +142,9 @@ class Validator(Model):
     def evidence(self, at: ir.Site | None) -> Evidence:
         """A schema from a data file has no place of its own."""
         exchange = self.vm.exchange
-        return Evidence("validator", self.name, at or (exchange.here if exchange else None))
+        if exchange and not at:
+            at = exchange.here or exchange.linked.route.piece.place.call
+        return Evidence("validator", self.name, at)
 
     def object(self, shape: Value | None, step: Step) -> Rule:
         """Read an object whose entries are schemas."""
@@ -183,8 +189,7 @@ class Validator(Model):
             return sum(self.enforce(rule, one, at, rounds) for _, one in value.options) > 0
         if isinstance(value, Input):
             if not schemas.is_unknown(rule.schema):
-                is_required = not rule.is_optional if value.path else None
-                value.must_be(rule.schema, self.evidence(at), is_required=is_required)
+                self._apply(rule, value, at)
             else:
                 value.exchange.lend(value, "")
             return True
@@ -218,6 +223,19 @@ class Validator(Model):
         is_query = isinstance(value, Input) and value.location == "query" and not value.path
         is_stripped = self.strips and is_query and rule.fields and not rule.plain.get("additionalProperties")
         return value if is_input and not (is_converted or is_stripped) else Shaped(output)
+
+    def _apply(self, rule: Rule, value: Input, at: ir.Site | None) -> None:
+        """Of the rules that the arms of a branch apply to one input, a request has to pass only one."""
+        claims, here = value.exchange.notes.claims, self.vm.conditions
+        is_required = not rule.is_optional if value.path else None
+        self._applied = [(when, claim) for when, claim in self._applied if claim in claims]
+        for when, claim in self._applied:
+            if (claim.location, claim.path) == (value.location, value.path) and contradicts(when, here):
+                claim.schema = schemas.union_of([claim.schema, rule.schema])
+                claim.is_required = claim.is_required and is_required
+                return
+        value.must_be(rule.schema, self.evidence(at), is_required=is_required)
+        self._applied.append((here, claims[-1]))
 
     def _entry(self, holder: Value, name: str) -> Value:
         """Where parts of the request are merged, a field is taken to be in the one that is usual for it."""

@@ -7,13 +7,14 @@ from unwind_analysis.detail.chains import flag_of, receiver_of, texts_of
 from unwind_analysis.detail.model import Direction
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.evaluate import calls
-from unwind_analysis.evaluate.values import Arguments, Library, Obj, Unknown, Value, text_of
+from unwind_analysis.evaluate.values import Arguments, Const, Library, Obj, Seq, Unknown, Value, text_of
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Property, Schema
-from unwind_analysis.validators.javascript import rules
+from unwind_analysis.validators.javascript import drizzle_schemas, rules
 from unwind_analysis.validators.javascript.json_schema import JsonSchema, with_defaults
 from unwind_analysis.validators.javascript.reading import Step, Validator
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule
+from unwind_analysis.validators.javascript.shared_schemas import id_of
 
 _SCALARS: dict[str, Schema] = {
     "String": schemas.STRING,
@@ -38,9 +39,14 @@ _CHECKS = ("Check", "Parse", "Decode", "Assert", "Errors")
 class TypeBox(Validator):
     name = "typebox"
     title = "TypeBox"
-    covers = "Its types and their options, `Ref`, `Recursive`, `Value.Check` and compiled checks"
+    covers = (
+        "Its types and their options, `Ref`, `Recursive`, `Value.Check`, compiled checks and drizzle-typebox"
+    )
     omits = "`Module`, `Cyclic`, and mapped and conditional types"
-    packages = ("@sinclair/typebox", "typebox", "@fastify/type-provider-typebox", "@feathersjs/typebox")
+    packages = (
+        *("@sinclair/typebox", "typebox", "@fastify/type-provider-typebox", "@feathersjs/typebox"),
+        *("drizzle-typebox", "drizzle-orm/typebox"),
+    )
     builders = re.compile(f"({'|'.join(packages)})[./]")
 
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
@@ -57,8 +63,14 @@ class TypeBox(Validator):
         return passed if name in ("Parse", "Decode") else unknown()
 
     def member(self, value: Library | Unknown) -> Value | None:
-        is_fields = isinstance(value, Library) and receiver_of(value)[1] == "properties"
-        return self.fields_of(value) if isinstance(value, Library) and is_fields else None
+        subject, name = receiver_of(value)
+        if not isinstance(value, Library) or subject is None:
+            return None
+        if name == "$id" and (identity := id_of(self.vm, subject)):
+            return Const(identity)
+        if name == "required" and (fields := self.rule(subject, "output").fields):
+            return Seq([Const(one.name) for one in fields.values() if one.is_required])
+        return self.fields_of(value) if name == "properties" else None
 
     def read(self, value: Value, direction: Direction) -> Rule | None:
         origin = value.origin if isinstance(value, Library) else None
@@ -85,6 +97,8 @@ class TypeBox(Validator):
         listed = partial(self.rules, first, step.direction)
         if name in _SCALARS:
             return Rule(_SCALARS[name])
+        if name in drizzle_schemas.MAKERS:
+            return drizzle_schemas.table_rule(self, step)
         match name:
             case "Object":
                 return with_defaults(self.object(first, step), step)

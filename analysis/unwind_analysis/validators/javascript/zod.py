@@ -28,7 +28,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Property, Schema
-from unwind_analysis.validators.javascript import drizzle_zod, rules
+from unwind_analysis.validators.javascript import drizzle_schemas, rules
 from unwind_analysis.validators.javascript.reading import Step, Validator, failure
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule
 from unwind_analysis.validators.javascript.zod_checks import SCALARS, checked, format_of
@@ -109,8 +109,8 @@ class Zod(Validator):
         inner = partial(self.rule, first, step.direction)
         if name in _METHODS_AS_FUNCTIONS:
             return self.change(inner(), step._replace(given=Arguments(step.given.positional[1:])))
-        if name in drizzle_zod.MAKERS:
-            return drizzle_zod.table_rule(self, step)
+        if name in drizzle_schemas.MAKERS:
+            return drizzle_schemas.table_rule(self, step)
         if name == "stringbool":
             return Rule(schemas.STRING if step.direction == "input" else schemas.BOOLEAN)
         if name in SCALARS:

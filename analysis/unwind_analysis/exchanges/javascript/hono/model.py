@@ -14,6 +14,7 @@ from unwind_analysis.evaluate.values import (
     Const,
     Library,
     Obj,
+    Seq,
     Unknown,
     Value,
     innermost_function,
@@ -27,14 +28,15 @@ from unwind_analysis.exchanges.javascript.declarations import (
 from unwind_analysis.exchanges.javascript.errors import new_error
 from unwind_analysis.exchanges.javascript.hono.context import TARGETS, Context
 from unwind_analysis.exchanges.javascript.onion import Onion
-from unwind_analysis.exchanges.javascript.requests import method
+from unwind_analysis.exchanges.javascript.requests import method, sample_path
 from unwind_analysis.exchanges.javascript.web import Web
 from unwind_analysis.frameworks.node_routers import ERROR_HANDLERS
-from unwind_analysis.routing.recorder import alternatives
+from unwind_analysis.routing.recorder import alternatives, flattened
 from unwind_analysis.shapes.contract import TEXT, Location, Scheme
 
 _SCHEMA_VALIDATOR = re.compile(r"(@hono/[\w-]+-validator\.\w+|hono-openapi(/\w+)?\.validator)\(\)")
 _OWN_VALIDATOR = re.compile(r"(@hono/)?hono/validator\.validator\(\)")
+_COMBINER = re.compile(r"(@hono/)?hono/combine\.(?P<name>every|except)\(\)")
 _REQUEST_PARTS: dict[str, Location] = {
     "query": "query",
     "params": "path",
@@ -82,7 +84,10 @@ class HonoCycle(Onion):
         """`validator` has the project's own function check a part, and keeps what that returns."""
         exchange, given = self.exchange, arguments_of(middleware) or Arguments()
         is_own = isinstance(middleware, Library) and _OWN_VALIDATOR.fullmatch(middleware.path)
-        if not is_own or (target := text_of(given.at(0)) or "") not in TARGETS:
+        if (combined := self._combined(middleware)) is not None:
+            exchange.current.has_passed |= not combined
+            super().run(Seq(combined))
+        elif not is_own or (target := text_of(given.at(0)) or "") not in TARGETS:
             super().run(middleware)
         elif result := exchange.call(given.at(1), exchange.input(*TARGETS[target]), self.context):
             self._web.send(exchange, result)
@@ -104,6 +109,20 @@ class HonoCycle(Onion):
         if len(exchange.notes.outcomes) == count:
             exchange.respond(Reply(422 if isinstance(hook, Library) and hook.path in _STOKER_HOOK else 400))
 
+    def _combined(self, middleware: Value) -> list[Value] | None:
+        """Return what `every` or `except` runs for this route, unless a function has a say in that."""
+        given = arguments_of(middleware)
+        found = _COMBINER.fullmatch(middleware.path) if isinstance(middleware, Library) else None
+        if not (found and given):
+            return None
+        members = given.positional[found["name"] == "except" :]
+        exempt = [text_of(one) for _, one in flattened(given.at(0))] if found["name"] == "except" else []
+        is_test = any(inner.node.arity < 2 for inner in filter(None, map(innermost_function, members)))
+        if is_test or None in exempt:
+            return None
+        path = sample_path(self.exchange.linked.template)
+        return [] if any(_covers(one or "", path) for one in exempt) else members
+
     def _replace_response(self, response: Value) -> None:
         if not self.next.has_returned:
             self._web.send(self.exchange, response)
@@ -114,7 +133,8 @@ class Hono(Model):
     title = "Hono"
     covers = (
         "The context and its request, cookies, streams, `onError`, `validator`, the validators for Zod "
-        "and others with their hooks, `createRoute` of @hono/zod-openapi, hono-openapi, stoker's helpers"
+        "and others with their hooks, `createRoute` of @hono/zod-openapi, hono-openapi, stoker's helpers, "
+        "`every` and `except`"
     )
     omits = "What middleware changes after `await next()`; `security` in a route, which enforces nothing"
     packages = ("hono/", "@hono/", "hono-openapi", "stoker/openapi")
@@ -187,3 +207,10 @@ class Hono(Model):
                 media_type, schema = next(iter(contents_of(self.vm, value)), (None, unknown()))
                 declare_input(exchange, "body", schema, media_type, is_required=is_required)
         return bool(parts)
+
+
+def _covers(pattern: str, path: str) -> bool:
+    start = pattern.removesuffix("/*")
+    parts = ("[^/]+" if one == "*" or one[:1] == ":" else re.escape(one) for one in start.split("/"))
+    is_prefix = start != pattern
+    return pattern == "*" or re.fullmatch("/".join(parts) + "(/.*)?" * is_prefix, path) is not None
