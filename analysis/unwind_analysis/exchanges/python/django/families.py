@@ -87,7 +87,7 @@ class _StandIn(Symbol):
         self._exchange.uses += 1
         if self._is_hook:
             # What a hook gives a guard decides who may call.
-            pattern.is_usable &= self._exchange.is_in_handler
+            pattern.is_usable &= self._exchange.is_in_handler or name in _HOOKS
             pattern.calls[name] = tuple(isinstance(one, Request) for one in arguments.positional)
             return unknown()
         is_many, is_partial = (bool(flag_of(arguments.named.get(one))) for one in ("many", "partial"))
@@ -113,23 +113,22 @@ def serve_as_family(view: View, make: MakeView, given: Arguments, manner: Hashab
     exchange, cls = view.exchange, view.cls
     if not isinstance(cls, Class) or not _is_common(exchange):
         return False
-    bases = [one for one in classes.ancestry(view.vm, cls)[1:] if isinstance(one, Class)]
-    inherited = {name: one for base in reversed(bases) for name, one in _declared_by(view.vm, base).items()}
-    own = _declared_by(view.vm, cls)
-    if not bases or view.handler in own:
+    own, line = _declared_by(view.vm, cls), classes.ancestry(view.vm, cls)
+    # A class that has the handler itself is routed many times, with other arguments.
+    own, line = ({}, line) if view.handler in own else (own, line[1:])
+    if not (bases := [one for one in line if isinstance(one, Class)]):
         return False
+    inherited = {name: one for base in reversed(bases) for name, one in _declared_by(view.vm, base).items()}
     if any(name in _OPTIONS or (hasattr(view, f"on_{name}") and name not in _HOOKS) for name in own):
         return False
     hooks = tuple(n for n in sorted(own) if _is_method(inherited.get(n)) or n in _HOOKS)
     switches = tuple(
         (n, one.value) for n, one in own.items() if isinstance(one, ir.Literal) and _is_switch(one)
     )
-    line = tuple(
-        one.node.at if isinstance(one, Class) else view.paths for one in classes.ancestry(view.vm, cls)[1:]
-    )
+    sites = tuple(one.node.at if isinstance(one, Class) else view.paths for one in line)
     linked = exchange.linked
     key = (
-        line,
+        sites,
         hooks,
         switches,
         manner,
@@ -149,8 +148,8 @@ def serve_as_family(view: View, make: MakeView, given: Arguments, manner: Hashab
             for name in (*_VARYING, *varying, *hooks)
         }
         slots.update((name, Const(value)) for name, value in switches)
-        common = Class(bases[0].node, bases[0].scope, classes.bases(view.vm, cls), is_ready=True, slots=slots)
-        common.line = (common, *classes.ancestry(view.vm, cls)[1:])
+        common = Class(bases[0].node, bases[0].scope, line, is_ready=True, slots=slots)
+        common.line = (common, *line)
         with view.vm.request(trial):
             chain, request = Chain(trial), Request(trial, has_path=False)
             chain.site = common.node.at
