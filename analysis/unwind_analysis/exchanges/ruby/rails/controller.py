@@ -8,7 +8,7 @@ from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Conditions, Const, Native, Value
+from unwind_analysis.evaluate.values import Builtin, Conditions, Const, Native, Value
 from unwind_analysis.exchanges.ruby.macros import Declared, bases_of
 from unwind_analysis.exchanges.ruby.rails.params import Params
 from unwind_analysis.languages.ruby.objects import Instance, Namespace
@@ -17,6 +17,10 @@ _Way = frozenset[tuple[int, bool]]
 
 # How many of the latest answers are weighed, since the work can double with each.
 _MOST_WAYS = 16
+# This many calls below a callback of the whole application, the route is taken as not known. Such a callback
+# is costly, and could otherwise not be replayed for another action.
+_BLIND_DEPTH = 2
+_OF_THE_ROUTE = ("class", "action_name", "controller_name", "controller_path")
 
 
 class Controller(Instance, Part):
@@ -72,6 +76,8 @@ class Controller(Instance, Part):
         return is_exhaustive(ways, tuple(known))
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        if name in _OF_THE_ROUTE and self.params.prefers_query and self.exchange.vm.depth >= _BLIND_DEPTH:
+            return Builtin(lambda *_: unknown())
         if not name.startswith("@"):
             self.asked.add(("method", name))
         return unknown() if self.is_open and name.startswith("@") else super().member(vm, name, this)

@@ -230,7 +230,9 @@ class Params(Param):
         if name in self.assigned:
             return self.assigned[name]
         if name in _OF_THE_ROUTE:
-            return unknown() if name == "format" else Const(self._fact(name))
+            # A helper of an application's callback is replayed for any action, so it is not told which.
+            is_hidden = name == "format" or (self.prefers_query and exchange.vm.depth > 0)
+            return unknown() if is_hidden else Const(self._fact(name))
         if name in self.in_path:
             return Param(unread(exchange, "path")).read(name, key=key)
         if _KEY.fullmatch(name) and not step.is_handler and (step.schemes or "authenticat" in step.name):
