@@ -105,7 +105,8 @@ class Input(Shaped):
 
     def is_of_type(self, declared: Value) -> None:
         schema = self.exchange.session.describe(declared, "input") or {}
-        is_whole_known = self.path or schemas.properties_of(schema) or schemas.items_of(schema)
+        is_list = self.location == "body" and schemas.items_of(schema)
+        is_whole_known = self.path or schemas.properties_of(schema) or is_list
         if not schemas.is_unknown(schema) and is_whole_known:
             own = schemas.evidence_of(schema) or self.claim.evidence
             self.must_be(

@@ -14,7 +14,7 @@ from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import NONE, Class, Conditions, Library, Obj, Seq, Value
 from unwind_analysis.exchanges.javascript.cycle import Next
 from unwind_analysis.exchanges.javascript.express import ExpressCycle, Response
-from unwind_analysis.exchanges.javascript.nestjs import exceptions, results
+from unwind_analysis.exchanges.javascript.nestjs import exceptions, results, unlisted
 from unwind_analysis.exchanges.javascript.nestjs.context import COMMON, Context, instance_of
 from unwind_analysis.exchanges.javascript.nestjs.guards import method_of, run_guard
 from unwind_analysis.exchanges.javascript.nestjs.parameters import Parameters
@@ -65,10 +65,14 @@ class NestCycle(ExpressCycle):
             first = len(rest) - int(number_of(exchange.option(kind)) or 0)
             rest, kinds = rest[:first], [rest[first:], *kinds]
         guards, interceptors, pipes = kinds
+        refusing = [one for one in interceptors if unlisted.refuses(self.vm, exchange.value_of(one))]
         for listed, name, run in (
             (rest, "use", self._use),
             (guards, "canActivate", partial(run_guard, self.context)),
+            (refusing, "intercept", partial(unlisted.run_interceptor, self.context)),
         ):
+            if listed is guards:
+                unlisted.run_libraries(self.context)
             for callee in listed:
                 value = exchange.value_of(callee)
                 own = method_of(self.vm, value, name)

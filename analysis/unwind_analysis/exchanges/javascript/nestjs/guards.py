@@ -5,6 +5,7 @@ from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import arguments_of, entries_of, flag_of, number_of, option_of, texts_of
+from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.machine import DetailMachine
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Missing, Reply, Shaped, unknown
@@ -25,13 +26,14 @@ from unwind_analysis.evaluate.values import (
     Seq,
     Value,
     innermost_function,
+    text_of,
 )
 from unwind_analysis.exchanges.javascript.nestjs.context import Context, instance_of
 from unwind_analysis.exchanges.javascript.nestjs.exceptions import thrown
 from unwind_analysis.guards.javascript.passport import login_fields, strategy_schemes
 from unwind_analysis.orms.javascript.watching import nodes_of
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.contract import UNKNOWN_SCHEME, Scheme
+from unwind_analysis.shapes.contract import BEARER, UNKNOWN_SCHEME, Scheme
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_model.spec import AuthLevel
 
@@ -83,6 +85,15 @@ def run_guard(context: Context, guard: Value) -> None:
         exchange.passes()
 
 
+def extracted(exchange: Exchange, extractor: Library) -> Value | None:
+    """Answer a call of one of passport-jwt's extractors."""
+    kind, given = extractor.path.rpartition(".")[2], arguments_of(extractor) or Arguments()
+    if kind == "fromAuthHeaderAsBearerToken()":
+        return exchange.credential(BEARER)
+    name = text_of(given.at(0)) if kind == "fromHeader()" else None
+    return exchange.credential(Scheme("apiKey", "header", name)) if name else None
+
+
 class _AuthGuard(Native):
     """What a subclass of `AuthGuard(…)` inherits."""
 
@@ -91,6 +102,8 @@ class _AuthGuard(Native):
         self._names = names
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
+        if name == "logIn":
+            return Builtin(lambda *_: NONE)
         if name == "handleRequest":
             return Builtin(lambda _, given: _user_or_refusal(vm, given.at(1)))
         return Builtin(partial(self._activate, this)) if name == "canActivate" else None

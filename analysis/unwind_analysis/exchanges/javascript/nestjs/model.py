@@ -22,10 +22,11 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.exchanges.javascript.nestjs import exceptions, providers
 from unwind_analysis.exchanges.javascript.nestjs.context import COMMON, reflect
 from unwind_analysis.exchanges.javascript.nestjs.cycle import NestCycle
-from unwind_analysis.exchanges.javascript.nestjs.guards import THROTTLER
+from unwind_analysis.exchanges.javascript.nestjs.guards import THROTTLER, extracted
 from unwind_analysis.shapes import schemas
 
 _REFLECTING = ("get", "getAll", "getAllAndOverride", "getAllAndMerge")
+_EXTRACTORS = "passport-jwt.ExtractJwt."
 _TERMINUS = "@nestjs/terminus"
 # An observable of one value is that value here, as a promise is.
 _UNWRAPPED = ("of", "from", "firstValueFrom", "lastValueFrom")
@@ -38,10 +39,19 @@ class Nest(Model):
     covers = (
         "Parameter decorators, pipes, statuses, exceptions and filters, interceptors that wrap a result, "
         "uploads, Swagger's decorators, providers by `useClass`, CQRS, and guards with their metadata, "
-        "also Passport's and the throttler's"
+        "also those of Passport, Better Auth and the throttler"
     )
     omits = "What a factory or `@Inject(REQUEST)` injects; the payloads of `@Crud` and ts-rest"
-    packages = (COMMON, "@nestjs/core", THROTTLER, "Reflect.get", "rxjs", providers.CQRS, _TERMINUS)
+    packages = (
+        COMMON,
+        "@nestjs/core",
+        THROTTLER,
+        "Reflect.get",
+        "rxjs",
+        providers.CQRS,
+        _TERMINUS,
+        _EXTRACTORS,
+    )
     frameworks = ("nestjs",)
 
     def __init__(self, session: Session) -> None:
@@ -57,6 +67,8 @@ class Nest(Model):
         path, name = callee.path if isinstance(callee, Library) else "", receiver_of(callee)[1]
         if path.startswith(providers.CQRS):
             return providers.executed(self.session, arguments.at(0)) if name == "execute" else None
+        if isinstance(callee, Library) and path.startswith(_EXTRACTORS):
+            return self.vm.exchange and extracted(self.vm.exchange, callee)
         if path.startswith(_TERMINUS):
             return _health() if path.endswith(".HealthCheckService().check") else None
         if path.startswith("rxjs"):

@@ -8,7 +8,17 @@ from functools import partial
 from unwind_analysis.detail.chains import option_of, receiver_of
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.session import Session
-from unwind_analysis.evaluate.values import Arguments, Class, Library, Seq, Unknown, Value, base_of, text_of
+from unwind_analysis.evaluate.values import (
+    Arguments,
+    Class,
+    Library,
+    Obj,
+    Seq,
+    Unknown,
+    Value,
+    base_of,
+    text_of,
+)
 from unwind_analysis.languages.javascript import types
 from unwind_analysis.orms.javascript.mongoose.documents import Collection, Found
 from unwind_analysis.orms.javascript.mongoose.naming import collection_of
@@ -118,6 +128,10 @@ class Mongoose(Model):
                 )
                 listed.append((option_of(vm, one, "name"), made, option_of(vm, one, "collection")))
         for name, made, table in listed:
+            if type(made) is Obj and isinstance(seen.receiver, Library) and "mongoose" in seen.receiver.path:
+                # A plain object is made into a schema.
+                written, made = made, Blueprint(seen.at, None)
+                made.add(vm, written)
             if (text := text_of(name)) and isinstance(made, Blueprint):
                 yield Collection(self.session, text, made, text_of(table), seen.at)
 

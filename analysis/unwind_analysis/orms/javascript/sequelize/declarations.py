@@ -34,6 +34,9 @@ from unwind_analysis.typings.javascript.typescript import TypeScript
 ASSOCIATIONS = ("belongsTo", "hasOne", "hasMany", "belongsToMany")
 DECORATING = "sequelize-typescript"
 
+# It is listed among the associations, with the attribute as its target.
+REMOVAL = "removeAttribute"
+
 _DECLARES = re.compile(
     rb"\.define\s*(?:<[^()]*>)?\(\s*[^(),]+,|\.init\s*(?:<[^()]*>)?\(\s*(?:\{|[\w.]+\s*,)|@Table\b"
     rb"|\.(?:belongsTo|hasOne|hasMany|belongsToMany)\("
@@ -75,7 +78,7 @@ class Declarations:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._vm = session.vm
-        self.watcher = Watcher(session.vm, "define", "init", *ASSOCIATIONS)
+        self.watcher = Watcher(session.vm, "define", "init", REMOVAL, *ASSOCIATIONS)
 
     def find(self) -> tuple[list[Declared], list[Association]]:
         memory = self._session.memory
@@ -85,7 +88,7 @@ class Declarations:
         associations: list[Association] = []
         for path in (one for one in paths if "migration" not in one.lower()):
             for seen in self.watcher.calls_in(path):
-                if seen.name in ASSOCIATIONS and seen.receiver:
+                if seen.name in (REMOVAL, *ASSOCIATIONS) and seen.receiver:
                     associations.append(
                         Association(
                             seen.name, seen.receiver, seen.arguments.at(0), seen.arguments.at(1), seen.at

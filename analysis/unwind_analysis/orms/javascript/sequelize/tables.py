@@ -8,7 +8,13 @@ from unwind_analysis.detail.chains import Entry, flag_of, number_of, option_of, 
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Class, Const, Obj, Seq, Value, text_of
 from unwind_analysis.orms.javascript.sequelize import naming
-from unwind_analysis.orms.javascript.sequelize.declarations import Association, Declared, name_of, type_of
+from unwind_analysis.orms.javascript.sequelize.declarations import (
+    REMOVAL,
+    Association,
+    Declared,
+    name_of,
+    type_of,
+)
 from unwind_analysis.orms.javascript.storage import action_of, column_default, field_type, states_of
 from unwind_analysis.shapes.entities import Column, Entity, Relationship
 from unwind_analysis.shapes.evidence import Evidence
@@ -41,7 +47,9 @@ class Tables:
     def entities(self, associations: list[Association]) -> list[Entity]:
         for association in associations:
             source, target = self._find(association.source, association.at), self._find(association.target)
-            if source and target:
+            if source and association.kind == REMOVAL:
+                source.columns.pop(text_of(association.target) or "", None)
+            elif source and target:
                 self._associate(association, source, target)
         return [
             Entity(
@@ -103,6 +111,10 @@ class Tables:
                     is_nullable=not generator,
                 )
                 table.columns[name] = replace(own.get(name, stamp), generator=generator)
+        if self._is_on(model, "version"):
+            name = text_of(vm.read(model.options, "version")) or "version"
+            stored = self._stored(model, name)
+            table.columns.setdefault(name, Column(name=name, column=stored, type="integer", at=at))
         return table
 
     def _column(self, model: Declared, entry: Entry) -> Column | None:
