@@ -42,6 +42,7 @@ THROTTLER = "@nestjs/throttler"
 # By a throttler's name, how many requests it allows in how many seconds.
 _Limits = dict[str, tuple[float | None, float | None]]
 
+_FALLBACKS = ("guest", "anon", "public", "optional")
 _LIMITER = "nestjs-throttler"
 _PASSPORT = "@nestjs/passport"
 _CONFIGURES_THROTTLER = re.compile(rb"ThrottlerModule\s*\.forRoot\(")
@@ -118,7 +119,8 @@ class _AuthGuard(Native):
             _log_in(context, self._names)
             return TRUE
         error = NONE if exchange.is_probe else unknown()
-        vm.call(vm.member(this, "handleRequest"), error, users[0], unknown(), context)
+        user = Obj(is_open=True) if _has_fallback(context, self._names) else users[0]
+        vm.call(vm.member(this, "handleRequest"), error, user, unknown(), context)
         return TRUE
 
 
@@ -141,7 +143,7 @@ def _decide(context: Context, verdict: Value) -> Value:
 
 def _demand(context: Context, names: list[str]) -> None:
     exchange, schemes = context.exchange, _schemes(context, names)
-    is_optional = "anonymous" in names
+    is_optional = _has_fallback(context, names)
     level: AuthLevel = "none" if not schemes else "optional" if is_optional else "required"
     exchange.demand("passport", level, schemes, refusal=None)
     if schemes and not is_optional:
@@ -149,6 +151,12 @@ def _demand(context: Context, names: list[str]) -> None:
     elif not is_optional:
         _log_in(context, names)
     exchange.passes()
+
+
+def _has_fallback(context: Context, names: list[str]) -> bool:
+    """A last strategy of the project's own that is named after guests lets anyone in."""
+    is_own = len(names) > 1 and strategy_schemes(context.exchange.session, names[-1]) == [UNKNOWN_SCHEME]
+    return "anonymous" in names or (is_own and names[-1].lower() in _FALLBACKS)
 
 
 def _log_in(context: Context, names: list[str]) -> None:

@@ -68,7 +68,7 @@ class Nest(Model):
         if path.startswith(providers.CQRS):
             return providers.executed(self.session, arguments.at(0)) if name == "execute" else None
         if isinstance(callee, Library) and path.startswith(_EXTRACTORS):
-            return self.vm.exchange and extracted(self.vm.exchange, callee)
+            return extracted(self.vm.exchange, callee) if self.vm.exchange else None
         if path.startswith(_TERMINUS):
             return _health() if path.endswith(".HealthCheckService().check") else None
         if path.startswith("rxjs"):
