@@ -34,7 +34,7 @@ def complete(
     if bare:
         within = bare if declared else ("",)
         # Services share modules of classes, but the scripts beside a service are as likely to be a front end.
-        entities += _tables(list(_statements(units, within, poll))) or [
+        entities += _tables(sql_scripts.of_one_dialect(list(_statements(units, within, poll)))) or [
             one
             for one in plain_classes(within)
             if one.at.path.startswith(bare) or not _SCRIPT.search(one.at.path)
@@ -64,10 +64,12 @@ def _statements(
     for path in sql_scripts.in_order(scripts):
         poll()
         if not is_test(path) and not sql_scripts.is_undoing(path) and (text := units.workspace.text(path)):
-            yield from ((path, statement) for statement in _in_script(text))
+            own = _in_script(text)
+            yield from ((path, statement) for statement in own if not sql_scripts.is_teardown(path, own))
     for language in LANGUAGES:
-        for path, found in units.search(language, poll, _in_source).items():
-            yield from ((path, statement) for statement in found if path.startswith(starts))
+        found = units.search(language, poll, _in_source)
+        for path in sql_scripts.in_order([one for one in found if one.startswith(starts)]):
+            yield from ((path, statement) for statement in found[path])
 
 
 @lru_cache(maxsize=1024)
@@ -76,7 +78,7 @@ def _in_script(text: Text) -> tuple[Statement, ...]:
 
 
 def _in_source(unit: Unit) -> tuple[Statement, ...]:
-    return tuple(sql_scripts.statements_in_source(unit.text.data))
+    return tuple(sql_scripts.statements_in_source(unit.path, unit.text.data))
 
 
 def _mentions(unit: Unit, word: bytes) -> bool:

@@ -1,16 +1,14 @@
 """Replay SQL's DDL, for a project in which no ORM declares the tables."""
 
-import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import cast, get_args
 
-import sqlglot
 from sqlglot import exp
 
 from unwind_analysis import ir
+from unwind_analysis.domain.sql_parsing import parse
 from unwind_analysis.domain.sql_scripts import Statement
 from unwind_analysis.shapes.entities import Column, Default, Entity, Relationship
 from unwind_analysis.shapes.evidence import Evidence
@@ -37,8 +35,9 @@ _GENERATORS: tuple[tuple[str, Generator], ...] = (
     (r"uuid|newid", "uuid"),
     (r"now|current_timestamp|getdate", "now"),
 )
-# sqlglot warns of each statement that it keeps as plain text.
-logging.getLogger("sqlglot").setLevel(logging.ERROR)
+_NEW_STATE = re.compile(
+    rb"(?i)ALTER\s+TYPE\s+(?:\S+\.)?\"?(\w+)\"?\s+ADD\s+VALUE\s+(?:IF NOT EXISTS\s+)?'([^']*)'"
+)
 
 
 @dataclass
@@ -48,13 +47,19 @@ class _Table:
     keys: list[Relationship] = field(default_factory=list)
     uniques: list[tuple[str, ...]] = field(default_factory=list)
 
+    def change_columns(self, change: Callable[[Column], Column]) -> None:
+        self.columns = {one.name: one for one in map(change, self.columns.values())}
+
 
 def tables_in(statements: Iterable[tuple[str, Statement]]) -> list[Entity]:
     """The statements come in the order in which they are applied, each with its file."""
     database = _Database()
     for path, statement in statements:
-        if parsed := _parse(statement.source):
-            database.apply(parsed, path, statement)
+        if added := _NEW_STATE.match(statement.source):
+            database.add_state(added[1].decode(), added[2].decode(errors="replace"))
+            continue
+        for parsed in parse(statement.source):
+            database.apply(parsed.copy(), path, statement)
     return [
         Entity(
             name=name,
@@ -69,20 +74,6 @@ def tables_in(statements: Iterable[tuple[str, Statement]]) -> list[Entity]:
     ]
 
 
-@lru_cache(maxsize=8192)
-def _parse(source: bytes) -> exp.Expr | None:
-    """A file does not name its dialect, so the first that understands a statement is taken."""
-    text = source.decode(errors="replace")
-    for dialect in ("mysql", "sqlite") if "`" in text else ("postgres", "mysql", "sqlite", "tsql"):
-        try:
-            parsed = sqlglot.parse_one(text, dialect=dialect)
-        except (sqlglot.errors.SqlglotError, RecursionError):
-            continue
-        if not isinstance(parsed, exp.Command):
-            return parsed
-    return None
-
-
 class _Database:
     def __init__(self) -> None:
         self.tables: dict[str, _Table] = {}
@@ -92,15 +83,20 @@ class _Database:
     def apply(self, parsed: exp.Expr, path: str, statement: Statement) -> None:
         self._path, self._statement = path, statement
         named = parsed.find(exp.Table)
-        name, kind = named.name if named else "", str(parsed.args.get("kind")).upper()
+        name, kind = _spelled(named.name if named else "", self.tables), str(parsed.args.get("kind")).upper()
+        if not name:
+            return
+        for column in parsed.find_all(exp.Identifier) if name in self.tables else ():
+            if not isinstance(column.parent, exp.Table):
+                column.set("this", _spelled(column.name, self.tables[name].columns))
         if isinstance(parsed, exp.Drop):
             for dropped in parsed.find_all(exp.Table):
-                self.tables.pop(dropped.name, None)
+                self.tables.pop(_spelled(dropped.name, self.tables), None)
         elif isinstance(parsed, exp.Alter) and name in self.tables:
             for action in parsed.args.get("actions") or ():
                 name = self._alter(name, action)
         elif kind == "TYPE":
-            self._enums[name] = _strings(parsed)
+            self._enums[name.lower()] = _strings(parsed)
         elif kind == "INDEX" and name in self.tables and not parsed.find(exp.Where):
             self._constrain(
                 self.tables[name], exp.UniqueColumnConstraint(), _names(parsed.find_all(exp.Ordered))
@@ -110,17 +106,27 @@ class _Database:
             for part in parsed.this.expressions:
                 self._add(table, part)
 
+    def add_state(self, enum: str, state: str) -> None:
+        old = self._enums.get(enum.lower())
+        if old and state not in old:
+            new = self._enums[enum.lower()] = (*old, state)
+            for table in self.tables.values():
+                table.change_columns(lambda one: replace(one, states=new) if one.states is old else one)
+
+    def _rename(self, old: str, new: str) -> None:
+        self.tables[new] = self.tables.pop(old)
+        for table in self.tables.values():
+            table.keys = [replace(one, target=new) if one.target == old else one for one in table.keys]
+            table.change_columns(lambda one: replace(one, references=new) if one.references == old else one)
+
     def _alter(self, name: str, action: exp.Expr) -> str:
         table = self.tables[name]
         if isinstance(action, exp.AlterRename):
-            self.tables[action.this.name] = self.tables.pop(name)
+            self._rename(name, action.this.name)
             return str(action.this.name)
         if isinstance(action, exp.RenameColumn):
             old, new = action.this.name, action.args["to"].name
-            renamed = (
-                replace(c, name=new, column=new) if c.name == old else c for c in table.columns.values()
-            )
-            table.columns = {column.name: column for column in renamed}
+            table.change_columns(lambda one: replace(one, name=new, column=new) if one.name == old else one)
         elif isinstance(action, exp.Drop):
             for dropped in action.find_all(exp.Column) if action.args.get("kind") == "COLUMN" else ():
                 table.columns.pop(dropped.name, None)
@@ -164,14 +170,15 @@ class _Database:
             table.uniques.append(names)
             return
         reference = rule.find(exp.Reference) if rule else None
-        target = reference.find(exp.Table) if reference else None
+        named = reference.find(exp.Table) if reference else None
+        target = _spelled(named.name, self.tables) if named else None
         if reference and target and names:
             options = " ".join(map(str, reference.args.get("options") or ())).lower()
             table.keys.append(
                 Relationship(
-                    name=re.sub(r"_?(id|Id|ID)$", "", names[0]) or target.name,
+                    name=re.sub(r"_?(id|Id|ID)$", "", names[0]) or target,
                     kind="belongsTo",
-                    target=target.name,
+                    target=target,
                     at=self._site(names[0]),
                     columns=names,
                     on_delete=_action(options, "delete"),
@@ -180,7 +187,7 @@ class _Database:
             )
         for name in (name for name in names if name in table.columns):
             column = table.columns[name]
-            table.columns[name] = replace(column, references=target.name) if target else _under(column, rule)
+            table.columns[name] = replace(column, references=target) if target else _under(column, rule)
 
     def _typed(self, column: Column, kind: exp.Expr | None) -> Column:
         if not isinstance(kind, exp.DataType):
@@ -191,7 +198,7 @@ class _Database:
         states = (
             _strings(kind)
             if name == "ENUM"
-            else self._enums.get(kind.sql().rpartition(".")[2].strip('"'), ())
+            else self._enums.get(kind.sql().rpartition(".")[2].strip('"').lower(), ())
         )
         neutral: FieldType = next((one for pattern, one in _TYPES if re.fullmatch(pattern, name)), "unknown")
         size = next((one.name for one in kind.find_all(exp.Literal)), "")
@@ -209,6 +216,11 @@ class _Database:
         word = re.compile(rb"(?<!\w)%b(?!\w)" % re.escape(name.encode()))
         found = word.search(source, len(b"ALTER TABLE"))
         return ir.Site(self._path, ir.BY_OFFSET, start + (found.start() if found else 0))
+
+
+def _spelled(name: str, known: Iterable[str]) -> str:
+    """SQL ignores the case of names, so each keeps the spelling that it was declared with."""
+    return next((one for one in known if one.lower() == name.lower()), name)
 
 
 def _under(column: Column, rule: exp.Expr | None) -> Column:
