@@ -43,11 +43,15 @@ class Application:
 
     @property
     def boot_version(self) -> int | None:
-        versions = (self.build.libraries.get(name, "")[:1] for name in _BOOT_LIBRARIES)
-        return next((int(version) for version in versions if version.isdecimal()), None)
+        return boot_version_of(self.build)
 
     def uses(self, *libraries: str) -> bool:
         return any(name.endswith(libraries) for name in self.build.libraries)
+
+
+def boot_version_of(build: Build) -> int | None:
+    versions = (build.libraries.get(name, "")[:1] for name in _BOOT_LIBRARIES)
+    return next((int(version) for version in versions if version.isdecimal()), None)
 
 
 def find_applications(catalog: Catalog) -> list[Application]:

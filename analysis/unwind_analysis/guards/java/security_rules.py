@@ -8,28 +8,26 @@ from typing import NamedTuple
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import texts_of
 from unwind_analysis.detail.session import Session
-from unwind_analysis.evaluate import reflection
+from unwind_analysis.evaluate import classes, reflection
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.reflection import Build, Member, inner_scope
+from unwind_analysis.evaluate.reflection import Build, Member
 from unwind_analysis.evaluate.values import (
     Arguments,
     Bound,
     Builtin,
-    Class,
     Closure,
-    Library,
     Native,
     Value,
-    text_of,
 )
 from unwind_analysis.frameworks.spring.annotations import simple_name
 from unwind_analysis.frameworks.spring.catalog import Catalog
 from unwind_analysis.frameworks.spring.injection import Injector
 from unwind_analysis.frameworks.spring.properties import Properties
-from unwind_analysis.routing.recorder import flattened
+from unwind_analysis.guards.java.matchers import EVERYTHING, Matcher, matchers_in
 from unwind_analysis.shapes.contract import BASIC, BEARER, Scheme
-from unwind_analysis.typings.java.marks import Marks
-from unwind_analysis.typings.java.settings import build_of
+from unwind_analysis.typings.java import generics
+from unwind_analysis.typings.java.marks import Marks, bound
+from unwind_analysis.typings.java.settings import classes_matching
 from unwind_model.spec import AuthLevel
 
 _BUILDERS = ("HttpSecurity", "ServerHttpSecurity", "WebSecurity")
@@ -42,24 +40,23 @@ _LEVELS: dict[str, AuthLevel] = {
     **dict.fromkeys(("hasRole", "hasAnyRole", "hasAuthority", "hasAnyAuthority"), "required"),
     **dict.fromkeys(("access", "hasIpAddress"), "unknown"),
 }
-_SESSION = Scheme("apiKey", "cookie", "JSESSIONID")
+SESSION = Scheme("apiKey", "cookie", "JSESSIONID")
 _SCHEMES = {
     "httpBasic": BASIC,
-    "formLogin": _SESSION,
-    "oauth2Login": _SESSION,
+    "formLogin": SESSION,
+    "oauth2Login": SESSION,
     "oauth2ResourceServer": BEARER,
 }
-_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
-# A library's matchers of its own endpoints and of static files match none of the project's routes.
-_ELSEWHERE = re.compile(r"\b(Endpoint|Path)Request\b|isPreFlightRequest")
+_AUTHORISERS = ("authorizeRequests", "authorizeHttpRequests", "authorizeExchange")
+_CONFIGURERS = (*_AUTHORISERS, *_SCHEMES, "securityMatchers", "requestMatchers")
+_ADAPTERS = ("WebSecurityConfigurerAdapter", "ResourceServerConfigurerAdapter")
+_DSLS = ("SecurityConfigurerAdapter", "AbstractHttpConfigurer")
+_CONDITIONAL = re.compile(r"Profile|Conditional(OnProperty|OnBooleanProperty|OnExpression)?$")
+_RESOURCE_SERVER_ORDER = 3
+_ADAPTER_ORDER = 100
+_DEFAULT_ORDER = 2**31 - 1
+_ORDERS = {"HIGHEST_PRECEDENCE": -(2**31), "BASIC_AUTH_ORDER": 2**31 - 6, "ACCESS_OVERRIDE_ORDER": 2**31 - 8}
 _TAKES_TOKEN = re.compile(r"(?i)jwt|token|bearer")
-
-
-class Matcher(NamedTuple):
-    """Without a pattern, it is not known what it matches."""
-
-    method: str | None
-    pattern: str | None
 
 
 class Rule(NamedTuple):
@@ -74,64 +71,89 @@ class Rule(NamedTuple):
 
 @dataclass
 class Chain:
+    """Without a `scope`, it takes every request. `unmatched` is the level of one that no rule matches."""
+
     name: str
     order: float
-    scope: list[Matcher] = field(default_factory=list)
+    is_ignoring: bool
+    scope: list[Matcher] | None = None
     rules: list[Rule] = field(default_factory=list)
     schemes: list[Scheme] = field(default_factory=list)
+    unmatched: AuthLevel = "none"
 
 
 def chains_of(session: Session, app: Build) -> list[Chain]:
     """Return an application's chains in the order in which they are tried. What is ignored comes first."""
     vm = session.vm
-    paths = [
-        one
-        for one in session.memory.matching(_MENTIONS_BUILDER)
-        if build_of(session, one).folder in app.needs
-    ]
-    if not paths:
+    owners = classes_matching(session, app, _MENTIONS_BUILDER)
+    methods = [one for cls in owners for one in reflection.members_of(vm, cls) if _configures(vm, one)]
+    if not methods:
         return []
     # The paths that are open to all are often listed in the application's properties.
     injector = Injector(Catalog(vm), Properties(vm, app.needs, []))
-    methods = (
-        one
-        for path in paths
-        for cls in reflection.classes_in(vm, path)
-        for one in reflection.members_of(vm, cls)
-    )
-    found = [_read(session, injector, one.owner, one) for one in methods if _configures(vm, one)]
-    return sorted((one for one in found if one.rules or one.schemes), key=lambda chain: chain.order)
+    found = [_read(session, injector, one) for one in methods]
+    return sorted(found, key=lambda chain: (not chain.is_ignoring, chain.order))
 
 
 def _configures(vm: Machine, method: Member) -> bool:
     takes_builder = any(one.type_name in _BUILDERS for one in method.parameters)
-    is_called = method.name == "configure" or Marks(vm, method).has("Bean")
-    return is_called and (takes_builder or method.type_name == "WebSecurityCustomizer")
+    is_dsl = any(simple_name(one) in _DSLS for one in classes.ancestry(vm, method.owner))
+    is_called = (method.name == "configure" and not is_dsl) or Marks(vm, method).has("Bean")
+    is_customizer = method.type_name == "WebSecurityCustomizer"
+    return method.definition is not None and is_called and (takes_builder or is_customizer)
 
 
-def _read(session: Session, injector: Injector, cls: Class, method: Member) -> Chain:
-    vm, function = session.vm, method.node.value
-    assert isinstance(function, ir.Function)
-    is_ignoring = "WebSecurity" in f"{method.type_name} {[one.type_name for one in method.parameters]}"
+def _read(session: Session, injector: Injector, method: Member) -> Chain:
+    vm, cls = session.vm, method.owner
+    types = [method.type_name, *(one.type_name for one in method.parameters)]
+    is_ignoring = "WebSecurity" in types or "WebSecurityCustomizer" in types
     marks = Marks(vm, method, cls)
-    order = marks.get("Order").number("value")
-    chain = Chain(cls.node.name or "", -1e12 if is_ignoring else 1e12 if order is None else order)
+    chain = Chain(cls.node.name or "", _order(marks, method), is_ignoring)
     chain.schemes += [BEARER] if marks.has("EnableResourceServer") else []
-    builder = _Builder(
-        chain, is_sure=not any(name.startswith(("Profile", "ConditionalOnProperty")) for name in marks.names)
-    )
+    builder = _Builder(chain, is_sure=not any(map(_CONDITIONAL.match, marks.names)))
     given = [
         builder if one.type_name in _BUILDERS else session.typed(one.declared_type(vm))
         for one in method.parameters
     ]
-    result = vm.call(
-        Bound(Closure(function, inner_scope(cls), function.flavor, cls), injector.bean(cls)), *given
-    )
+    result = vm.call(bound(method, injector.bean(cls)), *given)
     if isinstance(result, Closure):
         vm.call(result, builder)
     if is_ignoring:
         chain.scope = [matcher for rule in chain.rules for matcher in rule.matchers]
+    else:
+        _note_libraries(vm, chain, method)
     return chain
+
+
+def _note_libraries(vm: Machine, chain: Chain, method: Member) -> None:
+    """Take note of what is done with the builder by code that is not followed."""
+    function = method.node.value
+    body = vm.sources.body(function.at.path, function.body) if isinstance(function, ir.Function) else None
+    builders = {one.name for one in generics.parameters_of(vm, method) if one.type_name in _BUILDERS}
+    calls = (one for one in (body.statements if body else ()) if isinstance(one, ir.Call))
+    takers = {ir.called_name(one) for one in calls if builders & set(map(ir.label, one.arguments))}
+    bases = [simple_name(one) for one in classes.ancestry(vm, method.owner)[1:2]]
+    if "applyDefaultSecurity" in takers:
+        # The chain is for the authorisation server's own endpoints.
+        chain.scope = chain.scope or []
+    elif "configure" in takers and bases and bases[0] in _ADAPTERS:
+        # The adapter's rule takes every request, and its place among the others is not known.
+        chain.rules.insert(0, Rule((Matcher(None, None),), "required", "", (), method.definition))
+        chain.unmatched = "required"
+    elif takers and not chain.rules:
+        chain.unmatched = "unknown"
+
+
+def _order(marks: Marks, method: Member) -> float:
+    mark = marks.get("Order")
+    if (number := mark.number("value")) is not None:
+        return number
+    if mark:
+        # One that is computed is there to put its chain before the others.
+        return _ORDERS.get("".join(mark.words("value")), 0)
+    if marks.has("EnableResourceServer"):
+        return _RESOURCE_SERVER_ORDER
+    return _ADAPTER_ORDER if method.name == "configure" else _DEFAULT_ORDER
 
 
 class _Builder(Native):
@@ -151,26 +173,36 @@ class _Builder(Native):
         return Builtin(partial(self._call, name))
 
     def _call(self, name: str, vm: Machine, given: Arguments) -> Value:
-        chain = self._chain
+        is_configured = isinstance(given.at(0), Closure) and self._section not in _AUTHORISERS
         if name in _SCOPES:
-            chain.scope += _matchers(name, given)
-        elif name in _MATCHERS and given.positional and not isinstance(given.at(0), Closure):
-            self._pending = _matchers(name, given)
+            self._narrow(matchers_in(given, is_regex=name.startswith("regex")))
+        elif name in _MATCHERS and given.positional and not is_configured:
+            self._pending = matchers_in(given, is_regex=name.startswith("regex"))
             if self._section == "ignoring":
                 self._add(vm, "permitAll", Arguments())
             elif self._section in ("securityMatchers", "requestMatchers"):
-                chain.scope += self._pending
+                self._narrow(self._pending)
         elif name in ("anyRequest", "anyExchange"):
-            self._pending = [Matcher(None, ".*")]
+            self._pending = [EVERYTHING]
+        elif name == "dispatcherTypeMatchers":
+            is_direct = any(simple_name(one) == "REQUEST" for one in given.positional)
+            self._pending = [EVERYTHING] if is_direct else []
         elif name in _LEVELS and self._pending is not None:
             self._add(vm, name, given)
         else:
             self._configure(name, vm, given)
         return self
 
+    def _narrow(self, matchers: list[Matcher]) -> None:
+        self._chain.scope = [*(self._chain.scope or ()), *matchers]
+
     def _configure(self, name: str, vm: Machine, given: Arguments) -> None:
         chain, last = self._chain, self._section
         self._section, self._pending = name, None
+        is_extended = name in ("apply", "with") and not chain.rules
+        if name in ("authorizeHttpRequests", "authorizeExchange") or is_extended or not self._is_sure:
+            # Newer versions refuse what no rule matches, and an extension may add rules of its own.
+            chain.unmatched = "unknown"
         is_off = name == "disable" and last in _SCHEMES
         if is_off and _SCHEMES[last] in chain.schemes:
             chain.schemes.remove(_SCHEMES[last])
@@ -182,7 +214,7 @@ class _Builder(Native):
             written = " ".join(ir.label(one) or "" for one in given.written[:1])
             chain.schemes += [BEARER] if _TAKES_TOKEN.search(written) else []
         for one in given.positional:
-            if isinstance(one, Closure | Bound):
+            if isinstance(one, Closure | Bound) and name in _CONFIGURERS:
                 vm.call(one, self)
 
     def _add(self, vm: Machine, check: str, given: Arguments) -> None:
@@ -194,37 +226,3 @@ class _Builder(Native):
         if not any(one.is_default is False for one in vm.conditions):
             self._chain.rules.append(Rule(tuple(self._pending or ()), level, check, words, at))
         self._pending = None
-
-
-def _matchers(name: str, given: Arguments) -> list[Matcher]:
-    values = [one for value in given.positional for _, one in flattened(value)]
-    method = next((word for one in values if (word := text_of(one) or simple_name(one)) in _METHODS), None)
-    found = []
-    for one in (one for one in values if (text_of(one) or simple_name(one)) not in _METHODS):
-        if (text := text_of(one)) is not None:
-            found.append(Matcher(method, text if name.startswith("regex") else _as_regex(text)))
-        elif (
-            isinstance(one, Library)
-            and one.origin
-            and one.origin.arguments
-            and not _ELSEWHERE.search(one.path)
-        ):
-            is_plain = (
-                one.path.endswith(("Matcher()", ".pattern()", ".matcher()", ".pathMatchers()"))
-                and "Regex" not in one.path
-                and "Negated" not in one.path
-            )
-            found += _matchers(name, one.origin.arguments) if is_plain else [Matcher(method, None)]
-        elif not (isinstance(one, Library) and _ELSEWHERE.search(one.path)):
-            found.append(Matcher(method, None))
-    return found or ([Matcher(method, ".*")] if method else [])
-
-
-def _as_regex(pattern: str) -> str:
-    pieces = re.split(r"(/\*\*|/\{\*\w+\}|\*\*|\*|\{[^/]*\})", pattern.rstrip("/"))
-    wildcards = (
-        "(/.*)?" if one[:2] in ("/*", "/{") else ".*" if one == "**" else "[^/]*" for one in pieces[1::2]
-    )
-    return "".join(
-        re.escape(text) + wildcard for text, wildcard in zip(pieces[::2], (*wildcards, "/?"), strict=True)
-    )

@@ -3,21 +3,20 @@
 import re
 
 from unwind_analysis.detail.exchange import Exchange
-from unwind_analysis.guards.java.security_rules import Chain, Matcher, Rule, chains_of
-from unwind_analysis.languages.common import compile_safely
+from unwind_analysis.guards.java.matchers import matches
+from unwind_analysis.guards.java.security_rules import Chain, Rule, chains_of
 from unwind_analysis.routing.records import Callee
 from unwind_analysis.shapes.contract import Scheme
-from unwind_analysis.typings.java.settings import build_of
+from unwind_analysis.typings.java.marks import Marks
+from unwind_analysis.typings.java.settings import application_of
 from unwind_model.spec import AuthLevel
 
 _EXTRACTOR = "spring-security"
 _SECURITY_LIBRARIES = re.compile(
     r"starter-security|spring-security-(web|config)|oauth2|shiro|sa-token|keycloak"
 )
-_REFUSING_FILTER = re.compile(
-    rb"(?s)\A(?=.*?(?:extends (?:OncePerRequestFilter|GenericFilterBean)|implements (?:Web)?Filter))"
-    rb"(?=.*?(?:UNAUTHORIZED|FORBIDDEN|\b40[13]\b))"
-)
+_GUARDS = re.compile(r"Protected|Secured|Auth(?!or$)|Permission|Role|Login|^SaCheck")
+_OPENS_OR_DESCRIBES = re.compile(r"(?i)^(no|un|skip|ignore|pass|without)|ignore|anonymous|public|data|log$")
 _CHECK = re.compile(r"(\w+)\(([^()]*)\)")
 _NAMES_A_RIGHT = re.compile(r"Role|Authority|Scope|Permi|^check$")
 _QUOTED = re.compile(r"'([^']+)'")
@@ -25,23 +24,25 @@ _QUOTED = re.compile(r"'([^']+)'")
 
 def apply_filters(exchange: Exchange) -> None:
     session = exchange.session
-    build = build_of(session, exchange.linked.trail.routers[0].at.path)
+    build = application_of(exchange)
     chains: list[Chain] = session.memo(
         ("security chains", build.folder), lambda: chains_of(session, build), []
     )
-    if all(one.order < 0 for one in chains):
-        is_guarded = any(map(_SECURITY_LIBRARIES.search, build.libraries)) or session.memory.matching(
-            _REFUSING_FILTER
-        )
-        if is_guarded:
-            with exchange.step(Callee("a security filter")) as step:
-                step.is_opaque = True
-        return
     for chain in chains:
-        is_in_scope = _matches(exchange, chain.scope) if chain.scope else True
+        is_in_scope = True if chain.scope is None else matches(chain.scope, exchange.linked)
         if is_in_scope is not False:
             _apply_chain(exchange, chain, is_sure=bool(is_in_scope))
             return
+    if all(one.is_ignoring for one in chains) and any(map(_SECURITY_LIBRARIES.search, build.libraries)):
+        _note_unknown(exchange, "a security filter")
+
+
+def note_other_annotations(exchange: Exchange, marks: Marks) -> None:
+    """An aspect or a library may enforce an annotation that is named like a guard."""
+    recorded = {(one.name or "").partition("(")[0] for one in exchange.linked.middleware}
+    for name in marks.names:
+        if _GUARDS.search(name) and not _OPENS_OR_DESCRIBES.search(name) and f"@{name}" not in recorded:
+            _note_unknown(exchange, f"@{name}")
 
 
 def apply_annotation(exchange: Exchange, callee: Callee) -> bool:
@@ -58,21 +59,26 @@ def apply_annotation(exchange: Exchange, callee: Callee) -> bool:
     return True
 
 
+def _note_unknown(exchange: Exchange, name: str) -> None:
+    with exchange.step(Callee(name)) as step:
+        step.is_opaque = True
+
+
 def _apply_chain(exchange: Exchange, chain: Chain, *, is_sure: bool) -> None:
     """The first rule that matches decides. One that may match counts only if it could change the outcome."""
     possible: list[Rule] = []
     for rule in chain.rules:
-        if (matches := _matches(exchange, rule.matchers)) is not False:
+        if (is_match := matches(rule.matchers, exchange.linked)) is not False:
             possible.append(rule)
-            if matches:
+            if is_match:
                 break
     else:
-        possible.append(Rule((), "none", "", (), None))
+        possible.append(Rule((), chain.unmatched, "", (), None))
     rule = possible[-1]
     for scheme in chain.schemes:
         exchange.offer(scheme)
     with exchange.step(Callee(chain.name, definition=rule.at or possible[0].at)) as step:
-        if len({one.level for one in possible}) > 1 or (not is_sure and len(chain.rules) > 0):
+        if len({one.level for one in possible}) > 1 or not is_sure:
             step.is_opaque = True
         elif rule.check == "access" and rule.words:
             _apply_expression(exchange, rule.words[0], chain.schemes)
@@ -111,24 +117,3 @@ def _demand(
         exchange.demand(
             _EXTRACTOR, level, schemes, scopes=scopes, roles=roles, refusal=403 if words else None
         )
-
-
-def _matches(exchange: Exchange, matchers: list[Matcher] | tuple[Matcher, ...]) -> bool | None:
-    linked = exchange.linked
-    bases = (
-        one.template for one in linked.trail.routers[0].prefixes if linked.template.startswith(one.template)
-    )
-    path = re.sub(r"\{[^{}]*\}", "1", linked.template.removeprefix(next(bases, "").rstrip("/")))
-    outcomes = {_matches_one(one, linked.method, path) for one in matchers}
-    return True if True in outcomes else None if None in outcomes else False
-
-
-def _matches_one(matcher: Matcher, method: str, path: str) -> bool | None:
-    if matcher.method not in (None, method) and (method != "ANY" or matcher.method == "OPTIONS"):
-        return False
-    try:
-        # A pattern that is not known, or that could take too long, may match.
-        is_match = compile_safely(matcher.pattern or "(", 0, path).fullmatch(path) is not None
-    except (ValueError, re.error):
-        return None
-    return None if is_match and matcher.method not in (None, method) else is_match

@@ -40,14 +40,19 @@ _HOLDERS = (
     *("Optional", "Mono", "CompletableFuture", "CompletionStage", "Future", "Callable", "DeferredResult"),
     *("ResponseEntity", "HttpEntity", "RequestEntity", "EntityModel", "JsonNullable"),
 )
-_PAGE = {
-    "totalElements": "long",
-    "totalPages": "int",
-    "size": "int",
-    "number": "int",
-    "first": "boolean",
-    "last": "boolean",
+_SLICE = {
+    **dict.fromkeys(("size", "number", "numberOfElements"), schemas.INTEGER),
+    **dict.fromkeys(("first", "last", "empty"), schemas.BOOLEAN),
+    **dict.fromkeys(("pageable", "sort"), schemas.map_of({})),
 }
+_PAGE = {"totalElements": schemas.INTEGER, "totalPages": schemas.INTEGER, **_SLICE}
+# Spring Data's pages, with what each has beside its content.
+_PAGES = {"Page": _PAGE, "PageImpl": _PAGE, "Slice": _SLICE}
+_WRAPS_ROOT = {
+    "input": "spring.jackson.deserialization.unwrap-root-value",
+    "output": "spring.jackson.serialization.wrap-root-value",
+}
+_NAMING_KEY = "spring.jackson.property-naming-strategy"
 _MOST_NESTED_GENERICS = 80
 
 
@@ -56,10 +61,11 @@ class JavaTypes(Model):
     title = "Java with Jackson and Bean Validation"
     covers = (
         "Classes, records, enums, generics, inheritance, Lombok, Jackson's names, naming strategies, "
-        "ignored and read-only properties and subtypes; standard constraints, where `@Valid` enforces them"
+        "ignored and read-only properties, creators, root names and subtypes; standard constraints"
     )
     omits = (
-        "Custom serialisers and constraints, `@JsonView`, validation groups, constraints on type arguments"
+        "Custom serialisers and constraints, mix-ins, `@JsonView`, validation groups, constraints on type "
+        "arguments"
     )
 
     def describe(self, value: Value, direction: Direction) -> Schema | None:
@@ -70,22 +76,29 @@ class JavaTypes(Model):
         if not isinstance(base, Library) or "(" in base.path:
             return None
         inner = (self.session.describe(given[-1], direction) or {}) if given else {}
-        if name == "[]" and type_name(given[0]) == "byte":
+        if name == "[]" and given and type_name(given[0]) == "byte":
             return {"type": "string", "contentEncoding": "base64"}
         if name in (*COLLECTIONS, *SETS):
             return schemas.array_of(inner)
-        if name in ("Page", "PageImpl"):
-            at = inner["$ref"].at if "$ref" in inner else None
-            numbers = (Property(key, SCALARS[kind], False) for key, kind in _PAGE.items())
-            content = Property("content", schemas.array_of(inner), False)
+        if name in _PAGES:
             return (
-                schemas.object_of(
-                    [content, *numbers], Evidence("type", self.name, at), additionalProperties=True
-                )
-                if at
+                self._page(_PAGES[name], inner)
+                if "springframework" in base.path or "." not in base.path
                 else {}
             )
         return schemas.map_of(inner) if name in MAPS else SCALARS.get(name)
+
+    def document(self, declared: Value, direction: Direction) -> Schema:
+        """Describe a whole body, which a setting may have Jackson wrap in its class's root name."""
+        schema = self.session.describe(declared, direction) or {}
+        cls = base_of(self.session.types.plain(declared))
+        if (
+            not isinstance(cls, Class)
+            or setting(self.session, cls.node.at.path, _WRAPS_ROOT[direction]) != "true"
+        ):
+            return schema
+        name = Marks(self.vm, *lineage(self.vm, cls)).get("JsonRootName").text("value")
+        return self._wrapped(name or cls.node.name or "", schema, cls)
 
     def unwrap(self, declared: Value) -> Value | None:
         if isinstance(declared, Applied) and isinstance(declared.base, Library):
@@ -96,7 +109,7 @@ class JavaTypes(Model):
         is_list = isinstance(base_of(declared), Library) and type_name(declared) in (
             *COLLECTIONS,
             *SETS,
-            "Page",
+            *_PAGES,
         )
         return next(iter(generics.arguments_of(declared)), None) if is_list else None
 
@@ -145,7 +158,7 @@ class JavaTypes(Model):
             False,
         )
         is_input = is_one_way and direction == "input"
-        build = partial(self.bean, declared, cls, direction)
+        build = partial(self._object, declared, cls, direction)
         return self.session.define(
             name + "Input" * is_input, cls.node.at, build, (direction, _sites(declared))
         )
@@ -159,51 +172,61 @@ class JavaTypes(Model):
             Marks(self.vm, one).get("JsonProperty").text("value") or one.name for one in constants
         )
 
-    def bean(self, declared: Value, cls: Class, direction: Direction, *, is_json: bool = True) -> Schema:
-        """Outside JSON, as in a form, a property has its own name."""
+    def _page(self, others: dict[str, Schema], item: Schema) -> Schema:
+        if "$ref" not in item:
+            return {}
+        fields = {"content": schemas.array_of(item), **others}
+        properties = (Property(name, schema, False) for name, schema in fields.items())
+        return schemas.object_of(properties, Evidence("type", self.name, item["$ref"].at))
+
+    def _wrapped(self, name: str, schema: Schema, cls: Class) -> Schema:
+        evidence = Evidence("type", self.name, cls.node.at)
+        return schemas.object_of([Property(name, schemas.marked(schema, evidence), True)], evidence)
+
+    def _object(self, declared: Value, cls: Class, direction: Direction) -> Schema:
         vm, describe = self.vm, self.session.describe
-        own = Marks(vm, cls)
+        own, inherited = Marks(vm, cls), Marks(vm, *lineage(vm, cls))
+        coder = own.get("JsonSerialize" if direction == "output" else "JsonDeserialize")
+        if coder.items("using") or Marks(vm, *reflection.members_of(vm, cls)).has("JsonValue"):
+            return {}
         subtypes = [
             one for mark in own.get("JsonSubTypes").nested(vm, "value") for one in mark.items("value")
         ]
         if subtypes and not is_concrete(cls):
             return schemas.union_of(describe(one, direction) or {} for one in subtypes)
-        collection = next(
-            (
-                one
-                for one in generics.library_bases(vm, declared)
-                if self.element(one) or type_name(one) in MAPS
-            ),
-            None,
-        )
-        if collection:
-            return describe(collection, direction) or {}
-        strategy = Marks(vm, *lineage(vm, cls)).get("JsonNaming").words("value")
-        naming = "".join(strategy) or setting(
-            self.session, cls.node.at.path, "spring.jackson.property-naming-strategy"
-        )
+        for base in generics.library_bases(vm, declared):
+            if self.element(base) or type_name(base) in MAPS:
+                return describe(base, direction) or {}
+        schema = self.bean(declared, cls, direction)
+        name = own.get("JsonTypeName").text("value")
+        is_wrapped = inherited.get("JsonTypeInfo").words("include") == ["WRAPPER_OBJECT"]
+        return self._wrapped(name, schema, cls) if name and is_wrapped else schema
+
+    def bean(self, declared: Value, cls: Class, direction: Direction, *, is_json: bool = True) -> Schema:
+        """Outside JSON, as in a form, a property has its own name."""
+        strategy = Marks(self.vm, *lineage(self.vm, cls)).get("JsonNaming").words("value")
+        naming = "".join(strategy) or setting(self.session, cls.node.at.path, _NAMING_KEY)
         properties: list[Property] = []
-        for one, marks in beans.properties_of(vm, declared, cls):
+        for one, marks in beans.properties_of(self.vm, declared, cls):
             if not (one.is_readable if direction == "output" else one.is_writable):
                 continue
-            schema = (
-                {} if marks.has("JsonSerialize", "JsonDeserialize") else describe(one.type, direction) or {}
-            )
+            is_custom = marks.has("JsonSerialize", "JsonDeserialize")
+            schema = {} if is_custom else self.session.describe(one.type, direction) or {}
             if marks.has("JsonUnwrapped"):
                 properties += schemas.properties_of(schema).values()
                 continue
-            schema = {key: schema[key] for key in schema if key != "format" or not marks.has("JsonFormat")}
-            keywords = constraints.keywords_of(marks, schema)
-            is_required = bool(constraints.constraint(marks, *constraints.REQUIRING))
-            evidence = Evidence(
-                "validator" if keywords or is_required else "type", self.name, one.members[0].node.at
-            )
-            schema |= keywords
-            given = marks.get("JsonProperty", "JsonGetter", "JsonSetter", "SerializedName")
-            is_required = is_required or bool(given.flag("required"))
-            name = given.text("value") or _renamed(one.name, naming) if is_json else one.name
-            properties.append(Property(name, schemas.marked(schema, evidence), is_required))
+            given = marks.get("JsonProperty", "JsonGetter", "JsonSetter", "SerializedName").text("value")
+            name = (given or _renamed(one.name, naming)) if is_json else one.name
+            properties.append(self._property(name, schema, marks, one.members[0].node.at))
         return schemas.object_of(properties, Evidence("type", self.name, cls.node.at))
+
+    def _property(self, name: str, schema: Schema, marks: Marks, at: ir.Site | None) -> Property:
+        schema = {key: schema[key] for key in schema if key != "format" or not marks.has("JsonFormat")}
+        keywords = constraints.keywords_of(marks, schema)
+        is_required = bool(constraints.constraint(marks, *constraints.REQUIRING))
+        evidence = Evidence("validator" if keywords or is_required else "type", self.name, at)
+        is_required |= bool(marks.get("JsonProperty").flag("required"))
+        return Property(name, schemas.marked(schema | keywords, evidence), is_required)
 
 
 def _sites(declared: Value) -> tuple[object, ...]:

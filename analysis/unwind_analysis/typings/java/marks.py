@@ -6,8 +6,8 @@ from unwind_analysis import ir
 from unwind_analysis.detail.chains import entries_of, flag_of, number_of, texts_of
 from unwind_analysis.evaluate import classes, reflection
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.reflection import Member
-from unwind_analysis.evaluate.values import Class, Obj, Scope, Value, base_of
+from unwind_analysis.evaluate.reflection import METHOD, Member
+from unwind_analysis.evaluate.values import Bound, Class, Closure, Obj, Scope, Value, base_of
 from unwind_analysis.frameworks.spring.annotations import listed, simple_name
 
 
@@ -85,6 +85,20 @@ class Marks:
 
 def lineage(vm: Machine, cls: Class) -> list[Class]:
     return [one for one in classes.ancestry(vm, cls) if isinstance(one, Class)]
+
+
+def methods_of(vm: Machine, cls: Class) -> list[Member]:
+    """Return its own methods, and then those that it inherits."""
+    members = (one for owner in lineage(vm, cls) for one in reflection.members_of(vm, owner))
+    return [one for one in members if METHOD in one.modifiers]
+
+
+def bound(method: Member, instance: Value) -> Bound:
+    """Return this very method, whichever others overload it."""
+    function = method.node.value
+    assert isinstance(function, ir.Function)
+    scope = reflection.inner_scope(method.owner)
+    return Bound(Closure(function, scope, function.flavor, method.owner), instance)
 
 
 def type_name(declared: Value) -> str:

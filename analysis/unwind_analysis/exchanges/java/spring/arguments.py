@@ -1,21 +1,25 @@
 """Bind a handler's parameters as Spring does, and declare the inputs that they stand for."""
 
 import json
+import re
 from contextlib import suppress
 
 from unwind_analysis.detail.exchange import Exchange
+from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.reflection import ENUM, Member, modifiers_of
-from unwind_analysis.evaluate.values import Class, Value, base_of
+from unwind_analysis.evaluate.values import Class, Library, Value, base_of
 from unwind_analysis.exchanges.java.spring.servlet import servlet_value
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import BEARER, FORM, MULTIPART, Location
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Schema
-from unwind_analysis.typings.java.classes import COLLECTIONS, MAPS, SCALARS, JavaTypes
+from unwind_analysis.typings.java import generics
+from unwind_analysis.typings.java.classes import MAPS, SCALARS, JavaTypes
 from unwind_analysis.typings.java.marks import Mark, Marks, type_name
 from unwind_analysis.validators.java import constraints
 
 NAME = "spring"
+INVALID_ARGUMENT = "MethodArgumentNotValidException"
 
 _NAMED: dict[str, Location] = {
     "PathVariable": "path",
@@ -25,34 +29,46 @@ _NAMED: dict[str, Location] = {
     "RequestPart": "body",
 }
 # Annotations that leave a parameter to the default rules. Any other may belong to a resolver of its own.
-_NEUTRAL = (
-    "Valid",
-    "Validated",
-    "ModelAttribute",
-    "ParameterObject",
-    "Parameter",
-    "ApiParam",
-    "Nullable",
-    "NotNull",
+_NEUTRAL = re.compile(
+    r"Valid(ated)?|ModelAttribute|Parameter(Object)?|ApiParam|Schema|Nullable|No[tn][Nn]ull|Not(Blank|Empty)"
+    r"|(Decimal)?(Min|Max)|Size|Length|Range|Pattern|Email|(Positive|Negative)(OrZero)?|(DateTime|Number)Format"
 )
+_PRINCIPAL = re.compile(r"Principal|Authentication|\w*AuthenticationToken")
+_NAMES_A_USER = re.compile(r"(?i)token|login|auth|session|principal|user|member|account")
 _PAGING = {"page": schemas.INTEGER, "size": schemas.INTEGER, "sort": schemas.array_of(schemas.STRING)}
 
 
-def bind(exchange: Exchange, parameter: Member, marks: Marks, declared: Value) -> Value:
-    """`marks` include the annotations on the same parameter of the methods that the handler overrides."""
+def bind_all(exchange: Exchange, cls: Class, declarations: list[Member]) -> list[Value]:
+    """A parameter also has the annotations that it has in the methods which the handler overrides."""
+    vm, scopes = exchange.vm, generics.scopes_of(exchange.vm, cls)
+    lists = [generics.parameters_of(vm, one) for one in declarations]
+    given = []
+    for position, parameter in enumerate(lists[0]):
+        marks = Marks(vm, *(own[position] for own in lists if position < len(own)))
+        given.append(_bind(exchange, parameter, marks, generics.type_of(vm, parameter, scopes)))
+        following = lists[0][position + 1 : position + 2]
+        is_caught = any(one.type_name in ("BindingResult", "Errors") for one in following)
+        if marks.has("Valid", "Validated") and not is_caught:
+            exchange.on_error(Library(f"{INVALID_ARGUMENT}()"), parameter.node.at)
+    return given
+
+
+def _bind(exchange: Exchange, parameter: Member, marks: Marks, declared: Value) -> Value:
     session, name = exchange.session, type_name(declared)
     if part := servlet_value(exchange, name):
         return part
+    if _is_principal(exchange, marks, declared):
+        return exchange.identity(session.typed(declared))
     evidence = Evidence("validator" if marks.has("Valid", "Validated") else "type", NAME, parameter.node.at)
     is_optional = name == "Optional" or marks.has("Nullable")
     kind = next((one for one in _NAMED if marks.has(one)), None)
-    is_neutral = all(one in _NEUTRAL for one in marks.names) and not marks.get("Parameter").flag("hidden")
+    is_neutral = all(map(_NEUTRAL.fullmatch, marks.names)) and not marks.get("Parameter").flag("hidden")
     if marks.has("RequestBody") or name in ("HttpEntity", "RequestEntity"):
         is_required = not is_optional and not any(
             one.flag("required") is False for one in marks.every("RequestBody")
         )
         # A string is given the body's text, whatever that holds.
-        schema = {} if name == "String" else session.describe(declared, "input") or {}
+        schema = {} if name == "String" else session.model(JavaTypes).document(declared, "input")
         exchange.declare("body", (), schema, evidence, is_required=is_required)
     elif (
         kind and name in (*MAPS, "MultiValueMap", "HttpHeaders") and not marks.get(kind).text("value", "name")
@@ -69,11 +85,33 @@ def bind(exchange: Exchange, parameter: Member, marks: Marks, declared: Value) -
             exchange.declare(
                 "query", (key,), _PAGING[key], evidence._replace(kind="framework"), is_required=False
             )
+    elif resolved := _resolved_by_project(exchange, marks, declared):
+        # A resolver that finds the user may well refuse a request without one.
+        exchange.current.is_opaque |= any(map(_NAMES_A_USER.search, resolved))
     elif is_neutral and _is_simple(declared) and not marks.has("ModelAttribute"):
         return _named(exchange, "query", parameter, marks, Mark({}), declared, is_required=False)
     elif is_neutral and isinstance(cls := base_of(declared), Class):
-        _command(exchange, session.model(JavaTypes).bean(declared, cls, "input", is_json=False), evidence)
+        _command(
+            exchange, session.model(JavaTypes).bean(declared, cls, "input", is_json=False), marks, evidence
+        )
     return session.typed(declared)
+
+
+def _is_principal(exchange: Exchange, marks: Marks, declared: Value) -> bool:
+    vm, base = exchange.vm, base_of(declared)
+    line = classes.ancestry(vm, base) if isinstance(base, Class) else [base]
+    return any(one.has("AuthenticationPrincipal") for one in (marks, Marks(vm, *marks.own_types()))) or any(
+        isinstance(one, Library) and _PRINCIPAL.fullmatch(type_name(one)) for one in line
+    )
+
+
+def _resolved_by_project(exchange: Exchange, marks: Marks, declared: Value) -> list[str]:
+    """Return the names of the annotations, or else of the class, that an argument resolver looks for."""
+    own = marks.own_types() or [base for base in [base_of(declared)] if isinstance(base, Class)]
+    looks_for = rb"supportsParameter\([^}]*?\b%b\.class"
+    names = (one.node.name or "" for one in own)
+    matching = exchange.session.memory.matching
+    return [name for name in names if matching(re.compile(looks_for % re.escape(name).encode()))]
 
 
 def _named(
@@ -106,9 +144,9 @@ def _named(
     return exchange.session.typed(declared)
 
 
-def _command(exchange: Exchange, schema: Schema, evidence: Evidence) -> None:
+def _command(exchange: Exchange, schema: Schema, marks: Marks, evidence: Evidence) -> None:
     """An object is filled from the query or from a form. Nested objects are left out of a query."""
-    is_query = exchange.linked.method in ("GET", "HEAD", "DELETE", "ANY")
+    is_query = exchange.linked.method in ("GET", "HEAD", "DELETE", "ANY") or marks.has("ParameterObject")
     fields = list(schemas.properties_of(schema).values())
     if is_query:
         fields = [
@@ -124,11 +162,7 @@ def _command(exchange: Exchange, schema: Schema, evidence: Evidence) -> None:
 
 def _is_simple(declared: Value) -> bool:
     base, name = base_of(declared), type_name(declared)
-    return (
-        ENUM in modifiers_of(base)
-        if isinstance(base, Class)
-        else name in (*SCALARS, *COLLECTIONS[:1], "Optional")
-    )
+    return ENUM in modifiers_of(base) if isinstance(base, Class) else name in (*SCALARS, "[]", "Optional")
 
 
 def _default(text: str | None, schema: Schema) -> Schema:

@@ -1,14 +1,13 @@
-"""The servlet API's request and response, and `ResponseEntity`."""
+"""The servlet API's request, session, response and filter chain."""
 
 from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import NONE, Arguments, Builtin, Const, Value, text_of
+from unwind_analysis.guards.java.matchers import sample_path
+from unwind_analysis.guards.java.security_rules import SESSION
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.contract import Scheme
-
-SESSION = Scheme("apiKey", "cookie", "JSESSIONID")
 
 _READERS = {"getParameter": "query", "getParameterValues": "query", "getHeader": "header"}
 _IDENTITIES = ("getUserPrincipal", "getRemoteUser")
@@ -24,6 +23,11 @@ class Request(Part):
         match name:
             case "getMethod":
                 return Builtin(lambda *_: Const(exchange.linked.method))
+            case "getRequestURI" | "getServletPath":
+                base, path = sample_path(exchange.linked)
+                return Builtin(lambda *_: Const(path if name == "getServletPath" else base + path))
+            case "getContextPath":
+                return Builtin(lambda *_: Const(sample_path(exchange.linked)[0]))
             case "getSession":
                 return Builtin(lambda *_: _Session(exchange))
             case "getParameterMap" | "getQueryString":
@@ -64,22 +68,16 @@ class Response(Part):
         return NONE
 
 
-class Entity(Part):
-    """A `ResponseEntity`, or its builder."""
-
+class FilterChain(Part):
     has_inputs = False
-
-    def __init__(self, exchange: Exchange, status: Value, body: Value | None = None) -> None:
-        super().__init__(exchange)
-        self.reply = Reply(status, body, at=exchange.here)
+    can_pass = True
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
-        return None if name.startswith("get") else Builtin(lambda _, given: self._set(name, given))
+        return Builtin(self._go_on) if name == "doFilter" else None
 
-    def _set(self, name: str, given: Arguments) -> Value:
-        if name == "body":
-            self.reply.body = given.at(0)
-        return self
+    def _go_on(self, vm: Machine, given: Arguments) -> Value:
+        self.exchange.passes()
+        return NONE
 
 
 def servlet_value(exchange: Exchange, type_name: str) -> Value | None:

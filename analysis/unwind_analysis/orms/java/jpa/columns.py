@@ -1,7 +1,7 @@
 """The persistent attributes of a class, and the columns of those that hold values."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,13 +10,11 @@ from unwind_analysis.evaluate import reflection
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.reflection import CONSTANT, ENUM, METHOD, Member
 from unwind_analysis.evaluate.values import Class, Scope, Value, base_of
+from unwind_analysis.orms.java.jpa.naming import Naming
 from unwind_analysis.shapes.entities import Column, Default
 from unwind_analysis.typings.java import generics
 from unwind_analysis.typings.java.marks import Mark, Marks, lineage, type_name
 from unwind_model.spec import FieldType, Generator
-
-# Turns a name of the code, or one that an annotation gives, into the database's.
-Naming = Callable[[str], str]
 
 IDS = ("Id", "EmbeddedId")
 
@@ -51,6 +49,11 @@ class Attribute(NamedTuple):
     member: Member
 
     @property
+    def own_name(self) -> str:
+        """Its name without those of the attributes that embed it."""
+        return self.name.rpartition(".")[2]
+
+    @property
     def at(self) -> ir.Site:
         return self.member.node.at or self.member.owner.node.at
 
@@ -65,7 +68,7 @@ def attributes_of(vm: Machine, cls: Class, owners: list[Class]) -> Iterator[Attr
         is_method, marks = METHOD in member.modifiers, Marks(vm, member)
         if (
             member.modifiers & {"static", "transient"}
-            or marks.has("Transient", "Formula")
+            or marks.has("Transient", "Formula", "JoinFormula")
             or is_method != by_getter
         ):
             continue
@@ -109,7 +112,7 @@ def column_of(vm: Machine, attribute: Attribute, mark: Mark, naming: Naming) -> 
     length, value = mark.number("length"), attribute.member.node.value
     column = Column(
         name=attribute.name,
-        column=naming(mark.text("name") or attribute.name.rpartition(".")[2]),
+        column=naming(mark.text("name") or attribute.own_name),
         type=_neutral(name, marks, mark),
         at=attribute.at,
         is_primary=marks.has("Id"),

@@ -7,17 +7,14 @@ from unwind_analysis.detail.chains import receiver_of
 from unwind_analysis.detail.model import Model
 from unwind_analysis.evaluate import reflection
 from unwind_analysis.evaluate.values import Applied, Arguments, Class, Library, Unknown, Value
-from unwind_analysis.orms.java.jpa.mapping import Mapper, boot_name, plain_name
+from unwind_analysis.orms.java.jpa.hierarchy import EntityClass
+from unwind_analysis.orms.java.jpa.mapping import map_classes
+from unwind_analysis.orms.java.jpa.naming import naming_of
 from unwind_analysis.shapes.entities import Entity
 from unwind_analysis.typings.java import generics
 from unwind_analysis.typings.java.marks import Marks, type_name
-from unwind_analysis.typings.java.settings import build_of, setting
 
 _DECLARES = re.compile(rb"@(?:\w+\.persistence\.)?Entity\b")
-_NAMING_KEYS = (
-    "spring.jpa.hibernate.naming.physical-strategy",
-    "spring.jpa.properties.hibernate.physical_naming_strategy",
-)
 _GIVE_ONE = ("findById", "findOne", "getOne", "getById", "getReferenceById", "save", "saveAndFlush")
 _GIVE_MANY = ("findAll", "findAllById", "saveAll")
 
@@ -37,19 +34,8 @@ class Jpa(Model):
         found = (
             cls for path in session.memory.matching(_DECLARES) for cls in reflection.classes_in(vm, path)
         )
-        groups: dict[tuple[bool, bool], list[Class]] = {}
-        for cls in (one for one in found if Marks(vm, one).has("Entity")):
-            libraries = build_of(session, cls.node.at.path).libraries
-            # A module of entities alone names no starter, though a Boot application uses it.
-            is_boot = (
-                any("boot" in name for name in libraries)
-                or bool(session.memory.mentioning("SpringBootApplication"))
-                or not libraries
-            )
-            is_verbatim = not is_boot or "Standard" in setting(session, cls.node.at.path, *_NAMING_KEYS)
-            groups.setdefault((is_boot, is_verbatim), []).append(cls)
-        for (is_boot, is_verbatim), classes in groups.items():
-            yield from Mapper(vm, plain_name if is_verbatim else boot_name, is_boot=is_boot).map(classes)
+        marked = (one for one in found if Marks(vm, one).has("Entity"))
+        return map_classes([EntityClass(vm, naming_of(session, one.node.at.path), one) for one in marked])
 
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
         receiver, name = receiver_of(callee)
