@@ -41,7 +41,7 @@ async def ask(editor, method, **params):
 
 
 async def test_hovers_on_a_route_a_field_and_an_entity(editor):
-    route = await editor.hover(ORDERS, '"/", validate(NewOrder)')
+    route = (await editor.hover(ORDERS, '"/", validate(NewOrder)')).replace("&ensp;", "")
     assert "Auth: required · bearer, by [`requireRole(…)`]" in route and "roles `customer`" in route
     link = f"[`quantity?`]({editor.uri(ORDERS)}#L10)"
     assert f"| {link} | body | `integer, ≥ 1, default 1` | 0.98 validator |" in route

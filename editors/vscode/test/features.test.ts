@@ -76,6 +76,9 @@ describe("VS Code", { skip: skipReason() }, () => {
     for (const text of ["priceCents", "payOrder"]) {
       await editor.webview().locator("svg", { hasText: text }).waitFor();
     }
+    // Without Mermaid's own styles, everything is black on black.
+    const label = editor.webview().locator("svg text", { hasText: "payOrder" });
+    assert.notEqual(await label.evaluate((text) => getComputedStyle(text).fill), "rgb(0, 0, 0)");
     await editor.open(ORDERS, 19);
   });
 

@@ -35,7 +35,9 @@ def style_of(server: UnwindServer) -> Style:
 
 
 def _markdown_table(header: Row, rows: Sequence[Row]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, [":--"] * len(header), *rows))
+    # VS Code leaves no room between a hover's columns, so each heading and cell brings its own.
+    first, *rest = (f"| {'&ensp; | '.join(row)} |" for row in (header, *rows))
+    return "\n".join([first, "|:--" * len(header) + "|", *rest])
 
 
 def _columns(header: Row, rows: Sequence[Row]) -> str:

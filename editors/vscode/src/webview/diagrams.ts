@@ -46,7 +46,7 @@ async function section({ title, source }: Diagram): Promise<HTMLElement> {
     const svg = figure.querySelector("svg");
     svg?.setAttribute("width", String(svg.viewBox.baseVal.width));
     svg?.removeAttribute("height");
-    svg?.removeAttribute("style");
+    svg?.style.removeProperty("max-width");
     figure.addEventListener("click", () => figure.classList.toggle("full"));
   } catch (error) {
     figure.textContent = `This diagram could not be drawn: ${(error as Error).message}`;
