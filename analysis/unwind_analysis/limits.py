@@ -60,8 +60,10 @@ ASIDE_STEPS = 200
 LEAST_CALL_STEPS = 50
 # For a call that can read the request from a global. It is halved with each call down.
 REACHING_STEPS = 3_000
-# How many of an endpoint's inputs are tried, one at a time, to see whether it can do without them.
-MAX_PROBES = 24
+# The probes that tell which inputs an endpoint can do without share these steps, within these counts.
+PROBE_STEPS = 10_000
+LEAST_PROBES = 4
+MAX_PROBES = 40
 # In a project with this many routes, this many that inherit one handler share an evaluation of it.
 LEAST_ROUTES_FOR_FAMILIES = 1_000
 LEAST_FAMILY_ROUTES = 8

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import islice
 from typing import get_args
 
 from unwind_analysis.detail.access import decide_access
@@ -9,7 +10,7 @@ from unwind_analysis.detail.exchange import Exchange, InputKey
 from unwind_analysis.detail.notes import Notes, Outcome
 from unwind_analysis.detail.session import Session
 from unwind_analysis.evaluate.values import NONE, Value
-from unwind_analysis.limits import MAX_PROBES
+from unwind_analysis.limits import LEAST_PROBES, MAX_PROBES, PROBE_STEPS
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.linker import LinkedRoute
 from unwind_analysis.shapes import schemas
@@ -28,6 +29,7 @@ from unwind_analysis.shapes.merging import ITEM, Claim, merge, within
 from unwind_analysis.shapes.schemas import EVIDENCE
 from unwind_model.spec import ParameterLocation
 
+_GROUP_SIZE = 5
 # What any request has. OpenAPI has no use for them as parameters.
 _COMMON_HEADERS = frozenset(
     {"accept", "accept-encoding", "authorization", "connection", "content-length", "content-type", "cookie"}
@@ -110,14 +112,20 @@ def _probe_inputs(session: Session, linked: LinkedRoute, notes: Notes, claims: l
         if is_open and not is_covered and claim.location != "path":
             doubtful[claim.location, claim.path].append(claim)
 
-    def is_refused(keys: list[InputKey]) -> bool:
-        return _evaluate(Exchange(session, linked, absent=frozenset(keys))).is_refused_unlike(notes)
-
     keys = [key for key, reads in doubtful.items() if not any("default" in one.schema for one in reads)]
-    if keys and is_refused(keys):
-        for key in keys[:MAX_PROBES]:
-            if len(keys) == 1 or is_refused([key]):
-                doubtful[key][0].is_required = True
+    allowed = min(max(PROBE_STEPS // max(notes.cost, 1), LEAST_PROBES), MAX_PROBES)
+    # Most inputs are optional, so they are left out in groups, and only a group that is missed is split.
+    groups = [keys] if keys else []
+    for group in islice(groups, allowed):
+        if not _evaluate(Exchange(session, linked, absent=frozenset(group))).is_refused_unlike(notes):
+            continue
+        if len(group) == 1:
+            doubtful[group[0]][0].is_required = True
+        else:
+            size = _GROUP_SIZE if len(group) > _GROUP_SIZE else 1
+            # The parts come next, so that a search which is cut short has still settled something.
+            after = groups.index(group) + 1
+            groups[after:after] = [group[start : start + size] for start in range(0, len(group), size)]
 
 
 def _parameters(

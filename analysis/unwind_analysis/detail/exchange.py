@@ -174,11 +174,13 @@ class Exchange:
         budget, outer = self.vm.budget, (self.current, self._conditions_at_step)
         left = budget.deadline - budget.steps
         self.current, self._conditions_at_step = step, len(self.vm.conditions)
-        budget.deadline = budget.steps + (0 if is_handler and self._skips_handler else REQUEST_STEPS)
+        allowance = 0 if is_handler and self._skips_handler else REQUEST_STEPS
+        budget.deadline = budget.steps + allowance
         try:
             yield step
         finally:
             self.current, self._conditions_at_step = outer
+            self.notes.cost += allowance - (budget.deadline - budget.steps)
             budget.deadline = budget.steps + left
 
     @contextmanager

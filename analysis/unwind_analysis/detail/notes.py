@@ -71,6 +71,8 @@ class Notes:
     rate_limits: list[RateLimit] = field(default_factory=list)
     partial: set[Location] = field(default_factory=set)
     touched: set[ir.Site] = field(default_factory=set)
+    # The steps of the budget that it took, less those for what other requests share.
+    cost: int = 0
 
     @property
     def has_reached_handler(self) -> bool:
