@@ -128,7 +128,8 @@ def _user_or_refusal(vm: Machine, user: Value) -> Value:
     assert isinstance(vm, DetailMachine)
     if isinstance(user, Missing):
         raise vm.leave_with(thrown("Unauthorized"))
-    vm.note_thrown(thrown("Unauthorized"))
+    if not isinstance(user, Obj):
+        vm.note_thrown(thrown("Unauthorized"))
     return user
 
 
