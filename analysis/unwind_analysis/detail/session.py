@@ -68,6 +68,7 @@ class Session:
             name: [one for one in self.models if getattr(type(one), name) is not getattr(Model, name)]
             for name in _QUESTIONS
         }
+        self._concerned: dict[tuple[str, str | None], list[Callable[..., Any]]] = {}
         self._once: dict[Hashable, Lazy] = {}
         self._describing = 0
         self._defining = 0
@@ -86,9 +87,14 @@ class Session:
         """Ask the models of the library that a value is from."""
         path = value.path if isinstance(value, Library) else None
         given = (value, *more) if lead is None else (lead, value, *more)
-        for model in self._answerers[question]:
-            is_asked = not model.packages or (path is not None and path.startswith(model.packages))
-            if is_asked and (answer := getattr(model, question)(*given)):
+        if (question, path) not in self._concerned:
+            self._concerned[question, path] = [
+                getattr(model, question)
+                for model in self._answerers[question]
+                if not model.packages or (path is not None and path.startswith(model.packages))
+            ]
+        for ask in self._concerned[question, path]:
+            if answer := ask(*given):
                 return answer
         return None
 
