@@ -221,12 +221,20 @@ def _find_all(pattern: str, text: str) -> list[object]:
     return common.compile_safely(pattern, re.NOFLAG, text).findall(text)
 
 
+def _split_at_matches(pattern: str, text: str) -> list[str]:
+    return common.compile_safely(pattern, re.NOFLAG, text).split(text)
+
+
 def pattern_method(compiled: Library, name: str) -> Value | None:
     """Return a method of a regular expression that has no flags."""
     given = compiled.origin.arguments if compiled.path == "re.compile()" and compiled.origin else None
     if given is None or len(given.positional) != 1 or given.named:
         return None
-    methods: dict[str, Callable[..., object]] = {"sub": _substitute, "findall": _find_all}
+    methods: dict[str, Callable[..., object]] = {
+        "sub": _substitute,
+        "findall": _find_all,
+        "split": _split_at_matches,
+    }
     return common.pure_method(methods.get(name), given.at(0))
 
 
@@ -281,5 +289,6 @@ FUNCTIONS: dict[str, Handler] = {
     "typing.cast": lambda vm, given: given.at(1),
     "asyncio.run": common.first_argument,
     "re.sub": _replace_matches,
+    "re.split": common.pure(_split_at_matches),
     "re.findall": common.pure(_find_all),
 }

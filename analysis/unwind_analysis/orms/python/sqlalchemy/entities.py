@@ -11,7 +11,13 @@ from unwind_analysis.detail.session import Session
 from unwind_analysis.evaluate.values import Arguments
 from unwind_analysis.orms.python.sqlalchemy import links
 from unwind_analysis.orms.python.sqlalchemy.columns import Field
-from unwind_analysis.orms.python.sqlalchemy.mappings import Mapping, mapping_of, read_imperative, read_table
+from unwind_analysis.orms.python.sqlalchemy.mappings import (
+    Mapping,
+    mapping_of,
+    read_imperative,
+    read_table,
+    tables_within,
+)
 from unwind_analysis.shapes.entities import Column, Entity, Relationship
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.typings.python.declarations import classes_in, statements_of, undecorated
@@ -94,10 +100,12 @@ def _read(
 
 def _declared_in(session: Session, path: str) -> Iterator[Mapping | None]:
     vm = session.vm
-    yield from (mapping_of(session, cls) for cls in classes_in(vm, path))
+    for cls in classes_in(vm, path):
+        if mapping := mapping_of(session, cls):
+            yield from (mapping, *tables_within(vm, cls))
     for statement in statements_of(vm, path):
         node = undecorated(statement)[0]
-        if isinstance(node, ir.Call) and (ir.called_name(node) or "").endswith("Table"):
+        if isinstance(node, ir.Call) and "table" in (ir.called_name(node) or "").lower():
             yield read_table(vm, vm.eval(node, vm.load(vm.module(path))), node.at)
 
 
@@ -120,8 +128,12 @@ def _imperative_in(session: Session, path: str) -> Iterator[Mapping | None]:
 
 def _distinct(mappings: list[Mapping]) -> list[Mapping]:
     """A `Table` that a class is mapped to goes by the class's name."""
-    taken = {one.source for one in mappings if one.source != one.at}
-    return [one for one in mappings if one.at not in taken]
+    taken = {(one.source, one.table) for one in mappings if one.has_class}
+    bare = {(one.source, one.table): one for one in mappings if not one.has_class}
+    return [
+        *(one for one in mappings if one.has_class),
+        *(one for key, one in bare.items() if key not in taken),
+    ]
 
 
 def _shares_table(mapping: Mapping) -> bool:

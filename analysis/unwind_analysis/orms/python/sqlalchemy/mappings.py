@@ -23,7 +23,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.orms.python.sqlalchemy import columns, links, tables
 from unwind_analysis.orms.python.sqlalchemy.columns import Field
 from unwind_analysis.orms.python.sqlalchemy.links import Link
-from unwind_analysis.orms.python.sqlalchemy.mixins import library_fields
+from unwind_analysis.orms.python.sqlalchemy.mixins import library_columns
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.typings.python.declarations import attributes_of, last_name, made_with
 from unwind_analysis.typings.python.forms import Form, take_apart
@@ -42,6 +42,7 @@ class Mapping:
     parent: "Mapping | None" = None
     # The `Table` that it takes its columns from.
     source: ir.Site | None = None
+    has_class: bool = True
 
     @property
     def line(self) -> list["Mapping"]:
@@ -68,7 +69,16 @@ def read_table(vm: Machine, made: Value, at: ir.Site) -> Mapping | None:
     if last_name(made) != "Table" or not name or not any(one.column.name for one in fields):
         return None
     mapping = Mapping(name, at, name, tuple(one for one in fields if one.column.name), source=site_of(made))
-    return _constrained(vm, mapping, parts)
+    return _constrained(vm, replace(mapping, has_class=False), parts)
+
+
+def tables_within(vm: Machine, cls: Class) -> Iterator[Mapping | None]:
+    """A class may hold a `Table` that is not its own, most often as a relationship's `secondary`."""
+    for name in attributes_of(vm, cls):
+        value = vm.read(cls, name)
+        made = made_with(value).get(1, "secondary") if is_relationship(value) else value
+        if made and last_name(made) == "Table" and (at := site_of(made)):
+            yield read_table(vm, made, at)
 
 
 def read_imperative(vm: Machine, given: Arguments) -> Mapping | None:
@@ -81,7 +91,9 @@ def read_imperative(vm: Machine, given: Arguments) -> Mapping | None:
         links.read_link(vm, one.name, one.at or cls.node.at, made_with(one.value), None)
         for one in entries_of(vm, given.at(None, "properties"))
     )
-    return replace(mapping, name=cls.node.name or mapping.name, links=tuple(filter(None, found)))
+    return replace(
+        mapping, name=cls.node.name or mapping.name, has_class=True, links=tuple(filter(None, found))
+    )
 
 
 def annotation_of(session: Session, owner: Class, name: str) -> Value | None:
@@ -115,11 +127,11 @@ def _read_class(session: Session, cls: Class) -> Mapping | None:
         above = None
     mapping = Mapping(cls.node.name or "", cls.node.at, tables.table_of(vm, cls))
     if given := read_table(vm, tables.directive(vm, cls, "__table__") or cls, cls.node.at):
-        mapping = replace(given, name=mapping.name)
+        mapping = replace(given, name=mapping.name, has_class=True)
     found = list(_attributes(session, cls, tables.lineage(vm, above) if above else []))
     fields = [*mapping.fields, *(one for one in found if isinstance(one, Field))]
     for base in classes.ancestry(vm, cls) if above is None else ():
-        fields += library_fields(base, cls.node.at) if isinstance(base, Library) else []
+        fields += map(Field, library_columns(base, cls.node.at)) if isinstance(base, Library) else []
     distinct: dict[str | None, Field] = {}
     for field in fields:
         distinct.setdefault(field.column.column, field)
@@ -139,9 +151,7 @@ def _attributes(session: Session, cls: Class, inherited: list[Class]) -> Iterato
     owners = [one for one in tables.lineage(vm, cls) if is_model or one not in inherited]
     declared: dict[str, tuple[Class, ir.Site]] = {}
     for owner in reversed(owners) if is_model else owners:
-        own = {
-            name: (owner, at) for name, at in attributes_of(vm, owner).items() if not name.startswith("__")
-        }
+        own = {name: (owner, at) for name, at in attributes_of(vm, owner).items() if not name.endswith("__")}
         declared |= own if is_model else {name: one for name, one in own.items() if name not in declared}
     for name, (owner, at) in declared.items():
         value = tables.attribute(vm, cls, owner, name)

@@ -62,14 +62,7 @@ class SqlAlchemy(Model):
         mapping = self._mapping(value)
         if mapping is None or not isinstance(value, Class) or tables.is_sqlmodel(self.vm, value):
             return None
-        entity = Entity(
-            name=mapping.name,
-            table=mapping.table,
-            at=mapping.at,
-            evidence=Evidence("model", self.name, mapping.at),
-            columns=tuple(one.column for one in mapping.all_fields),
-        )
-        return self.session.define(mapping.name, mapping.at, entity.row, "row")
+        return self.session.define(mapping.name, mapping.at, lambda: self._row(value), "row")
 
     def unwrap(self, declared: Value) -> Value | None:
         is_mapped = isinstance(declared, Applied) and last_name(declared.base) == "Mapped"
@@ -119,6 +112,19 @@ class SqlAlchemy(Model):
         if name in ("isoformat", "strftime") and columns.column_within(receiver):
             return Shaped(schemas.STRING)
         return None
+
+    def _row(self, cls: Class) -> Schema:
+        """The mapping is asked for here, so that the schema is dropped when the class is edited."""
+        mapping = self._mapping(cls)
+        if mapping is None:
+            return {}
+        return Entity(
+            name=mapping.name,
+            table=mapping.table,
+            at=mapping.at,
+            evidence=Evidence("model", self.name, mapping.at),
+            columns=tuple(one.column for one in mapping.all_fields),
+        ).row()
 
     def _mapping(self, value: Value) -> Mapping | None:
         return mapping_of(self.session, value) if isinstance(value, Class) else None

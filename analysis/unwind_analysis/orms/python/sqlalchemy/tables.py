@@ -18,6 +18,7 @@ from unwind_analysis.evaluate.values import (
     is_none,
     text_of,
 )
+from unwind_analysis.orms.python.sqlalchemy.mixins import library_table
 from unwind_analysis.typings.python.declarations import decorators_written_on, last_name, made_with
 from unwind_analysis.typings.python.records import class_option, owners_of
 
@@ -28,9 +29,6 @@ _NAMING_BASE = re.compile(
 )
 _PLAIN_BASES = ("declarative_base", "generate_base", "DeclarativeBase", "DeclarativeBaseNoMeta")
 _MAPPING_DECORATORS = ("mapped", "mapped_as_dataclass")
-# The tables that libraries' mixins name.
-_MIXIN_TABLES = {"SQLAlchemyBaseUserTable": "user", "SQLAlchemyBaseOAuthAccountTable": "oauth_account"}
-_MIXIN_TABLES |= {"SQLAlchemyBaseAccessTokenTable": "accesstoken"}
 
 
 class Reference(NamedTuple):
@@ -55,7 +53,7 @@ def is_mapped(vm: Machine, cls: Class) -> bool:
     classes.prepare(vm, cls)
     if flag_of(vm.read(cls, "__abstract__")):
         return False
-    has_table = _names_tables(line) or _mixin_table(line) or "__table__" in cls.slots
+    has_table = _names_tables(line) or library_table(line, "") or "__table__" in cls.slots
     return bool(has_table or any("__tablename__" in owner.slots for owner in lineage(vm, cls)))
 
 
@@ -119,8 +117,8 @@ def table_of(vm: Machine, cls: Class) -> str | None:
     if is_sqlmodel(vm, cls):
         return name.lower()
     if declared is None and _names_tables(line):
-        return (parent is None and _mixin_table(line)) or snake_case(name)
-    return table_of(vm, parent) if parent else _mixin_table(line)
+        return (parent is None and library_table(line, name)) or snake_case(name)
+    return table_of(vm, parent) if parent else library_table(line, name)
 
 
 def snake_case(name: str) -> str:
@@ -153,22 +151,22 @@ def _names_tables(line: list[Value]) -> bool:
     return any(isinstance(base, Library) and _NAMING_BASE.search(base.path) for base in line)
 
 
-def _mixin_table(line: list[Value]) -> str | None:
-    return next(filter(None, (_MIXIN_TABLES.get(last_name(one).removesuffix("UUID")) for one in line)), None)
-
-
 def _has_other_base(vm: Machine, cls: Class) -> bool:
-    """A base may come from a library that is not known, or be made by `@as_declarative`."""
+    """A base may come from a library that is not known, or be the project's own."""
     line = classes.ancestry(vm, cls)[1:]
-    if any(
-        isinstance(one, Class) and _is_decorated(vm, one, ("as_declarative", "as_declarative_base"))
-        for one in line
-    ):
+    if any(isinstance(one, Class) and _is_made_a_base(vm, one) for one in line):
         return True
     if all(isinstance(one, Class) or last_name(one) in ("object", "ABC", "Generic") for one in line):
         return False
     classes.prepare(vm, cls)
     return isinstance(cls.slots.get("__tablename__"), Const)
+
+
+def _is_made_a_base(vm: Machine, cls: Class) -> bool:
+    """One that has `DeclarativeMeta` as its metaclass must bring a registry."""
+    classes.prepare(vm, cls)
+    has_registry = last_name(vm.read(cls, "registry")) == "registry"
+    return has_registry or _is_decorated(vm, cls, ("as_declarative", "as_declarative_base"))
 
 
 def _is_decorated(vm: Machine, cls: Class, names: tuple[str, ...]) -> bool:
