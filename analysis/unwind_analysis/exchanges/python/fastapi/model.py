@@ -37,7 +37,7 @@ from unwind_analysis.typings.python import records
 from unwind_analysis.typings.python.forms import name_of, take_apart
 from unwind_analysis.validators.python.pydantic.options import last_name
 
-_PAGINATION = {"Page": "Params", "LimitOffsetPage": "LimitOffsetParams"}
+_PAGINATION = {"Page": "Params", "LimitOffsetPage": "LimitOffsetParams", "CursorPage": "CursorParams"}
 
 
 class FastApi(Model):

@@ -9,6 +9,7 @@ from unwind_analysis.detail.chains import arguments_of, flag_of
 from unwind_analysis.detail.session import Session
 from unwind_analysis.evaluate import classes, members
 from unwind_analysis.evaluate.values import (
+    NONE,
     Arguments,
     Bound,
     Builtin,
@@ -181,11 +182,20 @@ def _of_field(session: Session, model: Value, field: fields.Field) -> Parameter:
     """A model's signature has the aliases that are names, and the types and defaults of its fields."""
     alias = fields.alias_of(session.vm, field, fields.config_of(session.vm, model), "input") or ""
     name, default = alias if alias.isidentifier() else field.name, field.options.get("default")
-    if default and _marker_kind(default):
+    if take_apart(session.vm, field.type).name in LISTS and _is_filter(session, model):
+        # Its values are separated by commas.
+        field = field._replace(type=Library("str"), options={"default": NONE} if default else {})
+    elif default and _marker_kind(default):
         return _parameter(session, name, field.type, default, field.at)
     options = {key: value for key, value in field.options.items() if "alias" not in key}
     parameter = _parameter(session, name, field.type, None, field.at)
     return parameter._replace(options=options, schema=field_schema(session, field.type, options, "input"))
+
+
+def _is_filter(session: Session, model: Value) -> bool:
+    if isinstance(model, fields.Created):
+        return any(_is_filter(session, base) for base in model.bases)
+    return any(name_of(base).startswith("fastapi_filter.") for base in records.foreign_bases(session, model))
 
 
 def _parameter(

@@ -93,6 +93,15 @@ _BASE_MODELS: dict[tuple[str, str], list[Inherited]] = {
         _count("limit", 50, ge=1, le=100),
         _count("offset", 0, ge=0),
     ],
+    ("fastapi_pagination", "CursorPage"): [
+        *_page(),
+        *(
+            _optional(name, _STR)
+            for name in ("current_page", "current_page_backwards", "previous_page", "next_page")
+        ),
+    ],
+    ("fastapi_pagination", "CursorParams"): [_optional("cursor", _STR), _count("size", 50, ge=0, le=100)],
+    ("fastapi_filter", "Filter"): [],
     ("beanie", "Document"): [
         Inherited("id", _optional("", _STR).type, {"default": NONE, "alias": Const("_id")})
     ],
@@ -115,8 +124,9 @@ def base_model(path: str) -> list[Inherited] | None:
     name = path.rpartition(".")[2]
     if path.startswith(PACKAGES):
         return [] if name in _OWN_BASES else None
-    is_other_page = path.startswith("fastapi_pagination.links")
-    return None if is_other_page else _BASE_MODELS.get((path.partition(".")[0], name))
+    found = _BASE_MODELS.get((path.partition(".")[0], name))
+    has_links = path.startswith("fastapi_pagination.links")
+    return [*found, Inherited("links", Library("dict"), {})] if found and has_links else found
 
 
 def _to_pascal(name: str) -> str:

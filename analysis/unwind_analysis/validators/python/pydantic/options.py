@@ -74,7 +74,9 @@ def options_of(notes: Iterable[Value]) -> Options:
         if isinstance(note, FieldInfo):
             options |= {str(name): value for name, value in note.slots.items()}
         elif is_field(note):
-            options |= dict(zip(("default",), given.positional, strict=False)) | given.named
+            options |= dict(zip(("default",), given.positional, strict=False))
+            # `required` is no argument of theirs, so it ends up among the extras.
+            options |= {name: value for name, value in given.named.items() if name != "required"}
         elif name_of(note).startswith((*PACKAGES, "annotated_types.")) and last_name(note) in _POSITIONAL:
             options |= dict(zip(_POSITIONAL[last_name(note)], given.positional, strict=False)) | given.named
     return options
