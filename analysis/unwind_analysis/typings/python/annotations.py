@@ -157,9 +157,9 @@ class PythonTypes(Model):
         if (members := records.enum_members(vm, cls)) is not None:
             if not members:
                 return scalar or {}
-            return records.named(
-                session, cls, lambda: schemas.marked(schemas.enum_of(members.values()), evidence)
-            )
+            schema = schemas.marked(schemas.enum_of(members.values()), evidence)
+            # The values are read out here, so they must be in the key for an edit to reach the definition.
+            return records.named(session, cls, lambda: schema, tuple(members.values()))
         if scalar or not _PLAIN_BASES.issuperset(bases):
             return scalar
         if not any(owner.fields for owner in records.owners_of(vm, cls)):
