@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from unwind_analysis.boot.units import Units, ask
 from unwind_analysis.domain import sql_scripts
 from unwind_analysis.domain.lifecycles import with_lifecycles
+from unwind_analysis.domain.sql_changes import updates_in_script, updates_in_source
 from unwind_analysis.domain.sql_scripts import Statement
 from unwind_analysis.domain.state_changes import Change, Field, changes_in
 from unwind_analysis.languages import LANGUAGES
@@ -43,7 +44,18 @@ def complete(
     def search(field: Field) -> dict[str, tuple[Change, ...]]:
         word = max(field.name.split("_"), key=len).lower().encode()
         mentioning = (path for one in LANGUAGES for path in units.search(one, poll, _mentions, word))
-        return {path: ask(unit, changes_in, field) for path in mentioning if (unit := units.get(path))}
+        found = {
+            path: ask(unit, changes_in, field) + ask(unit, updates_in_source, field)
+            for path in mentioning
+            if (unit := units.get(path))
+        }
+        return found | {path: updates_in_script(path, data, field) for path, data in queries().items()}
+
+    @cache
+    def queries() -> dict[str, bytes]:
+        scripts = (path for path in units.workspace.paths if path.endswith(".sql") and not is_test(path))
+        texts = ((path, units.workspace.text(path)) for path in scripts)
+        return {path: text.data for path, text in texts if text and b"name:" in text.data}
 
     return with_lifecycles(sorted(entities, key=lambda one: (one.at.path, one.name)), search)
 

@@ -52,6 +52,8 @@ def _spellings(column: Column) -> dict[str, str]:
 def _owner(change: Change, sharing: list[tuple[Entity, Column]]) -> Entity | None:
     """Of several entities with such a field, take the one that is named nearest to the change."""
     possible = [entity for entity, column in sharing if change.target in _states(column)]
+    if change.table:
+        return next((one for one in possible if (one.table or "").lower() == change.table.lower()), None)
     if len(possible) == 1:
         return possible[0]
     for hint in map(bare, change.hints):
@@ -66,7 +68,7 @@ def _owner(change: Change, sharing: list[tuple[Entity, Column]]) -> Entity | Non
 def _lifecycle(column: Column, changes: list[Change]) -> Lifecycle:
     states = _states(column)
     transitions: dict[tuple[tuple[str, ...], str, str | None], Transition] = {}
-    for sources, target, action, at, _ in changes:
+    for sources, target, action, at, *_ in changes:
         listed = tuple(state for state in states if sources and state in sources and state != target)
         if listed or sources is None:
             transitions.setdefault((listed, target, action), Transition(listed, target, action, at))

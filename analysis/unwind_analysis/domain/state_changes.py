@@ -28,13 +28,17 @@ class Field(NamedTuple):
 
 
 class Change(NamedTuple):
-    """`hints` are the names around it, the nearest first, that may tell whose field it is."""
+    """`hints` are the names around it, the nearest first, that may tell whose field it is.
+
+    `table` says so for certain.
+    """
 
     sources: States
     target: str
     action: str | None
     at: ir.Site
     hints: tuple[str, ...]
+    table: str | None = None
 
 
 def bare(name: str) -> str:
@@ -68,6 +72,8 @@ class _Reader:
         self._all = frozenset(self._spellings.values())
         self._at, self._hints = at, hints
         self._aliases: set[str] = set()
+        # The variables whose field has been tested. A guard says nothing of any other's.
+        self._tested: set[str] = set()
 
     def read_block(self, block: ir.Block, allowed: States) -> States:
         """Return the states that are still possible after the block, which are none if it always leaves."""
@@ -98,6 +104,8 @@ class _Reader:
                     self._note(value, allowed, owner, None)
                 case ir.Call(ir.Member(owner, name), (value,), at) if bare(name) == f"set{self._name}":
                     self._note(value, allowed, owner, at)
+                case ir.Call(ir.Name(name), (value,), at) if bare(name) == f"set{self._name}":
+                    self._note(value, allowed, one, at)
                 case ir.Call(_, arguments, at) if _UPDATES.search(ir.called_name(one) or ""):
                     filters = [part for part in _within(node) if _FILTERS.search(_heading(part))]
                     tested = [inner for part in filters for held in _held(part) for inner in _within(held)]
@@ -123,7 +131,8 @@ class _Reader:
                 if isinstance(one, ir.Name | ir.Member) and (label := one.name)
             ]
             at = (value.at if isinstance(value, ir.Literal) else None) or at or self._at
-            sources = None if allowed == self._all else allowed
+            is_other = isinstance(subject, ir.Name) and self._tested and subject.name not in self._tested
+            sources = None if allowed == self._all or is_other else allowed
             self.changes.append(Change(sources, target, None, at, (" ".join(names), *self._hints)))
 
     def _filter(self, node: ir.Node) -> States:
@@ -163,7 +172,12 @@ class _Reader:
             if isinstance(node, ir.Call)
             else None
         )
-        return bare(name or "") in (self._name, f"get{self._name}")
+        if bare(name or "") not in (self._name, f"get{self._name}"):
+            return False
+        read = node.callee if isinstance(node, ir.Call) else node
+        if isinstance(read, ir.Member) and isinstance(read.owner, ir.Name):
+            self._tested.add(read.owner.name)
+        return True
 
     def _states(self, node: ir.Node) -> States:
         states = [self._state(one) for one in (node.items if isinstance(node, ir.ListOf) else (node,))]
@@ -178,7 +192,7 @@ class _Reader:
             case ir.Operator(_, (ir.Literal() as symbol,)):
                 return self._state(symbol)
             case ir.Member(_, name) | ir.Name(name) if name[:1].isupper():
-                words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)
+                words = re.split(r"_|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", name)
                 endings = (bare("".join(words[start:])) for start in range(len(words)))
                 return next(filter(None, map(self._spellings.get, endings)), None)
         return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.detail.exchange import Exchange
@@ -42,12 +43,20 @@ def respond_to(
 def _handlers_of(exchange: Exchange, controller: Class, thrown: Value) -> Iterator[Handler]:
     """Within one class, the handler of the nearest supertype comes first."""
     vm, cls = exchange.vm, thrown.cls if isinstance(thrown, Obj) else None
-    names = [simple_name(one) for one in (classes.ancestry(vm, cls) if cls else [thrown])]
+    names = [simple_name(one) or "" for one in (classes.ancestry(vm, cls) if cls else [thrown])]
     names += ["BindException"] if names == [INVALID_ARGUMENT] else []
     for owner in (controller, *classes_matching(exchange.session, application_of(exchange), _ADVICE)):
-        handled = [(method, _handled_by(vm, method)) for method in methods_of(vm, owner)]
-        for name in (one for one in names if one not in _CATCH_ALL):
-            yield from (Handler(owner, [method]) for method, own in handled if name in own)
+        handled: dict[str, int] = exchange.session.memo(
+            ("handled exceptions", owner.node.at), partial(_handled_in, vm, owner), {}
+        )
+        for name in (one for one in names if one in handled and one not in _CATCH_ALL):
+            yield Handler(owner, [methods_of(vm, owner)[handled[name]]])
+
+
+def _handled_in(vm: Machine, cls: Class) -> dict[str, int]:
+    """Give each exception's name the position of its handler among the class's methods."""
+    methods = reversed(list(enumerate(methods_of(vm, cls))))
+    return {name: position for position, method in methods for name in _handled_by(vm, method)}
 
 
 def _handled_by(vm: Machine, method: Member) -> list[str]:

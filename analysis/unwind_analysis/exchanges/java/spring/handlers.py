@@ -61,7 +61,7 @@ class Responder:
         finally:
             made, self._made = [one.reply for one in self._made], outer
         signature = _Signature(exchange, handler)
-        has_succeeded = any(one.is_success for one in exchange.notes.outcomes[before:])
+        has_succeeded = any(one.status[0] in "23" for one in exchange.notes.outcomes[before:])
         for reply in made + signature.other_replies(result, made, has_succeeded=has_succeeded):
             signature.send(reply)
 
