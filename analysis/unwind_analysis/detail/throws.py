@@ -26,7 +26,7 @@ from unwind_analysis.evaluate.values import (
 if TYPE_CHECKING:
     from unwind_analysis.detail.machine import DetailMachine
 
-_FAULTS = {"Exception", "RuntimeError", "NotImplementedError"}
+_FAULTS = {"Exception", "RuntimeError", "NotImplementedError", "KeyError", "LookupError"}
 _CATCH_ALL = ("Exception", "BaseException", "Error", "Throwable", "RuntimeException", "StandardError")
 
 

@@ -40,7 +40,7 @@ _HARMLESS = (
     *("starlette.middleware.errors", "starlette.middleware.exceptions", "uvicorn.", "slowapi.middleware"),
     *("starlette_context", "starlette_exporter", "starlette_prometheus", "starlette_compress", "brotli_asgi"),
     *("starlette_csrf", "starlette_babel", "asgi_correlation_id", "timing_asgi", "fastapi_profiler"),
-    *("sentry_sdk", "opentelemetry", "prometheus", "ddtrace", "elasticapm", "newrelic", "logfire", "loguru"),
+    *("sentry_", "opentelemetry", "prometheus", "ddtrace", "elasticapm", "newrelic", "logfire", "loguru"),
     *("fastapi_cache", "aiocache", "cashews", "cachetools", "fastapi_versioning", "fastapi_pagination"),
     *(
         "fastapi_filter",

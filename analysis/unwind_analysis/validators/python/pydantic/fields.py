@@ -143,6 +143,8 @@ def config_of(vm: Machine, declared: Value) -> Options:
             config |= config_of(vm, owner)
         elif last_name(owner) == "CamelModel":
             config["alias_generator"] = Library("humps.camelize")
+        elif last_name(owner) == "APIModel":
+            config["alias_generator"] = Library("pydantic.alias_generators.to_camel")
     return config
 
 

@@ -68,6 +68,7 @@ def _count(name: str, default: int, **bounds: int) -> Inherited:
     return Inherited(name, _INT, {key: Const(one) for key, one in (bounds | {"default": default}).items()})
 
 
+_UTILITIES = ("fastapi_utils", "fastapi_restful")
 # By package and class, whichever of its modules they are imported from.
 _BASE_MODELS: dict[tuple[str, str], list[Inherited]] = {
     ("fastapi_users", "CreateUpdateDictModel"): [],
@@ -106,6 +107,8 @@ _BASE_MODELS: dict[tuple[str, str], list[Inherited]] = {
         Inherited("id", _optional("", _STR).type, {"default": NONE, "alias": Const("_id")})
     ],
     ("fastapi_camelcase", "CamelModel"): [],
+    **{(package, "APIModel"): [] for package in _UTILITIES},
+    **{(package, "APIMessage"): [Inherited("detail", _STR, {})] for package in _UTILITIES},
     ("fastapi", "HTTPBasicCredentials"): [Inherited(name, _STR, {}) for name in ("username", "password")],
     ("ninja", "Schema"): [],
 }
