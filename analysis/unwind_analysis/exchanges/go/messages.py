@@ -133,9 +133,9 @@ class Request(Modelled):
         return self.visit.withheld_path or (Const(linked.template) if is_told else unknown())
 
     def pattern(self) -> Value:
-        """The route as the framework spells it, which is the path if it has no parameters."""
+        """The route as Gin and Echo spell it."""
         path = self.path()
-        return unknown() if isinstance(path, Const) and "{" in self.exchange.linked.template else path
+        return Const(str(path.value).replace("{", ":").replace("}", "")) if isinstance(path, Const) else path
 
     @property
     def _form(self) -> Location:
@@ -146,7 +146,7 @@ class Request(Modelled):
         return errors.perhaps(errors.Fault())
 
     def _cookie(self, given: Arguments) -> Value:
-        value = self.visit.values("cookie").get(given.at(0))
+        value = self.visit.reader("cookie")(given)
         return results(*with_error(value, Obj(slots={"Value": value})))
 
     def _basic_auth(self, given: Arguments) -> Value:

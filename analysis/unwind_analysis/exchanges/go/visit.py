@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 
 from unwind_analysis import ir
+from unwind_analysis.detail import credentials
 from unwind_analysis.detail.exchange import Exchange, Part, statuses_of
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Step
@@ -34,7 +35,7 @@ from unwind_analysis.exchanges.go.binding import Binder
 from unwind_analysis.exchanges.go.refusals import WRITTEN, Refusals
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.contract import FORM, MULTIPART, TEXT, Location
+from unwind_analysis.shapes.contract import FORM, MULTIPART, TEXT, UNKNOWN_SCHEME, Location
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import Claim
 from unwind_analysis.shapes.schemas import Schema
@@ -102,7 +103,7 @@ class Visit(Part):
 
     def reader(self, location: Location, schema: Schema = schemas.STRING) -> Method:
         """Return a method that reads the input which its first argument names."""
-        return lambda given: self.values(location, schema).get(given.at(0))
+        return lambda given: self.values(location, schema).named_by(given)
 
     def file(self, key: Value) -> tuple[Value, Value]:
         """Return an uploaded file, and the error of its absence."""
@@ -189,10 +190,19 @@ class Values(Input):
     def get(self, key: Value, schema: Schema | None = None) -> Value:
         return self.exchange.vm.each(key, partial(self._get, schema or self._each))
 
+    def named_by(self, given: Arguments) -> Value:
+        """Where a setting names a cookie or a header, the setting's own name may say that it is a key."""
+        key, setting = given.at(0), (given.written and ir.label(given.written[0])) or ""
+        is_named = any(text_of(one) for _, one in alternatives(key))
+        is_key = self.location in ("cookie", "header") and credentials.scheme_of("cookie", setting, False)
+        if is_key and not is_named and not self.exchange.is_in_handler:
+            return self.exchange.credential(UNKNOWN_SCHEME)
+        return self.get(key)
+
     def member(self, vm: Machine, name: str) -> Value:
         match name:
             case "Get" | "ByName":
-                return Builtin(lambda _, given: self.get(given.at(0)))
+                return Builtin(lambda _, given: self.named_by(given))
             case "Values":
                 return Builtin(lambda _, given: self.item(vm, given.at(0)))
             case "Set" if self.location == "header":

@@ -20,7 +20,7 @@ _BASIC = re.compile(
 )
 _TOKEN = re.compile(
     rf"{_ECHO}(JWT|KeyAuth)|github\.com/labstack/echo-jwt\.|github\.com/auth0/go-jwt-middleware\."
-    r"|github\.com/appleboy/gin-jwt\..*\.MiddlewareFunc|github\.com/go-chi/oauth\.Authorize"
+    r"|github\.com/[\w/-]*jwt\w*\..*\.MiddlewareFunc|github\.com/go-chi/oauth\.Authorize"
     r"|github\.com/clerk/clerk-sdk-go/http\.RequireHeaderAuthorization"
 )
 _PLACES: dict[str, Literal["header", "query", "cookie"]] = {

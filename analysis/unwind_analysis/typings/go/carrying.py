@@ -5,7 +5,20 @@ from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import TRUE, Class, Closure, Const, Lazy, Obj, Scope, Seq, Value, is_none
+from unwind_analysis.evaluate.values import (
+    NONE,
+    TRUE,
+    Class,
+    Closure,
+    Const,
+    Lazy,
+    Obj,
+    Scope,
+    Seq,
+    Value,
+    is_none,
+)
+from unwind_analysis.languages.go.names import FUNCTION, POINTER
 from unwind_analysis.typings.go import kinds
 
 Carry = Callable[[Value], Value]
@@ -44,8 +57,23 @@ def type_captured(vm: Machine, function: Closure, carry: Carry) -> None:
         for parameter in body.parameters:
             held = scope.slots.get(parameter.name)
             if held and not isinstance(held, Const | Lazy):
-                carried.slots[parameter.name] = _typed(vm, partial(carry, held), parameter.full_type, carried)
+                written = parameter.full_type
+                is_copy = not (isinstance(written, ir.Operator) and written.operator == POINTER)
+                compute = partial(_carry_copy, vm, held, carry) if is_copy else partial(carry, held)
+                carried.slots[parameter.name] = _typed(vm, compute, written, carried)
         scope = scope.parent.function_scope
+
+
+def _carry_copy(vm: Machine, held: Value, carry: Carry) -> Value:
+    """Nothing else can set a callback, such as a guard's skipper, in options that are passed by value."""
+    value = carry(held)
+    if not (isinstance(held, Obj) and not held.is_open and isinstance(value, Obj) and value.cls):
+        return value
+    unset = (one for one in kinds.fields_of(vm, value.cls) if one.name not in held.slots)
+    callbacks: dict[Hashable, Value] = {
+        one.name: NONE for one in unset if kinds.path_of(kinds.underlying(vm, one.type(vm))) == FUNCTION
+    }
+    return Obj(value.cls, is_open=True, slots=callbacks | value.slots) if callbacks else value
 
 
 def _typed(vm: Machine, compute: Callable[[], Value], written: ir.Node | None, scope: Scope) -> Lazy:

@@ -92,6 +92,8 @@ class RequestSemantics(GoSemantics):
     def call(self, vm: Machine, node: ir.Call, callee: Value, arguments: Arguments) -> Value:
         if node.constructs:
             return self._build(vm, node, base_of(callee), arguments)
+        if len(arguments.positional) == 1 and isinstance(several := arguments.at(0), values.Results):
+            arguments = replace(arguments, positional=list(several.items), written=[])
         match callee:
             case Class() | Applied():
                 return vm.each(arguments.at(0), lambda one: self._convert(vm, callee, one))
@@ -314,6 +316,8 @@ def _equals(value: Value, other: Value) -> Value | None:
     if isinstance(value, Missing) and isinstance(other, Const) and not other.assumed:
         return Const(not other.value)
     if isinstance(value, Input):
+        return unknown()
+    if isinstance(value, Obj) and values.MAY_BE_NIL in value.slots and is_none(other):
         return unknown()
     if errors.is_failure(value) and is_none(other):
         return Const(False)

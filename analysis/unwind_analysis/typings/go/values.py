@@ -15,6 +15,7 @@ from unwind_analysis.evaluate.branches import choose
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
+    TRUE,
     Arguments,
     Bound,
     Builtin,
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
 
 # On an instance of a generic struct, its type with the arguments.
 FULL_TYPE = "<full type>"
+# On a struct that a function returns, where it returns nil beside an error.
+MAY_BE_NIL = "<may be nil>"
 
 _CONTEXT = ir.Member(ir.Name(f"{TYPE}context"), "Context")
 
@@ -92,7 +95,11 @@ class Instance(Typed):
         result = next(iter(kinds.parts_of(kinds.underlying(vm, self.type), FUNCTION)), kinds.ANY)
         several = kinds.parts_of(result, TUPLE)
         made: list[Value] = [instance(self._session, kind, self.name) for kind in several or [result]]
-        return Seq(made) if several else made[0]
+        return Results(made) if several else made[0]
+
+
+class Results(Seq):
+    """The several results of a call, as opposed to a slice."""
 
 
 class Withheld(Shaped):
@@ -240,9 +247,12 @@ def _results(session: Session, value: Value, written: ir.Block, scope: Scope) ->
             )
             is_padding = row and position < len(written) - 1 and _is_zero(cell) and _fails(row[-1])
             (padding if is_padding else cells).append((when, cell))
+        for _, cell in cells if any(is_none(one) for _, one in padding) else ():
+            if isinstance(cell, Obj) and cell.cls:
+                session.vm.write(cell, MAY_BE_NIL, TRUE)
         cells = cells or padding or [((), NONE)]
         columns.append(declare(session, choose(cells) if len(cells) > 1 else cells[0][1], kind, scope))
-    return Seq(columns)
+    return Results(columns)
 
 
 def _is_zero(value: Value) -> bool:
