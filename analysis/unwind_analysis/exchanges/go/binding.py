@@ -8,7 +8,7 @@ from functools import partial
 
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.evaluate.values import NONE, Const, Obj, Value
-from unwind_analysis.languages.go.names import SLICE
+from unwind_analysis.languages.go.names import MAP, SLICE
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import FORM, JSON, MULTIPART, Location
 from unwind_analysis.shapes.evidence import Evidence
@@ -105,6 +105,10 @@ class Binder:
                 if isinstance(held := target.slots.get(field.name), Const):
                     defaults |= {field.name: held.value} if held.value else {}
                     vm.write(target, field.name, instance(exchange.session, field.type(vm), field.name))
+        is_map = kinds.parts_of(kinds.underlying(vm, kind), MAP)
+        if is_map and location == "body" and isinstance(target, Instance):
+            # Only the keys that the code looks up tell its fields.
+            target.actual = exchange.input("body", media_type)
         evidence = Evidence("type", "go", exchange.here)
         claim = Claim(location, (), {}, evidence, location == "body" or None, media_type)
         self.bindings.append(Binding(kind, codec, claim, defaults))

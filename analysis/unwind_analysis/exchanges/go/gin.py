@@ -4,13 +4,25 @@ from __future__ import annotations
 
 from functools import partial
 
+from unwind_analysis.detail.chains import arguments_of, option_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Missing, Reply, unknown
 from unwind_analysis.evaluate.branches import choose
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import NONE, TRUE, Arguments, Builtin, Const, Library, Native, Obj, Value
+from unwind_analysis.evaluate.values import (
+    NONE,
+    TRUE,
+    Arguments,
+    Builtin,
+    Const,
+    Library,
+    Native,
+    Obj,
+    Unknown,
+    Value,
+)
 from unwind_analysis.exchanges.go.chain import Chain
 from unwind_analysis.exchanges.go.messages import Body, Modelled
 from unwind_analysis.exchanges.go.net_http import NetHttp
@@ -36,6 +48,7 @@ from unwind_analysis.typings.go import errors
 from unwind_analysis.typings.go.codecs import Codec
 from unwind_analysis.typings.go.values import Carrying
 
+_PACKAGE = "github.com/gin-gonic/gin"
 _REPORTS = "<reports>"
 _MAP = schemas.map_of(schemas.STRING)
 _READERS: dict[str, tuple[Location, Schema]] = {
@@ -71,11 +84,37 @@ class Gin(Model):
         "The context's readers, `Bind` in all its forms with `binding` tags, each way to answer or abort, "
         "and middleware that answers for `c.Error`"
     )
-    omits = "`Negotiate`; custom validators; the fields of XML"
+    omits = "Custom validators; the fields of XML"
+    packages = (_PACKAGE,)
     frameworks = ("gin",)
 
     def serve(self, exchange: Exchange) -> None:
         self.session.model(NetHttp).run(_GinChain(Visit(exchange)))
+
+    def middleware(self, exchange: Exchange, value: Library) -> bool:
+        context = self._context
+        if context is None or value.path != f"{_PACKAGE}.Bind()":
+            return False
+        context.bind("", True, arguments_of(value) or Arguments())
+        return True
+
+    def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
+        path = callee.path.removeprefix(f"{_PACKAGE}/binding.") if isinstance(callee, Library) else ""
+        manner, _, name = path.partition(".")
+        if (context := self._context) is None:
+            return None
+        if name == "Bind" and manner in _BINDINGS:
+            return context.bind(manner, False, Arguments([arguments.at(1)]))
+        if path == "Validator.ValidateStruct":
+            context.visit.binder.enforce(arguments.at(0), "binding")
+            return errors.perhaps(errors.Fault())
+        return None
+
+    @property
+    def _context(self) -> _Context | None:
+        server = self.session.model(NetHttp)
+        context = server.chain and server.visit and server.chain.context
+        return context if isinstance(context, _Context) else None
 
 
 class _GinChain(Chain):
@@ -138,7 +177,7 @@ class _Context(Modelled, Carrying):
         if (plain := name.removeprefix("Default")) in _READERS:
             return partial(self._read_or_else, visit.reader(*_READERS[plain]))
         if prefix := next((one for one in _BINDERS if name.startswith(one)), None):
-            return partial(self._bind, name.removeprefix(prefix), not name.startswith("Should"))
+            return partial(self.bind, name.removeprefix(prefix), not name.startswith("Should"))
         match name:
             case "Cookie":
                 return lambda given: results(*with_error(found := visit.reader("cookie")(given), found))
@@ -165,7 +204,9 @@ class _Context(Modelled, Carrying):
                 return lambda given: visit.send_bytes(given.at(0), given.at(2), given.at(1))
             case "Status":
                 return lambda given: visit.set_status(given.at(0))
-            case "Redirect" | "Render" | "ProtoBuf" | "DataFromReader" | "Negotiate":
+            case "Negotiate":
+                return self._negotiate
+            case "Redirect" | "Render" | "ProtoBuf" | "DataFromReader":
                 return lambda given: visit.answer(Reply(given.at(0)))
             case "File" | "FileAttachment" | "FileFromFS" | "Stream" | "SSEvent":
                 return lambda _: visit.answer(Reply(OK))
@@ -196,7 +237,7 @@ class _Context(Modelled, Carrying):
             return found.or_else(self.visit.vm, given.at(1))
         return given.at(1) if isinstance(found, Missing) else found
 
-    def _bind(self, manner: str, must: bool, given: Arguments) -> Value:
+    def bind(self, manner: str, must: bool, given: Arguments) -> Value:
         visit, target, engine = self.visit, given.at(0), given.get(1)
         manner = engine.path.rpartition(".")[2] if isinstance(engine, Library) else manner
         codec, method = Codec("input", rules=("binding",)), self.exchange.linked.method
@@ -212,6 +253,10 @@ class _Context(Modelled, Carrying):
         if must:
             self.exchange.respond(Reply(Const(400)))
         return errors.perhaps(errors.Fault())
+
+    def _negotiate(self, given: Arguments) -> Value:
+        offers = (option_of(self.visit.vm, given.at(1), name) for name in ("JSONData", "Data"))
+        return self.visit.answer(Reply(given.at(0), next(filter(None, offers), None)))
 
     def _abort(self, name: str, given: Arguments) -> Value:
         visit = self.visit

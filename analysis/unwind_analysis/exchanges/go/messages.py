@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from unwind_analysis.detail.inputs import Input
-from unwind_analysis.detail.symbols import Missing, unknown
+from unwind_analysis.detail.symbols import Missing, Shaped, unknown
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import NONE, Arguments, Builtin, Closure, Const, Obj, Value, text_of
 from unwind_analysis.exchanges.go.visit import (
@@ -156,8 +156,14 @@ class Request(Modelled):
         )
 
 
+class RawQuery(Shaped):
+    """The query's text, which says nothing until it is parsed."""
+
+
 class _Address(Modelled):
     def field(self, name: str) -> Value | None:
+        if name == "RawQuery":
+            return RawQuery(schemas.STRING)
         return Request(self.visit).path() if name == "Path" else None
 
     def method(self, name: str) -> Method | None:

@@ -27,7 +27,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.exchanges.go.binding import AS_JSON
 from unwind_analysis.exchanges.go.chain import Chain, Next
-from unwind_analysis.exchanges.go.messages import Body, Request, Writer
+from unwind_analysis.exchanges.go.messages import Body, RawQuery, Request, Writer
 from unwind_analysis.exchanges.go.replay import Replays
 from unwind_analysis.exchanges.go.visit import OK, PASSED, Values, Visit, results
 from unwind_analysis.shapes.contract import HTML, JSON
@@ -134,6 +134,8 @@ class NetHttp(Model):
                 return visit.values("path").get(given.at(1))
             case "github.com/gorilla/mux.Vars":
                 return visit.values("path")
+            case "net/url.ParseQuery" if isinstance(first, RawQuery):
+                return results(visit.values("query"), errors.perhaps(errors.Fault()))
             case "context.WithValue":
                 return visit.context.set(given.at(1), given.at(2))
             case "context.Context().Value":
@@ -165,7 +167,7 @@ class NetHttp(Model):
                 return visit.send_bytes(OK, NONE)
             case "io.Copy" | "io.WriteString" | "fmt.Fprint" | "fmt.Fprintf" | "fmt.Fprintln":
                 encoded = (one for one in given.positional[1:] if isinstance(one, Encoded))
-                return writer.write(next(encoded, NONE))
+                return writer.write(next(encoded, given.at(1)))
         name = receiver_of(callee)[1]
         if name in ("Execute", "ExecuteTemplate") and callee.path.startswith("html/template"):
             visit.send_text(visit.status(), HTML)

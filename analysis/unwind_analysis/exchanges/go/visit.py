@@ -39,7 +39,7 @@ from unwind_analysis.shapes.contract import FORM, MULTIPART, TEXT, UNKNOWN_SCHEM
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import Claim
 from unwind_analysis.shapes.schemas import Schema
-from unwind_analysis.typings.go import errors, kinds
+from unwind_analysis.typings.go import errors, kinds, standard
 from unwind_analysis.typings.go.values import Withheld, instance
 
 Method = Callable[[Arguments], Value]
@@ -162,7 +162,8 @@ class Visit(Part):
         if contents:
             return self.send(status, choose(((), one) for one in contents))
         named = text_of(media_type or self.vm.read(self, MEDIA_TYPE)) or ""
-        return self.answer(Reply(status, media_type=named.partition(";")[0].strip() or None))
+        written_out = standard.from_json(text_of(data))
+        return self.answer(Reply(status, written_out, media_type=named.partition(";")[0].strip() or None))
 
     def finish(self) -> None:
         """A handler that writes nothing has answered 200."""

@@ -12,7 +12,7 @@ from unwind_analysis import ir
 from unwind_analysis.detail.exchange import Part
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Step
-from unwind_analysis.detail.symbols import Missing, Reply, Shaped, unknown
+from unwind_analysis.detail.symbols import Encoded, Missing, Reply, Shaped, unknown
 from unwind_analysis.evaluate.branches import choose, without_none
 from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.machine import Machine
@@ -211,6 +211,9 @@ class RequestSemantics(GoSemantics):
     def _built_in(self, result: Value, first: Value, name: str) -> Value:
         if name == "len":
             return values.instance(self._session, kinds.INT) if isinstance(result, Unknown) else result
+        if isinstance(first, Encoded):
+            # It is given a final newline.
+            return first
         if self._vm.exchange and (kind := values.type_of(self._session, first)):
             self._vm.annotated[result] = lambda: kind
         return result
@@ -235,10 +238,11 @@ class RequestSemantics(GoSemantics):
 
     def _lent(self, value: Value) -> Value:
         """Whoever is given the address of a variable may set it to anything of its type."""
+        is_empty_map = isinstance(value, Obj) and carrying.is_blank(value)
+        if (is_empty_map or isinstance(value, Nil | Seq)) and (kind := values.type_of(self._session, value)):
+            return values.instance(self._session, kind)
         if isinstance(value, Obj):
             value.is_open |= value.is_map
-        elif isinstance(value, Nil | Seq) and (kind := values.type_of(self._session, value)):
-            return values.instance(self._session, kind)
         elif isinstance(value, Seq):
             return Seq([*value.items, Many("it is read at run time")])
         elif is_none(value) and not isinstance(value, Missing):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from contextlib import suppress
 from functools import partial
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.symbols import Missing
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Arguments, Const, Handler, Library, Seq, Unknown, Value
+from unwind_analysis.evaluate.values import Arguments, Const, Handler, Library, Obj, Seq, Unknown, Value
 from unwind_analysis.languages.go.library import FUNCTIONS
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
@@ -124,6 +125,22 @@ def from_text(text: object, schema: Schema) -> object:
         with suppress(ValueError):
             return float(text) if "." in text else int(text)
     return text
+
+
+def from_json(text: str | None) -> Value | None:
+    """Read an object that the code has written out as JSON text."""
+
+    def as_value(data: object) -> Value:
+        if isinstance(data, dict):
+            return Obj(is_map=True, slots={key: as_value(one) for key, one in data.items()})
+        if isinstance(data, list):
+            return Seq(list(map(as_value, data)))
+        return Const(data if isinstance(data, str | int | float) else None)
+
+    try:
+        return as_value(json.loads(text)) if text and text.lstrip().startswith("{") else None
+    except (ValueError, RecursionError):
+        return None
 
 
 def _parse(session: Session, kind: Value, schema: Schema, vm: Machine, given: Arguments) -> Value:

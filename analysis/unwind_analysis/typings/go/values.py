@@ -75,7 +75,7 @@ class Instance(Typed):
         return Instance(self._session, lambda: parts[-1], self.name) if parts else None
 
     def item(self, vm: Machine, key: Value) -> Value | None:
-        return self.element(vm)
+        return vm.item(self.actual, key) if self.actual else self.element(vm)
 
     def call(self, vm: Machine, arguments: Arguments) -> Value:
         """A method of an interface, or a function that is not known, gives its declared results."""
