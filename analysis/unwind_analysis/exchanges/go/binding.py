@@ -127,6 +127,16 @@ class Binder:
                     properties[entry.name] = one._replace(schema=default | one.schema)
             schema = schemas.object_of(properties.values(), evidence)
         is_empty = not properties and kinds.is_struct(self._vm, binding.kind)
-        if properties or (claim.location == "body" and not is_empty):
+        if rival := self._rival(claim, schema):
+            rival.schema = schemas.union_of([rival.schema, schema])
+        elif properties or (claim.location == "body" and not is_empty):
             claim.schema, claim.evidence = schema, evidence
             exchange.notes.claims.append(claim)
+
+    def _rival(self, claim: Claim, schema: schemas.Schema) -> Claim | None:
+        """Code that decodes the body both as a list and as an object accepts either."""
+        for other in (one.claim for one in self.bindings if one.claim is not claim):
+            types = (schemas.types_of(other.schema), schemas.types_of(schema))
+            if other.location == claim.location == "body" and all(types) and types[0] != types[1]:
+                return other
+        return None

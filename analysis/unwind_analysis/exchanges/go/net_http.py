@@ -84,6 +84,7 @@ class NetHttp(Model):
         if self.chain and chain.exchange.is_probe:
             # A probe follows the usual request to the same route.
             chain.visit.refusals = self.chain.visit.refusals
+            chain.visit.identities = self.chain.visit.identities
         self.chain = chain
         chain.serve(self._replays)
 

@@ -51,6 +51,7 @@ STATUS, MEDIA_TYPE, PASSED, ABORTED = "<status>", "<media>", "<passed>", "<abort
 # In `PASSED`: the handler has returned to an adapter, which answers for it.
 RETURNED = Const("returned")
 
+_FOUND_BY_GUARD = "<found by a guard>"
 _IDENTITY = re.compile(r"user(?!.?agent)|claim|auth(?!or(?!i))|identity|principal|jwt|token|uid\b", re.I)
 
 
@@ -66,6 +67,8 @@ class Visit(Part):
         self.is_lent = False
         self._step_began = 0
         self.refusals = Refusals()
+        # The keys of the context under which a guard was seen to leave what it found.
+        self.identities: set[Hashable] = set()
         # For the replay of middleware: what it gets for the path, and whether it did what a replay cannot.
         self.withheld_path: Withheld | None = None
         self.is_particular = False
@@ -134,13 +137,13 @@ class Visit(Part):
         self.mark(WRITTEN)
         return NONE
 
-    def mark(self, slot: str) -> None:
-        """Set a flag, except for the requests that an early return has already taken elsewhere."""
+    def mark(self, slot: Hashable, value: Value = TRUE) -> None:
+        """Set a slot, except for the requests that an early return has already taken elsewhere."""
         vm = self.vm
         since = max(self._step_began, vm.journal.serial if vm.journal else 0)
         recent = tuple(one for one in vm.conditions if one.token > since)
         earlier = [((*recent[:n], one.opposite), self.slots.get(slot, FALSE)) for n, one in enumerate(recent)]
-        vm.write(self, slot, choose([(recent, TRUE), *earlier]) if recent else TRUE)
+        vm.write(self, slot, choose([(recent, value), *earlier]) if recent else value)
 
     def send(self, status: Value, body: Value, media_type: str | None = None) -> Value:
         """Answer with a value that is encoded. A pointer that is sent has been tested."""
@@ -250,7 +253,15 @@ class Context(Native):
         return Builtin(lambda _, given: self.get(given)) if name == "Value" else None
 
     def set(self, key: Value, value: Value) -> Value:
-        self._visit.vm.write(self._visit, _slot(key), value)
+        visit, slot = self._visit, _slot(key)
+        step = visit.exchange.current
+        if slot in visit.slots and step.has_passed and not step.is_handler:
+            # An earlier arm has set it and passed the request on, as with an error in the user's place.
+            visit.mark(slot, value)
+        else:
+            visit.vm.write(visit, slot, value)
+        if step.schemes and not step.is_handler:
+            visit.vm.write(visit, (_FOUND_BY_GUARD, slot), TRUE)
         return self
 
     def get(self, given: Arguments) -> Value:
@@ -259,7 +270,10 @@ class Context(Native):
         name = f"{text_of(key)} {ir.label(given.written[0]) if given.written else ''}"
         is_late = visit.vm.read(visit, PASSED) is TRUE and not exchange.is_in_handler
         is_asked = visit.is_guarded or (exchange.is_in_handler and found is None)
-        absent = exchange.identity() if _IDENTITY.search(name) and is_asked and not is_late else unknown()
+        if (_FOUND_BY_GUARD, _slot(key)) in visit.slots:
+            visit.identities.add(_slot(key))
+        is_identity = _IDENTITY.search(name) or _slot(key) in visit.identities
+        absent = exchange.identity() if is_identity and is_asked and not is_late else unknown()
         if isinstance(found, Maybe):
             return Choice((*found.options, ((), absent)))
         return found or absent
