@@ -127,7 +127,7 @@ class Binder:
                     properties[entry.name] = one._replace(schema=default | one.schema)
             schema = schemas.object_of(properties.values(), evidence)
         is_empty = not properties and kinds.is_struct(self._vm, binding.kind)
-        if rival := self._rival(claim, schema):
+        if not is_empty and (rival := self._rival(claim, schema)):
             rival.schema = schemas.union_of([rival.schema, schema])
         elif properties or (claim.location == "body" and not is_empty):
             claim.schema, claim.evidence = schema, evidence

@@ -107,6 +107,10 @@ class RequestSemantics(GoSemantics):
             case Closure() | Bound() if self._vm.exchange and (observer := _observer(callee, arguments)):
                 body = vm.sources.body(observer.node.at.path, observer.node.body) or ir.Body(())
                 return vm.declare(unknown(), None, body.full_type, observer.scope)
+            case Bound(function, Obj() as recorder) if function.node.name == "WriteHeader":
+                # A writer that wraps the request's may hold the status back, but sends it in the end.
+                if isinstance(writer := vm.read(recorder, "ResponseWriter"), values.Lent):
+                    vm.call_with(vm.member(writer, "WriteHeader"), arguments)
             case Closure() if arguments.types:
                 callee = _instantiated(vm, callee, vm.eval(arguments.types.node, arguments.types.scope))
         is_own = isinstance(callee, Closure | Bound)
