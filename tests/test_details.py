@@ -4,7 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from tests.spec_text import MARK, as_text, spell_spec
-from tests.support import load_cases, write_files
+from tests.support import express_app, load_cases, write_files
 from unwind_analysis.project import Project
 
 CASES = load_cases("details")
@@ -36,3 +36,17 @@ def test_scan_gives_exactly_the_expected_details(case, root):
     assert [
         f["name"] for one in data["entities"] for f in one["fields"] if "line" not in f["provenance"][0]
     ] == []
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("prisma/schema.prisma", "// Lamps\nmodel lamps {\n  id Int @id\n  watts Int\n}\n"),
+        ("schema.sql", "-- Lamps\nCREATE TABLE lamps (\n  id int,\n  watts int\n);\n"),
+    ],
+)
+def test_a_schema_file_may_have_any_line_end(root, name, content, line_end):
+    files = {name: content.replace("\n", line_end).encode(), "app.js": express_app("app.get('/', f);")}
+    (entity,) = Project(write_files(root, files)).spec().entities
+    assert [(one.name, one.provenance[0].line) for one in entity.fields] == [("id", 3), ("watts", 4)]

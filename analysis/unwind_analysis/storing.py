@@ -201,9 +201,9 @@ def spelled_type(column: Column) -> str:
 
 
 def _name_definitions(definitions: list[Definition]) -> dict[Definition, str]:
-    """Those of one name share it if they are alike. Others add their file's name, and then a number."""
+    """Those of one name share it if they are alike. Others add their file's name or `Input`."""
     by_name: defaultdict[str, list[Definition]] = defaultdict(list)
-    for definition in sorted(dict.fromkeys(definitions), key=lambda one: one.at):
+    for definition in sorted(dict.fromkeys(definitions), key=lambda one: (one.at, one.is_input)):
         by_name[definition.name].append(definition)
     names: dict[Definition, str] = {}
     taken = set(by_name)
@@ -219,6 +219,8 @@ def _name_definitions(definitions: list[Definition]) -> dict[Definition, str]:
                 if definition.at.path != namesakes[0].at.path and stem.isascii() and stem.isidentifier()
                 else name
             )
+            is_other_side = any(one.at == definition.at and not one.is_input for one in namesakes)
+            start += "Input" * (definition.is_input and is_other_side)
             choices = (start, *(f"{start}{n}" for n in range(2, len(namesakes) + len(taken) + 2)))
             names[definition] = next(choice for choice in choices if choice not in taken)
             taken.add(names[definition])

@@ -26,6 +26,11 @@ class Edit(NamedTuple):
     text: str
 
 
+def with_line_feeds(data: bytes) -> bytes:
+    """End every line with a line feed, keeping each offset, for parsers that know no other line end."""
+    return re.sub(rb"\r(?!\n)", b"\n", data)
+
+
 class Text:
     """Immutable text with its line index. Lines count from 0."""
 

@@ -129,7 +129,8 @@ class Session:
         """
         if self._defining >= MAX_DEFINITION_DEPTH:
             return {}
-        definition = Definition(re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII).strip("_") or "Schema", at)
+        plain_name = re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII).strip("_") or "Schema"
+        definition = Definition(plain_name, at, is_input=_names_input(variant))
 
         def fill() -> Definition:
             # Counting from here keeps the result the same whichever endpoint asks first.
@@ -193,3 +194,7 @@ class Session:
         is_vague = (schemas.types_of(schema) or {"object"}) & {"object", "array"}
         has_fields = schemas.properties_of(schema if inner is None else inner)
         return bool(has_fields) or (schemas.is_unknown(other) and (not is_vague or bool(inner)))
+
+
+def _names_input(variant: Hashable) -> bool:
+    return any(map(_names_input, variant)) if isinstance(variant, tuple) else variant == "input"

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from unwind_analysis.text import with_line_feeds
+
 _KINDS = (
     rb"(?:CREATE(?:\s+UNLOGGED)?|ALTER|DROP|RENAME)\s+TABLE|(?:CREATE|ALTER)\s+TYPE|CREATE\s+UNIQUE\s+INDEX"
 )
@@ -61,6 +63,7 @@ def is_teardown(path: str, statements: Sequence[Statement]) -> bool:
 
 
 def statements_in_script(data: bytes) -> Iterator[Statement]:
+    data = with_line_feeds(data)
     down = _DOWN_SECTION.search(data)
     data = _cleaned(data[: down.start()] if down else data)
     end = 0

@@ -37,6 +37,7 @@ class Definition:
     name: str
     at: ir.Site
     schema: Schema = field(default_factory=dict, repr=False)
+    is_input: bool = False
 
 
 class Property(NamedTuple):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from unwind_analysis import ir
+from unwind_analysis.text import with_line_feeds
 
 _STRING = rb'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = re.compile(rb"%b|(//[^\n]*|/\*[\s\S]*?\*/)" % _STRING)
@@ -69,6 +70,7 @@ class Block(NamedTuple):
 
 
 def parse(path: str, text: bytes) -> list[Block]:
+    text = with_line_feeds(text)
     text = _COMMENT.sub(lambda found: re.sub(rb"[^\n]", b" ", found[1]) if found[1] else found[0], text)
     starts, blocks = list(_BLOCK.finditer(text)), []
     for start, end in zip(starts, [*(one.start() for one in starts[1:]), len(text)], strict=False):
