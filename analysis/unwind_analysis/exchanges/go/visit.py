@@ -274,7 +274,9 @@ class Context(Native):
             visit.identities.add(_slot(key))
         is_identity = _IDENTITY.search(name) or _slot(key) in visit.identities
         absent = exchange.identity() if is_identity and is_asked and not is_late else unknown()
-        if isinstance(found, Maybe):
+        # A flag that several branches raise is no surer for that.
+        is_flag = all(isinstance(one, Const) and one.value is True for _, one in alternatives(found or NONE))
+        if isinstance(found, Maybe) or (isinstance(found, Choice) and is_flag):
             return Choice((*found.options, ((), absent)))
         return found or absent
 
