@@ -15,7 +15,7 @@ from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Schema
 from unwind_analysis.typings.java import generics
 from unwind_analysis.typings.java.classes import MAPS, SCALARS, JavaTypes
-from unwind_analysis.typings.java.marks import Mark, Marks, type_name
+from unwind_analysis.typings.java.marks import Mark, Marks, lineage, type_name
 from unwind_analysis.validators.java import constraints
 
 NAME = "spring"
@@ -35,6 +35,7 @@ _NEUTRAL = re.compile(
 )
 _PRINCIPAL = re.compile(r"Principal|Authentication|\w*AuthenticationToken")
 _NAMES_A_USER = re.compile(r"(?i)token|login|auth|session|principal|user|member|account")
+_WITHOUT_BODY = ("GET", "HEAD", "DELETE", "ANY")
 _PAGING = {"page": schemas.INTEGER, "size": schemas.INTEGER, "sort": schemas.array_of(schemas.STRING)}
 
 
@@ -42,10 +43,12 @@ def bind_all(exchange: Exchange, cls: Class, declarations: list[Member]) -> list
     """A parameter also has the annotations that it has in the methods which the handler overrides."""
     vm, scopes = exchange.vm, generics.scopes_of(exchange.vm, cls)
     lists = [generics.parameters_of(vm, one) for one in declarations]
+    takes_form = _takes_form(exchange, Marks(vm, *declarations, *lineage(vm, cls)))
     given = []
     for position, parameter in enumerate(lists[0]):
         marks = Marks(vm, *(own[position] for own in lists if position < len(own)))
-        given.append(_bind(exchange, parameter, marks, generics.type_of(vm, parameter, scopes)))
+        declared = generics.type_of(vm, parameter, scopes)
+        given.append(_bind(exchange, parameter, marks, declared, takes_form=takes_form))
         following = lists[0][position + 1 : position + 2]
         is_caught = any(one.type_name in ("BindingResult", "Errors") for one in following)
         if marks.has("Valid", "Validated") and not is_caught:
@@ -53,7 +56,15 @@ def bind_all(exchange: Exchange, cls: Class, declarations: list[Member]) -> list
     return given
 
 
-def _bind(exchange: Exchange, parameter: Member, marks: Marks, declared: Value) -> Value:
+def _takes_form(exchange: Exchange, marks: Marks) -> bool:
+    """Spring fills an object from the query and from a form alike. Its OpenAPI generators name the query."""
+    if exchange.linked.method in _WITHOUT_BODY:
+        return False
+    mappings = marks.every(*(name for name in marks.names if name.endswith("Mapping")))
+    return not marks.has("RestController", "ResponseBody") or any(one.items("consumes") for one in mappings)
+
+
+def _bind(exchange: Exchange, parameter: Member, marks: Marks, declared: Value, *, takes_form: bool) -> Value:
     session, name = exchange.session, type_name(declared)
     if part := servlet_value(exchange, name):
         return part
@@ -91,9 +102,8 @@ def _bind(exchange: Exchange, parameter: Member, marks: Marks, declared: Value) 
     elif is_neutral and _is_simple(declared) and not marks.has("ModelAttribute"):
         return _named(exchange, "query", parameter, marks, Mark({}), declared, is_required=False)
     elif is_neutral and isinstance(cls := base_of(declared), Class):
-        _command(
-            exchange, session.model(JavaTypes).bean(declared, cls, "input", is_json=False), marks, evidence
-        )
+        schema = session.model(JavaTypes).bean(declared, cls, "input", is_json=False)
+        _command(exchange, schema, evidence, takes_form=takes_form and not marks.has("ParameterObject"))
     return session.typed(declared)
 
 
@@ -131,33 +141,35 @@ def _named(
         **constraints.keywords_of(marks, schema),
         **_default(mark.text("defaultValue"), schema),
     }
-    is_file = any(one.get("format") == "binary" for one in (schema, schema.get("items", {})))
     evidence = Evidence("framework", NAME, parameter.node.at)
     if location == "header" and name.lower() == "authorization":
         if is_required:
             exchange.demand(NAME, "required", [BEARER], refusal=None)
         return exchange.credential(BEARER)
-    if is_file or location == "body":
+    if _is_file(schema) or location == "body":
         exchange.declare("body", (name,), schema, evidence, is_required=is_required, media_type=MULTIPART)
     else:
         exchange.declare(location, (name,), schema, evidence, is_required=is_required)
     return exchange.session.typed(declared)
 
 
-def _command(exchange: Exchange, schema: Schema, marks: Marks, evidence: Evidence) -> None:
-    """An object is filled from the query or from a form. Nested objects are left out of a query."""
-    is_query = exchange.linked.method in ("GET", "HEAD", "DELETE", "ANY") or marks.has("ParameterObject")
+def _command(exchange: Exchange, schema: Schema, evidence: Evidence, *, takes_form: bool) -> None:
+    """Nested objects are left out of a query."""
     fields = list(schemas.properties_of(schema).values())
-    if is_query:
-        fields = [
-            one
-            for one in fields
-            if "object" not in (schemas.types_of(schemas.items_of(one.schema) or one.schema) or ())
-        ]
-    has_file = any(one.schema.get("format") == "binary" for one in fields)
+    has_file = any(_is_file(one.schema) for one in fields) and exchange.linked.method not in _WITHOUT_BODY
+    is_query = not (takes_form or has_file)
+    fields = [one for one in fields if not (is_query and _is_nested(one.schema))]
     if fields:
         flat, media_type = schemas.object_of(fields, evidence), MULTIPART if has_file else FORM
         exchange.declare("query" if is_query else "body", (), flat, evidence, media_type=media_type)
+
+
+def _is_file(schema: Schema) -> bool:
+    return any(one.get("format") == "binary" for one in (schema, schema.get("items", {})))
+
+
+def _is_nested(schema: Schema) -> bool:
+    return "object" in (schemas.types_of(schemas.items_of(schema) or schema) or ())
 
 
 def _is_simple(declared: Value) -> bool:
