@@ -80,7 +80,8 @@ def truth(vm: Machine, value: Value) -> Truth:
         case Const(scalar, _, setting):
             return Truth(vm.language.is_true(scalar), setting=setting)
         case Unknown(_, text):
-            return _SURE[True] if text and text.strip(GAP) else _UNSURE
+            is_filled = text.strip(GAP) if text else isinstance(value, Symbol) and value.is_filled
+            return _SURE[True] if is_filled else _UNSURE
         case Library(path):
             return _SURE[True] if path == DEFERRED else _UNSURE
         case Maybe():

@@ -109,6 +109,9 @@ class Unknown(Value):
 class Symbol(Unknown):
     """A value that is not known, but of which something is: its type, or its place in a request."""
 
+    # Whether it is known to be neither missing nor empty.
+    is_filled = False
+
     def member(self, vm: Machine, name: str) -> Value | None:
         return None
 

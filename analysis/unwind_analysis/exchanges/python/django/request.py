@@ -70,7 +70,7 @@ class Request(Part):
 
 def user_of(exchange: Exchange) -> Value:
     if isinstance(exchange.identity(), Missing):
-        return _Anonymous(exchange)
+        return Anonymous(exchange)
     return _User(exchange)
 
 
@@ -99,7 +99,7 @@ class _User(Shaped):
         return Shaped(schemas.BOOLEAN)
 
 
-class _Anonymous(Part):
+class Anonymous(Part):
     has_inputs = False
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:

@@ -1,5 +1,6 @@
 """Take a request from the middleware through the URLconf's decorators to a function or a class."""
 
+import re
 from functools import partial
 
 from unwind_analysis.detail.chains import arguments_of, entries_of
@@ -56,6 +57,8 @@ _FOR_ANYONE = (
     "PasswordResetConfirmView",
     "PasswordResetCompleteView",
 )
+_OPEN_VIEWS = ("django.views.i18n.", "django.views.defaults.", "django.contrib.sitemaps.views.")
+_MAY_BE_EMPTY = re.compile(r"[*?|]|\{0?,|^$")
 _SERVE_FILES = ("django.views.static.serve", "django.contrib.staticfiles.views.serve")
 
 
@@ -107,6 +110,8 @@ class Serving:
             value = path.read(name)
             if isinstance(value, Input) and (schema := _TYPES.get(patterns.get(name, ""))):
                 value.must_be(schema, Evidence("framework", "django", self._chain.site))
+            if isinstance(value, Input):
+                value.is_filled = not _MAY_BE_EMPTY.search(patterns.get(name, CONVERTERS["str"]))
             if name.startswith("arg") and name[3:].isdecimal():
                 given.positional.append(value)
             else:
@@ -121,7 +126,8 @@ class Serving:
                 self._vm.note_thrown(NOT_FOUND)
                 return answer(self._vm, 200)
             result = self._chain.enter(function, given)
-            self._exchange.current.is_opaque |= not isinstance(function, Closure | Obj)
+            is_open = isinstance(function, Library) and function.path.startswith(_OPEN_VIEWS)
+            self._exchange.current.is_opaque |= not is_open and not isinstance(function, Closure | Obj)
             return result
 
         return self._chain.handle(run)

@@ -6,13 +6,14 @@ from unwind_analysis.detail.chains import arguments_of, flag_of, texts_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Reply
-from unwind_analysis.evaluate.values import Arguments, Library, Value, text_of
-from unwind_analysis.exchanges.python.django.request import session_scheme, user_of
+from unwind_analysis.evaluate.values import Arguments, Library, Unknown, Value, text_of
+from unwind_analysis.exchanges.python.django.request import Anonymous, session_scheme, user_of
 from unwind_analysis.guards.python.django.verdicts import EXTRACTOR, enforce, verdict_of
 from unwind_analysis.orms.python.django.declarations import last_name
 from unwind_analysis.shapes.contract import UNKNOWN_SCHEME, Scheme
 
 TO_LOGIN = 302
+_ANONYMOUS = "django.contrib.auth.models.AnonymousUser"
 _RATE = re.compile(r"(\d+)/(\d*)([smhd]?)")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _NEED_LOGIN = {
@@ -79,6 +80,11 @@ class Decorators(Model):
     )
     omits = "`process_exception`, and the decorators of a view that another view calls"
     packages = (*_GUARDING, *_HARMLESS)
+
+    def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
+        exchange = self.vm.exchange
+        is_anonymous = isinstance(callee, Library) and callee.path == _ANONYMOUS
+        return Anonymous(exchange) if exchange and is_anonymous else None
 
     def middleware(self, exchange: Exchange, value: Library) -> bool:
         if exchange.framework not in ("django", "drf"):

@@ -95,9 +95,10 @@ class Permissions(Model):
     def _combine(
         self, operator: str, otherwise: Callable[[list[Value]], Value | None] | None, operands: list[Value]
     ) -> Value | None:
-        last = operands[-1]
-        if isinstance(last, Combination) or any(map(_is_permission, library_paths(self.vm, last))):
-            return Combination(operator, [last] if operator == "~" else operands)
+        parts = operands[-1:] if operator == "~" else operands
+        for one in parts:
+            if isinstance(one, Combination) or any(map(_is_permission, library_paths(self.vm, one))):
+                return Combination(operator, parts)
         return otherwise(operands) if otherwise else None
 
 
@@ -106,6 +107,15 @@ def is_demanding(kind: str, method: str) -> bool | None:
     if kind in _OPEN or (kind in _OPEN_FOR_READING and method in _SAFE_METHODS):
         return False
     return True if kind in (*_CLOSED, *_OPEN_FOR_READING) else None
+
+
+def needs_user(permission: Value, method: str) -> bool:
+    """Say whether the library's own classes in a permission refuse a request without a user."""
+    if isinstance(permission, Combination):
+        parts = (needs_user(one, method) for one in permission.operands)
+        return any(parts) if permission.operator == "&" else permission.operator == "|" and all(parts)
+    kind = last_name(permission.path) if isinstance(permission, Library) else ""
+    return "APIKey" not in kind and bool(is_demanding(kind, method))
 
 
 def name_of(permission: Value) -> str:

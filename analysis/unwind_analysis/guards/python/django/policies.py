@@ -32,7 +32,7 @@ from unwind_analysis.guards.python.django.decorators import rate_of
 from unwind_analysis.guards.python.django.verdicts import enforce
 from unwind_analysis.orms.python.django import DjangoModels
 from unwind_analysis.orms.python.django.declarations import attribute, last_name, library_paths, setting_of
-from unwind_analysis.routing.recorder import flattened
+from unwind_analysis.routing.recorder import alternatives, flattened
 from unwind_analysis.routing.records import Callee
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import BASIC, BEARER, UNKNOWN_SCHEME, Scheme
@@ -126,6 +126,9 @@ class Policies:
         return True
 
     def permit(self) -> bool:
+        callee = Callee("get_permissions", definition=self._at)
+        if self._every_choice_needs_user() and not self._chain.gate(callee, self._demand):
+            return False
         for conditions, permission in self._permissions:
             callee = self._callee(permission)._replace(conditions=conditions)
             if not self._chain.gate(callee, partial(self._check, permission)):
@@ -167,13 +170,29 @@ class Policies:
                     self._exchange.limit(_NAME, *rate_of(text_of(rate)))
 
     @cached_property
+    def _chosen(self) -> Value:
+        return self._ask("get_permissions")
+
+    @cached_property
     def _permissions(self) -> list[tuple[Conditions, Value]]:
-        return list(flattened(self._ask("get_permissions")))
+        return list(flattened(self._chosen))
+
+    def _every_choice_needs_user(self) -> bool:
+        """A view may choose among lists of permissions by what is known only at run time."""
+        method = self._exchange.linked.method
+        verdicts = [
+            any(permissions.needs_user(one, method) for when, one in flattened(listed) if not when)
+            for conditions, listed in alternatives(self._chosen)
+            if not all(one.is_default for one in conditions)
+        ]
+        return len(verdicts) == len(list(alternatives(self._chosen))) > 1 and all(verdicts)
 
     def _ask(self, name: str) -> Value:
         return self._vm.call(self._vm.member(self._view, name))
 
-    def _mapped(self, listed: Value, convert: Callable[[Value], Value]) -> Seq:
+    def _mapped(self, listed: Value, convert: Callable[[Value], Value]) -> Value:
+        if isinstance(listed, Choice) and all(isinstance(one, Seq) for _, one in listed.options):
+            return self._vm.each(listed, lambda one: self._mapped(one, convert))
         items = self._vm.items(listed)
         return self._vm.new_list(
             [one if isinstance(one, Many) else self._vm.each(one, convert) for one in items]

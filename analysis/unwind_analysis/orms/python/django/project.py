@@ -10,6 +10,7 @@ from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.values import NONE, Absent, Class, Const, Module, Obj, Value, is_none, text_of
 from unwind_analysis.frameworks.django.settings import SOURCE, Settings
 from unwind_analysis.orms.python.django.declarations import attribute, last_name, library_paths
+from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.routing.records import Router
 
 _MODELS_PART = re.compile(r"(^|/)models(/|\.py$)")
@@ -43,6 +44,11 @@ class Project(Settings):
         """Settings name classes and functions by their dotted paths."""
         module, _, name = (text_of(named) or "").rpartition(".")
         return self._vm.member(self._module(module), name) if module else named
+
+    def lacks(self, app: str) -> bool:
+        """Say whether an app is surely not installed."""
+        listed = [text_of(one) for _, one in flattened(self.get("INSTALLED_APPS"))]
+        return bool(listed) and all(one and not one.startswith(app) for one in listed)
 
     def app_of(self, path: str) -> App:
         """Return the app that a file belongs to. One that is not installed is found by its `models`."""

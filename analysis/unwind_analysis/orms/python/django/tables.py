@@ -39,6 +39,8 @@ _HAS_CLASS = re.compile(rb"class \w+\(")
 _MODELS_FILE = re.compile(r"(^|[/_])models(/|\.py$|_\w+\.py$)")
 _MIGRATION = re.compile(r"(^|/)\w*migrations/")
 _OTHER_MODEL = re.compile(r"\.models\.(?!\w*(Manager|QuerySet|Field|Choices|Form)$)|Model$")
+_NOT_MODELS = ("pydantic", "sql", "django.db.", "django.forms.")
+_TOKENS = "rest_framework.authtoken"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,9 @@ class Tables:
 
     def of(self, model: Value | None) -> Table | None:
         if isinstance(model, Library) and (label := libraries.concrete_label(model.path)):
-            return _library_table(label)
+            # REST framework's `Token` makes itself abstract where its app is not installed.
+            is_abstract = model.path.startswith(_TOKENS) and self._project.lacks(_TOKENS)
+            return replace(_library_table(label), is_abstract=is_abstract)
         if not isinstance(model, Class):
             return None
         return self._session.memo(("django model", model.node.at), partial(self._read, model), None)
@@ -149,7 +153,7 @@ class Tables:
 
     def _may_be_model(self, cls: Class) -> bool:
         return any(
-            _is_known_base(path) or (_OTHER_MODEL.search(path) and not path.startswith(("pydantic", "sql")))
+            _is_known_base(path) or (_OTHER_MODEL.search(path) and not path.startswith(_NOT_MODELS))
             for path in library_paths(self._vm, cls)
         )
 
@@ -200,7 +204,8 @@ class Tables:
             inherited: list[Field] = []
             if base in covered:
                 continue
-            if base is not cls and (table := self.of(base)) and not table.is_abstract:
+            table = None if base is cls else self.of(base)
+            if table and not table.is_abstract:
                 parents += (
                     [table.proxy_of or table] if all(one.table != table.table for one in parents) else []
                 )
@@ -211,9 +216,8 @@ class Tables:
                     inherited += read_fields(vm, name, value, at) if name not in taken else []
                 taken.update(declared)
             elif isinstance(base, Library):
-                inherited = [
-                    one for one in libraries.abstract_fields(base.path) or () if one.name not in taken
-                ]
+                supplied = table.own if table else libraries.abstract_fields(base.path) or ()
+                inherited = [one for one in supplied if one.name not in taken]
                 taken.update(one.name for one in inherited)
             own = inherited + own
         return own, parents
