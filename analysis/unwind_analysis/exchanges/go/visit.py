@@ -22,7 +22,6 @@ from unwind_analysis.evaluate.values import (
     Choice,
     Const,
     Library,
-    Maybe,
     Native,
     Obj,
     Seq,
@@ -51,6 +50,7 @@ STATUS, MEDIA_TYPE, PASSED, ABORTED = "<status>", "<media>", "<passed>", "<abort
 # In `PASSED`: the handler has returned to an adapter, which answers for it.
 RETURNED = Const("returned")
 
+_UNSET = Native()
 _FOUND_BY_GUARD = "<found by a guard>"
 _IDENTITY = re.compile(r"user(?!.?agent)|claim|auth(?!or(?!i))|identity|principal|jwt|token|uid\b", re.I)
 
@@ -259,6 +259,8 @@ class Context(Native):
             # An earlier arm has set it and passed the request on, as with an error in the user's place.
             visit.mark(slot, value)
         else:
+            # It is what the arms that do not set the key are left with.
+            visit.slots.setdefault(slot, _UNSET)
             visit.vm.write(visit, slot, value)
         if step.schemes and not step.is_handler:
             visit.vm.write(visit, (_FOUND_BY_GUARD, slot), TRUE)
@@ -267,6 +269,7 @@ class Context(Native):
     def get(self, given: Arguments) -> Value:
         visit, key = self._visit, given.at(0)
         exchange, found = visit.exchange, visit.vm.read(visit, _slot(key))
+        found = None if found is _UNSET else found
         name = f"{text_of(key)} {ir.label(given.written[0]) if given.written else ''}"
         is_late = visit.vm.read(visit, PASSED) is TRUE and not exchange.is_in_handler
         is_asked = visit.is_guarded or (exchange.is_in_handler and found is None)
@@ -274,10 +277,8 @@ class Context(Native):
             visit.identities.add(_slot(key))
         is_identity = _IDENTITY.search(name) or _slot(key) in visit.identities
         absent = exchange.identity() if is_identity and is_asked and not is_late else unknown()
-        # A flag that several branches raise is no surer for that.
-        is_flag = all(isinstance(one, Const) and one.value is True for _, one in alternatives(found or NONE))
-        if isinstance(found, Maybe) or (isinstance(found, Choice) and is_flag):
-            return Choice((*found.options, ((), absent)))
+        if isinstance(found, Choice):
+            return Choice(tuple((when, absent if one is _UNSET else one) for when, one in found.options))
         return found or absent
 
 
