@@ -20,6 +20,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.exchanges.python.django.chain import Chain, decorated_by_library
 from unwind_analysis.exchanges.python.django.listing import PAGINATORS, Paginator
+from unwind_analysis.exchanges.python.django.middleware import is_route_view, login_check
 from unwind_analysis.exchanges.python.django.responses import (
     NOT_FOUND,
     JsonRenderer,
@@ -38,6 +39,7 @@ from unwind_analysis.shapes.contract import BEARER
 from unwind_analysis.validators.python.django.fieldsets import reconcile
 
 _API_SETTINGS = "rest_framework.settings.api_settings."
+_LOGIN_REQUIRED = "django.contrib.auth.decorators.login_required"
 # These are given the request, and neither read its inputs nor refuse it.
 _WITHOUT_RESULT = ("django.contrib.messages.", "django.middleware.csrf.")
 _SESSION_CHANGES = ("login", "logout", "alogin", "alogout", "update_session_auth_hash")
@@ -82,6 +84,10 @@ class Django(Model):
             return Chain(vm.exchange).call_wrapper(callee, arguments) if is_view and vm.exchange else None
         if made := self._make(path, arguments):
             return Obj(native=made) if isinstance(made, Paginator) else made
+        if path == _LOGIN_REQUIRED and vm.exchange and is_route_view(vm.exchange, arguments.at(0)):
+            return login_check(vm.exchange)
+        if name == "get_script_prefix":
+            return Const("/")
         view = native_of(arguments.at(0))
         if isinstance(view, View) and (method := view.member(vm, name, view.this)):
             # A base's method is called by the name of its class, as in `ListView.get(self, request)`.

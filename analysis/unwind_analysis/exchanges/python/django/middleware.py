@@ -7,10 +7,13 @@ from typing import NamedTuple
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Notes
+from unwind_analysis.detail.symbols import Missing, Reply
+from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
     Bound,
+    Builtin,
     Class,
     Closure,
     Const,
@@ -23,6 +26,8 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.exchanges.python.django.chain import Chain, Next, Rest, Sent, admits
 from unwind_analysis.exchanges.python.django.request import Request, session_scheme
+from unwind_analysis.frameworks.django.views import VIEW
+from unwind_analysis.guards.python.django.decorators import TO_LOGIN
 from unwind_analysis.orms.python.django.declarations import attribute, last_name, library_paths
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.routing.records import Callee
@@ -58,6 +63,21 @@ def through_middleware(chain: Chain, viewed: Viewed, rest: Rest, given: Argument
         if nature.matters:
             rest = partial(_run, chain, callee, viewed, rest)
     return rest(given)
+
+
+def is_route_view(exchange: Exchange, value: Value) -> bool:
+    """Say whether a value is the view that `process_view` is given."""
+    return value is exchange.option(VIEW) or (isinstance(value, Obj) and "view_class" in value.slots)
+
+
+def login_check(exchange: Exchange) -> Value:
+    """Stand for `login_required(view)` in a middleware. The view itself runs at the end of the chain."""
+
+    def check(vm: Machine, given: Arguments) -> Value:
+        exchange.respond(Reply(TO_LOGIN))
+        return Sent() if isinstance(exchange.identity(), Missing) else NONE
+
+    return Builtin(check)
 
 
 def try_out(

@@ -53,6 +53,7 @@ _HARMLESS = (
     *("django_otp.middleware.", "django_user_agents.", "django_guid.", "log_request_id.", "request_id."),
     *("sentry_sdk.", "raven.", "rollbar.", "bugsnag.", "elasticapm.", "opencensus.", "ddtrace.", "newrelic."),
     *("compression_middleware.", "htmlmin.", "pipeline.", "django_permissions_policy.", "django_scopes."),
+    "verbose_csrf_middleware.",
     *(
         "djangorestframework_camel_case.",
         "strawberry_django.middlewares.",
