@@ -187,11 +187,17 @@ class Routing:
     opaque: tuple[Opaque, ...] = ()
 
 
+class Related(NamedTuple):
+    span: Span
+    message: str
+
+
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
     """A comment silences it on or above the line of `span` or of any offset in `anchors`.
 
-    `subject` names what it is about, for a list that has no room for the message.
+    `subject` names what it is about, for a list that has no room for the message. Of drift, `related` is the
+    other side, and `breaks` says whether it fails a client that relies on the document.
     """
 
     code: str
@@ -200,3 +206,5 @@ class Diagnostic:
     span: Span
     anchors: tuple[int, ...] = ()
     subject: str = ""
+    related: tuple[Related, ...] = ()
+    breaks: bool | None = None
