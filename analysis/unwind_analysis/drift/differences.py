@@ -2,13 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from unwind_analysis.facts import Diagnostic, Route
 from unwind_model.findings import Severity
-
-if TYPE_CHECKING:
-    from unwind_analysis.drift.drafts import Drafts
 
 # From these confidences up, a difference is a warning, and a note.
 SURE = 0.8
@@ -19,7 +16,7 @@ class Fix(NamedTuple):
     """`apply` changes the drafts of the documents. Any number of fixes may be applied to one `Drafts`."""
 
     title: str
-    apply: Callable[["Drafts"], None]
+    apply: Callable[[Any], None]
 
 
 @dataclass(frozen=True, eq=False)
