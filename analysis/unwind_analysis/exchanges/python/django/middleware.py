@@ -74,8 +74,10 @@ def login_check(exchange: Exchange) -> Value:
     """Stand for `login_required(view)` in a middleware. The view itself runs at the end of the chain."""
 
     def check(vm: Machine, given: Arguments) -> Value:
+        if not isinstance(exchange.identity(), Missing):
+            return NONE
         exchange.respond(Reply(TO_LOGIN))
-        return Sent() if isinstance(exchange.identity(), Missing) else NONE
+        return Sent()
 
     return Builtin(check)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from unwind_analysis.orms.python.django.declarations import last_name
-from unwind_analysis.orms.python.django.fields import FOREIGN_KEY, MANY_TO_MANY, Field, Reference
+from unwind_analysis.orms.python.django.fields import FOREIGN_KEY, MANY_TO_MANY, ONE_TO_ONE, Field, Reference
 from unwind_analysis.shapes.entities import Default
 
 
@@ -125,7 +125,11 @@ CONCRETE: dict[str, tuple[Field, ...]] = {
     "contenttypes.ContentType": (_ID, _text("app_label", 100), _text("model", 100)),
     "sites.Site": (_ID, _text("domain", 100, is_unique=True), _text("name", 50)),
     "sessions.Session": _SESSION,
-    "authtoken.Token": (replace(_text("key", 40), is_primary=True), _key("user", "auth.User"), _CREATED),
+    "authtoken.Token": (
+        replace(_text("key", 40), is_primary=True),
+        replace(_key("user", "auth.User"), kind=ONE_TO_ONE, is_unique=True),
+        _CREATED,
+    ),
     "taggit.Tag": (_ID, *_TAG),
     "wagtailcore.Page": (_ID, _text("title", 255)),
 }
