@@ -11,6 +11,7 @@ from unwind_analysis.detail.model import models_of
 from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.languages import LANGUAGES
 from unwind_analysis.opaque.signs import SIGNS
+from unwind_model.codes import codes
 from unwind_server.lsp.settings import Settings
 
 ROLES = {
@@ -47,7 +48,22 @@ def framework_tables():
     return f"{table('Framework', rows)}{listed}\n\n"
 
 
-PAGES = {ROOT / "docs/frameworks.md": framework_tables, ROOT / "docs/libraries.md": library_tables}
+def code_table():
+    rows = [
+        f"| [`{code.name}`](../model/unwind_model/codes/{code.page.name}) | {code.traits['Level']} "
+        f"| {code.traits['Where']} | {code.summary.removesuffix('.')} | {code.traits['Quick fix']} |"
+        for code in codes().values()
+    ]
+    return "\n".join(
+        ["", "| Code | Level | Where | Meaning | Quick fix |", "|---|---|---|---|---|", *rows, "", ""]
+    )
+
+
+PAGES = {
+    ROOT / "docs/frameworks.md": framework_tables,
+    ROOT / "docs/libraries.md": library_tables,
+    ROOT / "docs/diagnostics.md": code_table,
+}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,1 +1,1 @@
-"""The formats that Unwind's parts and its users share: ids, the Spec and findings. No I/O happens here."""
+"""The formats that Unwind's parts and its users share: ids, the Spec and findings. It reads no project."""

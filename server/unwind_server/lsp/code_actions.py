@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from lsprotocol import types
 
 from unwind_analysis.checks.drift import missing_endpoint, undocumented_endpoint
-from unwind_analysis.checks.silence import silencing_edit
 from unwind_analysis.drift.patch import add_operation
 from unwind_analysis.facts import Diagnostic
-from unwind_analysis.languages import language_of
 from unwind_analysis.text import Edit, Span
 from unwind_play.holes import wrap_in_hole
 from unwind_play.insert_handler import insert_handler
 from unwind_server.lsp.diagnostics import to_lsp
 from unwind_server.lsp.fill import FILL_HOLE
+from unwind_server.lsp.ignore import ignore_actions
 from unwind_server.lsp.provenance import SHOW_LOCATION, step_title, steps_of
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.supply import supply_command
@@ -44,7 +43,7 @@ def register(server: UnwindServer) -> None:
             *_drift_fixes(view, shown[:_MOST_FIXES], can_create=can_create),
             *_supply_actions(view, shown[:_MOST_FIXES]),
             *_hole_actions(view, selection, shown),
-            *_silencers(view, shown[:_MOST_FIXES]),
+            *ignore_actions(view, shown[:_MOST_FIXES]),
         ]
         if only := params.context.only:
             return [action for action in actions if any(_is_of_kind(action, kind) for kind in only)]
@@ -110,14 +109,6 @@ def _hole_actions(view: View, selection: Span, shown: list[Diagnostic]) -> Itera
             )
     if selection.end > selection.start and (edits := wrap_in_hole(selection, view.text)):
         yield types.CodeAction(title="Wrap in a hole", kind=_REWRITE, edit=view.workspace_edit(edits))
-
-
-def _silencers(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
-    language = language_of(view.path)
-    comment = language.grammar.line_comment if language else "#"
-    distinct = {one.code: one for one in reversed(shown) if not one.code.startswith("invalid-")}
-    for code, diagnostic in () if view.path.endswith(".json") else distinct.items():
-        yield _fix(view, f"Silence {code} here", [silencing_edit(diagnostic, view.text, comment)], diagnostic)
 
 
 def _provenance_actions(view: View, selection: Span, lines: Span) -> Iterator[types.Command]:
