@@ -8,7 +8,7 @@ from unwind_model.codes import codes
 
 # Codes are passed around before they reach a `Diagnostic`, so their families are recognised anywhere.
 FAMILIES = re.compile(r"(undocumented|missing|invalid|unfollowed)-[a-z]+|[a-z]+-(mismatch|route|hole)")
-HOLE_SENTINEL = "unwind-hole"
+NOT_CODES = ("unwind-hole", "filled-hole")
 
 
 def codes_in_the_source():
@@ -24,7 +24,7 @@ def codes_in_the_source():
             match node:
                 case ast.Call(func=ast.Name("Diagnostic"), args=[ast.Constant(code), *_]):
                     yield code
-                case ast.Constant(str(code)) if FAMILIES.fullmatch(code) and code != HOLE_SENTINEL:
+                case ast.Constant(str(code)) if FAMILIES.fullmatch(code) and code not in NOT_CODES:
                     yield code
 
 
