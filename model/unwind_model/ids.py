@@ -20,3 +20,8 @@ def entity_id(file: str, name: str, table: str | None) -> str:
 def operation_id(file: str, name: str) -> str:
     """Name a piece of behaviour, such as the one that a hole stands for."""
     return f"operation:{file}:{name}"
+
+
+def file_of(identity: str) -> str | None:
+    """Return the file in an id. A hand-written one may have none."""
+    return identity.split(":")[1] or None if identity.count(":") > 1 else None

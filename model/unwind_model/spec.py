@@ -9,6 +9,7 @@ SCHEMA_VERSION = "1.0"
 
 JsonSchema = dict[str, Any]
 AuthLevel = Literal["required", "optional", "none", "unknown"]
+Decision = Literal["keep", "drop", "fix-in-rebuild"]
 EvidenceKind = Literal["validator", "framework", "orm", "type", "evaluation", "serializer", "model", "usage"]
 FieldType = Literal[
     "string",
@@ -44,7 +45,12 @@ class Node(BaseModel):
     """Fields that this version does not know are kept, so that no reader loses what a later one wrote."""
 
     model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, extra="allow", frozen=True, defer_build=True
+        alias_generator=to_camel,
+        validate_by_name=True,
+        coerce_numbers_to_str=True,
+        extra="allow",
+        frozen=True,
+        defer_build=True,
     )
 
 
@@ -56,6 +62,26 @@ class Provenance(Node):
     role: Role | None = None
     file: str | None = None
     line: int | None = None
+    # When a person said it.
+    date: str | None = None
+
+
+class Verdict(Node):
+    """What a rebuild should do with a node. `former_priority` is the one that the verdict replaced."""
+
+    decision: Decision
+    reason: str = ""
+    former_priority: Priority | None = None
+    provenance: list[Provenance] = []
+
+
+class Confirmation(Node):
+    """A person has checked `subject`. It holds for as long as the fact has this `digest`."""
+
+    subject: str
+    digest: str
+    reason: str = ""
+    provenance: list[Provenance] = []
 
 
 class Service(Node):
@@ -143,6 +169,11 @@ class Endpoint(Node):
     method: str
     path: str
     priority: Priority = "MUST"
+    rationale: str | None = None
+    verdict: Verdict | None = None
+    confirmations: list[Confirmation] | None = None
+    # Its former ids.
+    aliases: list[str] | None = None
     resolution: Resolution = "static"
     conditions: list[str] = []
     assumptions: list[str] = []
@@ -181,6 +212,9 @@ class EntityField(Fact):
     generated: Generator | None = None
     max_length: int | None = None
     values: list[str | int] | None = None
+    priority: Priority | None = None
+    rationale: str | None = None
+    verdict: Verdict | None = None
 
 
 class Relationship(Node):
@@ -214,6 +248,12 @@ class Entity(Fact):
     id: str
     name: str
     table: str | None = None
+    priority: Priority | None = None
+    rationale: str | None = None
+    verdict: Verdict | None = None
+    confirmations: list[Confirmation] | None = None
+    # Its former ids.
+    aliases: list[str] | None = None
     component: str | None = None
     join_table: bool = False
     fields: list[EntityField] = []

@@ -1,0 +1,1 @@
+"""The saved Spec: what a scan once found, and what people have added to it."""

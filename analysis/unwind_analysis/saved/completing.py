@@ -1,0 +1,99 @@
+"""Work out what a hand-written Spec leaves out, and read its short forms. The given data is not changed."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from unwind_model.ids import endpoint_id, entity_id
+
+Data = dict[str, Any]
+
+_ENDPOINT_ID = re.compile(r"endpoint:.*?:([A-Z-]+) (/.*?)(@[^/]*)?")
+_COLON_PARAMETER = re.compile(r"/:(\w+)")
+_ENUM = re.compile(r"enum\((.*)\)")
+_TYPES = {"int": "integer", "bool": "boolean", "str": "string", "timestamp": "datetime", "number": "float"}
+
+
+def complete(data: Data) -> Data:
+    """Every list keeps its length and order, so that a place in the result is one in the file too."""
+    spec = _node(data)
+    _each(spec, "services", lambda one: one)
+    _each(spec, "endpoints", _endpoint)
+    _each(spec, "entities", _entity)
+    return spec
+
+
+def _endpoint(endpoint: Data) -> Data:
+    if named := _ENDPOINT_ID.fullmatch(str(endpoint.get("id"))):
+        endpoint = {"method": named[1], "path": named[2]} | endpoint
+    method, path = endpoint.get("method"), endpoint.get("path")
+    if isinstance(method, str) and isinstance(path, str):
+        path = _COLON_PARAMETER.sub(r"/{\1}", path if path.startswith("/") else f"/{path}")
+        endpoint |= {"method": method.upper(), "path": path}
+    endpoint.setdefault("id", endpoint_id(_file(endpoint), str(method).upper(), str(path)))
+    if isinstance(responses := endpoint.get("responses"), dict):
+        endpoint["responses"] = {status: {} if one is None else one for status, one in responses.items()}
+    if isinstance(handler := endpoint.get("handler"), str):
+        endpoint["handler"] = {"name": handler}
+    if isinstance(auth := endpoint.get("auth"), bool):
+        endpoint["auth"] = "required" if auth else "none"
+    elif auth in ("session", "bearer", "basic", "apiKey", "oauth2"):
+        endpoint["auth"] = "required"
+    _each(endpoint, "parameters", lambda one: _parameter(one, str(path)))
+    return endpoint
+
+
+def _entity(entity: Data) -> Data:
+    kind, _, rest = str(entity.get("id")).partition(":")
+    if kind == "table":
+        entity.setdefault("table", rest.rpartition(":")[2])
+    if name := entity.get("table") or rest.rpartition(":")[2]:
+        entity.setdefault("name", name)
+    entity.setdefault("id", entity_id(_file(entity), str(entity.get("name")), entity.get("table")))
+    _each(entity, "fields", _field)
+    return entity
+
+
+def _field(field: Data) -> Data:
+    if "column" in field:
+        field.setdefault("name", field["column"])
+    if "pk" in field:
+        field.setdefault("primary", field["pk"])
+    if isinstance(spelled := field.get("type"), str):
+        field["type"] = _TYPES.get(spelled, spelled)
+        if listed := _ENUM.fullmatch(spelled):
+            field |= {"type": "enum", "values": [one.strip() for one in listed[1].split(",")]}
+    return field
+
+
+def _parameter(parameter: Data, path: str) -> Data:
+    parameter.setdefault("in", "path" if f"{{{parameter.get('name')}}}" in path else "query")
+    if parameter["in"] == "path":
+        parameter.setdefault("required", True)
+    return parameter
+
+
+def _node(written: Data) -> Data:
+    """A key with no value is as good as left out."""
+    node = {key: value for key, value in written.items() if value is not None}
+    if isinstance(verdict := node.get("verdict"), str):
+        verdict = node["verdict"] = {"decision": verdict}
+    if isinstance(verdict, dict) and verdict.get("decision") == "drop":
+        node["priority"] = "DONT"
+    if isinstance(priority := node.get("priority"), str):
+        node["priority"] = re.sub(r"\W", "", priority).upper()
+    if isinstance(provenance := node.get("provenance"), list):
+        node["provenance"] = [{"origin": one} if isinstance(one, str) else one for one in provenance]
+    return node
+
+
+def _each(node: Data, key: str, fill: Callable[[Data], Data]) -> None:
+    """What has the wrong form is left for validation to report."""
+    if isinstance(members := node.get(key), list):
+        named = ({"name": one} if isinstance(one, str) and key != "endpoints" else one for one in members)
+        node[key] = [fill(_node(one)) if isinstance(one, dict) else one for one in named]
+
+
+def _file(node: Data) -> str:
+    places = node["provenance"] if isinstance(node.get("provenance"), list) else []
+    return next((str(one["file"]) for one in places if isinstance(one, dict) and one.get("file")), "")
