@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from unwind_analysis.checks.baseline import Baseline, check_baseline, read_baseline
 from unwind_analysis.checks.config import check_config
 from unwind_analysis.checks.conflicts import check_conflicts
 from unwind_analysis.checks.drift import check_drift
@@ -54,14 +55,24 @@ class Analysis:
         """All the diagnostics, as if there were no gaps."""
         checks = (
             check_config(self.config),
+            check_baseline(self.baseline),
             check_routes(self.routing),
             check_conflicts(self.routing, self.where),
             check_drift(self.drift),
         )
         return self.unsilenced(chain(*checks))
 
+    @cached_property
+    def baseline(self) -> Baseline:
+        return read_baseline(self.texts)
+
     def unsilenced(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-        kept = [one for one in dict.fromkeys(diagnostics) if not is_silenced(one, self.texts[one.span.path])]
+        """Leave out what a comment or the baseline accepts."""
+        kept = [
+            one
+            for one in dict.fromkeys(diagnostics)
+            if not (is_silenced(one, self.texts[one.span.path]) or self.baseline.covering(one, self.texts))
+        ]
         return sorted(kept, key=lambda one: (one.span, one.code, one.message))
 
     def line(self, span: Span) -> int:

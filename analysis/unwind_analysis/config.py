@@ -15,6 +15,7 @@ from unwind_analysis import ir
 from unwind_analysis.text import Span, Text
 
 CONFIG_FILE = "unwind.toml"
+BASELINE_FILE = "docs/unwind/baseline.json"
 # What a quick fix writes for the user to replace. It supplies nothing, where an empty path would.
 PLACEHOLDER = "?"
 
@@ -54,7 +55,8 @@ class Config:
 
     @property
     def ignored(self) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines([*self.ignore, f"!/{CONFIG_FILE}"] if self.ignore else [])
+        kept = [f"!/{CONFIG_FILE}", f"!/{BASELINE_FILE}"]
+        return GitIgnoreSpec.from_lines([*self.ignore, *kept] if self.ignore else [])
 
 
 class _InvalidError(Exception):

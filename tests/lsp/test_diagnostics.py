@@ -33,7 +33,7 @@ async def test_an_unresolved_route_is_a_hint_that_holds_back_missing_and_can_be_
     assert await editor.diagnostics("src/app.ts") == [("unresolved-route", "process.env.ORDERS")]
     assert editor.client.diagnostics[editor.uri("src/app.ts")][0].severity == types.DiagnosticSeverity.Hint
     assert editor.published(DOCUMENT) == MISSING
-    editor.apply((await editor.actions("src/app.ts", "ORDERS"))["Silence unresolved-route here"].edit)
+    editor.apply((await editor.actions("src/app.ts", "ORDERS"))["Ignore, with a reason…"].edit)
     assert await editor.diagnostics("src/app.ts") == []
 
 
@@ -67,7 +67,7 @@ async def test_the_quick_fix_adds_the_operation(editor):
     actions = await editor.actions(ORDERS, "pay", only=[types.CodeActionKind.QuickFix])
     assert list(actions) == [
         f"Add POST /api/orders/{{id}}/pay to {DOCUMENT}",
-        "Silence undocumented-endpoint here",
+        "Ignore, with a reason…",
     ]
     editor.apply(next(iter(actions.values())).edit)
     assert await editor.diagnostics(ORDERS) == []

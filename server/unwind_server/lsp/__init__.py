@@ -12,6 +12,7 @@ from unwind_server.lsp import (
     fill,
     hole_regions,
     hover,
+    ignore,
     inlay_hints,
     lifecycle,
     lists,
@@ -40,6 +41,7 @@ _FEATURES = (
     export,
     client_urls,
     supply,
+    ignore,
 )
 
 

@@ -18,9 +18,7 @@ SUPPLY_PATH = "unwind.supplyPath"
 def register(server: UnwindServer) -> None:
     @server.command(SUPPLY_PATH)
     async def supply_path(uri: str, file: str, expression: str) -> bool:
-        view = await server.view(uri)
-        if view and CONFIG_FILE not in view.analysis.texts:
-            view = await _create_file(server, view, uri)
+        view = await view_with_file(server, uri, CONFIG_FILE)
         if view is None:
             return False
         remedy, analysis = Remedy(file, expression or None), view.analysis
@@ -45,17 +43,24 @@ def supply_command(view: View, remedy: Remedy) -> types.Command:
     return types.Command(title=f"Supply {subject} in {CONFIG_FILE}", command=SUPPLY_PATH, arguments=arguments)
 
 
-async def _create_file(server: UnwindServer, view: View, uri: str) -> View | None:
-    """Make it empty and on disk, since not every editor can create a file in an edit."""
+async def view_with_file(server: UnwindServer, uri: str, path: str) -> View | None:
+    """A missing file is made empty and on disk, since not every editor can create one in an edit."""
+    view = await server.view(uri)
+    if view is None or path in view.analysis.texts:
+        return view
     root = server.roots[view.snapshot.root]
     try:
-        Path(root.path, CONFIG_FILE).touch(exist_ok=False)
+        Path(root.path, path).parent.mkdir(parents=True, exist_ok=True)
+        Path(root.path, path).touch()
     except OSError as error:
-        server.tell(f"{CONFIG_FILE} cannot be written: {error.strerror}.")
+        server.tell(f"{path} cannot be written: {error.strerror}.")
         return None
-    server.change(root, partial(Workspace.refresh, paths=[CONFIG_FILE]))
-    created = await server.view(uri)
-    return created if created and CONFIG_FILE in created.analysis.texts else None
+    server.change(root, partial(Workspace.refresh, paths=[path]))
+    view = await server.view(uri)
+    if view and path not in view.analysis.texts:
+        server.tell(f"{path} is not used: it {view.analysis.problems.get(path, 'is ignored by git')}.")
+        return None
+    return view
 
 
 def _append(text: Text, remedy: Remedy) -> Edit:
