@@ -138,7 +138,7 @@ def cold_scan(app: App, root: Path) -> tuple[int, float, float]:
     runs = [
         (
             seconds(sys.executable, HERE / "floor.py", app.suffix, given="\n".join(files)),
-            seconds(UNWIND, "scan", root),
+            seconds(UNWIND, "scan", "--grade", "none", root),
         )
         for _ in range(COLD_RUNS + 1)
     ]

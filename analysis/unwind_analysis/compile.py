@@ -6,6 +6,7 @@ from typing import Any
 from unwind_analysis import facts
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
+from unwind_analysis.readiness import grade_services
 from unwind_analysis.routing import templates
 from unwind_analysis.storing import Storer
 from unwind_analysis.text import Span
@@ -31,19 +32,21 @@ def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
     for route in routing.routes:
         grouped[route.service, route.file, route.method, route.path].append(route)
     uses = Counter(key[1:] for key in grouped)
+    chosen = {key: min(routes, key=lambda one: bool(one.conditions)) for key, routes in grouped.items()}
+    contracts = {key: catalog.contract(route) for key, route in chosen.items()}
+    storer = Storer(catalog, (s for one in contracts.values() for s in one.schemas()))
+    entities, components = storer.domain()
+    grades = grade_services(catalog)
     services = [
         Service(
             name=service.name,
             root=service.root,
             frameworks=list(service.frameworks),
+            readiness=grades.get(service.name),
             provenance=[_provenance(analysis, "app", service.span, service.frameworks[0])],
         )
         for service in routing.services
     ]
-    chosen = {key: min(routes, key=lambda one: bool(one.conditions)) for key, routes in grouped.items()}
-    contracts = {key: catalog.contract(route) for key, route in chosen.items()}
-    storer = Storer(catalog, (s for one in contracts.values() for s in one.schemas()))
-    entities, components = storer.domain()
     return Spec(
         services=services,
         endpoints=[

@@ -84,10 +84,28 @@ class Confirmation(Node):
     provenance: list[Provenance] = []
 
 
+class ReadinessPart(Node):
+    name: str
+    weight: int
+    score: int
+
+
+class Readiness(Node):
+    """How well an agent could call a service. Scores run from 0 to 100, over `graded` of its `endpoints`."""
+
+    grade: str
+    score: int
+    graded: int
+    endpoints: int
+    parts: list[ReadinessPart] = []
+    next_step: str | None = None
+
+
 class Service(Node):
     name: str
     root: str = "."
     frameworks: list[str] = []
+    readiness: Readiness | None = None
     provenance: list[Provenance] = []
 
 

@@ -38,6 +38,12 @@ class GraphKind(StrEnum):
     LIFECYCLES = "lifecycles"
 
 
+class Grading(StrEnum):
+    SAMPLE = "sample"
+    ALL = "all"
+    NONE = "none"
+
+
 class CheckFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
@@ -71,12 +77,19 @@ def options(
 
 
 @app.command()
-def scan(folder: Folder = Path()) -> None:
-    """List the endpoints, and the registrations that gave none."""
+def scan(
+    folder: Folder = Path(),
+    grade: Annotated[
+        Grading, typer.Option(help="The endpoints that the readiness grade reads.")
+    ] = Grading.SAMPLE,
+) -> None:
+    """List the endpoints and the loose registrations, and grade each service's readiness for agents."""
     from unwind_server.cli.scan import print_scan
     from unwind_server.cli.session import analyse
 
-    print_scan(analyse(folder).analysis)
+    print_scan(
+        analyse(folder).catalog, is_graded=grade is not Grading.NONE, is_sampled=grade is Grading.SAMPLE
+    )
 
 
 @app.command()
@@ -149,19 +162,15 @@ def check(
 
 @app.command()
 def explain(
-    request: Annotated[str, typer.Argument(metavar="ROUTE", help='"POST /orders", a path or a URL.')],
+    request: Annotated[
+        str, typer.Argument(metavar="ROUTE", help='"POST /orders", a path, a URL, or a diagnostic code.')
+    ],
     folder: Folder = Path(),
 ) -> None:
-    """Say why a route exists, or why it does not."""
-    from unwind_analysis.explain import explain as explain_request
-    from unwind_analysis.search import parse_request
-    from unwind_server.cli.output import print_lines
-    from unwind_server.cli.session import analyse
+    """Say why a route exists or why it does not, or what a diagnostic code means."""
+    from unwind_server.cli.explain import print_explanation
 
-    parsed = parse_request(request)
-    if parsed is None:
-        raise UsageError(f'{request!r} is not a route. Write it as "POST /orders", as a path or as a URL.')
-    print_lines(explain_request(analyse(folder).analysis, parsed))
+    print_explanation(request, folder)
 
 
 @app.command()

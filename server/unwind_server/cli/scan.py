@@ -7,8 +7,10 @@ from rich.console import Console
 from rich.text import Text
 
 from unwind_analysis.analysis import Analysis
+from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Route
 from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_server.cli.grades import print_grades
 from unwind_server.cli.output import counted, printable
 
 _HEADER = ("Method", "Path", "Handler", "Source", "Resolution")
@@ -17,8 +19,8 @@ _METHOD_STYLES = {"GET": "green", "POST": "yellow", "PUT": "blue", "PATCH": "cya
 _WIDEST_COLUMN = 60
 
 
-def print_scan(analysis: Analysis) -> None:
-    console = Console(highlight=False, soft_wrap=True)
+def print_scan(catalog: Catalog, *, is_graded: bool, is_sampled: bool) -> None:
+    analysis, console = catalog.analysis, Console(highlight=False, soft_wrap=True)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")
     routing = analysis.routing
@@ -42,7 +44,12 @@ def print_scan(analysis: Analysis) -> None:
             for one in routing.opaque
         ]
         lines.append(Text())
-    console.print(Text("\n").join([*lines, Text(_summary(analysis))]))
+    # Grading takes longer than all the rest, which can be read meanwhile.
+    if lines:
+        console.print(Text("\n").join(lines))
+    if is_graded:
+        print_grades(console, catalog, is_sampled=is_sampled)
+    console.print(Text(_summary(analysis)))
 
 
 def _table(analysis: Analysis, routes: list[Route], width: int | None) -> list[Text]:

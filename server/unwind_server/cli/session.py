@@ -29,11 +29,15 @@ class Session(NamedTuple):
 
 
 def analyse(folder: Path) -> Session:
+    return open_project(folder)[1]
+
+
+def open_project(folder: Path) -> tuple[Project, Session]:
     if not os.path.isdir(folder):
         raise UsageError(f"{folder} {'is not a folder' if os.path.exists(folder) else 'does not exist'}")
     # The process is short-lived and keeps nearly all that it allocates, so collecting would only cost time.
     gc.disable()
-    with _progress() as report:
+    with progress() as report:
         project = Project(folder)
         if problem := project.workspace.listing_problems.get("."):
             raise UsageError(f"{folder} {problem}")
@@ -45,11 +49,11 @@ def analyse(folder: Path) -> Session:
         span, problem = analysis.config.fault
         raise UsageError(f"{folder / span.path}:{analysis.line(span)}: {problem}")
     _report_problems(files)
-    return Session(Catalog(analysis, project.details), files)
+    return project, Session(Catalog(analysis, project.details), files)
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[str], None]]:
+def progress() -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield lambda _: None
         return
