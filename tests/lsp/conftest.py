@@ -17,9 +17,16 @@ def shop(tmp_path):
     return root
 
 
-@pytest.fixture(params=["utf-8", "utf-16"])
-async def unstarted(request, shop):
-    editor = Editor(shop, request.param)
+def pytest_generate_tests(metafunc):
+    """Each test starts a server, so only the modules that check columns run in both encodings."""
+    own = [mark.args[0] for mark in metafunc.definition.iter_markers("parametrize")]
+    if "encoding" in metafunc.fixturenames and "encoding" not in own:
+        metafunc.parametrize("encoding", getattr(metafunc.module, "ENCODINGS", ["utf-16"]))
+
+
+@pytest.fixture
+async def unstarted(encoding, shop):
+    editor = Editor(shop, encoding)
     yield editor
     await editor.stop()
 

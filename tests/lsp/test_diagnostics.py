@@ -8,6 +8,7 @@ from lsprotocol import types
 from tests.lsp.conftest import ORDERS
 from tests.support import write_files
 
+ENCODINGS = ["utf-8", "utf-16"]
 DOCUMENT = "openapi.yaml"
 UNDOCUMENTED = [("undocumented-endpoint", '"/:id/pay"')]
 MISSING = [("missing-endpoint", "delete")]

@@ -4,6 +4,7 @@ from lsprotocol import types
 
 from tests.lsp.conftest import ORDERS
 
+ENCODINGS = ["utf-8", "utf-16"]
 PAY = '"/:id/pay"'
 
 

@@ -20,6 +20,7 @@ SLOW = express_app(
     *["spin(app);"] * 14,
 )
 EXIT_SECONDS = 2
+ENCODINGS = ["utf-8", "utf-16"]
 
 
 async def test_edits_land_on_the_right_line_after_a_form_feed_or_a_line_separator(editor):

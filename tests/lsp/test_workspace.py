@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from lsprotocol import types
 
 from tests.lsp.conftest import ORDERS
@@ -23,6 +24,7 @@ async def test_indexing_shows_progress(editor):
     assert "Following start-up (javascript)" in [step.message for step in middle]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 async def test_changes_on_disk_count_through_either_watcher(editor):
     await editor.settle()
     assert (types.CLIENT_REGISTER_CAPABILITY in editor.requests) == (editor.encoding == "utf-16")
