@@ -78,7 +78,7 @@ async def test_symbols_by_path_url_and_handler_and_the_outline(editor):
         (symbol,) = await editor.symbols(query)
         assert symbol.name.startswith("POST /api/orders/{id}/pay") and query.lower() in symbol.name.lower()
         assert editor.shown(symbol.location.uri, symbol.location.range) == (ORDERS, PAY)
-    assert (len(await editor.symbols("")), await editor.symbols("nothing")) == (8, [])
+    assert (len(await editor.symbols("")), await editor.symbols("nothing")) == (10, [])
     outline = await editor.outline(ORDERS)
     assert [(one.name, one.detail) for one in outline][2:] == [
         ("GET /api/orders/{id}", "getOrder"),

@@ -76,7 +76,7 @@ async def test_roots_are_separate_and_can_come_and_go(unstarted, tmp_path):
         {"a.js": express_app('app.get("/o", f);'), "openapi.yaml": document("get /o", "get /p")},
     )
     await editor.start(folders=[editor.root, editor.root / "src"])
-    assert len(await editor.symbols("")) == 8 and len(await editor.diagnostics(ORDERS)) == 1
+    assert len(await editor.symbols("")) == 10 and len(await editor.diagnostics(ORDERS)) == 1
 
     def change(**event):
         event = types.WorkspaceFoldersChangeEvent(**{"added": [], "removed": [], **event})
@@ -84,12 +84,12 @@ async def test_roots_are_separate_and_can_come_and_go(unstarted, tmp_path):
 
     folder, uri = types.WorkspaceFolder(other.as_uri(), "other"), (other / "openapi.yaml").as_uri()
     change(added=[folder])
-    assert len(await editor.symbols("")) == 9
+    assert len(await editor.symbols("")) == 11
     assert [one.message for one in editor.client.diagnostics[uri]] == [
         "GET /p is documented, but no route serves it."
     ]
     change(removed=[folder])
-    assert len(await editor.symbols("")) == 8 and not editor.client.diagnostics[uri]
+    assert len(await editor.symbols("")) == 10 and not editor.client.diagnostics[uri]
 
 
 async def test_a_file_opened_on_its_own_finds_its_project(unstarted):
