@@ -144,7 +144,7 @@ def test_hidden_routes_need_no_documentation_and_conditional_ones_are_only_noted
     ]
 
 
-@pytest.mark.parametrize(("tail", "line"), [("  /x: [}\n", 7), ("x: " + "[" * 500, 1)])
+@pytest.mark.parametrize(("tail", "line"), [("  /x: [}\n", 7), ("x: " + "[" * 500, 7)])
 def test_a_broken_document_gives_one_diagnostic_and_no_drift(root, tail, line):
     files = {"app.js": TWO_ROUTES, "openapi.yaml": document("get /gone") + tail}
     assert findings(analyse(root, files)) == [("invalid-document", f"openapi.yaml:{line}")]

@@ -6,6 +6,8 @@ MAX_DATA_BYTES = 20_000_000
 MINIFIED_LINE_LENGTH = 500
 MAX_SYNTAX_DEPTH = 400
 MAX_DOCUMENT_DEPTH = 200
+# What all the aliases of a YAML file may stand for, together.
+MAX_ALIASED_NODES = 1_000_000
 MAX_REFERENCE_HOPS = 16
 
 # A step is one statement, call or loop round.

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -81,3 +82,12 @@ class Text:
         if offset and self.data[offset - 1] not in b"\r\n":
             block = self.newline + block
         return Edit(Span(path, offset, offset), block)
+
+
+def apply_edits(text: Text, edits: Iterable[Edit]) -> Text:
+    """Apply edits that do not overlap, in one pass."""
+    parts, end = [], 0
+    for span, content in sorted(edits):
+        parts += [text.data[end : span.start], content.encode(errors="replace")]
+        end = span.end
+    return Text(b"".join([*parts, text.data[end:]]))

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from unwind_analysis.drift.drafts import Drafts
 from unwind_analysis.facts import Diagnostic, Route
 from unwind_model.findings import Severity
 
@@ -16,7 +17,7 @@ class Fix(NamedTuple):
     """`apply` changes the drafts of the documents. Any number of fixes may be applied to one `Drafts`."""
 
     title: str
-    apply: Callable[[Any], None]
+    apply: Callable[[Drafts], None]
 
 
 @dataclass(frozen=True, eq=False)

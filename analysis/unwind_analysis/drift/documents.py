@@ -7,10 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
+from unwind_analysis.drift.promises import Dialect, Written
+from unwind_analysis.drift.references import EXTRA_METHODS, Fault, References, UnreadError
+from unwind_analysis.drift.structure import misshapen, misshapen_member, wrong_kind
 from unwind_analysis.drift.tree import Node, Tree, TreeError, parse_tree
-from unwind_analysis.languages import filesystem
 from unwind_analysis.limits import MAX_REFERENCE_HOPS
 from unwind_analysis.text import Span, Text
 from unwind_analysis.workspace import Workspace
@@ -18,7 +19,6 @@ from unwind_analysis.workspace.listing import is_test
 from unwind_analysis.workspace.reading import read_file
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
-EXTRA_METHODS = "x-unwind-methods"
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _VERSION_KEY = re.compile(rb"""(?:^|["'{])(?:openapi|swagger)["']?\s*:\s*["']?[23]""", re.MULTILINE)
@@ -39,6 +39,8 @@ class Operation(NamedTuple):
     id_span: Span | None
     whole: Span
     is_ignored: bool
+    written: Written
+    item: Written
     # The path prefixes of the operation's or its path's own `servers`, which replace the document's.
     bases: tuple[str, ...] = ()
 
@@ -59,52 +61,72 @@ class Document:
     has_usual_name: bool
     # Whether the user named it, which settles that it describes this code.
     is_named: bool = False
-    fault: tuple[Span, str] | None = None
+    dialect: Dialect = "3.1"
+    fault: Fault | None = None
     tree: Tree | None = None
     paths: PathItem | None = None
     bases: list[str] = field(default_factory=list)
     items: dict[str, PathItem] = field(default_factory=dict)
     operations: list[Operation] = field(default_factory=list)
-    files: set[str] = field(default_factory=set)
+    references: References = field(default_factory=References)
+
+    @property
+    def files(self) -> set[str]:
+        """Its own file, and those that its references name, whether or not they exist."""
+        return {self.path, *self.references.files}
+
+    def follow(self, written: Written) -> Written | None:
+        """Return what the node's `$ref` points at, which may be another reference."""
+        return self.references.follow(written)
 
 
 class Documents:
-    """Reads a document again only when one of its files changes."""
+    """Reads a document again only when one of its files changes, and parses only that file."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._known: dict[str, Document] = {}
+        self._trees: dict[str, Tree] = {}
 
     def update(self, changed: set[str]) -> list[Document]:
         stale = changed | {path for path, document in self._known.items() if document.files & changed}
+        self._trees = {path: tree for path, tree in self._trees.items() if path not in changed}
         for path in stale:
             self._known.pop(path, None)
             text = self._workspace.text(path) if path.endswith(_SUFFIXES) and not is_test(path) else None
-            if text and _declares_version(text) and (document := _Reader(self._workspace.text, path).read()):
+            if text and _declares_version(text) and (document := _Reader(self._load, path).read()):
                 self._known[path] = document
         return [self._known[path] for path in sorted(self._known)]
 
+    def _load(self, path: str) -> Tree:
+        if path not in self._trees:
+            text = self._workspace.text(path)
+            if text is None:
+                reason = self._workspace.why_unread(path)
+                raise UnreadError(reason or "does not exist", is_dangling=reason is None)
+            self._trees[path] = parse_tree(path, text)
+        return self._trees[path]
+
 
 def read_named_document(file: Path, root: Path) -> tuple[Document, dict[str, Text]]:
-    """Read a document that the user named, wherever it is. It raises ValueError, saying what is wrong."""
+    """Read a document that the user named, wherever it is. It raises ValueError, saying what is wrong.
+
+    The references of one outside the workspace are followed within its own folder.
+    """
     file = Path(os.path.realpath(file))
     folder = root if file.is_relative_to(root) else file.parent
     path = file.relative_to(folder).as_posix()
-    texts: dict[str, Text] = {}
+    text, problem = read_file(file, path)
+    if text is None:
+        raise ValueError(problem)
+    texts = {path: text}
 
-    def read(name: str) -> Text | None:
-        text, problem = (
-            read_file(folder / name, name) if name == path or os.path.isfile(folder / name) else (None, None)
-        )
-        if text:
-            texts[name] = text
-        elif name == path:
-            raise ValueError(problem)
-        return text
+    def load(name: str) -> Tree:
+        if name not in texts:
+            texts[name] = _read_within(folder, name)
+        return parse_tree(name, texts[name])
 
-    reader = _Reader(read, path)
-    reader.document.is_named = True
-    document = reader.read()
+    document = _Reader(load, path, is_named=True).read()
     if document is None:
         raise ValueError("is not an OpenAPI or Swagger document")
     if document.fault:
@@ -113,78 +135,97 @@ def read_named_document(file: Path, root: Path) -> tuple[Document, dict[str, Tex
     return document, texts
 
 
+def _read_within(folder: Path, path: str) -> Text:
+    if not os.path.isfile(folder / path):
+        raise UnreadError("does not exist", is_dangling=True)
+    if not Path(os.path.realpath(folder / path)).is_relative_to(folder):
+        raise UnreadError("is behind a link that leaves the workspace")
+    text, problem = read_file(folder / path, path)
+    if text is None:
+        raise UnreadError(problem or "cannot be read")
+    return text
+
+
 class _Reader:
-    def __init__(self, read: Callable[[str], Text | None], path: str) -> None:
-        self._read = read
-        self.document = Document(path, bool(_USUAL_NAME.match(posixpath.basename(path))))
-        self._trees: dict[str, Tree | None] = {}
+    def __init__(self, load: Callable[[str], Tree], path: str, *, is_named: bool = False) -> None:
+        self._load = load
+        self._document = Document(path, bool(_USUAL_NAME.match(posixpath.basename(path))), is_named)
 
     def read(self) -> Document | None:
-        document = self.document
-        tree = document.tree = self._tree(document.path)
-        if tree is None:
+        document = self._document
+        try:
+            tree = document.tree = self._load(document.path)
+        except TreeError as error:
+            self._note(Fault(Span(document.path, error.offset, error.offset), str(error)))
             # Templates, such as Helm's, look like broken documents. Only a telling name makes it a fault.
             is_meant = document.is_named or document.has_usual_name or _TELLING_NAME.search(document.path)
             return document if is_meant else None
-        if not (tree.root.text_at("openapi") or tree.root.text_at("swagger")):
+        version = tree.root.text_at("openapi") or tree.root.text_at("swagger")
+        if not version:
             return None
+        document.dialect = "2.0" if version[0] == "2" else "3.0" if version[:3] in ("3", "3.0") else "3.1"
+        document.references.read(tree, self._load)
+        root = Written(tree, tree.root)
+        self._note(document.references.fault or misshapen_member(root, is_root=True))
         document.bases = _bases(tree.root)
-        if entry := tree.root.pairs().get("paths"):
-            paths = document.paths = self._follow(tree, *entry)
-            for path, (key, value) in paths.node.pairs().items() if paths.node else ():
-                if path.startswith("/"):
-                    self._read_item(path, _span(paths.tree, key), self._follow(paths.tree, key, value))
+        if paths := root.get("paths"):
+            self._read_paths(paths)
         return document
 
-    def _read_item(self, path: str, path_span: Span, item: PathItem) -> None:
-        self.document.items[path] = item
-        if item.node is None:
+    def _note(self, fault: Fault | None) -> None:
+        self._document.fault = self._document.fault or fault
+
+    def _read_paths(self, written: Written) -> None:
+        paths = self._resolve(written)
+        self._document.paths = _item(written, paths)
+        if paths is None:
             return
-        pairs = {
-            method: entry for method, entry in item.node.pairs().items() if method in (*METHODS, "query")
-        }
+        self._note(wrong_kind(paths, "a mapping") if paths.node.is_list else misshapen(paths))
+        for path, entry in paths.pairs().items():
+            if path.startswith("/"):
+                item = self._resolve(entry)
+                self._document.items[path] = _item(entry, item)
+                if item:
+                    self._read_item(path, entry.key_span, item)
+
+    def _read_item(self, path: str, path_span: Span, item: Written) -> None:
+        self._note(misshapen_member(item))
+        entries = {method: one for method, one in item.pairs().items() if method in (*METHODS, "query")}
         for extension in (EXTRA_METHODS, "additionalOperations"):
-            pairs |= extra.pairs() if (extra := item.node.get(extension)) else {}
-        for method, (key, value) in pairs.items():
-            is_ignored = "true" in (value.text_at("x-unwind-ignore"), item.node.text_at("x-unwind-ignore"))
-            span, name = _span(item.tree, key), value.get("operationId")
-            whole = span._replace(end=max(span.end, item.tree.offset(value.content_end)))
-            id_span = _span(item.tree, name) if name else None
-            servers = next((one for one in (value, item.node) if one.get("servers")), None)
-            bases = (*_bases(servers), "") if servers else ()
-            self.document.operations.append(
-                Operation(
-                    method.upper(), _plain_path(path), span, path_span, id_span, whole, is_ignored, bases
-                )
+            entries |= extra.pairs() if (extra := item.get(extension)) else {}
+        for method, entry in entries.items():
+            # OpenAPI has no reference to an operation, but bundlers take one.
+            written = self._resolve(entry) or entry
+            self._note(misshapen_member(written))
+            span, name = entry.key_span, written.get("operationId")
+            servers = next((one.node for one in (written, item) if one.get("servers")), None)
+            operation = Operation(
+                method=method.upper(),
+                path=_plain_path(path),
+                span=span,
+                path_span=path_span,
+                id_span=name.span if name else None,
+                whole=span._replace(end=max(span.end, item.tree.offset(entry.node.end))),
+                is_ignored=written.is_set("x-unwind-ignore") or item.is_set("x-unwind-ignore"),
+                written=written,
+                item=item,
+                bases=(*_bases(servers), "") if servers else (),
             )
+            self._document.operations.append(operation)
 
-    def _follow(self, tree: Tree, key: Node, node: Node) -> PathItem:
-        """Follow `$ref` within the workspace. A remote one is never fetched."""
+    def _resolve(self, written: Written) -> Written | None:
         for _ in range(MAX_REFERENCE_HOPS):
-            reference = node.text_at("$ref")
-            if reference is None:
-                return PathItem(tree, key, node)
-            file, _, pointer = reference.partition("#")
-            path = filesystem.join(posixpath.dirname(tree.path), unquote(file)) if file else tree.path
-            other = self._tree(path) if path else None
-            target = other.root if other else None
-            for part in unquote(pointer).split("/")[1:]:
-                target = target.get(part.replace("~1", "/").replace("~0", "~")) if target else None
-            if other is None or target is None:
+            if written.node.text_at("$ref") is None:
+                return written
+            target = self._document.follow(written)
+            if target is None:
                 break
-            tree, node = other, target
-        return PathItem(tree, key, None)
+            written = target
+        return None
 
-    def _tree(self, path: str) -> Tree | None:
-        if path not in self._trees:
-            self.document.files.add(path)
-            text = self._read(path)
-            try:
-                self._trees[path] = parse_tree(path, text) if text else None
-            except TreeError as error:
-                self._trees[path] = None
-                self.document.fault = (Span(path, error.offset, error.offset), str(error))
-        return self._trees[path]
+
+def _item(entry: Written, target: Written | None) -> PathItem:
+    return PathItem((target or entry).tree, entry.key or entry.node, target.node if target else None)
 
 
 def _declares_version(text: Text) -> bool:
@@ -194,10 +235,6 @@ def _declares_version(text: Text) -> bool:
 def _plain_path(path: str) -> str:
     """Read a path as its author meant it: `/a?b={b}` and `/a#b` are `/a`, and `/:id` is `/{id}`."""
     return _COLON_PARAMETER.sub(r"/{\1}", _QUERY.sub("", path))
-
-
-def _span(tree: Tree, node: Node) -> Span:
-    return Span(tree.path, tree.offset(node.start), tree.offset(node.end))
 
 
 def _bases(root: Node) -> list[str]:

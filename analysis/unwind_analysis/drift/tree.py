@@ -1,27 +1,42 @@
 """YAML or JSON as a tree with positions.
 
 Scalars stay text, so `on`, `NO` and `200` are what their authors wrote. An alias shares its anchor's node and
-is never expanded, so an alias bomb costs nothing.
+is never expanded. What a walk over the tree could not finish, such as an alias bomb, is refused here.
 """
 
+import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import yaml
 
-from unwind_analysis.limits import MAX_DOCUMENT_DEPTH
-from unwind_analysis.text import Text
+from unwind_analysis.drift.scalars import plain_value
+from unwind_analysis.limits import MAX_ALIASED_NODES, MAX_DOCUMENT_DEPTH
+from unwind_analysis.text import Span, Text
 
 _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-# Valid in JSON or YAML 1.2, but refused or taken for a line break by libyaml. The blanks keep the length.
+# Valid in JSON or YAML 1.2, but refused or taken for a line break by libyaml. While it reads, a character of
+# a private plane stands in for each. Two backslashes are matched so that the second starts no escape.
 _TROUBLE = re.compile(
-    r"\\u[dD][89a-fA-F]\w\w|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+    r"\\\\|\\(?=u[dD][89a-fA-F]\w\w)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 )
+_PRIVATE_PLANE = 0xF0000
+_STAND_IN = re.compile("[\U000f0000-\U000fffff]")
+_SURROGATES = re.compile("(\U000f005cu[0-9a-fA-F]{4})+")
+_PROPERTY = re.compile(r"(?:!<[^>]*>|[&!][^\s,\[\]{}]*)(?:\s+|#[^\r\n]*)*")
+_KEEPS_BLANK_LINES = re.compile(r"[|>]\d?\+")
+_TYPE_TAGS = [f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float", "merge")]
+_OFFSET_STRIDE = 512
+_TOO_DEEP = f"it is nested more than {MAX_DOCUMENT_DEPTH} deep"
 
 
 class TreeError(Exception):
+    """`offset` counts bytes."""
+
     def __init__(self, message: str, offset: int) -> None:
         super().__init__(message)
         self.offset = offset
@@ -33,13 +48,35 @@ class Node:
 
     start: int
     end: int
+    # Where it starts without its anchor and its tag.
+    content_start: int
     text: str | None = None
+    # A scalar's quote, `|` or `>`. It is empty for a plain one.
+    style: str = ""
+    # Whether its style or its tag makes a scalar a string, whatever it looks like.
+    is_string: bool = False
+    # With those that `<<` merges in.
     entries: dict[str, "tuple[Node, Node]"] | None = None
-    items: list["Node"] = field(default_factory=list)
+    items: Sequence["Node"] = ()
+    # A collection's items, or its keys and values in turn, as they stand in the text. Only here are aliases.
+    written: Sequence["Node"] = ()
+    alias_of: "Node | None" = None
     # Where a collection's last value ends, which is before any comments and its closing bracket.
     content_end: int = 0
     is_flow: bool = False
     is_shared: bool = False
+
+    @property
+    def is_list(self) -> bool:
+        return self.text is None and self.entries is None
+
+    @property
+    def is_null(self) -> bool:
+        return self.text is not None and data_of(self) is None
+
+    @property
+    def is_merge_key(self) -> bool:
+        return self.text == "<<" and not self.is_string
 
     def get(self, key: str) -> "Node | None":
         entry = self.pairs().get(key)
@@ -50,14 +87,13 @@ class Node:
         return node.text if node else None
 
     def pairs(self) -> dict[str, "tuple[Node, Node]"]:
-        """Return the keys and values of a mapping, with those that `<<` merges in."""
-        if not self.entries or "<<" not in self.entries:
-            return self.entries or {}
-        merged = self.entries["<<"][1]
-        inherited = {
-            key: entry for one in merged.items or [merged] for key, entry in (one.entries or {}).items()
-        }
-        return inherited | self.entries
+        return self.entries or {}
+
+    def merged(self) -> list["Node"]:
+        """Return the mappings that `<<` merges in. Of those that have a key, the first gives its value."""
+        pairs = zip(self.written[::2], self.written[1::2], strict=True) if self.entries is not None else ()
+        values = [value.alias_of or value for key, value in pairs if key.is_merge_key]
+        return [one for value in values for one in (value.items if value.is_list else [value])]
 
 
 @dataclass(eq=False)
@@ -68,67 +104,203 @@ class Tree:
     root: Node
 
     def offset(self, index: int) -> int:
-        return _byte_offset(self.source, index)
+        if self.source.isascii():
+            return index
+        stride, rest = divmod(index, _OFFSET_STRIDE)
+        return self._strides[stride] + len(self.source[index - rest : index].encode())
+
+    def span(self, node: Node) -> Span:
+        return Span(self.path, self.offset(node.start), self.offset(node.end))
+
+    @cached_property
+    def _strides(self) -> list[int]:
+        starts = range(0, len(self.source), _OFFSET_STRIDE)
+        return [0, *accumulate(len(self.source[at : at + _OFFSET_STRIDE].encode()) for at in starts)]
+
+
+def data_of(node: Node, made: dict[Node, Any] | None = None) -> Any:
+    """Return the node as JSON data. `made` holds the lists and dictionaries so far, which aliases share."""
+    if node.text is not None:
+        return node.text if node.is_string else plain_value(node.text)
+    made = {} if made is None else made
+    if node not in made:
+        made[node] = shallow_data_of(node, made)
+    return made[node]
+
+
+def shallow_data_of(node: Node, made: dict[Node, Any]) -> Any:
+    """Return a new list or dictionary, whose members are those in `made`."""
+    if node.entries is None:
+        return [data_of(item, made) for item in node.items]
+    return {name: data_of(value, made) for name, (_, value) in node.entries.items()}
 
 
 def parse_tree(path: str, text: Text) -> Tree:
     source = text.data.decode(errors="replace")
+    # An editor's buffer can start with a byte order mark.
+    body = f"\n{source[1:]}" if source.startswith("\ufeff") else source
+    is_json = path.endswith(".json") and body.lstrip().startswith(("{", "[", "//", "/*"))
+    builder = _Builder(body, source)
     try:
-        root = _build(_TROUBLE.sub(lambda match: "_" * len(match.group()), source))
-    except yaml.MarkedYAMLError as error:
-        index = error.problem_mark.index if error.problem_mark else 0
-        raise TreeError(error.problem or "it is malformed", _byte_offset(source, index)) from error
+        root = builder.build()
     except yaml.YAMLError as error:
-        raise TreeError(str(error).splitlines()[0], 0) from error
+        raise (is_json and _json_error(builder)) or _yaml_error(builder, error) from error
+    if is_json and (fault := _json_error(builder)):
+        raise fault
     return Tree(path, text, source, root)
 
 
-def _build(source: str) -> Node:
-    top = Node(0, 0)
-    open_nodes, content_end = [top], 0
-    anchors: dict[str, Node] = {}
-    events: Iterator[Any] = yaml.parse(source, _LOADER)
-    for event in events:
-        kind = type(event)
-        if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            closed = open_nodes.pop()
-            _close(closed, event.end_mark.index, content_end)
-            content_end = closed.end if closed.is_flow else content_end
-            continue
-        if kind is yaml.DocumentEndEvent:
-            break
-        node = Node(event.start_mark.index, event.end_mark.index)
-        content_end = node.end
-        if kind is yaml.AliasEvent:
-            node = anchors.get(event.anchor, node)
-            node.is_shared = True
-        elif kind is yaml.ScalarEvent:
-            node.text = event.value
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            node.entries, node.is_flow = (
-                {} if kind is yaml.MappingStartEvent else None,
-                bool(event.flow_style),
-            )
-        else:
-            continue
-        open_nodes[-1].items.append(node)
-        if event.anchor and kind is not yaml.AliasEvent:
-            anchors[event.anchor] = node
-        if kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            open_nodes.append(node)
-            if len(open_nodes) > MAX_DOCUMENT_DEPTH:
-                raise TreeError(f"it is nested more than {MAX_DOCUMENT_DEPTH} deep", 0)
-    return top.items[0] if top.items else top
+class _Builder:
+    def __init__(self, body: str, source: str) -> None:
+        self.body = body
+        self._source = source
+        self._anchors: dict[str, Node] = {}
+        self._measures: dict[Node, tuple[int, int]] = {}
+        self._aliased = 0
+
+    def error(self, message: str, index: int) -> TreeError:
+        return TreeError(message, len(self._source[:index].encode()))
+
+    def build(self) -> Node:
+        masked = _TROUBLE.sub(_stand_in, self.body)
+        has_stand_ins = masked != self.body
+        opened: list[tuple[Node, list[Node]]] = []
+        siblings: list[Node] = []
+        # With a line end, a block scalar reads the same at the end of the file as anywhere else.
+        events: Iterator[Any] = yaml.parse(masked if masked.endswith("\n") else f"{masked}\n", _LOADER)
+        for event in events:
+            kind = type(event)
+            if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+                node, outer = opened.pop()
+                self._close(node, siblings, event.end_mark.index)
+                siblings = outer
+                continue
+            start = event.start_mark.index
+            node = Node(start, event.end_mark.index, start)
+            if kind is yaml.AliasEvent:
+                node.alias_of = self._resolve(event.anchor, start, [one for one, _ in opened])
+                siblings.append(node)
+                continue
+            if kind is yaml.ScalarEvent:
+                node.style = event.style or ""
+                node.is_string = event.tag not in _TYPE_TAGS if event.tag else bool(node.style)
+                node.text = _restored(event.value, node.style) if has_stand_ins else event.value
+                siblings.append(node)
+            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+                node.entries = {} if kind is yaml.MappingStartEvent else None
+                node.is_flow = bool(event.flow_style)
+                siblings.append(node)
+                opened.append((node, siblings))
+                siblings = []
+                if len(opened) >= MAX_DOCUMENT_DEPTH:
+                    raise self.error(_TOO_DEEP, start)
+            elif kind is yaml.DocumentEndEvent:
+                break
+            else:
+                continue
+            if event.anchor or event.tag:
+                self._read_properties(node, event.anchor, event.tag)
+            if node.style in ("|", ">"):
+                self._trim_block_scalar(node)
+        return siblings[0] if siblings else Node(0, 0, 0, "")
+
+    def _read_properties(self, node: Node, anchor: str | None, tag: str | None) -> None:
+        if anchor:
+            self._anchors[anchor] = node
+        for _ in filter(None, (anchor, tag)):
+            if match := _PROPERTY.match(self.body, node.content_start):
+                node.content_start = match.end() if node.text is None else min(match.end(), node.end)
+
+    def _trim_block_scalar(self, node: Node) -> None:
+        written = self.body[node.content_start : node.end]
+        kept = written if _KEEPS_BLANK_LINES.match(written) else written.rstrip(" \r\n")
+        node.end = node.content_start + len(kept.removesuffix("\n").removesuffix("\r"))
+
+    def _resolve(self, name: str, index: int, around: list[Node]) -> Node:
+        target = self._anchors.get(name)
+        if target is None:
+            raise self.error(f"no anchor &{name} comes before the alias *{name}", index)
+        if target in around:
+            raise self.error(f"the alias *{name} is inside its own anchor; use $ref for recursion", index)
+        size, depth = self._measure(target)
+        self._aliased += size
+        if self._aliased > MAX_ALIASED_NODES:
+            raise self.error(f"its aliases expand to more than {MAX_ALIASED_NODES:,} values", index)
+        if len(around) + depth >= MAX_DOCUMENT_DEPTH:
+            raise self.error(_TOO_DEEP, index)
+        target.is_shared = True
+        return target
+
+    def _measure(self, node: Node) -> tuple[int, int]:
+        """Return how many values the node would expand to, and how deep."""
+        if not node.written:
+            return 1, 0
+        if node not in self._measures:
+            sizes, depths = zip(*[self._measure(one.alias_of or one) for one in node.written], strict=True)
+            self._measures[node] = 1 + sum(sizes), 1 + max(depths)
+        return self._measures[node]
+
+    def _close(self, node: Node, written: list[Node], end: int) -> None:
+        node.written = written
+        node.content_end = written[-1].end if written else node.end
+        node.end = end if node.is_flow else node.content_end
+        if node.entries is None:
+            node.items = [one.alias_of or one for one in written]
+            return
+        merge_key = None
+        for key, value in zip(written[::2], written[1::2], strict=True):
+            name = (key.alias_of or key).text
+            if name is None:
+                raise self.error("a key must be text; quote it if it starts with a bracket", key.start)
+            if name in node.entries:
+                raise self.error(f"the key {json.dumps(name, ensure_ascii=False)} is repeated", key.start)
+            if name == "<<" and key.is_merge_key:
+                merge_key = key
+            else:
+                node.entries[name] = key.alias_of or key, value.alias_of or value
+        for other in node.merged() if merge_key else ():
+            if merge_key and other.entries is None:
+                raise self.error("<< merges only mappings", merge_key.start)
+            node.entries = {k: v for k, v in other.pairs().items() if k not in node.entries} | node.entries
 
 
-def _close(node: Node, end: int, content_end: int) -> None:
-    node.end, node.content_end = end, content_end
-    if node.entries is not None:
-        node.entries = {
-            key.text or "": (key, value) for key, value in zip(node.items[::2], node.items[1::2], strict=True)
-        }
-        node.items = []
+def _stand_in(match: re.Match[str]) -> str:
+    return chr(_PRIVATE_PLANE + ord(match[0])) if len(match[0]) == 1 else match[0]
 
 
-def _byte_offset(source: str, index: int) -> int:
-    return index if source.isascii() else len(source[:index].encode())
+def _restored(text: str, style: str) -> str:
+    if text.isascii():
+        return text
+    if style == '"':
+        text = _SURROGATES.sub(lambda match: json.loads('"' + _restored(match[0], "") + '"'), text)
+    text = _STAND_IN.sub(lambda match: chr(ord(match[0]) - _PRIVATE_PLANE), text)
+    return text.encode(errors="replace").decode()
+
+
+def _yaml_error(builder: _Builder, error: yaml.YAMLError) -> TreeError:
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        return builder.error(str(error).splitlines()[0], 0)
+    index, problem = error.problem_mark.index, error.problem or "it is malformed"
+    # What was left open is noticed only later, at the next key or at the end of the file.
+    if error.context_mark and (index >= len(builder.body) or "expected ':'" in problem):
+        index = error.context_mark.index
+    if builder.body[index : index + 1] == "\t":
+        problem = "YAML is indented with spaces, and this is a tab"
+    return builder.error(problem, index)
+
+
+def _json_error(builder: _Builder) -> TreeError | None:
+    """YAML's reader takes more than JSON's do, and would read a comment as part of a key."""
+    body = builder.body
+    try:
+        json.loads(body, strict=False, parse_int=str)
+    except RecursionError:
+        return builder.error(_TOO_DEEP, 0)
+    except json.JSONDecodeError as error:
+        before = body[: error.pos + 1].rstrip("]}").rstrip()
+        if body.startswith(("//", "/*", "#"), error.pos):
+            return builder.error("JSON has no comments", error.pos)
+        if before.endswith(",") and body[len(before) :].lstrip().startswith(("]", "}")):
+            return builder.error("JSON allows no comma before a closing bracket", len(before) - 1)
+        return builder.error(error.msg[0].lower() + re.sub("( starting)? at$", "", error.msg[1:]), error.pos)
+    return None

@@ -4,7 +4,8 @@ import re
 from http import HTTPStatus
 from typing import Any
 
-from unwind_analysis.drift.documents import EXTRA_METHODS, METHODS
+from unwind_analysis.drift.documents import METHODS
+from unwind_analysis.drift.references import EXTRA_METHODS
 from unwind_analysis.openapi.keywords import acceptable
 from unwind_analysis.openapi.security import Security
 from unwind_analysis.routing import templates

@@ -78,6 +78,16 @@ class Workspace:
             self._contents[path] = content
         return content
 
+    def why_unread(self, path: str) -> str | None:
+        """Say why a file has no text, or None if there is no such file."""
+        problems = self._listing.problems
+        if problem := self.content(path).problem or problems.get(path):
+            return problem
+        if folder := next((one for one in problems if path.startswith(f"{one}/")), None):
+            return f"is in {folder}, which {problems[folder]}"
+        is_there = self._listing.excludes(path) or os.path.isfile(self.root / path)
+        return "is among the files that Unwind leaves out" if is_there else None
+
     @property
     def listing_problems(self) -> dict[str, str]:
         return self._listing.problems

@@ -16,10 +16,10 @@ _BUNDLE_NAME = re.compile(r"[.-](min|bundle|chunk)\.[cm]?js$")
 _BUNDLER_RUNTIME = re.compile(rb"function __(webpack|nccwpck)_require__\(|\nvar __(commonJS|toESM) = ")
 _CODING_COMMENT = re.compile(rb"\A(?:.*\n)?[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)")
 _BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 
 
@@ -63,6 +63,18 @@ def admit(path: str, text: Text) -> Content:
     return Content(text)
 
 
+def encode_like(original: bytes, text: str) -> bytes:
+    """Encode a file's new text as its old bytes were. It raises ValueError if that is not possible."""
+    mark, encoding = next((one for one in _BYTE_ORDER_MARKS if original.startswith(one[0])), (b"", "utf-8"))
+    if not mark:
+        mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
+        encoding = "utf-8" if _is_utf8(original) else _declared_encoding(original) or "latin-1"
+    try:
+        return mark + text.encode(encoding)
+    except UnicodeEncodeError as error:
+        raise ValueError(f"is in {encoding}, which has no {text[error.start]!r}; save it as UTF-8") from error
+
+
 def _size_limit(path: str) -> int:
     return MAX_DATA_BYTES if path.endswith(DATA_SUFFIXES) else MAX_SOURCE_BYTES
 
@@ -70,21 +82,31 @@ def _size_limit(path: str) -> int:
 def _decode(data: bytes) -> Content:
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
-            return Content(Text.of(data.decode(encoding, errors="replace")))
+            return Content(Text.of(data[len(mark) :].decode(encoding, errors="replace")))
     data = data.removeprefix(codecs.BOM_UTF8)
     if b"\0\0" in data or data.count(b"\0", 0, 1000) > 10:
         return Content(None, "is binary, or UTF-16 without a byte order mark")
+    if _is_utf8(data):
+        return Content(Text(data))
+    if declared := _declared_encoding(data):
+        return Content(Text.of(data.decode(declared)))
+    return Content(Text.of(data.decode("latin-1")), "is not UTF-8, so it was read as Latin-1")
+
+
+def _is_utf8(data: bytes) -> bool:
     try:
         data.isascii() or data.decode()
     except UnicodeDecodeError:
-        return _decode_legacy(data)
-    return Content(Text(data))
+        return False
+    return True
 
 
-def _decode_legacy(data: bytes) -> Content:
+def _declared_encoding(data: bytes) -> str | None:
+    """Return the encoding that a comment at the top names, if the bytes are in it."""
     if declared := _CODING_COMMENT.match(data):
         try:
-            return Content(Text.of(data.decode(declared.group(1).decode())))
+            data.decode(declared.group(1).decode())
         except (LookupError, ValueError):
-            pass
-    return Content(Text.of(data.decode("latin-1")), "is not UTF-8, so it was read as Latin-1")
+            return None
+        return declared.group(1).decode()
+    return None

@@ -1,0 +1,83 @@
+"""Change a document as data, and get the smallest edits of its text.
+
+`alignment` says which entries stay, go and come; `editor` turns that into changes of the text; `style` spells
+what is new as the document would. The result is parsed, and refused unless it reads as the data.
+"""
+
+from typing import Any
+
+from unwind_analysis.drift.drafts.alignment import is_same, is_untouched
+from unwind_analysis.drift.drafts.editor import Editor, UnpatchableError
+from unwind_analysis.drift.drafts.style import Style
+from unwind_analysis.drift.tree import Node, Tree, TreeError, data_of, parse_tree, shallow_data_of
+from unwind_analysis.text import Edit, apply_edits
+
+__all__ = ["Drafts", "UnpatchableError"]
+
+
+class Drafts:
+    def __init__(self) -> None:
+        # Two documents that share a file each have a tree of it, but the file has one draft.
+        self._files: dict[str, tuple[Tree, dict[Node, Any]]] = {}
+
+    def data(self, tree: Tree, node: Node) -> Any:
+        """Return the node as data to change. It is the same object each time, however it is reached."""
+        first, made = self._files.setdefault(tree.path, (tree, {}))
+        return data_of(node if tree is first else _twin(first.root, node), made)
+
+    def edits(self) -> list[Edit]:
+        """Return edits that neither overlap nor touch, in order, or raise UnpatchableError."""
+        return [edit for tree, made in self._files.values() for edit in _edits(tree, made)]
+
+
+def _edits(tree: Tree, made: dict[Node, Any]) -> list[Edit]:
+    touched = [node for node, data in made.items() if not is_untouched(shallow_data_of(node, made), data)]
+    if not touched:
+        return []
+    try:
+        return _verified(tree, made, touched, Style(tree, has_block_scalars=True))
+    except UnpatchableError:
+        # A new block scalar would take in a deeply indented comment below it.
+        return _verified(tree, made, touched, Style(tree, has_block_scalars=False))
+
+
+def _verified(tree: Tree, made: dict[Node, Any], touched: list[Node], style: Style) -> list[Edit]:
+    edits = Editor(tree, made, touched, style).edits()
+    if not edits:
+        return []
+    text = apply_edits(tree.text, edits)
+    try:
+        result = parse_tree(tree.path, text)
+    except TreeError as error:
+        raise UnpatchableError(f"{tree.path} would be broken by the change: {error}") from error
+    if not is_same(data_of(result.root), data_of(tree.root, made), _after_merging(tree, made)):
+        raise UnpatchableError(f"{tree.path} cannot be changed there without changing another place")
+    return edits
+
+
+def _after_merging(tree: Tree, made: dict[Node, Any]) -> dict[int, Any]:
+    """Return, by their ids, what the mappings with `<<` hold once the changes to its sources reach them."""
+    settled: dict[int, Any] = {}
+    for node in sorted(made, key=lambda node: node.end) if "<<" in tree.source else ():
+        if sources := [data_of(one, made) for one in reversed(node.merged())]:
+            own = {(key.alias_of or key).text for key in node.written[::2]}
+            before = shallow_data_of(node, made)
+            inherited = {k: v for one in sources for k, v in settled.get(id(one), one).items()}
+            settled[id(made[node])] = {
+                k: v for k, v in inherited.items() if k in made[node] or k not in before
+            } | {
+                name: value
+                for name, value in made[node].items()
+                if name in own or name not in before or not is_same(before[name], value)
+            }
+    return settled
+
+
+def _twin(root: Node, node: Node) -> Node:
+    """Find the node in another tree of the same text."""
+    while (root.start, root.end, root.is_list) != (node.start, node.end, node.is_list):
+        inner = next((one for one in root.written if one.start <= node.start and node.end <= one.end), None)
+        if inner is None:
+            raise UnpatchableError("the file has changed since it was read")
+        root = inner
+    return root
