@@ -9,6 +9,10 @@ from typing import NamedTuple
 from unwind_analysis import ir
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.details import Details
+from unwind_analysis.drift.differences import Difference
+from unwind_analysis.drift.documents import Document
+from unwind_analysis.drift.promises import Written
+from unwind_analysis.drift.writing import Writing
 from unwind_analysis.facts import Route
 from unwind_analysis.shapes.contract import Conflict, Contract
 from unwind_analysis.shapes.entities import Column, Entity
@@ -49,7 +53,10 @@ class Catalog:
     def __init__(self, analysis: Analysis, details: Details) -> None:
         self.analysis = analysis
         self.details = details
+        # The audit leaves its result here.
+        self.differences: list[Difference] | None = None
         self._contracts: dict[int, Contract] = {}
+        self._writings: dict[Document, Writing] = {}
 
     @cached_property
     def entities(self) -> list[Entity]:
@@ -68,6 +75,29 @@ class Catalog:
 
     def span(self, one: Field) -> Span | None:
         return self.details.span(one.evidence.at, one.name)
+
+    def token(self, site: ir.Site | None, name: str | None = None) -> Span | None:
+        """Return a name at a site or, of something longer, its first line."""
+        span = self.details.span(site, name)
+        text = span and self.analysis.texts.get(span.path)
+        return (
+            span._replace(end=min(span.end, text.line_end(text.line_of(span.start))))
+            if span and text
+            else None
+        )
+
+    def search(self, site: ir.Site | None, pattern: bytes) -> Span | None:
+        """Find a word in what stands at a site."""
+        span = site and self.details.whole(site)
+        text = span and self.analysis.texts.get(span.path)
+        found = span and text and re.compile(pattern).search(text.data, span.start, span.end)
+        return Span(span.path, *found.span()) if span and found else None
+
+    def writing(self, document: Document) -> Writing:
+        if document not in self._writings:
+            assert document.tree, "only a document that was read is paired"
+            self._writings[document] = Writing(Written(document.tree, document.tree.root), document.dialect)
+        return self._writings[document]
 
     def subject_at(self, path: str, offset: int) -> Subject | None:
         if not (word := self.word_at(path, offset)):

@@ -77,6 +77,11 @@ class Project:
             self.workspace.root, dict(self._texts), routing, drift, problems, errors, gaps, self._config
         )
 
+    def errors_in_buffers(self) -> dict[str, int]:
+        """Count the syntax errors of each open file that has any."""
+        units = map(self._units.get, self.workspace.open_paths)
+        return {unit.path: len(unit.errors) for unit in units if unit and unit.errors}
+
     def spec(self) -> Spec:
         analysis = self.analyse()
         return compile_spec(Catalog(analysis, self.details), self.files(analysis))

@@ -91,3 +91,20 @@ def apply_edits(text: Text, edits: Iterable[Edit]) -> Text:
         parts += [text.data[end : span.start], content.encode(errors="replace")]
         end = span.end
     return Text(b"".join([*parts, text.data[end:]]))
+
+
+def difference_of(path: str, before: Text, after: Text) -> Edit:
+    """Return the one edit that spans all that differs. It splits no character and no line end."""
+    old, new = before.data, after.data
+    start = _common_length(old, new)
+    while start and (old[start - 1] >= 0x80 or old[start - 1 : start] == b"\r"):
+        start -= 1
+    tail = _common_length(old[start:][::-1], new[start:][::-1])
+    while tail and (old[-tail] >= 0x80 or old[-tail] == ord("\n")):
+        tail -= 1
+    return Edit(Span(path, start, len(old) - tail), after.slice(start, len(new) - tail))
+
+
+def _common_length(first: bytes, second: bytes) -> int:
+    sizes = range(min(len(first), len(second)) + 1)
+    return bisect_right(sizes, False, key=lambda size: first[:size] != second[:size]) - 1

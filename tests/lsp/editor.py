@@ -55,7 +55,8 @@ class Editor:
 
     async def settle(self):
         """Wait until the server has analysed all that was sent, and return its status for each root."""
-        return await asyncio.wait_for(self.client.protocol.send_request_async("unwind/status", {}), TIMEOUT)
+        status = self.client.protocol.send_request_async("unwind/status", {"audited": True})
+        return await asyncio.wait_for(status, TIMEOUT)
 
     async def until(self, condition):
         async with asyncio.timeout(TIMEOUT):

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from unwind_analysis.drift.compare import Drift, Missing, Undocumented
-from unwind_analysis.facts import Diagnostic
+from unwind_analysis.drift.promises import Written
+from unwind_analysis.facts import Diagnostic, Related
+from unwind_analysis.text import Span
 from unwind_model.findings import Severity
 
 
@@ -22,7 +24,9 @@ def undocumented_endpoint(finding: Undocumented) -> Diagnostic:
     # A route behind a flag is often left out on purpose.
     severity: Severity = "info" if route.conditions else "warning"
     message = f"{route.title} is not in {finding.pairing.document.path}."
-    registration = route.registration
+    registration, document = route.registration, finding.pairing.document
+    listed = document.tree and Written(document.tree, document.tree.root).get("paths")
+    paths = listed.key_span if listed else Span(document.path, 0, 0)
     return Diagnostic(
         "undocumented-endpoint",
         severity,
@@ -30,6 +34,8 @@ def undocumented_endpoint(finding: Undocumented) -> Diagnostic:
         registration.focus,
         (registration.name.start,),
         route.title,
+        (Related(paths, "In the document: not there"),),
+        breaks=False,
     )
 
 
@@ -38,4 +44,5 @@ def missing_endpoint(finding: Missing) -> Diagnostic:
     title = f"{operation.method} {finding.path}"
     message = f"{title} is documented, but no route serves it."
     anchors = (operation.path_span.start,) if operation.path_span.path == operation.span.path else ()
-    return Diagnostic("missing-endpoint", "warning", message, operation.span, anchors, title)
+    related = (Related(finding.pairing.service.span, "In the code: not served by this application"),)
+    return Diagnostic("missing-endpoint", "warning", message, operation.span, anchors, title, related, True)

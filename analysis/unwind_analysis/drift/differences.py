@@ -19,6 +19,14 @@ class Fix(NamedTuple):
     title: str
     apply: Callable[[Drafts], None]
 
+    @classmethod
+    def of_all(cls, title: str, fixes: list["Fix"]) -> "Fix":
+        def apply(drafts: Drafts) -> None:
+            for fix in fixes:
+                fix.apply(drafts)
+
+        return cls(title, apply)
+
 
 @dataclass(frozen=True, eq=False)
 class Difference:

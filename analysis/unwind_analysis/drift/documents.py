@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -106,6 +106,17 @@ class Documents:
                 raise UnreadError(reason or "does not exist", is_dangling=reason is None)
             self._trees[path] = parse_tree(path, text)
         return self._trees[path]
+
+
+def reread(document: Document, texts: Mapping[str, Text]) -> Document:
+    """Read a document as it would be with these texts."""
+
+    def load(path: str) -> Tree:
+        if path not in texts:
+            raise UnreadError("does not exist", is_dangling=True)
+        return parse_tree(path, texts[path])
+
+    return _Reader(load, document.path, is_named=document.is_named).read() or document
 
 
 def read_named_document(file: Path, root: Path) -> tuple[Document, dict[str, Text]]:

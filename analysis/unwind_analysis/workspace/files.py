@@ -97,6 +97,10 @@ class Workspace:
         """The folders in which a change could matter."""
         return sorted(self._listing.rules)
 
+    @property
+    def open_paths(self) -> list[str]:
+        return list(self._buffers)
+
     def set_buffer(self, path: str, text: Text | None) -> None:
         """Put an editor's text in place of the file, or with None go back to the disk."""
         if text is None:

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from lsprotocol import types
 
-from unwind_analysis.checks.drift import missing_endpoint, undocumented_endpoint
-from unwind_analysis.drift.patch import add_operation
+from unwind_analysis.checks.drift import missing_endpoint
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.text import Edit, Span
 from unwind_play.holes import wrap_in_hole
 from unwind_play.insert_handler import insert_handler
 from unwind_server.lsp.diagnostics import to_lsp
+from unwind_server.lsp.drift_fixes import FIX_ALL_KIND, drift_fixes, fix_all_action
 from unwind_server.lsp.fill import FILL_HOLE
 from unwind_server.lsp.ignore import ignore_actions
 from unwind_server.lsp.provenance import SHOW_LOCATION, step_title, steps_of
@@ -26,13 +26,15 @@ _MOST_FIXES = 10
 
 
 def register(server: UnwindServer) -> None:
-    options = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX, _REWRITE])
+    options = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX, _REWRITE, FIX_ALL_KIND])
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
     async def code_actions(params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
         view = await server.view(params.text_document.uri, is_on=server.settings.code_actions)
         if view is None:
             return []
+        if _asks_to_fix_all(params.context):
+            return await fix_all_action(server, view)
         selection = Span(view.path, view.offset(params.range.start), view.offset(params.range.end))
         first, last = view.text.line_of(selection.start), view.text.line_of(selection.end)
         lines = Span(view.path, view.text.line_start(first), view.text.line_end(last))
@@ -40,7 +42,8 @@ def register(server: UnwindServer) -> None:
         shown = [one for one in in_file if _overlaps(one.span, lines) or any(map(lines.touches, one.anchors))]
         can_create = server.supports("workspace.workspace_edit.resource_operations")
         actions = [
-            *_drift_fixes(view, shown[:_MOST_FIXES], can_create=can_create),
+            *_handler_actions(view, shown[:_MOST_FIXES], can_create=can_create),
+            *await drift_fixes(server, view, shown[:_MOST_FIXES]),
             *_supply_actions(view, shown[:_MOST_FIXES]),
             *_hole_actions(view, selection, shown),
             *ignore_actions(view, shown[:_MOST_FIXES]),
@@ -53,19 +56,15 @@ def register(server: UnwindServer) -> None:
         ]
 
 
-def _drift_fixes(view: View, shown: list[Diagnostic], *, can_create: bool) -> Iterator[types.CodeAction]:
-    drift = view.analysis.drift
-    for undocumented in drift.undocumented if shown else ():
-        diagnostic = undocumented_endpoint(undocumented)
-        if diagnostic in shown and (edit := add_operation(undocumented)):
-            yield _fix(
-                view,
-                f"Add {undocumented.route.title} to {edit.span.path}",
-                [edit],
-                diagnostic,
-                is_preferred=True,
-            )
-    for missing in drift.missing if shown else ():
+def _asks_to_fix_all(context: types.CodeActionContext) -> bool:
+    """A general "fix all" on saving is meant for the saved file, and must not rewrite a document unseen."""
+    kinds = {str(getattr(one, "value", one)) for one in context.only or ()}
+    is_invoked = context.trigger_kind != types.CodeActionTriggerKind.Automatic
+    return FIX_ALL_KIND in kinds or (is_invoked and bool(kinds) and kinds <= {"source", "source.fixAll"})
+
+
+def _handler_actions(view: View, shown: list[Diagnostic], *, can_create: bool) -> Iterator[types.CodeAction]:
+    for missing in view.analysis.drift.missing if shown else ():
         diagnostic = missing_endpoint(missing)
         edits = insert_handler(view.analysis, missing) if diagnostic in shown else []
         if edits and (can_create or all(edit.span.path in view.analysis.texts for edit in edits)):

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lsprotocol import types
@@ -10,7 +11,10 @@ from unwind_analysis.analysis import ABSENCE_CODES
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.text import Text
 from unwind_analysis.workspace.reading import IS_BUNDLE
+from unwind_model.codes import codes
+from unwind_server.lsp import uris
 from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.held_drift import HeldDrift
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.view import View
 
@@ -20,6 +24,7 @@ _SEVERITIES = {
     "info": types.DiagnosticSeverity.Information,
     "hint": types.DiagnosticSeverity.Hint,
 }
+_EFFECTS = {True: " This breaks clients.", False: " This breaks no client.", None: ""}
 
 
 @dataclass
@@ -29,6 +34,8 @@ class _RootState:
     published: dict[str, types.PublishDiagnosticsParams] = field(default_factory=dict)
     absences: dict[Diagnostic, Text] = field(default_factory=dict)
     usual_errors: dict[str, int] = field(default_factory=dict)
+    usual_errors_in_buffers: dict[str, int] = field(default_factory=dict)
+    drift: HeldDrift = field(default_factory=HeldDrift)
     problems: set[tuple[str, str]] = field(default_factory=set)
 
 
@@ -44,6 +51,7 @@ class Publisher:
         for path, root in roots.items():
             if root.snapshot and root.is_current.is_set():
                 state = self._states[path]
+                self._hold_drift(state, root.snapshot, root.drift)
                 by_file = self._by_file(state, root.snapshot)
                 root.diagnostics = [one for _, in_file in sorted(by_file.items()) for one in in_file]
                 self._send(state, by_file if self._server.settings.diagnostics else {})
@@ -51,7 +59,9 @@ class Publisher:
 
     def _by_file(self, state: _RootState, snapshot: Snapshot) -> dict[str, list[Diagnostic]]:
         diagnostics, texts = snapshot.diagnostics, snapshot.analysis.texts
-        if self._has_new_errors(state, snapshot) or snapshot.analysis.gaps:
+        errors = snapshot.analysis.syntax_errors
+        state.usual_errors = self._usual(snapshot, errors, state.usual_errors)
+        if state.usual_errors != errors or snapshot.analysis.gaps:
             # While code is half typed, what was reported absent stays so, but nothing joins it.
             reported = {one.message for one in state.absences}
             kept = [one for one in diagnostics if one.code not in ABSENCE_CODES or one.message in reported]
@@ -64,20 +74,27 @@ class Publisher:
             for path in self._server.documents
             if (view := self._server.owner(path)) and view.snapshot is snapshot
         }
-        for diagnostic in diagnostics:
+        for diagnostic in (*diagnostics, *state.drift.diagnostics):
             if self._server.view_in(snapshot, diagnostic.span.path):
                 by_file.setdefault(posixpath.join(snapshot.root, diagnostic.span.path), []).append(diagnostic)
         return by_file
 
-    def _has_new_errors(self, state: _RootState, snapshot: Snapshot) -> bool:
-        errors = snapshot.analysis.syntax_errors
+    def _hold_drift(self, state: _RootState, snapshot: Snapshot, found: list[Diagnostic] | None) -> None:
+        """A schema that is half typed lacks fields for the moment only."""
+        errors, texts = snapshot.errors_in_buffers, snapshot.analysis.texts
+        state.usual_errors_in_buffers = self._usual(snapshot, errors, state.usual_errors_in_buffers)
+        if found is None or state.usual_errors_in_buffers != errors:
+            state.drift.follow(texts)
+        else:
+            state.drift.take(found, texts, uris.below(snapshot.root, self._server.last_edited or ""))
+
+    def _usual(self, snapshot: Snapshot, errors: Mapping[str, int], before: dict[str, int]) -> dict[str, int]:
         usual = {}
         for path, number in errors.items():
             document = self._server.documents.get(posixpath.join(snapshot.root, path))
             is_edited = document is not None and document.is_edited
-            usual[path] = min(number, state.usual_errors.get(path, 0)) if is_edited else number
-        state.usual_errors = usual
-        return usual != errors
+            usual[path] = min(number, before.get(path, 0)) if is_edited else number
+        return usual
 
     def _send(self, state: _RootState, by_file: dict[str, list[Diagnostic]]) -> None:
         """Send what differs. An open file is told of each version, so that a client can wait for it."""
@@ -108,11 +125,16 @@ class Publisher:
 
 
 def to_lsp(view: View, diagnostic: Diagnostic) -> types.Diagnostic:
+    related = [
+        types.DiagnosticRelatedInformation(view.location(span), said) for span, said in diagnostic.related
+    ]
     return types.Diagnostic(
         range=view.range(diagnostic.span),
-        message=diagnostic.message,
+        message=diagnostic.message + _EFFECTS[diagnostic.breaks],
         severity=_SEVERITIES[diagnostic.severity],
         code=diagnostic.code,
+        code_description=types.CodeDescription(codes()[diagnostic.code].page.as_uri()),
+        related_information=related or None,
         source="unwind",
         tags=[types.DiagnosticTag.Unnecessary] if diagnostic.code == "unmounted-route" else None,
     )

@@ -2,7 +2,7 @@
 
 Changes are queued. The thread takes all that are waiting, so a burst of edits costs one analysis, and it
 abandons a boot as soon as a newer edit to the same project arrives. Payloads and entities are worked out when
-they are asked for, and the rest of them in pauses.
+they are asked for, and in pauses: first those that the audit of drift needs, and then the rest.
 """
 
 import gc
@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from unwind_analysis import audit
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.evaluate.budget import CancelledError
@@ -44,6 +45,7 @@ class Snapshot:
     diagnostics: list[Diagnostic]
     folders: list[str]
     work: dict[str, int]
+    errors_in_buffers: dict[str, int]
 
 
 class Listener(Protocol):
@@ -53,6 +55,8 @@ class Listener(Protocol):
 
     def on_done(self, root: str, ticket: int, snapshot: Snapshot | None, failure: str | None) -> None:
         """All changes up to the ticket are in. With no change, or on failure, there is no snapshot."""
+
+    def on_audit(self, root: str, analysis: Analysis, drift: list[Diagnostic]) -> None: ...
 
 
 class _Change(NamedTuple):
@@ -73,6 +77,7 @@ class _Question(NamedTuple):
 class _Root:
     project: Project
     catalog: Catalog | None = None
+    audit: Iterator[object] | None = None
     chores: Iterator[object] | None = None
     holes: HoleIndex = field(default_factory=HoleIndex)
     is_stale: bool = True
@@ -151,9 +156,10 @@ class Engine:
         root.project.details.is_cancelled = lambda: self._last_edit.get(name, 0) > ticket
 
     def _wait_for_change(self) -> _Change | _Question:
-        """Use a pause: first to collect garbage while there is little of it, then for the chores."""
+        """Use a pause: to collect garbage while there is little of it, then for audits and chores."""
         pauses: tuple[tuple[float, Callable[[], bool], Callable[[], None]], ...] = (
             (_PAUSE_SECONDS, lambda: not gc.isenabled(), self._collect),
+            (0, lambda: any(one.audit for one in self._roots.values()), self._do_audits),
             (_CHORES_PAUSE_SECONDS, lambda: any(one.chores for one in self._roots.values()), self._do_chores),
             (_LONG_PAUSE_SECONDS, lambda: self._frozen > 1, self._thaw),
         )
@@ -164,19 +170,32 @@ class Engine:
                 work()
         return self._changes.get()
 
+    def _do_audits(self) -> None:
+        for name, root in self._roots.items():
+            if root.audit and root.catalog:
+                if not self._work_through(name, root, root.audit):
+                    return
+                found = [one.diagnostic for one in root.catalog.differences or ()]
+                self._listener.on_audit(name, root.catalog.analysis, found)
+            root.audit = None
+
     def _do_chores(self) -> None:
         for name, root in self._roots.items():
-            self._watch_for_edits(name, root)
-            try:
-                for _ in root.chores or ():
-                    if not self._changes.empty():
-                        return
-            except CancelledError:
+            if not self._work_through(name, root, root.chores or iter(())):
                 return
-            except Exception as error:
-                _log.error("The details of %s failed", name, exc_info=error)
             root.chores = None
         self._collect()
+
+    def _work_through(self, name: str, root: _Root, steps: Iterator[object]) -> bool:
+        """Return False if a change or a question came first."""
+        self._watch_for_edits(name, root)
+        try:
+            return all(self._changes.empty() for _ in steps)
+        except CancelledError:
+            return False
+        except Exception as error:
+            _log.error("The details of %s failed", name, exc_info=error)
+        return True
 
     def _collect(self) -> None:
         """Free what the last work left, then exempt the IR and the heaps, on which collections stall."""
@@ -223,7 +242,7 @@ class Engine:
         try:
             if root.is_stale or project.workspace.has_changes:
                 gc.disable()
-                root.is_stale, root.catalog, root.chores = True, None, None
+                root.is_stale, root.catalog, root.chores, root.audit = True, None, None, None
                 analysis = project.analyse(
                     lambda: self._last_edit.get(name, 0) > ticket,
                     lambda message: self._listener.on_progress(name, message),
@@ -232,9 +251,11 @@ class Engine:
                 of_holes = analysis.unsilenced(one for file in holes.values() for one in file.diagnostics)
                 diagnostics = analysis.tentative_diagnostics + of_holes
                 folders = project.workspace.folders_on_disk
-                snapshot = Snapshot(name, analysis, holes, diagnostics, folders, dict(project.work))
+                errors = project.errors_in_buffers()
+                snapshot = Snapshot(name, analysis, holes, diagnostics, folders, dict(project.work), errors)
                 root.is_stale, root.catalog = False, Catalog(analysis, project.details)
             root.ticket, root.chores = ticket, root.catalog.chores() if root.catalog else None
+            root.audit = audit.steps(root.catalog) if root.catalog else None
             self._listener.on_done(name, ticket, snapshot, None)
         except CancelledError:
             return False

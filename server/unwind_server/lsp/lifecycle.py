@@ -15,10 +15,11 @@ STATUS = "unwind/status"
 
 
 def register(server: UnwindServer) -> None:
-    progress, watcher = IndexingProgress(server), Watcher(server)
+    progress, watcher, publisher = IndexingProgress(server), Watcher(server), Publisher(server)
+    server.when_audited.append(publisher.publish)
     server.when_busy.append(progress.report)
     server.when_current += [
-        Publisher(server).publish,
+        publisher.publish,
         Refresher(server).refresh,
         watcher.update,
         progress.finish,
@@ -72,9 +73,11 @@ def register(server: UnwindServer) -> None:
         server.announce()
 
     @server.feature(STATUS)
-    async def status(params: None) -> list[dict[str, object]]:
+    async def status(params: object) -> list[dict[str, object]]:
         roots = list(server.roots.values())
         await server.settle(roots)
+        for root in roots if getattr(params, "audited", False) else ():
+            await root.is_audited.wait()
         return [
             {
                 "root": uris.to_uri(root.path),

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
+from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.project import Project
@@ -45,6 +46,9 @@ class Root:
     # The snapshot's diagnostics in the files that this root speaks for, held steady while code is half typed.
     diagnostics: list[Diagnostic] = field(default_factory=list)
     is_current: asyncio.Event = field(default_factory=asyncio.Event)
+    # The snapshot's drift below the level of endpoints, once `is_audited`.
+    drift: list[Diagnostic] | None = None
+    is_audited: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class UnwindServer(LanguageServer):
@@ -56,11 +60,13 @@ class UnwindServer(LanguageServer):
         self.roots: dict[str, Root] = {}
         # The diagnostics that each file was last sent, for which code actions are offered.
         self.shown: dict[str, list[Diagnostic]] = {}
+        self.last_edited: str | None = None
         self.editor_name = ""
         self.is_shut_down = False
         # Features hook into these. All are called on the event loop.
         self.when_busy: list[Callable[[Root, str], None]] = []
         self.when_current: list[Callable[[], None]] = []
+        self.when_audited: list[Callable[[], None]] = []
         self._loop: asyncio.AbstractEventLoop | None = None
         self.engine = Engine(self)
         self._tasks: set[asyncio.Future[Any]] = set()
@@ -85,6 +91,7 @@ class UnwindServer(LanguageServer):
         if root := self.roots.pop(path, None):
             self.engine.submit(path, None)
             root.is_current.set()
+            root.is_audited.set()
             self.announce()
 
     def change(self, root: Root, apply: Callable[[Workspace], None], *, is_edit: bool = False) -> None:
@@ -169,6 +176,9 @@ class UnwindServer(LanguageServer):
     def on_done(self, root: str, ticket: int, snapshot: Snapshot | None, failure: str | None) -> None:
         self.from_thread(partial(self._receive, root, ticket, snapshot, failure))
 
+    def on_audit(self, root: str, analysis: Analysis, drift: list[Diagnostic]) -> None:
+        self.from_thread(partial(self._receive_audit, root, analysis, drift))
+
     def shutdown(self) -> NoReturn:
         """End the process at once. pygls would wait for its threads, one of which blocks on stdin."""
         stop_fill_commands()
@@ -184,7 +194,18 @@ class UnwindServer(LanguageServer):
             return
         if failure:
             self.log(f"The analysis of {path} failed: {failure}")
-        root.snapshot = snapshot or root.snapshot
+            root.is_audited.set()
+        if snapshot:
+            root.snapshot, root.drift = snapshot, None
+            root.is_audited.clear()
         if ticket == root.ticket:
             root.is_current.set()
             self.announce()
+
+    def _receive_audit(self, path: str, analysis: Analysis, drift: list[Diagnostic]) -> None:
+        root = self.roots.get(path)
+        if root and root.snapshot and root.snapshot.analysis is analysis and root.drift is None:
+            root.drift = drift
+            for hook in self.when_audited:
+                hook()
+            root.is_audited.set()

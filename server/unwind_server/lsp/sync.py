@@ -62,6 +62,7 @@ def register(server: UnwindServer) -> None:
                 else:
                     document.text = Text.of(change.text)
             document.version, document.is_edited = params.text_document.version, True
+            server.last_edited = path
             server.push_buffer(path)
 
     @server.feature(types.TEXT_DOCUMENT_DID_SAVE)

@@ -1,0 +1,87 @@
+"""Drift below the level of endpoints. It needs their contracts, so it comes after the analysis, in steps."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from unwind_analysis.analysis import Analysis
+from unwind_analysis.catalog import Catalog
+from unwind_analysis.checks.drift import missing_endpoint, undocumented_endpoint
+from unwind_analysis.checks.silence import is_silenced
+from unwind_analysis.drift import patch
+from unwind_analysis.drift.differences import SURE, Difference
+from unwind_analysis.drift.documents import Operation
+from unwind_analysis.drift.fields import Comparison
+from unwind_analysis.drift.operations import promise_of
+from unwind_analysis.facts import Route
+
+
+def differences(catalog: Catalog) -> list[Difference]:
+    """Return those that are not silenced, in the order of their places."""
+    for _ in steps(catalog):
+        pass
+    return catalog.differences or []
+
+
+def steps(catalog: Catalog) -> Iterator[None]:
+    """Work out `catalog.differences`, an endpoint at a time."""
+    if catalog.differences is not None:
+        return
+    analysis, found = catalog.analysis, []
+    served = _served_operations(analysis)
+    for pairing in analysis.drift.pairings:
+        document = pairing.document
+        writing = catalog.writing(document)
+        comparison = Comparison(catalog, document.path, document.dialect, document.follow, writing)
+        for operation in document.operations:
+            if route := _sole_route(operation, served[id(operation)]):
+                comparison.add(route, promise_of(document, writing.root, operation))
+                yield
+        found += comparison.differences()
+    catalog.differences = _unsilenced(analysis, found)
+
+
+def endpoint_differences(catalog: Catalog) -> list[Difference]:
+    """Return the analysis's own findings of drift, with their fixes."""
+    analysis, found = catalog.analysis, []
+    for one in analysis.drift.undocumented:
+        document = one.pairing.document
+        fix = patch.add_operation(one, catalog.contract, catalog.writing(document))
+        diagnostic, route = undocumented_endpoint(one), one.route
+        found.append(
+            Difference(diagnostic, document.path, route.confidence, None, route.title, (route,), fix=fix)
+        )
+    for absent in () if analysis.gaps else analysis.drift.missing:
+        diagnostic = missing_endpoint(absent)
+        path, fix = absent.pairing.document.path, patch.remove_operation(absent)
+        found.append(Difference(diagnostic, path, SURE, diagnostic.subject, fix=fix))
+    return _unsilenced(analysis, found)
+
+
+def _served_operations(analysis: Analysis) -> defaultdict[int, list[Route]]:
+    served: defaultdict[int, list[Route]] = defaultdict(list)
+    for route, operation in analysis.drift.matches:
+        served[id(operation)].append(route)
+    return served
+
+
+def _sole_route(operation: Operation, routes: list[Route]) -> Route | None:
+    """An operation with several handlers, or with one that serves every verb, has no one contract."""
+    handlers = {route.handler.definition or route.registration.call for route in routes}
+    if len(handlers) != 1 or operation.is_ignored or routes[0].method != operation.method:
+        return None
+    return min(routes, key=lambda route: bool(route.conditions))
+
+
+def _unsilenced(analysis: Analysis, found: list[Difference]) -> list[Difference]:
+    """A comment on either side silences a difference. Documents that share a file share its differences."""
+    distinct = {(one.diagnostic.code, one.diagnostic.span, one.diagnostic.subject): one for one in found}
+    by_diagnostic = {one.diagnostic: one for one in distinct.values()}
+    return [
+        by_diagnostic[one]
+        for one in analysis.unsilenced(by_diagnostic)
+        if not any(
+            is_silenced(replace(one, span=other.span, anchors=()), analysis.texts[other.span.path])
+            for other in one.related[:1]
+        )
+    ]

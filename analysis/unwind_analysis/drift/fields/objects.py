@@ -1,0 +1,235 @@
+"""Walk two schemas side by side. Each pair of objects is compared once, however many endpoints use it."""
+
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+from unwind_analysis.drift.differences import Fix
+from unwind_analysis.drift.fields import mending, values
+from unwind_analysis.drift.fields.context import ENFORCED, Context, Pair
+from unwind_analysis.drift.fields.ledger import Mismatch, Place, Scope
+from unwind_analysis.drift.fields.shape import Shape
+from unwind_analysis.drift.fields.unions import matched_options
+from unwind_analysis.drift.writing import Writer
+from unwind_analysis.shapes.evidence import Evidence
+from unwind_analysis.shapes.merging import within
+from unwind_analysis.shapes.schemas import EVIDENCE, Schema
+
+
+class Walker:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._scopes: dict[Hashable, Scope] = {}
+
+    def drain(self) -> None:
+        """Compare the pending pairs, and all that they hold."""
+        context = self._context
+        while context.pending:
+            pair = context.pending.pop()
+            if pair.stated.is_opaque or not values.compare_types(context, pair):
+                continue
+            values.compare_nullability(context, pair)
+            values.compare_enums(context, pair)
+            values.compare_bounds(context, pair)
+            if inner := self._enter(pair):
+                self._compare_contents(inner)
+
+    def _enter(self, pair: Pair) -> Pair | None:
+        """Return the pair in a scope of its own, or None if it holds nothing or has been seen."""
+        stated, actual = _contents(pair.stated), _contents(pair.actual)
+        if not (stated and actual):
+            return None
+        use, name = pair.use, self._context.stated.name(pair.stated)
+        key = (stated, actual, use._replace(outer=Evidence(use.outer.kind, "")))
+        is_new = key not in self._scopes
+        scope = self._scopes.setdefault(key, Scope())
+        scope.parents.append(pair.scope)
+        if name and pair.actual.references and (writing := self._context.writing):
+            target = self._context.stated.target(pair.stated.references[0])
+            writing.learn(pair.actual.references[0]["$ref"], self._context.stated.place(target or {}))
+        return pair._replace(scope=scope, subject=name or pair.subject) if is_new else None
+
+    def _compare_contents(self, pair: Pair) -> None:
+        context = self._context
+        for keyword, suffix in (("items", "[]"), ("additionalProperties", ".*")):
+            stated, actual = pair.stated.value(keyword), pair.actual.value(keyword)
+            if isinstance(stated, dict) and isinstance(actual, dict):
+                inner = pair._replace(stated=context.stated.shape(stated), actual=context.actual(actual))
+                context.pending.append(inner._replace(subject=pair.subject + suffix))
+        if pair.stated.options or pair.actual.options:
+            for stated, actual in matched_options(pair.stated, pair.actual):
+                options = pair._replace(stated=stated, actual=actual)
+                values.compare_bounds(context, options)
+                if entered := self._enter(options):
+                    self._compare_contents(entered)
+        elif pair.stated.properties is not None and pair.actual.properties:
+            _Objects(context, pair).compare()
+
+
+class _Objects:
+    def __init__(self, context: Context, pair: Pair) -> None:
+        self._context, self._pair = context, pair
+        self._stated, self._actual = pair.stated.properties or {}, pair.actual.properties or {}
+        own = next((part for part in pair.actual.parts if "properties" in part), {})
+        self._evidence = within(pair.use.outer, own)
+        references = pair.actual.references
+        self._place = Place(references[-1]["$ref"].at if references else self._evidence.at)
+        # A new property goes into the object's own part, and not into one that it extends.
+        holders = [part for part in pair.stated.parts if isinstance(part.get("properties"), dict)]
+        self._holder = holders[0]
+        self._skipped = "readOnly" if pair.use.is_request else "writeOnly"
+
+    def compare(self) -> None:
+        for name in self._actual:
+            actual = self._context.actual(_property(self._actual[name], name))
+            stated = self._stated_property(name)
+            if stated and not (actual.has_flag(self._skipped) or stated.has_flag(self._skipped)):
+                self._compare_field(name, stated, actual)
+            elif name not in self._stated and not actual.has_flag(self._skipped):
+                self._note_undocumented(name, actual)
+            for holder in self._stated.get(name, ()):
+                self._context.ledger.agree(("field", id(holder), name))
+        for name in self._stated:
+            stated = self._stated_property(name)
+            if name not in self._actual and stated and not stated.has_flag(self._skipped):
+                self._note_missing(name, stated)
+
+    def _stated_property(self, name: str) -> Shape | None:
+        """An `allOf` may say a property again, only to describe it."""
+        found = [holder["properties"][name] for holder in self._stated.get(name, ())]
+        shapes = [self._context.stated.shape(one) for one in found if isinstance(one, dict)]
+        return next((one for one in shapes if one.types), shapes[0] if shapes else None)
+
+    def _compare_field(self, name: str, stated: Shape, actual: Shape) -> None:
+        pair, evidence = self._pair, within(self._pair.use.outer, actual.schema)
+        use = pair.use._replace(cap=min(pair.use.cap, self._mark(stated)))
+        field = Pair(
+            f"{pair.subject}.{name}", stated, actual, use, evidence, Place(evidence.at, name), pair.scope
+        )
+        self._context.pending.append(field)
+        self._compare_required(name, field)
+
+    def _compare_required(self, name: str, field: Pair) -> None:
+        context, pair = self._context, self._pair
+        requirer, is_required = pair.stated.required.get(name), name in pair.actual.required
+        holder = requirer or self._stated[name][0]
+        point = ("required", id(holder), name)
+        if (requirer is not None) == is_required:
+            context.ledger.agree(point)
+            return
+        is_request, is_enforced = pair.use.is_request, context.is_enforced(field.evidence)
+        # A handler may check by hand what its type leaves optional, and few documents list what always comes.
+        is_excusable = is_required != is_request
+        if is_excusable and not is_enforced and (is_request or not pair.stated.required):
+            return
+        listed = context.stated.place(holder).get("required")
+        entry = next((one for one in listed.items() if one.node.text == name), None) if listed else None
+        words = ["optional", "required"][:: 1 if is_required else -1]
+        change = mending.require if is_required else mending.unrequire
+        self._note(
+            "required-mismatch",
+            name,
+            f"is {words[1]} in the code, but {words[0]} in {{document}}",
+            in_code=field.place,
+            in_document=entry.span if entry else context.stated.place(field.stated.schema).key_span,
+            confidence=field.confidence,
+            promised=words[0],
+            actual=words[1],
+            breaks=not is_excusable,
+            is_plausible=is_required and not is_request and not context.is_exact,
+            is_excusable=is_excusable,
+            point=point,
+            fix=context.fix(f"Make {field.subject} {words[1]}", holder, lambda data, _: change(data, name)),
+        )
+
+    def _note_undocumented(self, name: str, actual: Shape) -> None:
+        context, pair = self._context, self._pair
+        evidence = within(pair.use.outer, actual.schema)
+        is_required = name in pair.actual.required
+        if context.is_exact and (pair.stated.is_open or pair.use.is_partial):
+            return
+
+        def add(data: Schema, writer: Writer) -> None:
+            data["properties"].setdefault(name, writer.schema(actual.schema))
+            if is_required and (pair.use.is_request or pair.stated.required):
+                mending.require(data, name)
+
+        self._note(
+            "undocumented-field",
+            name,
+            "is not in {document}",
+            in_code=Place(evidence.at, name),
+            in_document=context.stated.place(self._holder).key_span,
+            confidence=min(evidence.confidence, pair.use.cap, self._mark(pair.stated)),
+            actual=f"{'required field' if is_required else 'field'} {name}",
+            breaks=is_required and pair.use.is_request,
+            is_plausible=pair.stated.is_open and not pair.actual.is_open,
+            fix=context.fix(f"Add {pair.subject}.{name}", self._holder, add),
+        )
+
+    def _note_missing(self, name: str, stated: Shape) -> None:
+        context, pair = self._context, self._pair
+        is_unsure = pair.actual.is_open or pair.use.is_partial
+        if is_unsure and self._evidence.confidence < ENFORCED:
+            return
+        is_refused = pair.actual.value("additionalProperties") is False
+        is_promised = name in pair.stated.required
+        self._note(
+            "missing-field",
+            name,
+            f"is in {{document}}, but the code does not {'take' if pair.use.is_request else 'send'} it",
+            in_code=self._place,
+            in_document=context.stated.place(stated.schema).key_span,
+            confidence=min(self._evidence.confidence, pair.use.cap, self._mark(stated)),
+            promised=f"field {name}",
+            breaks=True,
+            is_plausible=pair.actual.is_open and not context.is_exact,
+            is_excusable=not (is_refused if pair.use.is_request else is_promised),
+            point=("field", id(self._stated[name][0]), name),
+            fix=self._removal(name),
+        )
+
+    def _removal(self, name: str) -> Fix | None:
+        def remove(data: Schema, _: Writer) -> None:
+            data.get("properties", {}).pop(name, None)
+            mending.unrequire(data, name)
+
+        holders = [*self._stated[name], *filter(None, [self._pair.stated.required.get(name)])]
+        title = f"Remove {self._pair.subject}.{name}"
+        fixes = [fix for holder in holders if (fix := self._context.fix(title, holder, remove))]
+        return Fix.of_all(fixes[0].title, fixes) if fixes else None
+
+    def _note(self, code: str, name: str, told: str, **rest: Any) -> None:
+        subject = f"{self._pair.subject}.{name}"
+        self._context.ledger.note(
+            Mismatch(code=code, subject=subject, message=f"{subject} {told}.", scope=self._pair.scope, **rest)
+        )
+
+    def _mark(self, stated: Shape) -> float:
+        """Return how sure a saved Spec was of a schema."""
+        mark = stated.value(EVIDENCE) if self._context.is_exact else None
+        confidence = mark.get("confidence") if isinstance(mark, dict) else None
+        return confidence if isinstance(confidence, int | float) else 1.0
+
+
+def _property(holders: list[Schema], name: str) -> Schema:
+    found = holders[0]["properties"][name]
+    return found if isinstance(found, dict) else {}
+
+
+def _contents(shape: Shape) -> tuple[int, ...]:
+    """Identify a shape by the parts that say what it holds."""
+    return tuple(_holding_parts(shape))
+
+
+def _holding_parts(shape: Shape) -> Iterator[int]:
+    for part in shape.parts:
+        is_union = bool(shape.options) and ("anyOf" in part or "oneOf" in part)
+        is_map = isinstance(part.get("additionalProperties"), dict)
+        if (
+            is_union
+            or is_map
+            or "properties" in part
+            or "items" in part
+            or isinstance(part.get("required"), list)
+        ):
+            yield id(part)

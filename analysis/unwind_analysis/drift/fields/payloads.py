@@ -1,0 +1,289 @@
+"""Compare an endpoint's body, its statuses and its responses."""
+
+import re
+from http import HTTPStatus
+from typing import Any
+
+from unwind_analysis.drift import describing
+from unwind_analysis.drift.differences import LIKELY, SURE
+from unwind_analysis.drift.fields.context import Context, Endpoint, Pair, Use
+from unwind_analysis.drift.fields.ledger import Mismatch, Place
+from unwind_analysis.drift.fields.parameters import DECLARING_FRAMEWORKS, FORM_DATA
+from unwind_analysis.drift.promises import PromisedPayload, Written
+from unwind_analysis.drift.writing import Json, Writer, mapping_at
+from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes.contract import FORM, JSON, MULTIPART, UNKNOWN_STATUS, Body, Response
+from unwind_analysis.shapes.evidence import CONFIDENCE
+from unwind_analysis.shapes.schemas import Schema
+from unwind_analysis.text import Span
+
+# As in `404`, `NotFoundException`, `:not_found` and `HTTP_404_NOT_FOUND`.
+_STATUS_WORDS = {
+    str(one.value): rb"(?i)[\w$]*(?:(?<!\d)%d(?!\d)|%b)\w*"
+    % (one.value, one.name.replace("_", "_?").encode())
+    for one in HTTPStatus
+}
+
+
+def compare_body(context: Context, endpoint: Endpoint) -> None:
+    route, contract, promise, _ = endpoint
+    body, promised = contract.body, promise.body
+    if body and promised:
+        use = Use(
+            True,
+            body.evidence,
+            is_text=body.media_type in (FORM, MULTIPART),
+            is_partial="body" in contract.partial or "body" in promise.partial,
+            cap=promised.confidence,
+        )
+        written = _schema_for(promised, body.media_type) or next(iter(promised.schemas.values()), None)
+        _compare_schemas(context, endpoint, "body", written, body.schema, use)
+        _compare_body_required(context, endpoint, promised, body)
+    elif (
+        body
+        and "body" not in promise.partial
+        and not any(one.location == FORM_DATA for one in promise.parameters)
+    ):
+        _note_undocumented_body(context, endpoint, body)
+    elif (
+        promised
+        and "body" not in contract.partial
+        and not _is_read_as_parameters(context, endpoint, promised)
+    ):
+        is_declaring = route.framework in DECLARING_FRAMEWORKS or context.is_exact
+        _note(
+            context,
+            endpoint,
+            "missing-body",
+            "body",
+            f"{route.title} has a body in {{document}}, but the code does not read one.",
+            in_code=route.handler.definition or route.registration.focus,
+            in_document=(promise.operation.get("requestBody") or promised.whole).key_span,
+            confidence=min(SURE if is_declaring else LIKELY, promised.confidence),
+            promised=f"body of {route.title}",
+            breaks=True,
+            fix=context.fix(f"Remove the body of {route.title}", promise.operation, _remove_body),
+        )
+
+
+def compare_responses(context: Context, endpoint: Endpoint) -> None:
+    """Few documents list every error, and code that was not followed may raise any."""
+    sent = {one.status: one for one in endpoint.contract.responses}
+    promised = {status.upper(): one for status, one in endpoint.promise.responses.items()}
+    added = [
+        one
+        for status, one in sent.items()
+        if status != UNKNOWN_STATUS and not promised.keys() & {status, f"{status[0]}XX"}
+    ]
+    gone = [status for status in promised if status.isdigit() and status not in sent]
+    if UNKNOWN_STATUS in sent or not any(map(_is_success, sent)):
+        gone = []
+    partners = {status: one for status, one in promised.items() if status in sent}
+    new, old = [one for one in added if _is_success(one.status)], list(filter(_is_success, gone))
+    if len(new) == len(old) == 1:
+        _note_other_status(context, endpoint, new[0], old[0])
+        partners[new[0].status] = promised[old[0]]
+        added.remove(new[0])
+        gone.remove(old[0])
+    for response in added if promised else ():
+        if "DEFAULT" not in promised or (_is_success(response.status) and any(map(_is_success, promised))):
+            _note_undocumented_status(context, endpoint, response)
+    for status in gone:
+        if _is_success(status) or context.is_exact:
+            _note_missing_status(context, endpoint, status)
+    for status, one in partners.items():
+        response = sent[status]
+        is_own = _is_success(status) or (response.evidence.kind != "framework" and _token(context, response))
+        if is_own:
+            written = _schema_for(one, response.media_type or JSON)
+            use = Use(False, response.evidence, cap=one.confidence)
+            _compare_schemas(context, endpoint, f"response {status}", written, response.schema, use)
+
+
+def _is_success(status: str) -> bool:
+    return status[:1] in ("2", "3")
+
+
+def _schema_for(promised: PromisedPayload, media_type: str) -> Written | None:
+    alike = (one for name, one in promised.schemas.items() if re.search(r"json|\*|^$", name))
+    return promised.schemas.get(media_type) or (next(alike, None) if "json" in media_type else None)
+
+
+def _compare_schemas(
+    context: Context, endpoint: Endpoint, part: str, written: Written | None, schema: Schema, use: Use
+) -> None:
+    if (stated := context.stated.schema(written)) is not None and not schemas.is_unknown(schema):
+        shapes = context.stated.shape(stated), context.actual(schema)
+        subject = f"{endpoint.route.title} {part}"
+        context.pending.append(Pair(subject, *shapes, use, use.outer, Place(use.outer.at), endpoint.scope))
+
+
+def _compare_body_required(
+    context: Context, endpoint: Endpoint, promised: PromisedPayload, body: Body
+) -> None:
+    """Most authors leave `required` out without meaning anything by it."""
+    point = ("required", promised.whole.node)
+    if promised.is_required in (None, body.is_required):
+        context.ledger.agree(point)
+    elif context.is_enforced(body.evidence):
+        words = ["optional", "required"][:: 1 if body.is_required else -1]
+        title = endpoint.route.title
+        _note(
+            context,
+            endpoint,
+            "required-mismatch",
+            "body",
+            f"The body of {title} is {words[1]} in the code, but {words[0]} in {{document}}.",
+            in_code=endpoint.route.registration.focus,
+            in_document=(promised.whole.get("required") or promised.whole).span,
+            confidence=min(body.evidence.confidence, promised.confidence),
+            promised=words[0],
+            actual=words[1],
+            breaks=body.is_required,
+            is_plausible=not (body.is_required or context.is_exact),
+            point=point,
+            fix=context.fix(
+                f"Make the body {words[1]}",
+                promised.whole,
+                lambda data, _: data.update(required=body.is_required),
+            ),
+        )
+
+
+def _note_undocumented_body(context: Context, endpoint: Endpoint, body: Body) -> None:
+    route, operation = endpoint.route, endpoint.promise.operation
+    fields = schemas.properties_of(body.schema).keys()
+    # Some frameworks give the query and the body as one.
+    if body.evidence.confidence < SURE and fields <= {one.name for one in endpoint.promise.parameters}:
+        return
+    _note(
+        context,
+        endpoint,
+        "undocumented-body",
+        "body",
+        f"The body of {route.title} is not in {{document}}.",
+        in_code=route.registration.focus,
+        in_document=operation.key_span,
+        confidence=body.evidence.confidence,
+        actual=f"{'required ' * body.is_required}body of {route.title}",
+        breaks=body.is_required,
+        fix=context.fix(
+            f"Add the body of {route.title}",
+            operation,
+            lambda data, writer: describing.add_body(data, writer, body),
+        ),
+    )
+
+
+def _is_read_as_parameters(context: Context, endpoint: Endpoint, promised: PromisedPayload) -> bool:
+    names = {one.name for one in endpoint.contract.parameters if one.location == "query"}
+    return any(names.intersection(context.fields_in(one)) for one in promised.schemas.values())
+
+
+def _remove_body(operation: Json, writer: Writer) -> None:
+    operation.pop("requestBody", None)
+    if writer.dialect == "2.0" and isinstance(listed := operation.get("parameters"), list):
+        listed[:] = [one for one in listed if not (isinstance(one, dict) and one.get("in") == "body")]
+
+
+def _note_other_status(context: Context, endpoint: Endpoint, response: Response, status: str) -> None:
+    route, promised = endpoint.route, endpoint.promise.responses[status]
+
+    def rename(operation: Json, _: Writer) -> None:
+        responses = mapping_at(operation, "responses")
+        entries = [(response.status if key == status else key, value) for key, value in responses.items()]
+        responses.clear()
+        responses.update(entries)
+
+    _note(
+        context,
+        endpoint,
+        "status-mismatch",
+        f"response {status}",
+        f"{route.title} answers {response.status} in the code, but {status} in {{document}}.",
+        in_code=_token(context, response) or route.registration.focus,
+        in_document=promised.whole.key_span,
+        confidence=CONFIDENCE["framework"],
+        promised=status,
+        actual=response.status,
+        breaks=True,
+        is_plausible=_overrides_its_declaration(context, endpoint, response),
+        fix=context.fix(f"Change {status} to {response.status}", endpoint.promise.operation, rename),
+    )
+
+
+def _note_undocumented_status(context: Context, endpoint: Endpoint, response: Response) -> None:
+    """An error that the project's own code does not name is the framework's."""
+    route, operation = endpoint.route, endpoint.promise.operation
+    token, is_success = _token(context, response), _is_success(response.status)
+    if not (is_success or token):
+        return
+    is_beside_another = any(status in endpoint.promise.responses for status in _successes(endpoint))
+
+    def add(data: Json, writer: Writer) -> None:
+        responses = mapping_at(data, "responses")
+        later = [key for key in responses if key > response.status]
+        responses.setdefault(response.status, describing.response_entry(writer, response))
+        if later == list(responses)[-1 - len(later) : -1]:
+            responses.update({key: responses.pop(key) for key in later})
+
+    _note(
+        context,
+        endpoint,
+        "undocumented-status",
+        f"response {response.status}",
+        f"{route.title} can answer {response.status}, which is not in {{document}}.",
+        in_code=token or route.registration.focus,
+        in_document=(operation.get("responses") or operation).key_span,
+        confidence=CONFIDENCE["framework"],
+        actual=f"status {response.status}",
+        breaks=is_success,
+        is_plausible=not context.is_exact
+        and (not is_success or is_beside_another or _overrides_its_declaration(context, endpoint, response)),
+        fix=context.fix(f"Add the {response.status} response", operation, add),
+    )
+
+
+def _note_missing_status(context: Context, endpoint: Endpoint, status: str) -> None:
+    """A status may be set in code that was not followed, so its absence is less sure than its presence."""
+    route, promise = endpoint.route, endpoint.promise
+    _note(
+        context,
+        endpoint,
+        "missing-status",
+        f"response {status}",
+        f"{route.title} answers {status} in {{document}}, but was not seen to in the code.",
+        in_code=route.handler.definition or route.registration.focus,
+        in_document=promise.responses[status].whole.key_span,
+        confidence=SURE,
+        promised=f"status {status}",
+        breaks=context.is_exact and _is_success(status),
+        is_plausible=not context.is_exact,
+        fix=context.fix(
+            f"Remove the {status} response",
+            promise.operation,
+            lambda data, _: mapping_at(data, "responses").pop(status, None),
+        ),
+    )
+
+
+def _successes(endpoint: Endpoint) -> list[str]:
+    return [one.status for one in endpoint.contract.responses if _is_success(one.status)]
+
+
+def _overrides_its_declaration(context: Context, endpoint: Endpoint, response: Response) -> bool:
+    """FastAPI documents what the route declares. If its handler sends another status, either may be meant."""
+    declaration = endpoint.route.linked.route.piece.place.call
+    is_set_inside = declaration not in response.sites and response.status != "200"
+    return endpoint.route.framework == "fastapi" and is_set_inside and not context.is_exact
+
+
+def _token(context: Context, response: Response) -> Span | None:
+    """Return where the project's own code names a status."""
+    pattern = _STATUS_WORDS.get(response.status, re.escape(response.status.encode()))
+    return next(filter(None, (context.code.search(site, pattern) for site in response.sites)), None)
+
+
+def _note(context: Context, endpoint: Endpoint, code: str, part: str, message: str, **rest: Any) -> None:
+    subject = f"{endpoint.route.title} {part}"
+    context.ledger.note(Mismatch(code=code, subject=subject, message=message, scope=endpoint.scope, **rest))

@@ -1,0 +1,252 @@
+"""Compare one value's type, nullability, enum and bounds.
+
+Where both sides state a limit and differ, the code wins. A limit on one side only may be the document's
+intent, or its brevity, so it is plausible, and is raised only where the code's schema is enforced.
+"""
+
+import json
+from typing import Any
+
+from unwind_analysis.drift.fields import mending
+from unwind_analysis.drift.fields.context import Context, Pair
+from unwind_analysis.drift.fields.ledger import Mismatch, Place
+from unwind_analysis.drift.fields.shape import (
+    LOWER_BOUNDS,
+    NULLABLE_FLAGS,
+    UNIONS,
+    UPPER_BOUNDS,
+    Bound,
+    Shape,
+)
+from unwind_analysis.shapes.schemas import Schema
+
+_STRUCTURES = frozenset({"object", "array"})
+_NUMBERS = frozenset({"integer", "number"})
+# These have one type for all numbers.
+_WITHOUT_INTEGERS = ("typescript", "javascript")
+# A bound this large is the range of a machine's integer, which libraries add by themselves.
+_MACHINE_BOUND = 2**31 - 1
+_MOST_VALUES = 5
+
+
+def compare_types(context: Context, pair: Pair) -> bool:
+    """Say whether the types are alike enough for the rest to be compared."""
+    promised, actual = pair.stated.types, pair.actual.types
+    holder = pair.stated.holder("type") or pair.stated.schema
+    is_shared_scalar = pair.actual.references and not (promised or set()) & _STRUCTURES
+    if not (is_shared_scalar or _is_inline(pair.stated, holder)):
+        holder = pair.stated.schema
+    point = ("type", id(holder))
+    if promised is None or actual is None:
+        return True
+    if _widened(promised) == _widened(actual):
+        context.ledger.agree(point)
+        return True
+    is_related = bool(_widened(promised) & _widened(actual))
+    # Text may be parsed later, and a list may be sent with commas.
+    is_textual = pair.use.is_text and (actual == {"string"} or "array" in promised ^ actual)
+    is_vague = is_textual or (is_related and pair.evidence.extractor in _WITHOUT_INTEGERS)
+    is_weak_text = pair.use.is_text and pair.evidence.kind == "usage"
+    if (is_vague or is_weak_text) and not context.is_enforced(pair.evidence):
+        return is_related
+    sent, taken = (promised, actual) if pair.use.is_request else (actual, promised)
+    words = [" or ".join(sorted(types)) for types in (promised, actual)]
+    schema, is_shared = pair.actual.schema, not _is_inline(pair.stated, holder)
+    context.ledger.note(
+        _mismatch(
+            pair,
+            "type-mismatch",
+            f"is {words[1]} in the code, but {words[0]} in {{document}}",
+            words,
+            in_document=context.stated.token(holder, "type", "$ref", *UNIONS),
+            breaks=not (_widened(sent) <= _widened(taken) or (pair.use.is_text and taken == {"string"})),
+            is_plausible=(is_related or is_textual) and not context.is_exact,
+            point=point,
+            fix=context.fix(
+                f"Make {pair.subject} {words[1]}",
+                holder,
+                lambda data, writer: mending.retype(data, writer, schema, is_shared=is_shared),
+            ),
+        )
+    )
+    return is_related
+
+
+def compare_nullability(context: Context, pair: Pair) -> None:
+    stated, actual = pair.stated, pair.actual
+    if pair.use.is_text or stated.types is None or actual.types is None:
+        return
+    holder = next(filter(mending.allows_null, stated.parts), stated.schema)
+    point = ("null", id(holder))
+    if stated.is_nullable == actual.is_nullable:
+        context.ledger.agree(point)
+        return
+    breaks = stated.is_nullable == pair.use.is_request
+    is_enforced = context.is_enforced(pair.evidence)
+    # Swagger 2.0 has no way to say null, and a type alone refuses nothing.
+    if (actual.is_nullable and context.dialect == "2.0") or (pair.use.is_request and not is_enforced):
+        return
+    words = ["nullable" if shape.is_nullable else "not nullable" for shape in (stated, actual)]
+    context.ledger.note(
+        _mismatch(
+            pair,
+            "nullable-mismatch",
+            f"is {words[1]} in the code, but {words[0]} in {{document}}",
+            words,
+            in_document=context.stated.token(holder, *NULLABLE_FLAGS, "type", "$ref", *UNIONS),
+            breaks=breaks,
+            is_plausible=not (breaks or context.is_exact),
+            is_excusable=not breaks,
+            point=point,
+            fix=context.fix(
+                f"Make {pair.subject} {words[1]}",
+                holder,
+                mending.allow_null if actual.is_nullable else mending.forbid_null,
+            )
+            if actual.is_nullable or mending.allows_null(holder)
+            else None,
+        )
+    )
+
+
+def compare_enums(context: Context, pair: Pair) -> None:
+    promised, actual = pair.stated.values, pair.actual.values
+    if promised is actual is None or pair.actual.types is None or pair.stated.types is None:
+        return
+    listed = pair.stated.holder("enum") or pair.stated.holder("const")
+    holder = listed or _typed_part(pair.stated)
+    point = ("enum", id(holder))
+    added, removed = (
+        mending.beyond(actual or [], promised or []),
+        mending.beyond(promised or [], actual or []),
+    )
+    if not (added or removed):
+        context.ledger.agree(point)
+        return
+    if promised is None or actual is None:
+        if not context.is_enforced(pair.evidence) or pair.stated.options or pair.actual.options:
+            return
+        breaks, is_plausible = (promised is None) == pair.use.is_request, True
+        sides = ("the code", "{document}") if actual else ("{document}", "the code")
+        told = f"is limited to {_listed(added or removed)} in {sides[0]}, but not in {sides[1]}"
+    else:
+        breaks = bool(removed if pair.use.is_request else added)
+        is_plausible = not (added or breaks)
+        clauses = [f"has {_listed(added)}"] * bool(added) + [f"lacks {_listed(removed)}"] * bool(removed)
+        told = f"{' and '.join(clauses)} in the code, unlike in {{document}}"
+    context.ledger.note(
+        _mismatch(
+            _at_definition(pair),
+            "enum-mismatch",
+            told,
+            [_listed(values, len(values)) if values else "any value" for values in (promised, actual)],
+            in_document=context.stated.token(holder, "enum", "const", "type", *UNIONS),
+            breaks=breaks,
+            is_plausible=is_plausible and not context.is_exact,
+            is_excusable=not breaks,
+            point=point,
+            fix=context.fix(
+                f"Give {pair.subject} the code's values",
+                holder,
+                lambda data, _: mending.set_values(data, actual),
+            )
+            if listed or promised is None
+            else None,
+        )
+    )
+
+
+def compare_bounds(context: Context, pair: Pair) -> None:
+    stated, actual = pair.stated, pair.actual
+    if stated.options or actual.options or not (stated.types and actual.types):
+        return
+    is_integer = "number" not in actual.types
+    for name in (*LOWER_BOUNDS, *UPPER_BOUNDS):
+        promised, real = stated.bound(name, is_integer=is_integer), actual.bound(name, is_integer=is_integer)
+        if promised and real and promised[:2] == real[:2]:
+            context.ledger.agree((name, id(promised.holder)))
+        elif (promised and real) or (
+            (only := promised or real)
+            and abs(only.value) < _MACHINE_BOUND
+            and context.is_enforced(pair.evidence)
+        ):
+            _note_bound(context, pair, name, promised, real)
+
+
+def _note_bound(
+    context: Context, pair: Pair, name: str, promised: Bound | None, actual: Bound | None
+) -> None:
+    def tightness(bound: Bound | None) -> tuple[float, bool]:
+        sign = 1 if name in LOWER_BOUNDS else -1
+        return (sign * bound.value, bound.is_exclusive) if bound else (float("-inf"), False)
+
+    holder = promised.holder if promised else _own(pair.stated)
+    words = [
+        f"{'exclusive ' * one.is_exclusive}{name} {one.value:.15g}" if one else f"no {name}"
+        for one in (promised, actual)
+    ]
+    breaks = (tightness(actual) > tightness(promised)) == pair.use.is_request
+    context.ledger.note(
+        _mismatch(
+            pair,
+            "bound-mismatch",
+            f"has {words[1]} in the code, but {words[0]} in {{document}}",
+            words,
+            in_document=context.stated.token(holder, promised.keyword if promised else "type"),
+            breaks=breaks,
+            is_plausible=not (promised and actual) and not context.is_exact,
+            is_excusable=not (promised and actual),
+            point=(name, id(holder)),
+            fix=context.fix(
+                f"Give {pair.subject} {words[1]}",
+                holder,
+                lambda data, writer: mending.set_bound(data, writer, name, actual),
+            ),
+        )
+    )
+
+
+def _mismatch(pair: Pair, code: str, told: str, words: list[str], **rest: Any) -> Mismatch:
+    return Mismatch(
+        code=code,
+        subject=pair.subject,
+        message=f"{pair.subject} {told}.",
+        scope=pair.scope,
+        in_code=pair.place,
+        confidence=pair.confidence,
+        promised=words[0],
+        actual=words[1],
+        **rest,
+    )
+
+
+def _at_definition(pair: Pair) -> Pair:
+    """The values of a named enum are written in its own declaration, and not at each use."""
+    if not pair.actual.references:
+        return pair
+    definition = pair.actual.references[-1]["$ref"]
+    return pair._replace(subject=definition.name, place=Place(definition.at))
+
+
+def _is_inline(shape: Shape, part: Schema) -> bool:
+    """The parts after a reference may be shared with other uses."""
+    order = [id(one) for one in shape.parts]
+    return not shape.references or order.index(id(part)) <= order.index(id(shape.references[0]))
+
+
+def _own(shape: Shape) -> Schema:
+    typed = _typed_part(shape)
+    return typed if _is_inline(shape, typed) else shape.schema
+
+
+def _typed_part(shape: Shape) -> Schema:
+    return shape.holder("type") or shape.schema
+
+
+def _widened(types: frozenset[str]) -> frozenset[str]:
+    return types | _NUMBERS if "number" in types else types
+
+
+def _listed(values: list[Any], most: int = _MOST_VALUES) -> str:
+    words = [json.dumps(value, ensure_ascii=False, default=str) for value in values]
+    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
