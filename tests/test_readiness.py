@@ -54,6 +54,6 @@ def test_scan_samples_a_large_service_and_says_so(root):
         CliRunner().invoke(app, ["scan", str(root), *flags]).stdout
         for flags in ([], ["--grade", "all"], ["--grade", "none"])
     )
-    assert "project  A (100 of 100), from a sample of 30 of 40 endpoints" in sample
+    assert "project  A (100 of 100), from a sample of 32 of 40 endpoints" in sample
     assert "project  A (100 of 100)\n" in whole and "Readiness" not in none
     assert Project(root).spec().services[0].readiness.graded == 40

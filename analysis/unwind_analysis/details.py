@@ -58,6 +58,11 @@ class Details:
         with self._session(_LANGUAGES[route.framework]) as session:
             return session.memo(route.linked, partial(compute, session), Contract())
 
+    @property
+    def steps(self) -> int:
+        """The steps that the present machines have taken."""
+        return sum(session.vm.budget.steps for session in self._sessions.values())
+
     def has(self, route: Route) -> bool:
         """Say whether a route's contract is already worked out."""
         memory = self._memories.get(_LANGUAGES[route.framework].name)

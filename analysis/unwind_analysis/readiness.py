@@ -1,6 +1,8 @@
 """Grade how well an agent could call a service from its Spec. `docs/readiness.md` gives the formula."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -18,10 +20,10 @@ _ENFORCED = CONFIDENCE["framework"]
 _HALF = 0.5
 _WITHOUT_BODY = ("204", "205")
 _IMPLICIT_METHODS = ("HEAD", "OPTIONS")
-# A contract can take half a second. The services share the larger number, down to the smallest each.
-_SAMPLE_OF_SERVICE = 30
-_SAMPLE_OF_PROJECT = 90
-_SMALLEST_SAMPLE = 8
+_METHODS_WITH_BODY = ("POST", "PUT", "PATCH")
+# Each sample is half of the next. The services share the steps, which take a few seconds.
+_SAMPLE_SIZES = (8, 16, 32)
+_SAMPLE_STEPS = 60_000
 
 
 class _Part(NamedTuple):
@@ -40,15 +42,15 @@ def grade_services(catalog: Catalog, *, is_sampled: bool = False) -> dict[str, R
     for route in sorted(routing.routes, key=lambda one: bool(one.conditions)):
         if route.method not in _IMPLICIT_METHODS:
             endpoints.setdefault(route.service, {}).setdefault((route.method, route.path, route.file), route)
-    size = max(min(_SAMPLE_OF_SERVICE, _SAMPLE_OF_PROJECT // max(len(endpoints), 1)), _SMALLEST_SAMPLE)
     grades = {}
     for service, own in endpoints.items():
         # In the order of the methods, a sample has each in its true proportion.
         routes = [own[key] for key in sorted(own)]
-        graded = _spread(routes, size) if is_sampled else routes
+        graded = _sample(catalog, routes, _SAMPLE_STEPS // len(endpoints)) if is_sampled else routes
+        contracts = [(_contract(catalog, route), route.title) for route in graded]
         ratings = {_ROUTES: _resolved(routing, service, routes)}
         for part in _ENDPOINT_PARTS:
-            rated = ((part.rate(catalog.contract(route)), route.title) for route in graded)
+            rated = ((part.rate(contract), title) for contract, title in contracts)
             ratings[part] = [(rating, title) for rating, title in rated if rating is not None]
         grades[service] = _grade(
             {part: own for part, own in ratings.items() if own}, len(graded), len(routes)
@@ -56,11 +58,23 @@ def grade_services(catalog: Catalog, *, is_sampled: bool = False) -> dict[str, R
     return grades
 
 
-def _spread(routes: Sequence[Route], size: int) -> Sequence[Route]:
-    """Take the middle of each of `size` equal stretches."""
-    if len(routes) <= size:
-        return routes
-    return [routes[(2 * index + 1) * len(routes) // (2 * size)] for index in range(size)]
+def _sample(catalog: Catalog, routes: list[Route], most_steps: int) -> list[Route]:
+    """Double an evenly spread sample for as long as that is likely to stay within the steps."""
+    count, start = min(len(routes), _SAMPLE_SIZES[-1]), catalog.details.steps
+    largest = [routes[(2 * index + 1) * len(routes) // (2 * count)] for index in range(count)]
+    for size in _SAMPLE_SIZES:
+        sample = largest[:: math.ceil(count / size)]
+        for route in sample:
+            catalog.contract(route)
+        if 2 * (catalog.details.steps - start) > most_steps:
+            break
+    return sample
+
+
+def _contract(catalog: Catalog, route: Route) -> Contract:
+    """That unfollowed code could read a body matters only where clients send one."""
+    contract = catalog.contract(route)
+    return contract if route.method in _METHODS_WITH_BODY else replace(contract, partial=())
 
 
 def _resolved(routing: Routing, service: str, routes: list[Route]) -> list[tuple[float, str]]:
@@ -74,7 +88,9 @@ def _grade(ratings: dict[_Part, list[tuple[float, str]]], graded: int, total: in
     weights = sum(part.weight for part in means)
     losses = {part: 100 * part.weight * (1 - mean) / weights for part, mean in means.items()}
     score, worst = round(100 - sum(losses.values())), max(losses, key=lambda part: losses[part])
-    gain, example = round(losses[worst]), min(ratings[worst])[1]
+    # Of equally weak endpoints, a DELETE has least to declare.
+    _, example = min(ratings[worst], key=lambda one: (one[0], one[1].startswith("DELETE")))
+    gain = round(losses[worst])
     return Readiness(
         grade=next(grade for grade, lowest in _LOWEST_SCORES.items() if score >= lowest),
         score=score,
@@ -89,16 +105,13 @@ def _grade(ratings: dict[_Part, list[tuple[float, str]]], graded: int, total: in
 
 def _parameters(contract: Contract) -> float | None:
     ratings = [_strength(one.evidence) * _is_typed(one.schema) for one in contract.parameters]
-    # Code that was not followed may read more, which counts as one parameter that is not known.
-    ratings += [0.0 for location in contract.partial if location != "body"]
     return fmean(ratings) if ratings else None
 
 
 def _request(contract: Contract) -> float | None:
-    is_partial = "body" in contract.partial
     if contract.body is None:
-        return 0.0 if is_partial else None
-    return _shape(contract.body.schema, contract.body.evidence) * (_HALF if is_partial else 1)
+        return 0.0 if "body" in contract.partial else None
+    return _shape(contract.body.schema, contract.body.evidence)
 
 
 def _responses(contract: Contract) -> float:
