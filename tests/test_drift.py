@@ -43,7 +43,6 @@ def test_each_side_is_told_what_only_it_has(root):
         },
         {"clients/stripe/openapi.yaml": document("get /charges", "post /charges")},
         {"tests/openapi.yaml": document("get /api/a", "get /api/gone")},
-        {"openapi.yaml": document("get /api/a") + "  /api/b/{id}: {$ref: 'https://x.test/remote.yaml'}\n"},
         {"openapi.yaml": document("get /api/a") + "  /api/b/{id}: {$ref: '#/paths/~1api~1b~1{id}'}\n"},
         {
             "openapi.yaml": document("get /api/a") + "  /api/b/{id}: {$ref: 'p/b.yaml#/item'}\n",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from unwind_analysis.drift.compare import Drift, Missing, Undocumented
 from unwind_analysis.drift.promises import Written
+from unwind_analysis.drift.references import Unfollowed
 from unwind_analysis.facts import Diagnostic, Related
 from unwind_analysis.text import Span
 from unwind_model.findings import Severity
@@ -15,6 +16,7 @@ def check_drift(drift: Drift) -> Iterator[Diagnostic]:
             span, problem = document.fault
             message = f"{span.path} cannot be read, so it is not compared with the code: {problem}."
             yield Diagnostic("invalid-document", "warning", message, span)
+    yield from map(_unfollowed_reference, _unfollowed(drift))
     yield from map(undocumented_endpoint, drift.undocumented)
     yield from map(missing_endpoint, drift.missing)
 
@@ -46,3 +48,19 @@ def missing_endpoint(finding: Missing) -> Diagnostic:
     anchors = (operation.path_span.start,) if operation.path_span.path == operation.span.path else ()
     related = (Related(finding.pairing.service.span, "In the code: not served by this application"),)
     return Diagnostic("missing-endpoint", "warning", message, operation.span, anchors, title, related, True)
+
+
+def _unfollowed(drift: Drift) -> list[Unfollowed]:
+    """Return one for each target. A document whose very paths are not followed cannot have been paired."""
+    paired = {pairing.document for pairing in drift.pairings}
+    found: dict[str, Unfollowed] = {}
+    for document in reversed(drift.documents):
+        if document in paired or (document.paths and document.paths.node is None and not document.fault):
+            found |= document.references.unfollowed
+    return list(found.values())
+
+
+def _unfollowed_reference(one: Unfollowed) -> Diagnostic:
+    message = f"{one.target} {one.reason}, so what refers to it is not compared."
+    severity: Severity = "warning" if one.is_dangling else "info"
+    return Diagnostic("unfollowed-reference", severity, message, one.span, subject=one.target)

@@ -1,51 +1,23 @@
-"""Pair each document with its service, and find the endpoints that only one side has.
-
-A document speaks only for the part of a service that it covers: its base path, the `/api/v2` that all its
-paths share, and the sub-applications that it lists anything of. One that shares too little with any service
-describes something else, and is left alone.
-"""
+"""Match the operations of each document with routes, and find the endpoints that only one side has."""
 
 import posixpath
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from unwind_analysis.drift.documents import METHODS, Document, Operation
-from unwind_analysis.facts import Route, Routing, Service
+from unwind_analysis.drift.pairing import Key, Pairing, Served, owners_of_broken, pair, serving
+from unwind_analysis.facts import Route, Routing
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.routing.templates import shape
+from unwind_analysis.text import Span
 
-# A document belongs to a service if this share of its operations is in the code, or of the code's in it.
-_SHARE_OF_DOCUMENT = 0.25
-_SHARE_OF_SERVICE = 0.5
-_LARGE_SERVICE = 50
-_SHARE_OF_SAMPLE = 0.1
-_USUAL_FOLDERS = re.compile(r"(^|/)(src|docs?|api|openapi|swagger|public|static|config)(?=/|$)")
-_API_PREFIX = re.compile(r"(/(api|rest|v\d[\w.]*)(?=/))+")
 # Frameworks and CORS middleware answer these without a route.
 _IMPLICIT_METHODS = ("HEAD", "OPTIONS")
-
-Key = tuple[str, str]
-
-
-@dataclass(eq=False)
-class Pairing:
-    document: Document
-    service: Service
-    base: str
-    scope: str = ""
-    app_bases: set[str] = field(default_factory=set)
-    # Set if the document is a mere sample of a large service. It then covers only the routers it touches.
-    routers: set[tuple[str, str]] | None = None
-
-    def full_path(self, path: str) -> str:
-        return self.base + path
-
-    def covers(self, route: Route) -> bool:
-        is_in_scope = route.app_base in self.app_bases and templates.is_under(route.path, self.scope)
-        return is_in_scope and (self.routers is None or (route.file, route.base) in self.routers)
+# A document does not list the routes that serve it.
+_DOCUMENTATION = re.compile(r"/((openapi|swagger)(\.json|\.ya?ml|-ui)?|api-docs|redoc)(/\{\*\w*\})?/?$")
 
 
 class Match(NamedTuple):
@@ -77,10 +49,15 @@ class Drift:
 
 
 def compare(routing: Routing, documents: list[Document]) -> Drift:
-    served: defaultdict[str, dict[Key, list[Route]]] = defaultdict(dict)
+    served: defaultdict[str, Served] = defaultdict(dict)
     for route in routing.routes if documents else ():
         served[route.service].setdefault((route.method, shape(route.template)), []).append(route)
-    pairings = [p for d in documents if not d.fault and (p := _pair(d, routing.services, served))]
+    services = routing.services
+    owners = {one: owners_of_broken(one, services, served) for one in documents if one.fault}
+    # What is wrong with a third party's document is not the user's to mend.
+    documents = [one for one in documents if owners.get(one, True) or (one.has_usual_name and not services)]
+    documents = [one for one in documents if not any(one.is_part_of(other) for other in documents)]
+    pairings = [p for d in documents if not d.fault and (p := pair(d, services, served))]
     matches: list[Match] = []
     missing: list[Missing] = []
     documented = {
@@ -91,9 +68,9 @@ def compare(routing: Routing, documents: list[Document]) -> Drift:
         for operation in pairing.document.operations:
             path = pairing.full_path(operation.path)
             paths = [*(base + operation.path for base in operation.bases), path]
-            own = (_serving(served[pairing.service.name], operation.method, one) for one in paths)
+            own = (serving(served[pairing.service.name], operation.method, one) for one in paths)
             routes = next(filter(None, own), None) or [
-                r for other in served.values() for r in _serving(other, operation.method, path)
+                r for other in served.values() for r in serving(other, operation.method, path)
             ]
             routes = routes or _serving_loosely(routing, pairing, operation.method, path, documented)
             matches += [Match(route, operation) for route in routes]
@@ -104,64 +81,11 @@ def compare(routing: Routing, documents: list[Document]) -> Drift:
             ):
                 missing.append(Missing(operation, pairing))
         pairing.app_bases = pairing.app_bases or {""}
-        _narrow_if_sample(pairing, routing, [route for route, _ in matches[known:]])
+        pairing.narrow_if_sample(routing.routes, [route for route, _ in matches[known:]])
     # A broken document may be the one that lists a route.
-    undocumented = [] if any(d.fault for d in documents) else _undocumented(routing, pairings, matches)
+    doubtful = {name for names in owners.values() for name in names}
+    undocumented = _undocumented(routing, [p for p in pairings if p.service.name not in doubtful], matches)
     return Drift(tuple(documents), tuple(pairings), tuple(matches), tuple(undocumented), tuple(missing))
-
-
-def _pair(
-    document: Document, services: tuple[Service, ...], served: dict[str, dict[Key, list[Route]]]
-) -> Pairing | None:
-    scored = [
-        (_overlap(document, served[service.name], base), _is_at_home(document, service), service, base)
-        for service in sorted(services, key=lambda service: -len(served[service.name]))
-        for base in _possible_bases(document, served[service.name])
-    ]
-    if not scored or (document.paths and document.paths.node is None):
-        return None
-    overlap, is_at_home, service, base = max(scored, key=lambda score: score[:2])
-    is_alike = overlap > 0 and (
-        overlap >= _SHARE_OF_DOCUMENT * len(document.operations)
-        or overlap >= max(2, _SHARE_OF_SERVICE * len(served[service.name]))
-    )
-    if not (is_alike or is_at_home or document.is_named):
-        return None
-    shared = posixpath.commonprefix([f"{path}/" for path in document.items])
-    api_prefix = _API_PREFIX.match(shared)
-    return Pairing(document, service, base, scope=base + (api_prefix.group() if api_prefix else ""))
-
-
-def _narrow_if_sample(pairing: Pairing, routing: Routing, matched: list[Route]) -> None:
-    covered = sum(route.service == pairing.service.name and pairing.covers(route) for route in routing.routes)
-    if matched and covered > _LARGE_SERVICE and len(matched) < _SHARE_OF_SAMPLE * covered:
-        pairing.routers = {(route.file, route.base) for route in matched}
-
-
-def _possible_bases(document: Document, served: dict[Key, list[Route]]) -> list[str]:
-    """A declared base may be a proxy's, which the code never sees. An undeclared one may be a mount."""
-    if document.bases:
-        return [*document.bases, ""]
-    routes = [routes[0] for routes in served.values()]
-    prefixes = {match.group() for route in routes if (match := _API_PREFIX.match(route.template))}
-    # A prefix that comes from a setting is the deployment's, and documents tend to leave it out.
-    prefixes |= {"/".join(r.base.split("/")[:end]) for r in routes if r.assumptions for end in (2, 3)}
-    return ["", *sorted((prefixes | {route.app_base.rstrip("/") for route in routes}) - {""})]
-
-
-def _overlap(document: Document, served: dict[Key, list[Route]], base: str) -> int:
-    return sum(bool(_serving(served, one.method, base + one.path)) for one in document.operations)
-
-
-def _is_at_home(document: Document, service: Service) -> bool:
-    """Say whether the document has the name and the place that a service's own usually has."""
-    below = posixpath.relpath(posixpath.dirname(f"/{document.path}"), f"/{service.root}")
-    return document.has_usual_name and _USUAL_FOLDERS.sub("", below) in ("", ".")
-
-
-def _serving(served: dict[Key, list[Route]], method: str, path: str) -> list[Route]:
-    found = served.get((method, shape(path))) or served.get((ANY, shape(path)))
-    return found or (served.get(("GET", shape(path)), []) if method == "HEAD" else [])
 
 
 def _serving_loosely(
@@ -174,12 +98,24 @@ def _serving_loosely(
 
     def fits(route: Route) -> bool:
         spell = str.lower if route.framework == "express" else str
-        is_free = (route.method, shape(route.template)) not in documented
         # `/{slug}` would fit anything.
         is_specific = not templates.has_wildcard(route.template) and shape(route.template).strip("/{}") != ""
-        return is_free and is_specific and templates.matches(spell(route.template), spell(path))
+        return is_specific and templates.matches(spell(route.template), spell(path))
 
-    return [r for r in routing.routes if (r.service, r.method) == (pairing.service.name, method) and fits(r)]
+    own = (r for r in routing.routes if (r.service, r.method) == (pairing.service.name, method))
+    free = [route for route in own if (method, shape(route.template)) not in documented]
+    return list(filter(fits, free)) or _spelled_out(free, path)
+
+
+def _spelled_out(routes: list[Route], path: str) -> list[Route]:
+    """Find `/reports/daily` and `/reports/weekly` for `/reports/{kind}`, where one loop registers both."""
+    families: defaultdict[Span, list[Route]] = defaultdict(list)
+    for route in routes if "{" in path else ():
+        if templates.matches(path, route.template):
+            families[route.registration.call].append(route)
+    return [
+        route for family in families.values() if len({r.template for r in family}) > 1 for route in family
+    ]
 
 
 def _may_be_served(routing: Routing, service: str, operation: Operation, path: str) -> bool:
@@ -199,8 +135,12 @@ def _may_be_served(routing: Routing, service: str, operation: Operation, path: s
             for method, template in surface.covers
         ):
             return True
-    # Middleware or a catch-all on a path with no route below it must be what serves that path.
     routes = [route for route in routing.routes if route.service == service]
+    if any(
+        r.method == operation.method and _is_relay(r) and templates.matches(r.template, path) for r in routes
+    ):
+        return True
+    # Middleware or a catch-all on a path with no route below it must be what serves that path.
     prefixes = [prefix for owner, prefix in routing.used_paths if owner == service]
     prefixes += [route.template for route in routes if templates.has_wildcard(route.template)]
     plain = [route.template for route in routes if not templates.has_wildcard(route.template)]
@@ -209,6 +149,12 @@ def _may_be_served(routing: Routing, service: str, operation: Operation, path: s
         for prefix in prefixes
         if prefix.strip("/")
     )
+
+
+def _is_relay(route: Route) -> bool:
+    """A catch-all below a parameter passes requests on. One higher up tends to answer 404."""
+    prefix, wildcard, _ = route.template.partition("{*")
+    return bool(wildcard) and "{" in prefix
 
 
 def _undocumented(routing: Routing, pairings: list[Pairing], matches: list[Match]) -> list[Undocumented]:
@@ -236,7 +182,7 @@ def _is_worth_documenting(route: Route) -> bool:
         "{*wildcard}" in route.template
     )
     is_expressible = route.method.lower() in METHODS and route.method not in _IMPLICIT_METHODS
-    return is_expressible and not route.is_hidden and not is_catch_all
+    return is_expressible and not (route.is_hidden or is_catch_all or _DOCUMENTATION.search(route.template))
 
 
 def _closeness(pairing: Pairing, route: Route) -> int:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from unwind_analysis.drift.promises import Dialect, Written
 from unwind_analysis.drift.references import EXTRA_METHODS, Fault, References, UnreadError
+from unwind_analysis.drift.servers import bases_of, hosts_of
 from unwind_analysis.drift.structure import misshapen, misshapen_member, wrong_kind
 from unwind_analysis.drift.tree import Node, Tree, TreeError, parse_tree
 from unwind_analysis.limits import MAX_REFERENCE_HOPS
@@ -22,11 +23,13 @@ METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _VERSION_KEY = re.compile(rb"""(?:^|["'{])(?:openapi|swagger)["']?\s*:\s*["']?[23]""", re.MULTILINE)
-_USUAL_NAME = re.compile(r"(openapi|swagger|api|api[-_.]?(spec|docs?))\.\w+$", re.IGNORECASE)
-_TELLING_NAME = re.compile("openapi|swagger", re.IGNORECASE)
+_USUAL_NAME = re.compile(r"(openapi|swagger|api)([-_.]?(spec|docs?))?\.\w+$", re.IGNORECASE)
+# A `spec` is a test among source files, but here it may well be the document.
+_SPEC_WORD = re.compile(r"\bspecs?\b(?!.*\b(fixtures?|support|dummy)/)")
+_TEMPLATE_TAG = re.compile(rb"^[ \t]*(\{\{|\{%|<%)", re.MULTILINE)
+_PATH_KEY = re.compile(rb"""(?:^[ \t]*["']?|["'])(/[^\s"']{0,300}?)["']?:(?:\s|\{)""", re.MULTILINE)
 _QUERY = re.compile(r"\{?[?#].*")
 _COLON_PARAMETER = re.compile(r"/:(\w+)")
-_ORIGIN = re.compile(r"^([^/]*//[^/]*|[^/]+)")
 
 
 class Operation(NamedTuple):
@@ -66,6 +69,9 @@ class Document:
     tree: Tree | None = None
     paths: PathItem | None = None
     bases: list[str] = field(default_factory=list)
+    hosts: list[str] = field(default_factory=list)
+    # Of a broken one, what looks like a path in its text.
+    outline: list[str] = field(default_factory=list)
     items: dict[str, PathItem] = field(default_factory=dict)
     operations: list[Operation] = field(default_factory=list)
     references: References = field(default_factory=References)
@@ -78,6 +84,12 @@ class Document:
     def follow(self, written: Written) -> Written | None:
         """Return what the node's `$ref` points at, which may be another reference."""
         return self.references.follow(written)
+
+    def is_part_of(self, other: "Document") -> bool:
+        """A file of shared schemas, or of some of the paths, often has the head of a whole document."""
+        if self.path not in other.references.files or len(self.operations) >= len(other.operations):
+            return False
+        return {one.span for one in self.operations} <= {one.span for one in other.operations}
 
 
 class Documents:
@@ -93,8 +105,9 @@ class Documents:
         self._trees = {path: tree for path, tree in self._trees.items() if path not in changed}
         for path in stale:
             self._known.pop(path, None)
-            text = self._workspace.text(path) if path.endswith(_SUFFIXES) and not is_test(path) else None
-            if text and _declares_version(text) and (document := _Reader(self._load, path).read()):
+            is_candidate = path.endswith(_SUFFIXES) and not is_test(_SPEC_WORD.sub("doc", path))
+            text = self._workspace.text(path) if is_candidate else None
+            if text and _declares_version(text) and (document := _Reader(self._load, path).read(text)):
                 self._known[path] = document
         return [self._known[path] for path in sorted(self._known)]
 
@@ -116,7 +129,7 @@ def reread(document: Document, texts: Mapping[str, Text]) -> Document:
             raise UnreadError("does not exist", is_dangling=True)
         return parse_tree(path, texts[path])
 
-    return _Reader(load, document.path, is_named=document.is_named).read() or document
+    return _Reader(load, document.path, is_named=document.is_named).read(texts[document.path]) or document
 
 
 def read_named_document(file: Path, root: Path) -> tuple[Document, dict[str, Text]]:
@@ -137,7 +150,7 @@ def read_named_document(file: Path, root: Path) -> tuple[Document, dict[str, Tex
             texts[name] = _read_within(folder, name)
         return parse_tree(name, texts[name])
 
-    document = _Reader(load, path, is_named=True).read()
+    document = _Reader(load, path, is_named=True).read(text)
     if document is None:
         raise ValueError("is not an OpenAPI or Swagger document")
     if document.fault:
@@ -162,15 +175,23 @@ class _Reader:
         self._load = load
         self._document = Document(path, bool(_USUAL_NAME.match(posixpath.basename(path))), is_named)
 
-    def read(self) -> Document | None:
+    def read(self, text: Text) -> Document | None:
+        document = self._parsed()
+        if document and document.fault:
+            # Templates, such as Helm's, look like broken documents.
+            if not (document.tree or document.is_named) and _TEMPLATE_TAG.search(text.data):
+                return None
+            found = (path.decode(errors="replace") for path in _PATH_KEY.findall(text.data))
+            document.outline = list(map(_plain_path, document.items or found))
+        return document
+
+    def _parsed(self) -> Document | None:
         document = self._document
         try:
             tree = document.tree = self._load(document.path)
         except TreeError as error:
             self._note(Fault(Span(document.path, error.offset, error.offset), str(error)))
-            # Templates, such as Helm's, look like broken documents. Only a telling name makes it a fault.
-            is_meant = document.is_named or document.has_usual_name or _TELLING_NAME.search(document.path)
-            return document if is_meant else None
+            return document
         version = tree.root.text_at("openapi") or tree.root.text_at("swagger")
         if not version:
             return None
@@ -178,7 +199,8 @@ class _Reader:
         document.references.read(tree, self._load)
         root = Written(tree, tree.root)
         self._note(document.references.fault or misshapen_member(root, is_root=True))
-        document.bases = _bases(tree.root)
+        document.bases = bases_of(tree.root)
+        document.hosts = hosts_of(tree.root)
         if paths := root.get("paths"):
             self._read_paths(paths)
         return document
@@ -220,7 +242,7 @@ class _Reader:
                 is_ignored=written.is_set("x-unwind-ignore") or item.is_set("x-unwind-ignore"),
                 written=written,
                 item=item,
-                bases=(*_bases(servers), "") if servers else (),
+                bases=(*bases_of(servers), "") if servers else (),
             )
             self._document.operations.append(operation)
 
@@ -246,15 +268,3 @@ def _declares_version(text: Text) -> bool:
 def _plain_path(path: str) -> str:
     """Read a path as its author meant it: `/a?b={b}` and `/a#b` are `/a`, and `/:id` is `/{id}`."""
     return _COLON_PARAMETER.sub(r"/{\1}", _QUERY.sub("", path))
-
-
-def _bases(root: Node) -> list[str]:
-    urls = [root.text_at("basePath") or ""]
-    for server in servers.items if (servers := root.get("servers")) else ():
-        url = server.text_at("url") or ""
-        for name, (_, variable) in (
-            variables.pairs().items() if (variables := server.get("variables")) else ()
-        ):
-            url = url.replace(f"{{{name}}}", variable.text_at("default") or "")
-        urls.append(url)
-    return list(dict.fromkeys(filter(None, (_ORIGIN.sub("", url).rstrip("/") for url in urls))))

@@ -22,7 +22,7 @@ def add_operation(
 ) -> Fix | None:
     """There is no fix if the path's item is also another path's."""
     route, document = finding.route, finding.pairing.document
-    path = route.path[len(finding.pairing.base) :] or "/"
+    path = finding.pairing.listed_path(route)
     path = next((known for known in document.items if templates.shape(known) == templates.shape(path)), path)
     item = document.items.get(path)
     if item and (item.node is None or item.node.is_shared):

@@ -50,6 +50,7 @@ class References:
     """`load` raises UnreadError or TreeError. It is not called once `read` has returned."""
 
     def __init__(self) -> None:
+        self._root = ""
         # Also those that are asked for and not there, since they may appear.
         self.files: set[str] = set()
         self.unfollowed: dict[str, Unfollowed] = {}
@@ -59,7 +60,7 @@ class References:
 
     def read(self, tree: Tree, load: Callable[[str], Tree]) -> None:
         """Load every file that the document's references reach."""
-        self._trees[tree.path] = tree
+        self._root, self._trees[tree.path] = tree.path, tree
         pending = [(tree, tree.root, False)] if "$ref" in tree.source else []
         seen: set[Node] = set()
         references: list[tuple[Tree, Node]] = []
@@ -86,7 +87,14 @@ class References:
 
     def follow(self, written: Written) -> Written | None:
         reference = written.node.text_at("$ref")
-        return self._target(*_locate(written.tree, reference)) if reference else None
+        return self._resolve(written.tree, reference) if reference else None
+
+    def _resolve(self, tree: Tree, reference: str) -> Written | None:
+        path, pointer = _locate(tree, reference)
+        # Some bundlers paste the parts into the document, where their `#/…` then points.
+        return self._target(path, pointer) or (
+            self._target(self._root, pointer) if reference[0] == "#" else None
+        )
 
     def _target(self, path: str, pointer: str) -> Written | None:
         tree = self._trees.get(path)
@@ -111,7 +119,7 @@ class References:
         if _OUTSIDE.match(path) and not path.startswith("//"):
             self._trees[path] = UnreadError("is outside the workspace")
         elif _REMOTE.match(path):
-            self._trees[path] = UnreadError("is remote, and Unwind fetches nothing")
+            self._trees[path] = UnreadError("is remote and never fetched")
         else:
             self.files.add(path)
             try:
@@ -127,7 +135,7 @@ class References:
         other = self._trees[path]
         if isinstance(other, UnreadError):
             found = Unfollowed(tree.span(reference), path, str(other), other.is_dangling)
-        elif other and self._target(path, pointer) is None:
+        elif other and self._resolve(tree, reference.text or "#") is None:
             found = Unfollowed(tree.span(reference), f"{path}#{pointer}", "does not exist", True)
         else:
             return
