@@ -64,6 +64,7 @@ def contract_of(session: Session, linked: LinkedRoute) -> Contract:
         conflicts=tuple(dict.fromkeys(conflicts)),
         partial=tuple(sorted(one for one in partial if one != "path")),
         touched=frozenset(notes.touched),
+        is_followed=not any(step.is_opaque for step in notes.steps),
     )
 
 

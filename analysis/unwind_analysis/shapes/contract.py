@@ -92,7 +92,8 @@ class Conflict(NamedTuple):
 class Contract:
     """`partial` are the parts of the request that code which was not followed may read more of.
 
-    `touched` are the declarations, entities among them, that its code uses.
+    `touched` are the declarations, entities among them, that its code uses. Unless it `is_followed`, the
+    request passes a link that is not understood.
     """
 
     parameters: tuple[Parameter, ...] = ()
@@ -104,6 +105,7 @@ class Contract:
     conflicts: tuple[Conflict, ...] = ()
     partial: tuple[Location, ...] = ()
     touched: frozenset[ir.Site] = frozenset()
+    is_followed: bool = True
 
     def schemas(self) -> Iterator[Schema]:
         yield from (one.schema for one in self.parameters)

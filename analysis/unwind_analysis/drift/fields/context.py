@@ -26,6 +26,11 @@ class Endpoint(NamedTuple):
     promise: Promise
     scope: Scope
 
+    @property
+    def is_declaring(self) -> bool:
+        """Whether its handler declares what it takes, so that one which declares nothing takes nothing."""
+        return self.route.framework in ("fastapi", "nestjs", "spring")
+
 
 class Use(NamedTuple):
     """How a value travels. As a parameter or a form's field it `is_text`, whatever its type.
@@ -50,6 +55,8 @@ class Pair(NamedTuple):
     evidence: Evidence
     place: Place
     scope: Scope
+    # Whether it is all of a request's body, for which null only means that there is none.
+    is_body: bool = False
 
     @property
     def confidence(self) -> float:
@@ -73,6 +80,9 @@ class Context:
 
     def is_enforced(self, evidence: Evidence) -> bool:
         return self.is_exact or evidence.confidence >= ENFORCED
+
+    def mentions(self, keyword: str) -> bool:
+        return self.writing is None or keyword in self.writing.root.tree.source
 
     def actual(self, schema: Schema) -> Shape:
         if id(schema) not in self._shapes:

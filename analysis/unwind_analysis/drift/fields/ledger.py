@@ -1,5 +1,6 @@
 """Collect the mismatches of one document, and make one difference of all that share a cause."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from unwind_analysis.shapes.contract import Contract
 from unwind_analysis.text import Span
 
 _MOST_RELATED = 20
+_LONGEST_NAME = 30
 
 
 class Code(Protocol):
@@ -74,6 +76,7 @@ class Ledger:
     def __init__(self, code: Code, document: str) -> None:
         self._code = code
         self._document = document
+        self._name = document if len(document) <= _LONGEST_NAME else posixpath.basename(document)
         self._mismatches: list[Mismatch] = []
         self._agreed: set[Hashable] = set()
 
@@ -124,10 +127,11 @@ class Ledger:
         ]
         own, other = reversed(sides) if is_in_document else sides
         scopes = dict.fromkeys(one.scope for one in group)
+        routes = tuple({id(route): route for scope in scopes for route in scope.routes()}.values())
         diagnostic = Diagnostic(
             first.code,
             severity_of(first.confidence, is_plausible=first.is_plausible),
-            self._document.join(first.message.rsplit("{document}", 1)),
+            self._name.join(first.message.rsplit("{document}", 1)) + _breadth(first, routes),
             own[0].span,
             subject=first.subject,
             related=tuple([*other, *own[1:]][:_MOST_RELATED]),
@@ -139,10 +143,17 @@ class Ledger:
             first.confidence,
             first.promised,
             first.actual,
-            tuple({id(route): route for scope in scopes for route in scope.routes()}.values()),
+            routes,
             first.is_plausible,
             _joint_fix(group),
         )
+
+
+def _breadth(mismatch: Mismatch, routes: tuple[Route, ...]) -> str:
+    """A message that names one endpoint owns up to the others."""
+    is_named = any(mismatch.subject.startswith(f"{route.title} ") for route in routes)
+    others = len(routes) - 1
+    return f" The same goes for {others} more endpoint{'s' * (others > 1)}." if is_named and others else ""
 
 
 def _by_cause(spans: dict[Mismatch, Span]) -> Iterable[list[Mismatch]]:

@@ -116,6 +116,24 @@ def unrequire(data: Schema, name: str) -> None:
             del data["required"]
 
 
+def remove(data: Schema, name: str) -> None:
+    data.get("properties", {}).pop(name, None)
+    unrequire(data, name)
+
+
+def rename(data: Schema, old: str, new: str) -> None:
+    rename_key(data.get("properties", {}), old, new)
+    if isinstance(data.get("required"), list):
+        data["required"][:] = [new if str(one) == old else one for one in data["required"]]
+
+
+def rename_key(mapping: Schema, old: str, new: str) -> None:
+    """The entry keeps its place."""
+    entries = [(new if key == old else key, value) for key, value in mapping.items()]
+    mapping.clear()
+    mapping.update(entries)
+
+
 def _meaning(value: Any) -> str:
     text = str(value).lower() if isinstance(value, bool) else str(value)
     try:

@@ -1,71 +1,19 @@
-"""Walk two schemas side by side. Each pair of objects is compared once, however many endpoints use it."""
+"""Compare the properties of two objects: which there are, and which are required."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from unwind_analysis.drift.differences import Fix
-from unwind_analysis.drift.fields import mending, values
+from unwind_analysis.drift.fields import mending
 from unwind_analysis.drift.fields.context import ENFORCED, Context, Pair
-from unwind_analysis.drift.fields.ledger import Mismatch, Place, Scope
+from unwind_analysis.drift.fields.ledger import Mismatch, Place
 from unwind_analysis.drift.fields.shape import Shape
-from unwind_analysis.drift.fields.unions import matched_options
 from unwind_analysis.drift.writing import Writer
-from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import within
 from unwind_analysis.shapes.schemas import EVIDENCE, Schema
 
 
-class Walker:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._scopes: dict[Hashable, Scope] = {}
-
-    def drain(self) -> None:
-        """Compare the pending pairs, and all that they hold."""
-        context = self._context
-        while context.pending:
-            pair = context.pending.pop()
-            if pair.stated.is_opaque or not values.compare_types(context, pair):
-                continue
-            values.compare_nullability(context, pair)
-            values.compare_enums(context, pair)
-            values.compare_bounds(context, pair)
-            if inner := self._enter(pair):
-                self._compare_contents(inner)
-
-    def _enter(self, pair: Pair) -> Pair | None:
-        """Return the pair in a scope of its own, or None if it holds nothing or has been seen."""
-        stated, actual = _contents(pair.stated), _contents(pair.actual)
-        if not (stated and actual):
-            return None
-        use, name = pair.use, self._context.stated.name(pair.stated)
-        key = (stated, actual, use._replace(outer=Evidence(use.outer.kind, "")))
-        is_new = key not in self._scopes
-        scope = self._scopes.setdefault(key, Scope())
-        scope.parents.append(pair.scope)
-        if name and pair.actual.references and (writing := self._context.writing):
-            target = self._context.stated.target(pair.stated.references[0])
-            writing.learn(pair.actual.references[0]["$ref"], self._context.stated.place(target or {}))
-        return pair._replace(scope=scope, subject=name or pair.subject) if is_new else None
-
-    def _compare_contents(self, pair: Pair) -> None:
-        context = self._context
-        for keyword, suffix in (("items", "[]"), ("additionalProperties", ".*")):
-            stated, actual = pair.stated.value(keyword), pair.actual.value(keyword)
-            if isinstance(stated, dict) and isinstance(actual, dict):
-                inner = pair._replace(stated=context.stated.shape(stated), actual=context.actual(actual))
-                context.pending.append(inner._replace(subject=pair.subject + suffix))
-        if pair.stated.options or pair.actual.options:
-            for stated, actual in matched_options(pair.stated, pair.actual):
-                options = pair._replace(stated=stated, actual=actual)
-                values.compare_bounds(context, options)
-                if entered := self._enter(options):
-                    self._compare_contents(entered)
-        elif pair.stated.properties is not None and pair.actual.properties:
-            _Objects(context, pair).compare()
-
-
-class _Objects:
+class Objects:
     def __init__(self, context: Context, pair: Pair) -> None:
         self._context, self._pair = context, pair
         self._stated, self._actual = pair.stated.properties or {}, pair.actual.properties or {}
@@ -79,19 +27,39 @@ class _Objects:
         self._skipped = "readOnly" if pair.use.is_request else "writeOnly"
 
     def compare(self) -> None:
+        renamed = self._renamed()
         for name in self._actual:
             actual = self._context.actual(_property(self._actual[name], name))
             stated = self._stated_property(name)
             if stated and not (actual.has_flag(self._skipped) or stated.has_flag(self._skipped)):
                 self._compare_field(name, stated, actual)
+            elif name in renamed:
+                self._note_renamed(renamed[name], name, actual)
             elif name not in self._stated and not actual.has_flag(self._skipped):
                 self._note_undocumented(name, actual)
             for holder in self._stated.get(name, ()):
                 self._context.ledger.agree(("field", id(holder), name))
         for name in self._stated:
             stated = self._stated_property(name)
-            if name not in self._actual and stated and not stated.has_flag(self._skipped):
+            is_gone = name not in self._actual and name not in renamed.values()
+            if is_gone and stated and not stated.has_flag(self._skipped):
                 self._note_missing(name, stated)
+
+    def _renamed(self) -> dict[str, str]:
+        """Pair new names with old: those spelled alike, or the only two, of one type and in one place."""
+        if self._pair.actual.is_open or self._pair.use.is_partial:
+            return {}
+        shapes = {name: self._stated_property(name) for name in self._stated if name not in self._actual}
+        old = {name: one for name, one in shapes.items() if one and not one.has_flag(self._skipped)}
+        new = [name for name in self._actual if name not in self._stated]
+        if len(old) == len(new) == 1:
+            ((name, stated),) = old.items()
+            actual = self._context.actual(_property(self._actual[new[0]], new[0]))
+            is_in_place = list(self._stated).index(name) == list(self._actual).index(new[0])
+            if is_in_place and stated.types and stated.types == actual.types:
+                return {new[0]: name}
+        by_letters = {_letters(name): name for name in old}
+        return {name: by_letters.pop(_letters(name)) for name in new if _letters(name) in by_letters}
 
     def _stated_property(self, name: str) -> Shape | None:
         """An `allOf` may say a property again, only to describe it."""
@@ -185,17 +153,36 @@ class _Objects:
             is_plausible=pair.actual.is_open and not context.is_exact,
             is_excusable=not (is_refused if pair.use.is_request else is_promised),
             point=("field", id(self._stated[name][0]), name),
-            fix=self._removal(name),
+            fix=self._everywhere(
+                name, f"Remove {pair.subject}.{name}", lambda data: mending.remove(data, name)
+            ),
         )
 
-    def _removal(self, name: str) -> Fix | None:
-        def remove(data: Schema, _: Writer) -> None:
-            data.get("properties", {}).pop(name, None)
-            mending.unrequire(data, name)
+    def _note_renamed(self, old: str, new: str, actual: Shape) -> None:
+        evidence, holder = within(self._pair.use.outer, actual.schema), self._stated[old][0]
+        stated = self._context.stated.shape(holder["properties"][old])
+        self._note(
+            "renamed-field",
+            old,
+            f"is in {{document}}, but the code calls it {new}",
+            in_code=Place(evidence.at, new),
+            in_document=self._context.stated.place(stated.schema).key_span,
+            confidence=min(evidence.confidence, self._pair.use.cap, self._mark(stated)),
+            promised=f"field {old}",
+            actual=f"field {new}",
+            breaks=True,
+            point=("field", id(holder), old),
+            fix=self._everywhere(old, f"Rename {old} to {new}", lambda data: mending.rename(data, old, new)),
+        )
 
+    def _everywhere(self, name: str, title: str, change: Callable[[Schema], None]) -> Fix | None:
+        """Change each part that declares or requires a property."""
         holders = [*self._stated[name], *filter(None, [self._pair.stated.required.get(name)])]
-        title = f"Remove {self._pair.subject}.{name}"
-        fixes = [fix for holder in holders if (fix := self._context.fix(title, holder, remove))]
+        fixes = [
+            fix
+            for holder in holders
+            if (fix := self._context.fix(title, holder, lambda data, _: change(data)))
+        ]
         return Fix.of_all(fixes[0].title, fixes) if fixes else None
 
     def _note(self, code: str, name: str, told: str, **rest: Any) -> None:
@@ -211,25 +198,10 @@ class _Objects:
         return confidence if isinstance(confidence, int | float) else 1.0
 
 
+def _letters(name: str) -> str:
+    return name.replace("_", "").replace("-", "").lower()
+
+
 def _property(holders: list[Schema], name: str) -> Schema:
     found = holders[0]["properties"][name]
     return found if isinstance(found, dict) else {}
-
-
-def _contents(shape: Shape) -> tuple[int, ...]:
-    """Identify a shape by the parts that say what it holds."""
-    return tuple(_holding_parts(shape))
-
-
-def _holding_parts(shape: Shape) -> Iterator[int]:
-    for part in shape.parts:
-        is_union = bool(shape.options) and ("anyOf" in part or "oneOf" in part)
-        is_map = isinstance(part.get("additionalProperties"), dict)
-        if (
-            is_union
-            or is_map
-            or "properties" in part
-            or "items" in part
-            or isinstance(part.get("required"), list)
-        ):
-            yield id(part)

@@ -16,8 +16,6 @@ from unwind_analysis.shapes.merging import within
 
 FORM_DATA = "formData"
 
-# Their handlers declare what they take, so one that declares nothing takes nothing.
-DECLARING_FRAMEWORKS = ("fastapi", "nestjs", "spring")
 _SUBSCRIPT = re.compile(r"(?<=.)[\[.].*")
 
 
@@ -111,9 +109,7 @@ class _Parameters:
         is_common = re.fullmatch(
             r"(?i)authorization|accept.*|content-.*|cookie|user-agent|origin", promised.name
         )
-        return self._context.is_exact or (
-            not is_common and self._endpoint.route.framework in DECLARING_FRAMEWORKS
-        )
+        return self._context.is_exact or (not is_common and self._endpoint.is_declaring)
 
     def _compare_required(self, promised: PromisedParameter, actual: Parameter) -> None:
         context, point = self._context, ("required", promised.whole.node)
@@ -162,8 +158,10 @@ class _Parameters:
     def _note_missing(self, promised: PromisedParameter) -> None:
         """That the list is whole is as sure as its entries are."""
         route = self._endpoint.route
-        usual = SURE if route.framework in DECLARING_FRAMEWORKS or self._context.is_exact else LIKELY
+        usual = SURE if self._endpoint.is_declaring or self._context.is_exact else LIKELY
         confidence = max((one.evidence.confidence for one in self._actual.values()), default=usual)
+        if confidence < SURE and not self._endpoint.contract.is_followed:
+            return
         self._note(
             "missing-parameter",
             promised.name,

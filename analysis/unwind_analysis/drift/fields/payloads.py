@@ -8,7 +8,8 @@ from unwind_analysis.drift import describing
 from unwind_analysis.drift.differences import LIKELY, SURE
 from unwind_analysis.drift.fields.context import Context, Endpoint, Pair, Use
 from unwind_analysis.drift.fields.ledger import Mismatch, Place
-from unwind_analysis.drift.fields.parameters import DECLARING_FRAMEWORKS, FORM_DATA
+from unwind_analysis.drift.fields.mending import rename_key
+from unwind_analysis.drift.fields.parameters import FORM_DATA
 from unwind_analysis.drift.promises import PromisedPayload, Written
 from unwind_analysis.drift.writing import Json, Writer, mapping_at
 from unwind_analysis.shapes import schemas
@@ -50,7 +51,9 @@ def compare_body(context: Context, endpoint: Endpoint) -> None:
         and "body" not in contract.partial
         and not _is_read_as_parameters(context, endpoint, promised)
     ):
-        is_declaring = route.framework in DECLARING_FRAMEWORKS or context.is_exact
+        is_declaring = endpoint.is_declaring or context.is_exact
+        if not (is_declaring or contract.is_followed):
+            return
         _note(
             context,
             endpoint,
@@ -115,7 +118,9 @@ def _compare_schemas(
     if (stated := context.stated.schema(written)) is not None and not schemas.is_unknown(schema):
         shapes = context.stated.shape(stated), context.actual(schema)
         subject = f"{endpoint.route.title} {part}"
-        context.pending.append(Pair(subject, *shapes, use, use.outer, Place(use.outer.at), endpoint.scope))
+        context.pending.append(
+            Pair(subject, *shapes, use, use.outer, Place(use.outer.at), endpoint.scope, use.is_request)
+        )
 
 
 def _compare_body_required(
@@ -190,10 +195,7 @@ def _note_other_status(context: Context, endpoint: Endpoint, response: Response,
     route, promised = endpoint.route, endpoint.promise.responses[status]
 
     def rename(operation: Json, _: Writer) -> None:
-        responses = mapping_at(operation, "responses")
-        entries = [(response.status if key == status else key, value) for key, value in responses.items()]
-        responses.clear()
-        responses.update(entries)
+        rename_key(mapping_at(operation, "responses"), status, response.status)
 
     _note(
         context,
@@ -213,10 +215,13 @@ def _note_other_status(context: Context, endpoint: Endpoint, response: Response,
 
 
 def _note_undocumented_status(context: Context, endpoint: Endpoint, response: Response) -> None:
-    """An error that the project's own code does not name is the framework's."""
+    """An error that the project's own code does not name is the framework's. A fault needs no mention."""
     route, operation = endpoint.route, endpoint.promise.operation
     token, is_success = _token(context, response), _is_success(response.status)
-    if not (is_success or token):
+    is_implied = response.status >= "500" or (
+        response.status in ("401", "403") and endpoint.promise.access.auth in ("required", "optional")
+    )
+    if not (is_success or token) or (is_implied and not context.is_exact):
         return
     is_beside_another = any(status in endpoint.promise.responses for status in _successes(endpoint))
 

@@ -74,7 +74,7 @@ def compare_types(context: Context, pair: Pair) -> bool:
 
 def compare_nullability(context: Context, pair: Pair) -> None:
     stated, actual = pair.stated, pair.actual
-    if pair.use.is_text or stated.types is None or actual.types is None:
+    if pair.use.is_text or pair.is_body or stated.types is None or actual.types is None:
         return
     holder = next(filter(mending.allows_null, stated.parts), stated.schema)
     point = ("null", id(holder))
@@ -169,6 +169,8 @@ def compare_bounds(context: Context, pair: Pair) -> None:
             (only := promised or real)
             and abs(only.value) < _MACHINE_BOUND
             and context.is_enforced(pair.evidence)
+            # Many validators take "required" to mean "not empty", which few documents spell out.
+            and (promised or (name, only.value) != ("minLength", 1) or context.mentions(name))
         ):
             _note_bound(context, pair, name, promised, real)
 
