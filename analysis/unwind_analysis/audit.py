@@ -14,10 +14,11 @@ from unwind_analysis.drift.documents import Operation
 from unwind_analysis.drift.fields import Comparison
 from unwind_analysis.drift.operations import promise_of
 from unwind_analysis.facts import Route
+from unwind_analysis.review.items import unconfirmed
 
 
 def differences(catalog: Catalog) -> list[Difference]:
-    """Return those that are not silenced, in the order of their places."""
+    """Return those that are neither silenced nor confirmed, in the order of their places."""
     for _ in steps(catalog):
         pass
     return catalog.differences or []
@@ -38,7 +39,7 @@ def steps(catalog: Catalog) -> Iterator[None]:
                 comparison.add(route, promise_of(document, writing.root, operation))
                 yield
         found += comparison.differences()
-    catalog.differences = _unsilenced(analysis, found)
+    catalog.differences = unconfirmed(_unsilenced(analysis, found), analysis)
 
 
 def endpoint_differences(catalog: Catalog) -> list[Difference]:

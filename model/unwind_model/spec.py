@@ -6,6 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 SCHEMA_VERSION = "1.0"
+CHECKSUM_KEY = "x-unwind-checksum"
+# What people say of a node, and its history. No scan gives these, apart from an endpoint's default priority.
+CURATED_KEYS = ("priority", "rationale", "verdict", "confirmations", "aliases")
 
 JsonSchema = dict[str, Any]
 AuthLevel = Literal["required", "optional", "none", "unknown"]
@@ -78,6 +81,7 @@ class Verdict(Node):
 class Confirmation(Node):
     """A person has checked `subject`. It holds for as long as the fact has this `digest`."""
 
+    id: str | None = None
     subject: str
     digest: str
     reason: str = ""
@@ -324,6 +328,9 @@ class Spec(Node):
     unmounted: list[Surface] = []
     opaque: list[OpaqueSurface] = []
     files: list[SourceFile] = []
+    confirmations: list[Confirmation] | None = None
+    # What people wrote of nodes that are not listed above, in the shape of a Spec.
+    set_aside: dict[str, Any] | None = None
 
     def to_data(self) -> dict[str, Any]:
         """Return the Spec as it is stored: camel-case keys, in a fixed order, and no nulls."""

@@ -1,5 +1,6 @@
 """The Spec and OpenAPI documents as text, the same for the CLI and for editors."""
 
+import hashlib
 import json
 import re
 from typing import Any
@@ -10,12 +11,24 @@ from pydantic import TypeAdapter
 from unwind_analysis.openapi import to_openapi
 from unwind_model.spec import Spec
 
-_DUMPER: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+BLANK_CHECKSUM = "0" * 16
+
+_DUMPER: Any = type("Dumper", (getattr(yaml, "CSafeDumper", yaml.SafeDumper),), {})
+# PyYAML quotes only the strings that YAML 1.1 would misread. These are numbers in 1.2.
+_DUMPER.add_implicit_resolver(
+    "tag:yaml.org,2002:float",
+    re.compile(r"([-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?|0o[0-7]+)$"),
+    "+-.0123456789",
+)
 
 
 def openapi_data(spec: Spec, service: str | None, folder_name: str) -> dict[str, Any]:
     only = spec.services[0].name if len(spec.services) == 1 else None
     return to_openapi(spec, service or only or folder_name, service)
+
+
+def text_checksum(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[: len(BLANK_CHECKSUM)]
 
 
 def to_text(data: dict[str, Any], *, is_json: bool) -> str:

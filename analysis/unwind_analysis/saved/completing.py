@@ -1,7 +1,6 @@
 """Work out what a hand-written Spec leaves out, and read its short forms. The given data is not changed."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 from unwind_model.ids import endpoint_id, entity_id
@@ -17,10 +16,17 @@ _TYPES = {"int": "integer", "bool": "boolean", "str": "string", "timestamp": "da
 def complete(data: Data) -> Data:
     """Every list keeps its length and order, so that a place in the result is one in the file too."""
     spec = _node(data)
-    _each(spec, "services", lambda one: one)
-    _each(spec, "endpoints", _endpoint)
-    _each(spec, "entities", _entity)
+    for key in ("services", "endpoints", "entities"):
+        _each(spec, key)
     return spec
+
+
+def complete_member(key: str, member: Any) -> Any:
+    """Complete a member of the list with this key. What has the wrong form is left for validation."""
+    if isinstance(member, str) and key != "endpoints":
+        member = {"name": member}
+    fill = {"endpoints": _endpoint, "entities": _entity, "fields": _field}.get(key, dict)
+    return fill(_node(member)) if isinstance(member, dict) else member
 
 
 def _endpoint(endpoint: Data) -> Data:
@@ -39,7 +45,10 @@ def _endpoint(endpoint: Data) -> Data:
         endpoint["auth"] = "required" if auth else "none"
     elif auth in ("session", "bearer", "basic", "apiKey", "oauth2"):
         endpoint["auth"] = "required"
-    _each(endpoint, "parameters", lambda one: _parameter(one, str(path)))
+    for parameter in _each(endpoint, "parameters"):
+        parameter.setdefault("in", "path" if f"{{{parameter.get('name')}}}" in str(path) else "query")
+        if parameter["in"] == "path":
+            parameter.setdefault("required", True)
     return endpoint
 
 
@@ -50,7 +59,7 @@ def _entity(entity: Data) -> Data:
     if name := entity.get("table") or rest.rpartition(":")[2]:
         entity.setdefault("name", name)
     entity.setdefault("id", entity_id(_file(entity), str(entity.get("name")), entity.get("table")))
-    _each(entity, "fields", _field)
+    _each(entity, "fields")
     return entity
 
 
@@ -64,13 +73,6 @@ def _field(field: Data) -> Data:
         if listed := _ENUM.fullmatch(spelled):
             field |= {"type": "enum", "values": [one.strip() for one in listed[1].split(",")]}
     return field
-
-
-def _parameter(parameter: Data, path: str) -> Data:
-    parameter.setdefault("in", "path" if f"{{{parameter.get('name')}}}" in path else "query")
-    if parameter["in"] == "path":
-        parameter.setdefault("required", True)
-    return parameter
 
 
 def _node(written: Data) -> Data:
@@ -87,11 +89,11 @@ def _node(written: Data) -> Data:
     return node
 
 
-def _each(node: Data, key: str, fill: Callable[[Data], Data]) -> None:
-    """What has the wrong form is left for validation to report."""
-    if isinstance(members := node.get(key), list):
-        named = ({"name": one} if isinstance(one, str) and key != "endpoints" else one for one in members)
-        node[key] = [fill(_node(one)) if isinstance(one, dict) else one for one in named]
+def _each(node: Data, key: str) -> list[Data]:
+    if not isinstance(node.get(key), list):
+        return []
+    node[key] = [complete_member(key, one) for one in node[key]]
+    return [one for one in node[key] if isinstance(one, dict)]
 
 
 def _file(node: Data) -> str:

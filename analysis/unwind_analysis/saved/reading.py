@@ -2,26 +2,34 @@
 
 import json
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from unwind_analysis.drift.tree import Node, Tree, TreeError, parse_tree
+from unwind_analysis.drift.tree import Node, Tree, TreeError, data_of, parse_tree
+from unwind_analysis.limits import MAX_DATA_BYTES
 from unwind_analysis.saved.completing import Data, complete
 from unwind_analysis.text import Span, Text
 from unwind_analysis.workspace.reading import read_file
-from unwind_model.spec import SCHEMA_VERSION, Spec
+from unwind_model.spec import CURATED_KEYS, SCHEMA_VERSION, Spec
 
 # The first that exists is the project's saved Spec.
 SAVED_PATHS = ("docs/unwind/spec.json", "docs/unwind/spec.yaml", "docs/unwind/spec.yml")
 
+# Holds what people wrote of nodes that the Spec does not list.
+SET_ASIDE = "setAside"
+
 _SPEC_KEYS = {"schemaVersion", "services", "endpoints", "entities", "operations"}
-_JSON_FAULT = re.compile(r"(.*) at line (\d+) column (\d+)")
+# Below other keys, an entry that is set aside has only parts of nodes.
+_WHOLE_KEYS = {"id", "service", "method", "path", "handler", "name", "table", "fields", *CURATED_KEYS}
+_LARGEST_FILE = 200_000_000
 _MOST_KEPT = 2
 
 Pointer = tuple[str | int, ...]
@@ -53,6 +61,23 @@ class Saved:
         return Spec.model_validate(complete(self.data))
 
     @cached_property
+    def aside(self) -> Spec:
+        """The endpoints and the entities under `setAside`."""
+
+        def whole(entry: Any) -> Any:
+            return {k: v for k, v in entry.items() if k in _WHOLE_KEYS} if isinstance(entry, dict) else entry
+
+        lists = {key: (self.spec.set_aside or {}).get(key) for key in ("endpoints", "entities")}
+        return Spec.model_validate(
+            complete(
+                {key: list(map(whole, own)) if isinstance(own, list) else own for key, own in lists.items()}
+            )
+        )
+
+    def at(self, pointer: Pointer) -> Any:
+        return value_at(self.data, pointer)
+
+    @cached_property
     def tree(self) -> Tree:
         """Positions cost far more than the data of a large JSON file, so ask only for those that you show."""
         return _tree(self.path, self.text)
@@ -73,6 +98,10 @@ class Saved:
         return Span(self.path, start, end)
 
 
+def value_at(data: Any, pointer: Pointer) -> Any:
+    return reduce(getitem, pointer, data)
+
+
 def saved_path(paths: Container[str]) -> str | None:
     return next((path for path in SAVED_PATHS if path in paths), None)
 
@@ -87,11 +116,18 @@ def read_saved(path: str, text: Text) -> Saved:
 
 def read_saved_file(file: Path, path: str | None = None) -> Saved:
     """Read a Spec from anywhere. `path` is what spans and errors call it. It raises SavedError."""
-    path = path or str(file)
+    return read_saved(path or str(file), read_saved_text(file, path or str(file)))
+
+
+def read_saved_text(file: Path, path: str) -> Text:
     text, problem = read_file(file, SAVED_PATHS[0])
+    # The Spec of a very large project is beyond the limit of other data.
+    with suppress(OSError):
+        if text is None and MAX_DATA_BYTES < file.stat().st_size <= _LARGEST_FILE:
+            text = Text.of(file.read_bytes().decode("utf-8-sig", errors="replace"))
     if text is None:
         raise SavedError(path, Text(b""), 0, f"it {problem}")
-    return read_saved(path, text)
+    return text
 
 
 @lru_cache(maxsize=_MOST_KEPT)
@@ -114,14 +150,20 @@ def _read(path: str, text: Text) -> Saved:
         cause = f"its schemaVersion is {version}, and this version of Unwind reads {SCHEMA_VERSION}"
         advice = "; upgrade Unwind" * version[0].isdigit()
         raise SavedError(path, text, saved.span("schemaVersion").start, cause + advice)
+    _validate(saved, lambda: saved.spec)
+    _validate(saved, lambda: saved.aside, SET_ASIDE)
+    return saved
+
+
+def _validate(saved: Saved, read: Callable[[], Spec], *above: str) -> None:
     try:
-        _ = saved.spec
+        read()
     except ValidationError as error:
         fault = error.errors()[0]
-        name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in fault["loc"])[1:]
+        pointer = (*above, *fault["loc"])
+        name = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in pointer)[1:]
         cause = f"{name} is missing" if fault["type"] == "missing" else f"{name} {_wording(fault['msg'])}"
-        raise SavedError(path, text, saved.span(*fault["loc"]).start, cause) from error
-    return saved
+        raise SavedError(saved.path, saved.text, saved.span(*pointer).start, cause) from error
 
 
 def _json(path: str, text: Text) -> Any:
@@ -134,19 +176,14 @@ def _json(path: str, text: Text) -> Any:
         # This parser limits the depth and the size of numbers, and only the other sees a repeated key.
         from_json(text.data, allow_inf_nan=False)
         return json.loads(text.data, object_pairs_hook=mapping)
-    except KeyError:
+    except (KeyError, ValueError):
+        # The tree's parser names the fault and its place.
         return _yaml(path, text)
-    except ValueError as error:
-        fault = _JSON_FAULT.fullmatch(str(error))
-        cause, line, column = (fault[1], int(fault[2]), int(fault[3])) if fault else (str(error), 1, 1)
-        offset = min(text.line_start(line - 1) + max(column - 1, 0), len(text.data))
-        cause = "it is nested too deep" if "recursion" in cause else f"it is not valid JSON: {cause}"
-        raise SavedError(path, text, offset, cause) from error
 
 
 def _yaml(path: str, text: Text) -> Any:
-    root = _tree(path, text).root
-    raise SavedError(path, text, root.start, "it is not JSON, or it repeats a key")
+    data = data_of(_tree(path, text).root)
+    return {} if data is None else data
 
 
 @lru_cache(maxsize=_MOST_KEPT)

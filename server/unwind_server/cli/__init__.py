@@ -49,6 +49,23 @@ class CheckFormat(StrEnum):
     JSON = "json"
 
 
+class ReviewFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+class ReviewKind(StrEnum):
+    CONFLICT = "conflict"
+    DIFFERENCE = "difference"
+    WEAK = "weak"
+
+
+class VerdictChoice(StrEnum):
+    KEEP = "keep"
+    DROP = "drop"
+    FIX = "fix-in-rebuild"
+
+
 def main() -> None:
     try:
         app()
@@ -100,7 +117,7 @@ def spec(
     force: Force = False,
 ) -> None:
     """Print the Spec. With -o, a FILE that is not named .yaml or .yml gets JSON."""
-    from unwind_server.cli.export import export_spec
+    from unwind_server.cli.spec import export_spec
 
     export_spec(folder, output, as_json=as_json, force=force)
 
@@ -158,6 +175,36 @@ def check(
     from unwind_server.cli.check import run_check
 
     raise typer.Exit(run_check(folder, document, as_json=check_format is CheckFormat.JSON))
+
+
+@app.command()
+def review(
+    folder: Folder = Path(),
+    review_format: Annotated[ReviewFormat, typer.Option("--format")] = ReviewFormat.TEXT,
+    kind: Annotated[ReviewKind | None, typer.Option(help="List only this kind of item.")] = None,
+    decided: Annotated[bool, typer.Option("--decided", help="List the confirmations and verdicts.")] = False,
+    confirm: Annotated[list[str] | None, typer.Option(metavar="ID", help="Confirm this item.")] = None,
+    verdict: Annotated[VerdictChoice | None, typer.Option(help="Give this verdict on each --node.")] = None,
+    node: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help='"POST /orders", Order, Order.total or an id.')
+    ] = None,
+    withdraw: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID|NAME", help="Take back a confirmation or a node's verdict."),
+    ] = None,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why. A decision needs one.")] = None,
+    origin: Annotated[str, typer.Option(metavar="WHO", help="Whose decision it is.")] = "expert",
+) -> None:
+    """List conflicts and weak facts, least confident first. Decisions go into docs/unwind/spec.json."""
+    from unwind_server.cli.review import list_decided, list_items, store
+
+    as_json = review_format is ReviewFormat.JSON
+    if confirm or verdict or node or withdraw or reason is not None:
+        store(folder, confirm or [], verdict and verdict.value, node or [], withdraw or [], reason, origin)
+    elif decided:
+        list_decided(folder, as_json=as_json)
+    else:
+        list_items(folder, kind, as_json=as_json)
 
 
 @app.command()

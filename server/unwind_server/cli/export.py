@@ -1,29 +1,20 @@
-"""`unwind spec` and `unwind openapi`."""
+"""`unwind openapi`."""
 
-import hashlib
 import re
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from unwind_analysis.compile import compile_spec
+from unwind_model.spec import CHECKSUM_KEY
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import note, print_text, write_file
 from unwind_server.cli.session import Session, analyse
-from unwind_server.documents import openapi_data, to_text
+from unwind_server.documents import BLANK_CHECKSUM, openapi_data, text_checksum, to_text
 
-_YAML_SUFFIXES = (".yaml", ".yml")
 # A written file ends with a checksum of the rest. It tells a file that can be replaced from an edited one.
-_CHECKSUM_KEY = "x-unwind-checksum"
-_CHECKSUM = re.compile(rf'{_CHECKSUM_KEY}"?: "?sha256-([0-9a-f]{{16}})')
+_CHECKSUM = re.compile(rf'{CHECKSUM_KEY}"?: "?sha256-([0-9a-f]{{16}})')
 _LONGEST_STEM = 100
-_BLANK = "0" * 16
-
-
-def export_spec(folder: Path, output: Path | None, *, as_json: bool, force: bool) -> None:
-    _refuse_to_overwrite(output, force=force)
-    is_json = as_json or (output is not None and output.suffix not in _YAML_SUFFIXES)
-    _emit(compile_spec(*analyse(folder)).to_data(), output, is_json=is_json)
 
 
 def export_openapi(
@@ -68,13 +59,13 @@ def _services(session: Session, folder: Path, wanted: str | None) -> list[str]:
 
 def _emit(data: dict[str, Any], output: Path | None, *, is_json: bool) -> None:
     if output is not None:
-        data = {**data, _CHECKSUM_KEY: f"sha256-{_BLANK}"}
+        data = {**data, CHECKSUM_KEY: f"sha256-{BLANK_CHECKSUM}"}
     text = to_text(data, is_json=is_json)
     if output is None:
         print_text(text)
     else:
-        before, _, after = text.rpartition(_BLANK)
-        write_file(output, before + _checksum(text) + after)
+        before, _, after = text.rpartition(BLANK_CHECKSUM)
+        write_file(output, before + text_checksum(text) + after)
 
 
 def _refuse_to_overwrite(output: Path | None, *, force: bool) -> None:
@@ -85,9 +76,5 @@ def _refuse_to_overwrite(output: Path | None, *, force: bool) -> None:
     except OSError as error:
         raise UsageError(f"{output} cannot be read: {error.strerror}") from error
     found = _CHECKSUM.search(text)
-    if text.strip() and not (found and found[1] == _checksum(text.replace(found[1], _BLANK))):
+    if text.strip() and not (found and found[1] == text_checksum(text.replace(found[1], BLANK_CHECKSUM))):
         raise UsageError(f"{output} has content that Unwind did not write; use --force to replace it")
-
-
-def _checksum(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[: len(_BLANK)]

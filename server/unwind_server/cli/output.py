@@ -1,13 +1,11 @@
-"""Write results: to the terminal as plain text, and to files whole or not at all."""
+"""Write results: to the terminal as plain text, and to files."""
 
-import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from unwind_server.cli.errors import UsageError
+from unwind_server.writing import write_whole
 
 
 def printable(text: str) -> str:
@@ -34,21 +32,8 @@ def note(message: str) -> None:
     print(f"unwind: {printable(message)}", file=sys.stderr)
 
 
-def write_file(path: Path, text: str) -> None:
+def write_file(path: Path, text: str, *, keeps_encoding: bool = False) -> None:
     try:
-        if path.exists() and not path.is_file():
-            path.write_text(text, "utf-8")
-            return
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".unwind-") as scratch:
-            draft = Path(scratch, target.name)
-            with draft.open("wb") as stream:
-                stream.write(text.encode(errors="replace"))
-                stream.flush()
-                os.fsync(stream.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-    except OSError as error:
-        raise UsageError(f"{path} cannot be written: {error.strerror}") from error
+        write_whole(path, text, keeps_encoding=keeps_encoding)
+    except ValueError as error:
+        raise UsageError(f"{path} {error}") from error

@@ -8,6 +8,8 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.compile import compile_spec
 from unwind_analysis.diagrams import Diagram, as_markdown, entity_diagrams, lifecycle_diagrams
 from unwind_analysis.project import Project
+from unwind_analysis.saved.finding import find_notes
+from unwind_analysis.saved.rescanning import rescan
 from unwind_analysis.storing import Storer
 from unwind_server.documents import openapi_data, to_text
 from unwind_server.lsp import uris
@@ -24,9 +26,9 @@ def register(server: UnwindServer) -> None:
             if params.kind == "graph":
                 return as_markdown(_draw(None, project, catalog))
             if params.kind == "spec":
-                return to_text(
-                    compile_spec(catalog, project.files(catalog.analysis)).to_data(), is_json=False
-                )
+                fresh = compile_spec(catalog, project.files(catalog.analysis))
+                notes = find_notes(catalog.analysis)
+                return to_text(rescan(notes.saved, fresh).data if notes else fresh.to_data(), is_json=False)
             service, folder = getattr(params, "service", None), catalog.analysis.root.name
             return to_text(openapi_data(compile_spec(catalog, []), service, folder), is_json=False)
 

@@ -4,7 +4,9 @@ from lsprotocol import types
 
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Function, Route
+from unwind_analysis.saved.finding import find_notes
 from unwind_server.lsp.contract_text import Writer
+from unwind_server.lsp.notes_text import describe_notes, describe_subject_notes
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.styles import style_of
 from unwind_server.lsp.subject_text import describe_subject
@@ -25,7 +27,12 @@ def register(server: UnwindServer) -> None:
             if routes := view.routes_at(offset):
                 return _describe(writer, routes)
             subject = catalog.subject_at(view.path, offset)
-            return describe_subject(writer, subject) if subject else None
+            if subject is None:
+                return None
+            notes = find_notes(catalog.analysis) if subject.entity else None
+            said = list(describe_subject_notes(writer, notes, subject)) if notes else []
+            title, gap, rest = describe_subject(writer, subject).partition("\n\n")
+            return "\n\n".join([title, *said]) + gap + rest
 
         text = await server.consult(view.snapshot, write)
         return types.Hover(types.MarkupContent(style.kind, text)) if text else None
@@ -33,11 +40,13 @@ def register(server: UnwindServer) -> None:
 
 def _describe(writer: Writer, routes: list[Route]) -> str:
     told: list[list[str]] = []
-    sections = []
+    sections, notes = [], find_notes(writer.view.analysis)
     for route in routes[:_MOST_ROUTES]:
         contract = list(writer.contract(writer.catalog.contract(route)))
         # A router that is mounted twice would repeat its tables.
-        sections.append(_section(writer, route, contract[:1] if contract[1:] in told else contract))
+        shown = contract[:1] if contract[1:] in told else contract
+        said = describe_notes(writer, notes.of_route(route)) if notes else ()
+        sections.append(_section(writer, route, [*said, *shown]))
         told.append(contract[1:])
     if rest := routes[_MOST_ROUTES:]:
         sections.append("Also " + ", ".join(writer.style.code(route.title) for route in rest))

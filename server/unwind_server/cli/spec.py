@@ -1,0 +1,95 @@
+"""`unwind spec`: print the Spec, or save it and keep what people added to the saved one."""
+
+import os
+import re
+import shutil
+from itertools import count
+from pathlib import Path
+
+from unwind_analysis.compile import compile_spec
+from unwind_analysis.saved.finding import find_saved
+from unwind_analysis.saved.reading import SET_ASIDE, Saved, SavedError, read_saved_file
+from unwind_analysis.saved.rescanning import Rescan, rescan
+from unwind_model.spec import Spec
+from unwind_server.cli.errors import UsageError
+from unwind_server.cli.output import counted, note, print_text, write_file
+from unwind_server.cli.session import analyse
+from unwind_server.documents import to_text
+from unwind_server.saving.checksums import loss, with_checksum
+from unwind_server.saving.rewriting import rewritten
+
+_MOST_NAMED = 10
+_NOTE_KEYS = re.compile(rb"rationale|verdict|confirmations|setAside|SHOULD|DON'?T|operation:")
+
+
+def export_spec(folder: Path, output: Path | None, *, as_json: bool, force: bool) -> None:
+    session = analyse(folder)
+    fresh = compile_spec(*session)
+    if output is not None:
+        _save(fresh, output, is_json=as_json or output.suffix not in (".yaml", ".yml"), force=force)
+        return
+    try:
+        saved = find_saved(session.analysis)
+    except SavedError as error:
+        saved = None
+        note(f"what people added to the saved Spec is left out: {error}")
+    print_text(to_text(rescan(saved, fresh).data if saved else fresh.to_data(), is_json=as_json))
+
+
+def _save(fresh: Spec, output: Path, *, is_json: bool, force: bool) -> None:
+    # It is read after the scan, which can take long enough for someone to change it.
+    saved = _read(output, force=force)
+    if saved is None or not saved.text.data.strip():
+        write_file(output, to_text(with_checksum(fresh.to_data()), is_json=is_json))
+        return
+    result = rescan(saved, fresh)
+    if not force and (cause := loss(saved, result)):
+        raise UsageError(
+            f"{output} has content that a scan would replace: {cause}. Use --force to go on; "
+            "priorities, rationales, verdicts and other additions are kept"
+        )
+    data = with_checksum(result.data)
+    if (
+        is_json
+        and not saved.text.data.lstrip().startswith(b"{")
+        and b"#" not in saved.text.data.replace(b"#/", b"")
+    ):
+        text, strays = to_text(data, is_json=True), 0
+    else:
+        text, strays = rewritten(saved, data, result.origins)
+    write_file(output, text, keeps_encoding=True)
+    _report(result, strays, output)
+
+
+def _read(output: Path, *, force: bool) -> Saved | None:
+    try:
+        return read_saved_file(output) if output.is_file() else None
+    except SavedError as error:
+        if not force:
+            raise UsageError(f"{error}. Mend it, or use --force to replace it") from error
+    _keep_copy(output)
+    return None
+
+
+def _keep_copy(output: Path) -> None:
+    """Notes cannot be carried over from a Spec that cannot be read."""
+    try:
+        if _NOTE_KEYS.search(output.read_bytes().replace(b"\0", b"")):
+            copies = (output.with_name(f"{output.name}.{number}.bak") for number in count(1))
+            copy = shutil.copy(output, next(one for one in copies if not os.path.lexists(one)))
+            note(f"{output} could not be read, so its notes are not carried over; the old file is now {copy}")
+    except OSError as error:
+        raise UsageError(f"{output} cannot be copied before it is replaced: {error.strerror}") from error
+
+
+def _report(result: Rescan, strays: int, output: Path) -> None:
+    if result.moved:
+        note(f"{counted(len(result.moved), 'node')} moved; each keeps its old id as an alias")
+    for name in result.set_aside[:_MOST_NAMED]:
+        note(f"what people wrote of {name} has no place in the code now, and is kept under {SET_ASIDE}")
+    if rest := result.set_aside[_MOST_NAMED:]:
+        note(f"the same goes for {len(rest)} more")
+    if result.returned:
+        note(f"what was set aside for {counted(len(result.returned), 'node')} is back in its place")
+    if strays:
+        note(f"{counted(strays, 'comment')} on what is gone moved to the end of {output}")

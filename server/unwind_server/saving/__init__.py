@@ -1,0 +1,1 @@
+"""Write the saved Spec, the same for the CLI and for editors."""

@@ -1,0 +1,55 @@
+"""Tell whether a scan would destroy something in a saved Spec.
+
+A written Spec ends with a checksum of the scanned facts in it. Additions, comments and layout do not count.
+"""
+
+import hashlib
+import json
+import re
+
+from unwind_analysis.saved.additions import is_within
+from unwind_analysis.saved.completing import Data
+from unwind_analysis.saved.reading import Saved
+from unwind_analysis.saved.rescanning import Rescan, scanned_part
+from unwind_model.spec import CHECKSUM_KEY
+from unwind_server.documents import BLANK_CHECKSUM, text_checksum, to_text
+
+_PREFIX = "sha256-"
+# Other tools write 1.0 as 1.
+_WHOLE_FLOAT = re.compile(r"\.0(?=[,\]}])")
+
+
+def with_checksum(data: Data) -> Data:
+    return data | {CHECKSUM_KEY: _checksum(scanned_part(data))}
+
+
+def loss(saved: Saved, rescan: Rescan) -> str | None:
+    """Say what of the saved Spec is neither a scan's nor kept."""
+    if rescan.overruled:
+        return f"the code has another {rescan.overruled[0]}"
+    before, written = scanned_part(saved.data), saved.data.get(CHECKSUM_KEY)
+    if written is None:
+        before.pop("schemaVersion", None)
+        return (
+            None
+            if is_within(before, rescan.data)
+            else "it has no checksum, and facts that differ from the code"
+        )
+    if written == (found := _checksum(before)) or found == _checksum(scanned_part(rescan.data)):
+        return None
+    # Earlier versions wrote a checksum of the text.
+    text = to_text(before | {CHECKSUM_KEY: _PREFIX + BLANK_CHECKSUM}, is_json=saved.is_json)
+    return None if written == _PREFIX + text_checksum(text) else "a scanned fact in it was edited"
+
+
+def _checksum(scanned: Data) -> str:
+    facts = {
+        key: sorted(map(_spelled, part)) if key in ("endpoints", "entities") else _spelled(part)
+        for key, part in scanned.items()
+        if part and key != "schemaVersion"
+    }
+    return _PREFIX + hashlib.sha256(_spelled(facts).encode()).hexdigest()[: len(BLANK_CHECKSUM)]
+
+
+def _spelled(value: object) -> str:
+    return _WHOLE_FLOAT.sub("", json.dumps(value, sort_keys=True))
