@@ -1,5 +1,6 @@
 """Warnings where the code and an OpenAPI document part ways."""
 
+import re
 from collections.abc import Iterator
 
 from unwind_analysis.drift.compare import Drift, Missing, Undocumented
@@ -8,6 +9,11 @@ from unwind_analysis.drift.references import Unfollowed
 from unwind_analysis.facts import Diagnostic, Related
 from unwind_analysis.text import Span
 from unwind_model.findings import Severity
+
+_PAGE = re.compile(
+    r"^/(docs/?)?$|/(swagger|openapi|redoc|api-docs)[\w.-]*/?$"
+    r"|^/([\w-]+\.(html|js|css|ico|png|svg|txt)|manifest\.json)$"
+)
 
 
 def check_drift(drift: Drift) -> Iterator[Diagnostic]:
@@ -23,8 +29,9 @@ def check_drift(drift: Drift) -> Iterator[Diagnostic]:
 
 def undocumented_endpoint(finding: Undocumented) -> Diagnostic:
     route = finding.route
-    # A route behind a flag is often left out on purpose.
-    severity: Severity = "info" if route.conditions else "warning"
+    # A route behind a flag is often left out on purpose, and so are static files and the document's pages.
+    is_page = route.method == "GET" and _PAGE.search(route.path)
+    severity: Severity = "info" if route.conditions or is_page else "warning"
     message = f"{route.title} is not in {finding.pairing.document.path}."
     registration, document = route.registration, finding.pairing.document
     listed = document.tree and Written(document.tree, document.tree.root).get("paths")

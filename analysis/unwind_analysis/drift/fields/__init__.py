@@ -39,8 +39,10 @@ class Comparison:
 
     def differences(self) -> list[Difference]:
         compare_security(self._context, self._endpoints)
-        is_outline = not (self._context.is_exact or any(_has_details(one.promise) for one in self._endpoints))
-        return self._context.ledger.differences(is_outline=is_outline)
+        bare = {one.scope for one in self._endpoints if not _has_details(one.promise)}
+        # Where most operations have no details, their author meant only to list them.
+        is_outline = not self._context.is_exact and 2 * len(bare) >= len(self._endpoints)
+        return self._context.ledger.differences(outlined=bare if is_outline else set())
 
 
 def _has_details(promise: Promise) -> bool:

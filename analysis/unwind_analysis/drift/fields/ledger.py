@@ -68,6 +68,7 @@ class Mismatch:
     actual: str | None = None
     is_plausible: bool = False
     is_excusable: bool = False
+    is_elaboration: bool = False
     point: Hashable = None
     fix: Fix | None = None
 
@@ -88,15 +89,15 @@ class Ledger:
     def agree(self, point: Hashable) -> None:
         self._agreed.add(point)
 
-    def differences(self, *, is_outline: bool) -> list[Difference]:
-        """A document that `is_outline` only lists its endpoints, and may leave out the rest on purpose."""
+    def differences(self, *, outlined: set[Scope]) -> list[Difference]:
+        """What the `outlined` endpoints leave out is left out on purpose."""
         wishes: defaultdict[Hashable, set[str | None]] = defaultdict(set)
         for one in self._mismatches:
             wishes[one.point].add(one.actual)
         settled = []
         for one in self._mismatches:
-            if is_outline and one.code.startswith("undocumented-"):
-                settled += [replace(one, is_plausible=True)] * (one.confidence >= SURE)
+            if one.scope in outlined and one.code.startswith("undocumented-"):
+                settled.append(replace(one, is_elaboration=True))
                 continue
             is_contested = one.point is not None and (one.point in self._agreed or len(wishes[one.point]) > 1)
             if not is_contested:
@@ -146,6 +147,7 @@ class Ledger:
             routes,
             first.is_plausible,
             _joint_fix(group),
+            first.is_elaboration,
         )
 
 
@@ -166,7 +168,7 @@ def _by_cause(spans: dict[Mismatch, Span]) -> Iterable[list[Mismatch]]:
         return key
 
     def key_of(one: Mismatch, span: Span) -> Hashable:
-        return one.code, one.promised, one.actual, span
+        return one.code, one.promised, one.actual, one.is_elaboration, span
 
     for one, span in spans.items():
         leaders[leader(key_of(one, span))] = leader(key_of(one, one.in_document))
