@@ -16,6 +16,7 @@ def codes_in_the_source():
         *ROOT.glob("analysis/unwind_analysis/*.py"),
         *ROOT.glob("analysis/unwind_analysis/checks/**/*.py"),
         *ROOT.glob("analysis/unwind_analysis/drift/**/*.py"),
+        *ROOT.glob("analysis/unwind_analysis/saved_drift/*.py"),
         *ROOT.glob("play/**/*.py"),
         *ROOT.glob("server/**/*.py"),
     ]

@@ -38,6 +38,8 @@ class Analysis:
     syntax_errors: Mapping[str, int]
     gaps: tuple[str, ...]
     config: Config
+    # The path of the Spec that the code is compared with.
+    saved: str | None = None
 
     @cached_property
     def routes_by_file(self) -> dict[str, list[Route]]:

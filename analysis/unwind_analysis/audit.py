@@ -15,6 +15,7 @@ from unwind_analysis.drift.fields import Comparison
 from unwind_analysis.drift.operations import promise_of
 from unwind_analysis.facts import Route
 from unwind_analysis.review.items import unconfirmed
+from unwind_analysis.saved_drift import compare_with_saved
 
 
 def differences(catalog: Catalog) -> list[Difference]:
@@ -39,6 +40,8 @@ def steps(catalog: Catalog) -> Iterator[None]:
                 comparison.add(route, promise_of(document, writing.root, operation))
                 yield
         found += comparison.differences()
+    if analysis.saved:
+        found += yield from compare_with_saved(catalog, analysis.saved)
     catalog.differences = unconfirmed(_unsilenced(analysis, found), analysis)
 
 

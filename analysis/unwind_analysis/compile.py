@@ -50,7 +50,7 @@ def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
     return Spec(
         services=services,
         endpoints=[
-            _endpoint(
+            stored_endpoint(
                 analysis, routes, storer.endpoint_fields(contracts[key]), is_ambiguous=uses[key[1:]] > 1
             )
             for key, routes in grouped.items()
@@ -72,7 +72,7 @@ def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
     )
 
 
-def _endpoint(
+def stored_endpoint(
     analysis: Analysis, routes: list[facts.Route], contract: dict[str, Any], *, is_ambiguous: bool
 ) -> Endpoint:
     route = min(routes, key=lambda one: bool(one.conditions))

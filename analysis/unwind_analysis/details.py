@@ -109,6 +109,10 @@ class Details:
         word = text and _WORD.match(text.data, site.ordinal)
         return Span(site.path, *word.span()) if word else None
 
+    def has_syntax_error(self, path: str) -> bool:
+        unit = self._units.get(path)
+        return bool(unit and unit.errors)
+
     @contextmanager
     def _session(self, language: Language) -> Iterator[Session]:
         name = language.name

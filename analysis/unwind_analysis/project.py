@@ -18,16 +18,21 @@ from unwind_analysis.drift.documents import Documents
 from unwind_analysis.languages import LANGUAGES, SOURCE_SUFFIXES, language_of
 from unwind_analysis.locate import Locator
 from unwind_analysis.opaque import OpaqueIndex
+from unwind_analysis.saved.reading import saved_path
 from unwind_analysis.text import Text
 from unwind_analysis.workspace import Workspace
 from unwind_model.spec import SourceFile, Spec, Tier
+
+
+def workspace_at(root: Path) -> Workspace:
+    return Workspace(root, SOURCE_SUFFIXES + OpaqueIndex.suffixes)
 
 
 class Project:
     """Change `workspace`, then call `analyse`. Only what the changes touch is worked out again."""
 
     def __init__(self, root: Path) -> None:
-        self.workspace = Workspace(root, SOURCE_SUFFIXES + OpaqueIndex.suffixes)
+        self.workspace = workspace_at(root)
         # Counts `attempts` at a boot, completed `boots` that found a framework, and their `steps`.
         self.work: Counter[str] = Counter()
         self._units = Units(self.workspace)
@@ -73,8 +78,17 @@ class Project:
         evaluated = (self._units.get(path) for result in boots for path in result.evaluated)
         errors = {unit.path: len(unit.errors) for unit in evaluated if unit and unit.errors}
         gaps = tuple(sorted({*spent, *self._damaged_files(), *[CONFIG_FILE] * bool(self._config.fault)}))
+        texts = dict(self._texts)
         return Analysis(
-            self.workspace.root, dict(self._texts), routing, drift, problems, errors, gaps, self._config
+            self.workspace.root,
+            texts,
+            routing,
+            drift,
+            problems,
+            errors,
+            gaps,
+            self._config,
+            saved_path(texts),
         )
 
     def errors_in_buffers(self) -> dict[str, int]:

@@ -77,7 +77,10 @@ def compare(routing: Routing, documents: list[Document]) -> Drift:
             pairing.app_bases.update(route.app_base for route in routes)
             # An operation with servers of its own may be another host's.
             if not (
-                routes or operation.bases or _may_be_served(routing, pairing.service.name, operation, path)
+                routes
+                or operation.bases
+                or operation.is_ignored
+                or may_be_served(routing, pairing.service.name, operation.method, path)
             ):
                 missing.append(Missing(operation, pairing))
         pairing.app_bases = pairing.app_bases or {""}
@@ -118,9 +121,9 @@ def _spelled_out(routes: list[Route], path: str) -> list[Route]:
     ]
 
 
-def _may_be_served(routing: Routing, service: str, operation: Operation, path: str) -> bool:
-    """Unknown is not absent: say whether something that was not resolved could serve the operation."""
-    if operation.is_ignored or operation.method == "OPTIONS":
+def may_be_served(routing: Routing, service: str, method: str, path: str) -> bool:
+    """Unknown is not absent: say whether something that was not resolved could serve the path."""
+    if method == "OPTIONS":
         return True
     own = next(one for one in routing.services if one.name == service)
     for opaque in routing.opaque:
@@ -131,14 +134,11 @@ def _may_be_served(routing: Routing, service: str, operation: Operation, path: s
             return True
     for surface in routing.surfaces:
         if surface.service in (None, service) and any(
-            method in (ANY, operation.method) and templates.matches(template, path)
-            for method, template in surface.covers
+            verb in (ANY, method) and templates.matches(template, path) for verb, template in surface.covers
         ):
             return True
     routes = [route for route in routing.routes if route.service == service]
-    if any(
-        r.method == operation.method and _is_relay(r) and templates.matches(r.template, path) for r in routes
-    ):
+    if any(r.method == method and _is_relay(r) and templates.matches(r.template, path) for r in routes):
         return True
     # Middleware or a catch-all on a path with no route below it must be what serves that path.
     prefixes = [prefix for owner, prefix in routing.used_paths if owner == service]
@@ -168,7 +168,7 @@ def _undocumented(routing: Routing, pairings: list[Pairing], matches: list[Match
     }
     found = []
     for route in routing.routes:
-        if (route.registration, route.method, route.base) in documented or not _is_worth_documenting(route):
+        if (route.registration, route.method, route.base) in documented or not is_worth_documenting(route):
             continue
         covering = [p for p in pairings if p.service.name == route.service and p.covers(route)]
         if covering and shape(route.template) not in unread:
@@ -176,7 +176,7 @@ def _undocumented(routing: Routing, pairings: list[Pairing], matches: list[Match
     return found
 
 
-def _is_worth_documenting(route: Route) -> bool:
+def is_worth_documenting(route: Route) -> bool:
     """Leave out what is hidden on purpose, what OpenAPI cannot say, and catch-alls."""
     is_catch_all = route.template.removeprefix(route.app_base).lstrip("/").startswith("{*") or (
         "{*wildcard}" in route.template

@@ -1,6 +1,7 @@
 """Write the code's schemas in a document's own dialect, with its own shared schemas."""
 
 import posixpath
+from collections.abc import Callable
 from itertools import count
 from typing import Any
 from urllib.parse import quote
@@ -32,9 +33,15 @@ _NULL_SPELLINGS = ("type", "$ref", "allOf", "enum", "const", "items", "propertie
 
 
 class Writing:
-    """What is known of one document. `shelf` is the way from its root to its shared schemas."""
+    """What is known of one document. `shelf` is the way from its root to its shared schemas.
 
-    def __init__(self, root: Written, dialect: Dialect) -> None:
+    A Spec has a form of its own for schemas, which `store` gives them.
+    """
+
+    def __init__(
+        self, root: Written, dialect: Dialect, store: Callable[[Drafts, Schema], Json] | None = None
+    ) -> None:
+        self.store = store
         self.root = root
         self.dialect = dialect
         self.shelf = ("definitions",) if dialect == "2.0" else ("components", "schemas")
@@ -62,6 +69,8 @@ class Writer:
     def schema(self, schema: Any) -> Any:
         if not isinstance(schema, dict):
             return schema
+        if self._writing.store:
+            return self._writing.store(self.drafts, schema)
         plain = schemas.without_null(schema)
         written: Json = {}
         for key, value in plain.items():

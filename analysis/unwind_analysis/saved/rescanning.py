@@ -90,7 +90,7 @@ class _Merger:
             # What was set aside is additions already.
             added = source if source is earlier else split(source, form)[1]
             left = plain(self._joiner.join(data, added, form)) or {}
-            self._aside = _united(self._aside, left)
+            self._aside = united(self._aside, left)
             self.result.set_aside += _titles(left) if source is not earlier else ()
         if self._aside:
             data[SET_ASIDE] = self._aside
@@ -124,7 +124,7 @@ class _Merger:
             self._put_aside(key, scanned, rest, is_news=is_news)
 
     def _put_aside(self, key: str, node: spec.Endpoint | spec.Entity, added: Data, *, is_news: bool) -> None:
-        self._aside.setdefault(key, []).append(_united(identity_of(node), plain(added)))
+        self._aside.setdefault(key, []).append(united(identity_of(node), plain(added)))
         self.result.set_aside += [node.id] * is_news
 
 
@@ -159,10 +159,10 @@ def _titles(left: Data) -> Iterator[str]:
             yield f"a member of {key}"
 
 
-def _united(first: Any, second: Any) -> Any:
+def united(first: Any, second: Any) -> Any:
     if isinstance(first, dict) and isinstance(second, dict):
         return first | {
-            key: _united(first[key], part) if key in first else part for key, part in second.items()
+            key: united(first[key], part) if key in first else part for key, part in second.items()
         }
     if isinstance(first, list) and isinstance(second, list):
         return first + second

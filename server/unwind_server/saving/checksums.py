@@ -3,24 +3,17 @@
 A written Spec ends with a checksum of the scanned facts in it. Additions, comments and layout do not count.
 """
 
-import hashlib
-import json
-import re
-
 from unwind_analysis.saved.additions import is_within
+from unwind_analysis.saved.checksum import CHECKSUM_PREFIX, checksum_of
 from unwind_analysis.saved.completing import Data
 from unwind_analysis.saved.reading import Saved
 from unwind_analysis.saved.rescanning import Rescan, scanned_part
 from unwind_model.spec import CHECKSUM_KEY
 from unwind_server.documents import BLANK_CHECKSUM, text_checksum, to_text
 
-_PREFIX = "sha256-"
-# Other tools write 1.0 as 1.
-_WHOLE_FLOAT = re.compile(r"\.0(?=[,\]}])")
-
 
 def with_checksum(data: Data) -> Data:
-    return data | {CHECKSUM_KEY: _checksum(scanned_part(data))}
+    return data | {CHECKSUM_KEY: checksum_of(scanned_part(data))}
 
 
 def loss(saved: Saved, rescan: Rescan) -> str | None:
@@ -35,21 +28,8 @@ def loss(saved: Saved, rescan: Rescan) -> str | None:
             if is_within(before, rescan.data)
             else "it has no checksum, and facts that differ from the code"
         )
-    if written == (found := _checksum(before)) or found == _checksum(scanned_part(rescan.data)):
+    if written == (found := checksum_of(before)) or found == checksum_of(scanned_part(rescan.data)):
         return None
     # Earlier versions wrote a checksum of the text.
-    text = to_text(before | {CHECKSUM_KEY: _PREFIX + BLANK_CHECKSUM}, is_json=saved.is_json)
-    return None if written == _PREFIX + text_checksum(text) else "a scanned fact in it was edited"
-
-
-def _checksum(scanned: Data) -> str:
-    facts = {
-        key: sorted(map(_spelled, part)) if key in ("endpoints", "entities") else _spelled(part)
-        for key, part in scanned.items()
-        if part and key != "schemaVersion"
-    }
-    return _PREFIX + hashlib.sha256(_spelled(facts).encode()).hexdigest()[: len(BLANK_CHECKSUM)]
-
-
-def _spelled(value: object) -> str:
-    return _WHOLE_FLOAT.sub("", json.dumps(value, sort_keys=True))
+    text = to_text(before | {CHECKSUM_KEY: CHECKSUM_PREFIX + BLANK_CHECKSUM}, is_json=saved.is_json)
+    return None if written == CHECKSUM_PREFIX + text_checksum(text) else "a scanned fact in it was edited"

@@ -4,6 +4,7 @@
 what is new as the document would. The result is parsed, and refused unless it reads as the data.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from unwind_analysis.drift.drafts.alignment import is_same, is_untouched
@@ -19,6 +20,8 @@ class Drafts:
     def __init__(self) -> None:
         # Two documents that share a file each have a tree of it, but the file has one draft.
         self._files: dict[str, tuple[Tree, dict[Node, Any]]] = {}
+        # By a file's path, what to do once all else is changed, such as to renew a checksum.
+        self.last_steps: dict[str, Callable[[], None]] = {}
 
     def data(self, tree: Tree, node: Node) -> Any:
         """Return the node as data to change. It is the same object each time, however it is reached."""
@@ -27,6 +30,8 @@ class Drafts:
 
     def edits(self) -> list[Edit]:
         """Return edits that neither overlap nor touch, in order, or raise UnpatchableError."""
+        for step in self.last_steps.values():
+            step()
         return [edit for tree, made in self._files.values() for edit in _edits(tree, made)]
 
 

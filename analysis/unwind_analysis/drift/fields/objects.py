@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from unwind_analysis.drift.differences import Fix
+from unwind_analysis.drift.differences import SURE, Fix
 from unwind_analysis.drift.fields import mending
 from unwind_analysis.drift.fields.context import ENFORCED, Context, Pair
 from unwind_analysis.drift.fields.ledger import Mismatch, Place
@@ -113,7 +113,9 @@ class Objects:
         context, pair = self._context, self._pair
         evidence = within(pair.use.outer, actual.schema)
         is_required = name in pair.actual.required
-        if context.is_exact and (pair.stated.is_open or pair.use.is_partial):
+        # A saved Spec may have missed what was only read somewhere, but not what was declared.
+        is_declared = min(evidence.confidence, pair.use.cap) >= SURE
+        if context.is_exact and (pair.stated.is_open or pair.use.is_partial) and not is_declared:
             return
 
         def add(data: Schema, writer: Writer) -> None:
