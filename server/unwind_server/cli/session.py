@@ -32,9 +32,13 @@ def analyse(folder: Path) -> Session:
     return open_project(folder)[1]
 
 
-def open_project(folder: Path) -> tuple[Project, Session]:
+def require_folder(folder: Path) -> None:
     if not os.path.isdir(folder):
         raise UsageError(f"{folder} {'is not a folder' if os.path.exists(folder) else 'does not exist'}")
+
+
+def open_project(folder: Path) -> tuple[Project, Session]:
+    require_folder(folder)
     # The process is short-lived and keeps nearly all that it allocates, so collecting would only cost time.
     gc.disable()
     with progress() as report:
