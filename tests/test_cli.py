@@ -49,13 +49,14 @@ def test_skipped_files_are_reported_on_stderr(root):
 def test_check_prints_findings_as_json_and_exits_1():
     done = run_unwind("check", SHOP, "--format", "json")
     found = json.loads(done.stdout)
+    of_routes = [one for one in found if one["code"].endswith(("-endpoint", "-route"))]
     assert done.returncode == 1
-    assert [(one["code"], one["severity"], one["path"], one["line"]) for one in found] == [
+    assert [(one["code"], one["severity"], one["path"], one["line"]) for one in of_routes] == [
         ("missing-endpoint", "warning", "openapi.yaml", 54),
         ("unmounted-route", "hint", "src/routes/coupons.ts", 5),
         ("undocumented-endpoint", "warning", "src/routes/orders.ts", 19),
     ]
-    assert list(found[0]) == ["code", "severity", "message", "path", "line"]
+    assert list(found[0])[:5] == ["code", "severity", "message", "path", "line"]
 
 
 def test_check_passes_on_hints_alone_and_says_when_it_compared_nothing(root):

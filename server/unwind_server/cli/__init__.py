@@ -47,6 +47,8 @@ class Grading(StrEnum):
 class CheckFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
+    SARIF = "sarif"
+    GITHUB = "github"
 
 
 class ReviewFormat(StrEnum):
@@ -170,11 +172,37 @@ def check(
         Path | None, typer.Option("--spec", metavar="FILE", help="Compare with this OpenAPI document only.")
     ] = None,
     check_format: Annotated[CheckFormat, typer.Option("--format")] = CheckFormat.TEXT,
+    hints: Annotated[bool, typer.Option("--hints", help="List every hint, however many there are.")] = False,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Make the documents follow the code, where that is safe.")
+    ] = False,
+    diff: Annotated[
+        bool, typer.Option("--diff", help="Print what --fix would change, and write nothing.")
+    ] = False,
+    write_baseline: Annotated[
+        bool, typer.Option("--write-baseline", help="Accept today's findings, so that only new ones fail.")
+    ] = False,
+    prune_baseline: Annotated[
+        bool, typer.Option("--prune-baseline", help="Drop the baseline's entries that no longer occur.")
+    ] = False,
+    no_baseline: Annotated[
+        bool, typer.Option("--no-baseline", help="Also report the baseline's entries that have no reason.")
+    ] = False,
 ) -> None:
     """Report drift, loose routes and holes. Exits 1 on a warning."""
-    from unwind_server.cli.check import run_check
+    from unwind_server.cli.check import Options, run_check
 
-    raise typer.Exit(run_check(folder, document, as_json=check_format is CheckFormat.JSON))
+    chosen = Options(
+        document=document,
+        format=check_format,
+        lists_all_hints=hints,
+        fixes=fix,
+        previews_fixes=diff,
+        writes_baseline=write_baseline,
+        prunes_baseline=prune_baseline,
+        reports_inherited=no_baseline,
+    )
+    raise typer.Exit(run_check(folder, chosen))
 
 
 @app.command()

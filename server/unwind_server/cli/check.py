@@ -1,50 +1,135 @@
 """`unwind check`: the editor's diagnostics, for a terminal or for CI."""
 
 import json
-from dataclasses import replace
+import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from unwind_analysis import audit
 from unwind_analysis.analysis import Analysis
+from unwind_analysis.catalog import Catalog
 from unwind_analysis.drift.compare import compare
 from unwind_analysis.drift.documents import read_named_document
+from unwind_analysis.facts import Diagnostic
+from unwind_analysis.fixing import Fixed, fix_all, is_safe
 from unwind_model.findings import Finding
 from unwind_play.holes import HoleIndex
+from unwind_server.cli.checking import accepted
+from unwind_server.cli.checking.github import annotations
+from unwind_server.cli.checking.places import Places, finding_of
+from unwind_server.cli.checking.rewriting import print_diff, rewrite
+from unwind_server.cli.checking.sarif import sarif_log
+from unwind_server.cli.checking.text import text_lines
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines, print_text
-from unwind_server.cli.session import analyse
+from unwind_server.cli.session import open_project, progress
 
 
-def run_check(folder: Path, document: Path | None, *, as_json: bool) -> int:
-    analysis = analyse(folder).analysis
-    if document is not None:
-        analysis = _against(analysis, document)
-    holes = HoleIndex().update(analysis.texts).values()
-    diagnostics = analysis.unsilenced(
-        [*analysis.diagnostics, *(d for file in holes for d in file.diagnostics)]
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    document: Path | None
+    format: str
+    lists_all_hints: bool
+    fixes: bool
+    previews_fixes: bool
+    writes_baseline: bool
+    prunes_baseline: bool
+    reports_inherited: bool
+
+    def __post_init__(self) -> None:
+        if self.writes_baseline + self.prunes_baseline + self.reports_inherited > 1:
+            raise UsageError("give only one of --write-baseline, --prune-baseline and --no-baseline")
+        if self.previews_fixes and (self.writes_baseline or self.prunes_baseline or self.format != "text"):
+            raise UsageError("--diff prints only a patch, so it takes no --format and changes no baseline")
+
+
+def run_check(folder: Path, options: Options) -> int:
+    project, session = open_project(folder)
+    accepted.refuse_broken_baseline(
+        project.workspace, session.analysis, is_to_be_written=options.writes_baseline
     )
-    findings = [
-        Finding(
-            code=d.code, severity=d.severity, message=d.message, path=d.span.path, line=analysis.line(d.span)
-        )
-        for d in diagnostics
-    ]
+    analysis, places = _prepared(session.analysis, options)
     _report_coverage(analysis)
-    failures = sum(finding.fails_check for finding in findings)
-    if as_json:
-        print_text(json.dumps([finding.model_dump() for finding in findings], indent=2) + "\n")
+    if options.fixes or options.previews_fixes:
+        with progress() as report:
+            report("Fixing")
+            fixed = fix_all(Catalog(analysis, project.details))
+        if options.previews_fixes:
+            print_diff(places, analysis.texts, fixed.texts)
+            note(f"--fix would mend {_extent(fixed)}")
+            return int(bool(fixed.texts))
+        rewrite(places, analysis.texts, fixed.texts)
+        _report_fixes(fixed)
+        project.workspace.refresh(fixed.texts)
+        analysis, places = _prepared(project.analyse(), options)
+    # The baseline's own findings are looked for too, to tell which of them are gone.
+    catalog = Catalog(accepted.with_entries(analysis, ()), project.details)
+    found = _diagnostics(catalog)
+    if options.writes_baseline:
+        analysis = accepted.write_baseline(analysis, found)
+    elif options.prunes_baseline:
+        analysis = accepted.prune_baseline(analysis, found)
+    shown = analysis.unsilenced(found)
+    findings = [finding_of(analysis, one) for one in shown]
+    if options.format == "text":
+        counts = {"fixable": _count_fixable(catalog, shown), "accepted": len(found) - len(shown)}
+        print_lines(text_lines(findings, lists_all_hints=options.lists_all_hints, **counts))
     else:
-        lines = [f"{f.path}:{f.line}: {f.severity}: {f.message} [{f.code}]" for f in findings]
-        summary = f"{counted(failures, 'warning')}, {counted(len(findings) - failures, 'note')}."
-        print_lines([*lines, summary if findings else "No findings."])
-    return int(failures > 0)
+        _print_for_machines(findings, places, options.format)
+    accepted.note_stale_entries(accepted.stale_entries(analysis, found))
+    return int(any(one.fails_check for one in findings))
 
 
-def _against(analysis: Analysis, file: Path) -> Analysis:
+def _prepared(analysis: Analysis, options: Options) -> tuple[Analysis, Places]:
+    if options.reports_inherited:
+        ignored = (entry for entry in analysis.baseline.entries if entry.reason is not None)
+        analysis = accepted.with_entries(analysis, ignored)
+    return _against(analysis, options.document) if options.document else (analysis, Places(analysis.root))
+
+
+def _against(analysis: Analysis, file: Path) -> tuple[Analysis, Places]:
     try:
         document, texts = read_named_document(file, analysis.root)
     except ValueError as error:
         raise UsageError(f"{file} {error}") from error
-    return replace(analysis, texts={**analysis.texts, **texts}, drift=compare(analysis.routing, [document]))
+    folder = Path(os.path.realpath(file)).parent
+    places = Places(analysis.root, () if folder.is_relative_to(analysis.root) else texts, folder)
+    drift = compare(analysis.routing, [document])
+    return replace(analysis, texts={**analysis.texts, **texts}, drift=drift), places
+
+
+def _diagnostics(catalog: Catalog) -> list[Diagnostic]:
+    analysis = catalog.analysis
+    with progress() as report:
+        report("Comparing fields")
+        of_fields = [one.diagnostic for one in audit.differences(catalog)]
+    of_holes = [one for file in HoleIndex().update(analysis.texts).values() for one in file.diagnostics]
+    return analysis.unsilenced([*analysis.diagnostics, *of_fields, *of_holes])
+
+
+def _count_fixable(catalog: Catalog, shown: list[Diagnostic]) -> int:
+    differences = (*audit.differences(catalog), *audit.endpoint_differences(catalog))
+    return len({one.diagnostic for one in differences if one.fix and is_safe(one)}.intersection(shown))
+
+
+def _print_for_machines(findings: list[Finding], places: Places, check_format: str) -> None:
+    if check_format == "github":
+        print_lines(annotations(findings, places))
+    elif check_format == "sarif":
+        print_text(json.dumps(sarif_log(findings, places), indent=2) + "\n")
+    else:
+        print_text(json.dumps([one.model_dump(by_alias=True) for one in findings], indent=2) + "\n")
+
+
+def _report_fixes(fixed: Fixed) -> None:
+    for difference in fixed.differences:
+        if difference.fix:
+            note(f"fixed: {difference.fix.title} [{difference.diagnostic.code}]")
+    note(f"mended {_extent(fixed)}")
+
+
+def _extent(fixed: Fixed) -> str:
+    return f"{counted(len(fixed.differences), 'finding')} in {counted(len(fixed.texts), 'file')}"
 
 
 def _report_coverage(analysis: Analysis) -> None:

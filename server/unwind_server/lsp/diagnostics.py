@@ -12,6 +12,7 @@ from unwind_analysis.facts import Diagnostic
 from unwind_analysis.text import Text
 from unwind_analysis.workspace.reading import IS_BUNDLE
 from unwind_model.codes import codes
+from unwind_model.findings import EFFECTS
 from unwind_server.lsp import uris
 from unwind_server.lsp.engine import Snapshot
 from unwind_server.lsp.held_drift import HeldDrift
@@ -24,7 +25,6 @@ _SEVERITIES = {
     "info": types.DiagnosticSeverity.Information,
     "hint": types.DiagnosticSeverity.Hint,
 }
-_EFFECTS = {True: " This breaks clients.", False: " This breaks no client.", None: ""}
 
 
 @dataclass
@@ -130,7 +130,7 @@ def to_lsp(view: View, diagnostic: Diagnostic) -> types.Diagnostic:
     ]
     return types.Diagnostic(
         range=view.range(diagnostic.span),
-        message=diagnostic.message + _EFFECTS[diagnostic.breaks],
+        message=diagnostic.message + EFFECTS[diagnostic.breaks],
         severity=_SEVERITIES[diagnostic.severity],
         code=diagnostic.code,
         code_description=types.CodeDescription(codes()[diagnostic.code].page.as_uri()),

@@ -1,0 +1,1 @@
+"""The parts of `unwind check`: its formats, its fixes and its baseline."""
