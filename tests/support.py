@@ -7,6 +7,7 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
 
 ROOT = Path(__file__).parent.parent
@@ -56,6 +57,11 @@ def write_files(root, files):
 
 def analyse(root, files):
     return Project(write_files(root, files)).analyse()
+
+
+def catalog_of(root):
+    project = Project(root)
+    return Catalog(project.analyse(), project.details)
 
 
 def titles(analysis):

@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
-from tests.support import analyse, apply_edits, document, express_app, findings
-from unwind_analysis.drift.patch import add_operation
+from tests.support import analyse, apply_edits, catalog_of, document, express_app, findings
+from unwind_analysis import audit, fixing
 
 TWO_ROUTES = express_app('app.get("/api/a", f);', 'app.get("/api/b/:id", f);')
 
@@ -175,6 +175,11 @@ def test_a_missing_endpoint_can_be_silenced_in_the_document(root, ignored):
     )
 
 
+def added_operation(root):
+    (finding,) = audit.endpoint_differences(catalog_of(root))
+    return fixing.edits_of([finding.fix])
+
+
 DATA = {"openapi": "3.1.0", "paths": {"/api/a": {"get": {"summary": "é 😀"}}}}
 WITH_PATH = "openapi: 3.0.0\npaths:\n  /api/a: {get: {}}\n  '/api/b/{key}':\n"
 
@@ -200,8 +205,7 @@ WITH_PATH = "openapi: 3.0.0\npaths:\n  /api/a: {get: {}}\n  '/api/b/{key}':\n"
 )
 def test_adding_an_operation_only_inserts_text_and_clears_the_warning(root, name, content):
     analysis = analyse(root, {"app.js": TWO_ROUTES, name: content.encode()})
-    (finding,) = analysis.drift.undocumented
-    edit = add_operation(finding)
+    (edit,) = added_operation(root)
     patched = apply_edits(analysis.texts[name], [edit]).data
     assert edit.span.start == edit.span.end
     assert findings(analyse(root, {name: patched})) == []
@@ -226,7 +230,7 @@ def test_adding_an_operation_only_inserts_text_and_clears_the_warning(root, name
 )
 def test_the_first_operation_can_be_added_and_odd_paths_stay_text(root, name, content):
     analysis = analyse(root, {"app.js": express_app('app.get("/a #b\\\\: c", f);'), name: content})
-    patched = apply_edits(analysis.texts[name], [add_operation(analysis.drift.undocumented[0])]).data
+    patched = apply_edits(analysis.texts[name], added_operation(root)).data
     assert yaml.safe_load(patched) == {
         "openapi": "3.1.0",
         "tags": [],

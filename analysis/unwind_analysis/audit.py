@@ -9,7 +9,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.checks.drift import missing_endpoint, undocumented_endpoint
 from unwind_analysis.checks.silence import is_silenced
 from unwind_analysis.drift import patch
-from unwind_analysis.drift.differences import SURE, Difference
+from unwind_analysis.drift.differences import SURE, Difference, joined
 from unwind_analysis.drift.documents import Operation
 from unwind_analysis.drift.fields import Comparison
 from unwind_analysis.drift.operations import promise_of
@@ -40,6 +40,8 @@ def steps(catalog: Catalog) -> Iterator[None]:
                 comparison.add(route, promise_of(document, writing.root, operation))
                 yield
         found += comparison.differences()
+    catalog.elaborations = [one for one in found if one.is_elaboration]
+    found = joined([one for one in found if not one.is_elaboration])
     if analysis.saved:
         found += yield from compare_with_saved(catalog, analysis.saved)
     catalog.differences = unconfirmed(_unsilenced(analysis, found), analysis)

@@ -53,8 +53,9 @@ class Catalog:
     def __init__(self, analysis: Analysis, details: Details) -> None:
         self.analysis = analysis
         self.details = details
-        # The audit leaves its result here.
+        # The audit leaves its results here.
         self.differences: list[Difference] | None = None
+        self.elaborations: list[Difference] = []
         self._contracts: dict[int, Contract] = {}
         self._writings: dict[Document, Writing] = {}
 

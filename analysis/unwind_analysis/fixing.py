@@ -29,7 +29,8 @@ def is_safe(difference: Difference) -> bool:
     if diagnostic.code == "undocumented-endpoint":
         return diagnostic.severity == "warning"
     is_addition = diagnostic.code.startswith("undocumented-")
-    return not difference.is_plausible and (is_addition or difference.confidence >= SURE)
+    is_meant = difference.is_plausible or difference.is_elaboration
+    return not is_meant and (is_addition or difference.confidence >= SURE)
 
 
 def edits_of(fixes: list[Fix]) -> list[Edit] | None:
@@ -48,7 +49,7 @@ def fix_all(catalog: Catalog, is_wanted: Callable[[Difference], bool] = is_safe)
     fixed = Fixed({}, [])
     tried: set[tuple[str, str, str]] = set()
     for _ in range(_MOST_ROUNDS):
-        found = [*audit.differences(catalog), *audit.endpoint_differences(catalog)]
+        found = [*audit.differences(catalog), *catalog.elaborations, *audit.endpoint_differences(catalog)]
         wanted = [one for one in found if one.fix and is_wanted(one) and _identity(one) not in tried]
         tried.update(map(_identity, wanted))
         applied, edits = _applicable(wanted)

@@ -4,6 +4,7 @@ After each analysis such a client gets a `Summary`, and then asks for the lists 
 """
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NotRequired, TypedDict
@@ -13,6 +14,7 @@ from lsprotocol import types
 from unwind_analysis.facts import Route
 from unwind_analysis.path_groups import PathGroup, group_by_path
 from unwind_analysis.text import Span
+from unwind_model.codes import codes
 from unwind_server.lsp.engine import Snapshot
 from unwind_server.lsp.entity_outline import ListedEntity, list_entities
 from unwind_server.lsp.server import Root, UnwindServer
@@ -20,7 +22,8 @@ from unwind_server.lsp.server import Root, UnwindServer
 LIST = "unwind/list"
 SUMMARY = "unwind/summary"
 
-_DRIFT_CODES = ("undocumented-endpoint", "missing-endpoint", "invalid-document")
+_DRIFT_CODE = re.compile(r"(undocumented|missing|renamed)-.*|.*-mismatch|invalid-document|unfollowed-.*")
+_DRIFT_CODES = tuple(filter(_DRIFT_CODE.fullmatch, codes()))
 _LOOSE_CODES = ("unresolved-route", "unmounted-route", "duplicate-route", "shadowed-route", "invalid-config")
 
 
@@ -66,24 +69,25 @@ def register(server: UnwindServer) -> None:
             server.protocol.notify(SUMMARY, _summary(server))
 
     server.when_current.append(summarise)
+    server.when_audited.append(summarise)
 
 
 def _summary(server: UnwindServer) -> Summary:
     routes: list[Route] = []
-    codes = Counter[str]()
+    counts = Counter[str]()
     for root in server.roots.values():
         if snapshot := root.snapshot:
             routes += _own_routes(server, snapshot)
-            codes["opaque"] += sum(
+            counts["opaque"] += sum(
                 bool(server.view_in(snapshot, one.span.path)) for one in snapshot.analysis.routing.opaque
             )
-            codes.update(one.code for one in root.diagnostics)
+            counts.update(one.code for one in root.diagnostics)
     listed = tuple((one.service, one.file, one.title, one.handler.name, one.resolution) for one in routes)
     return Summary(
         endpoints=len(routes),
-        unresolved=sum(codes[code] for code in (*_LOOSE_CODES, "opaque")),
-        drift=sum(codes[code] for code in _DRIFT_CODES),
-        holes=codes["unfilled-hole"],
+        unresolved=sum(counts[code] for code in (*_LOOSE_CODES, "opaque")),
+        drift=sum(counts[code] for code in _DRIFT_CODES),
+        holes=counts["unfilled-hole"],
         revision=hash(listed) % 2**31,
     )
 
