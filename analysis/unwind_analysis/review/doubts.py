@@ -1,7 +1,7 @@
 """Gather the conflicts and the weak facts of the code. What several endpoints share is one item."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from unwind_analysis import ir
@@ -10,8 +10,9 @@ from unwind_analysis.drift.differences import SURE
 from unwind_analysis.facts import Route
 from unwind_analysis.review.items import Item, Kind, digest_of
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.contract import Conflict, Contract
-from unwind_analysis.shapes.evidence import Evidence
+from unwind_analysis.shapes.contract import UNKNOWN_STATUS, Conflict, Contract
+from unwind_analysis.shapes.entities import Entity
+from unwind_analysis.shapes.evidence import CONFIDENCE, Evidence
 from unwind_analysis.shapes.merging import within
 from unwind_analysis.shapes.schemas import EVIDENCE, Definition, Schema
 from unwind_analysis.shapes.spelling import spell_type
@@ -26,8 +27,11 @@ _GROUNDS = {
 
 
 class _Part(NamedTuple):
+    """`home` is where the object that has it comes from."""
+
     name: str
     evidence: Evidence
+    home: ir.Site | None
 
 
 @dataclass
@@ -48,6 +52,7 @@ class _Doubt:
 class Doubts:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
+        self._rows: dict[ir.Site | None, Entity] = {one.at: one for one in catalog.entities}
         self._found: dict[Hashable, _Doubt] = {}
         self._schemas: dict[Definition, tuple[list[_Part], list[Definition], str]] = {}
 
@@ -77,25 +82,32 @@ class Doubts:
     def _weak_facts(self, contract: Contract) -> Iterator[_Doubt]:
         for subject, schema, evidence in _payloads(contract):
             parts, named = _survey(schema, evidence)
-            if weak := [one for one in parts if one.evidence.confidence < SURE]:
-                doubt = _weak(subject, weak, len(parts), digest_of(_fact(schema)))
-                if subject.startswith(("response 4", "response 5")):
-                    doubt.subject, doubt.is_common = f"error response {spell_type(schema)}", True
-                elif subject.startswith("response") and evidence.kind != "model":
-                    doubt.site, doubt.name = evidence.at or doubt.site, None
-                yield doubt
-            is_use_weak = evidence.confidence < SURE and not weak
+            rows = {
+                one.home: None for one in parts if one.evidence.kind == "model" and one.home in self._rows
+            }
+            yield from (self._row_doubt(self._rows[site]) for site in rows)
+            own = [one for one in parts if one.home not in rows]
+            if subject.startswith(("response 4", "response 5", f"response {UNKNOWN_STATUS}")):
+                yield from _error_doubts(schema, own)
+            elif _weak_parts(own):
+                yield _weak(subject, own, digest_of(_fact(schema)))
+            is_use_weak = evidence.confidence < SURE and not parts
             for position, definition in enumerate(self._reached(named)):
-                parts, _, digest = self._schemas[definition]
-                if weak := [one for one in parts if one.evidence.confidence < SURE]:
-                    doubt = _weak(f"schema {definition.name}", weak, len(parts), digest)
-                    doubt.site, doubt.name, doubt.is_common = definition.at, None, True
-                    yield doubt
+                fields, _, digest = self._schemas[definition]
+                if _weak_parts(fields):
+                    doubt = _weak(f"schema {definition.name}", fields, digest)
+                    yield replace(doubt, site=definition.at, name=None, is_common=True)
                 elif is_use_weak and not position:
                     message = f"It is taken to be {spell_type(schema)}, {_GROUNDS[evidence.kind]}."
-                    yield _Doubt(
-                        "weak", subject, message, evidence.confidence, digest_of(_fact(schema)), evidence.at
-                    )
+                    digest = digest_of(_fact(schema))
+                    yield _Doubt("weak", subject, message, evidence.confidence, digest, evidence.at)
+
+    def _row_doubt(self, entity: Entity) -> _Doubt:
+        names = [one.name for one in entity.columns]
+        message = f"Rows of the ORM stand in for the response: {_listed(names)}."
+        digest = digest_of(sorted((one.name, spell_type(one.schema)) for one in entity.columns))
+        subject = f"rows of {entity.name}"
+        return _Doubt("weak", subject, message, CONFIDENCE["model"], digest, entity.at, is_common=True)
 
     def _reached(self, named: list[Definition]) -> list[Definition]:
         pending = list(dict.fromkeys(named))
@@ -136,21 +148,43 @@ def _survey(top: Schema, evidence: Evidence | None) -> tuple[list[_Part], list[D
         own = {name: one for name, one in schema.get("properties", {}).items() if isinstance(one, dict)}
         for name, one in own.items():
             if found := within(evidence, one) if evidence else one.get(EVIDENCE):
-                parts.append(_Part(path + name, found))
+                parts.append(_Part(path + name, found, (schema.get(EVIDENCE) or found).at))
             pending.append((f"{path}{name}.", one))
         fields = set(map(id, own.values()))
         pending += ((path, one) for one in schemas.parts_of(schema) if id(one) not in fields)
     return list({one.name: one for one in parts}.values()), named
 
 
-def _weak(subject: str, weak: list[_Part], total: int, digest: str) -> _Doubt:
-    name, evidence = min(weak, key=lambda one: one.evidence.confidence)
-    names = [one.name for one in weak if one.evidence.kind == evidence.kind]
-    rest = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+def _error_doubts(schema: Schema, parts: list[_Part]) -> Iterator[_Doubt]:
+    """Errors share an envelope, and differ in what it holds. Only the envelope is worth a look."""
+    outer = [one for one in parts if "." not in one.name]
+    if _weak_parts(outer):
+        subject = f"error response {{{_listed(sorted(one.name for one in outer))}}}"
+        kinds = {
+            name: sorted(schemas.types_of(own) or ())
+            for name, own, _ in schemas.properties_of(schema).values()
+        }
+        yield replace(_weak(subject, outer, digest_of(kinds)), is_common=True)
+
+
+def _weak_parts(parts: list[_Part]) -> list[_Part]:
+    return [one for one in parts if one.evidence.confidence < SURE]
+
+
+def _weak(subject: str, parts: list[_Part], digest: str) -> _Doubt:
+    holders = {one.name.rpartition(".")[0] for one in parts}
+    leaves = [one for one in parts if one.name not in holders]
+    shown = leaves if _weak_parts(leaves) else parts
+    name, evidence, _ = min(shown, key=lambda one: one.evidence.confidence)
+    names, total = [one.name for one in shown if one.evidence.kind == evidence.kind], len(shown)
     count = f"Its field{'s' * (total > 1)}" if len(names) == total else f"{len(names)} of its {total} fields"
-    verb = "come" if names[1:] else "comes"
-    message = f"{count} {verb} {_GROUNDS[evidence.kind]}: {', '.join(names[:_MOST_NAMED])}{rest}."
+    message = f"{count} {'come' if names[1:] else 'comes'} {_GROUNDS[evidence.kind]}: {_listed(names)}."
     return _Doubt("weak", subject, message, evidence.confidence, digest, evidence.at, name.rpartition(".")[2])
+
+
+def _listed(names: list[str]) -> str:
+    rest = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+    return ", ".join(names[:_MOST_NAMED]) + rest
 
 
 def _conflicts(contract: Contract) -> Iterator[_Doubt]:

@@ -53,13 +53,16 @@ class Review:
     def entries(self) -> list[Entry]:
         """Return what is still open."""
         notes, entries = self.notes, []
+        current = {(one.subject, one.digest) for one in self.items.values() if not one.owner}
         for name, item in self.items.items():
             if notes is None:
                 entries.append(Entry(name, item, None))
             elif not is_confirmed(item, notes) and not (
                 item.routes and all(map(self._is_dropped, item.routes))
             ):
-                earlier = confirmations_of(item, notes)
+                earlier = [
+                    one for one in confirmations_of(item, notes) if (one.subject, one.digest) not in current
+                ]
                 entries.append(Entry(name, item, earlier[-1] if earlier else None))
         kinds = get_args(Kind)
         return sorted(
