@@ -27,11 +27,8 @@ _GROUNDS = {
 
 
 class _Part(NamedTuple):
-    """`home` is where the object that has it comes from."""
-
     name: str
     evidence: Evidence
-    home: ir.Site | None
 
 
 @dataclass
@@ -52,7 +49,10 @@ class _Doubt:
 class Doubts:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._rows: dict[ir.Site | None, Entity] = {one.at: one for one in catalog.entities}
+        # Each entity by its columns' sites. An inherited column tells none from another.
+        self._rows: dict[ir.Site | None, Entity | None] = {}
+        for entity in catalog.entities:
+            self._rows |= {one.at: None if one.at in self._rows else entity for one in entity.columns}
         self._found: dict[Hashable, _Doubt] = {}
         self._schemas: dict[Definition, tuple[list[_Part], list[Definition], str]] = {}
 
@@ -82,11 +82,10 @@ class Doubts:
     def _weak_facts(self, contract: Contract) -> Iterator[_Doubt]:
         for subject, schema, evidence in _payloads(contract):
             parts, named = _survey(schema, evidence)
-            rows = {
-                one.home: None for one in parts if one.evidence.kind == "model" and one.home in self._rows
-            }
-            yield from (self._row_doubt(self._rows[site]) for site in rows)
-            own = [one for one in parts if one.home not in rows]
+            stored = (self._rows.get(one.evidence.at) for one in parts if one.evidence.kind == "model")
+            rows = {id(entity): entity for entity in stored if entity}
+            yield from map(_row_doubt, rows.values())
+            own = [one for one in parts if not (rows and one.evidence.kind == "model")]
             if subject.startswith(("response 4", "response 5", f"response {UNKNOWN_STATUS}")):
                 yield from _error_doubts(schema, own)
             elif _weak_parts(own):
@@ -101,13 +100,6 @@ class Doubts:
                     message = f"It is taken to be {spell_type(schema)}, {_GROUNDS[evidence.kind]}."
                     digest = digest_of(_fact(schema))
                     yield _Doubt("weak", subject, message, evidence.confidence, digest, evidence.at)
-
-    def _row_doubt(self, entity: Entity) -> _Doubt:
-        names = [one.name for one in entity.columns]
-        message = f"Rows of the ORM stand in for the response: {_listed(names)}."
-        digest = digest_of(sorted((one.name, spell_type(one.schema)) for one in entity.columns))
-        subject = f"rows of {entity.name}"
-        return _Doubt("weak", subject, message, CONFIDENCE["model"], digest, entity.at, is_common=True)
 
     def _reached(self, named: list[Definition]) -> list[Definition]:
         pending = list(dict.fromkeys(named))
@@ -148,11 +140,19 @@ def _survey(top: Schema, evidence: Evidence | None) -> tuple[list[_Part], list[D
         own = {name: one for name, one in schema.get("properties", {}).items() if isinstance(one, dict)}
         for name, one in own.items():
             if found := within(evidence, one) if evidence else one.get(EVIDENCE):
-                parts.append(_Part(path + name, found, (schema.get(EVIDENCE) or found).at))
+                parts.append(_Part(path + name, found))
             pending.append((f"{path}{name}.", one))
         fields = set(map(id, own.values()))
         pending += ((path, one) for one in schemas.parts_of(schema) if id(one) not in fields)
     return list({one.name: one for one in parts}.values()), named
+
+
+def _row_doubt(entity: Entity) -> _Doubt:
+    names = [one.name for one in entity.columns]
+    message = f"Rows of the ORM stand in for the response: {_listed(names)}."
+    digest = digest_of(sorted((one.name, spell_type(one.schema)) for one in entity.columns))
+    subject = f"rows of {entity.name}"
+    return _Doubt("weak", subject, message, CONFIDENCE["model"], digest, entity.at, is_common=True)
 
 
 def _error_doubts(schema: Schema, parts: list[_Part]) -> Iterator[_Doubt]:
@@ -175,7 +175,7 @@ def _weak(subject: str, parts: list[_Part], digest: str) -> _Doubt:
     holders = {one.name.rpartition(".")[0] for one in parts}
     leaves = [one for one in parts if one.name not in holders]
     shown = leaves if _weak_parts(leaves) else parts
-    name, evidence, _ = min(shown, key=lambda one: one.evidence.confidence)
+    name, evidence = min(shown, key=lambda one: one.evidence.confidence)
     names, total = [one.name for one in shown if one.evidence.kind == evidence.kind], len(shown)
     count = f"Its field{'s' * (total > 1)}" if len(names) == total else f"{len(names)} of its {total} fields"
     message = f"{count} {'come' if names[1:] else 'comes'} {_GROUNDS[evidence.kind]}: {_listed(names)}."

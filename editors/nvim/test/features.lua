@@ -8,6 +8,7 @@ local wanted, offered
 
 vim.ui.select = function(items, options, on_choice)
   offered = vim.tbl_map(options.format_item, items)
+  local wanted = type(wanted) == 'table' and table.remove(wanted, 1) or wanted
   for index, text in ipairs(offered) do
     if text:find(wanted, 1, true) then
       return on_choice(items[index], index)
@@ -176,6 +177,32 @@ act('Supply this path')
 expect('its entry in unwind.toml', { 'unwind.toml', '?"' }, cursor)
 vim.cmd('normal! cl/orders')
 expect('the supplied path', {}, diagnostics('src/app.ts'))
+
+local SPEC = 'docs/unwind/spec.json'
+local function is_saved(text)
+  return function()
+    return vim.uv.fs_stat(SPEC) ~= nil and table.concat(vim.fn.readfile(SPEC)):find(text, 1, true) ~= nil
+  end
+end
+vim.ui.input = function(_, on_confirm)
+  on_confirm('Asked the team')
+end
+vim.cmd('Unwind! review health')
+expect(':Unwind! review', { 'GET /health response 200: Its field comes from usage alone: status.' }, quickfix)
+vim.cmd.cclose()
+wanted = { 'GET /health', 'Confirm' }
+vim.cmd('Unwind review')
+expect('a confirmation', true, is_saved('"reason": "Asked the team"'))
+go(SPEC, 'schemaVersion')
+wanted = { 'GET /health response 200: confirmed', 'Withdraw' }
+vim.cmd('Unwind review decided')
+expect('its withdrawal, in the open Spec', 0, function()
+  return vim.fn.search('Asked the team', 'nw')
+end)
+go(ORDERS, '"/:id/pay"')
+wanted = 'drop'
+vim.cmd('Unwind verdict')
+expect(':Unwind verdict', true, is_saved('"priority": "DONT"'))
 
 vim.cmd('checkhealth unwind')
 expect(':checkhealth', { true, false }, function()

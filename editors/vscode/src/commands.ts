@@ -3,6 +3,7 @@ import type { DiagramPanel } from "./diagramPanel";
 import { exportOpenApi, openSpec } from "./documents";
 import { locate, show } from "./navigation";
 import { type Item, nextHole, routesAt } from "./protocol";
+import { chooseVerdict, confirmItem, withdrawDecision } from "./review";
 import { copy, cursorPlace, goToEndpoint, goToProvenance, showProvenance } from "./routeCommands";
 import type { Server } from "./server";
 import { plainMessage } from "./text";
@@ -21,6 +22,9 @@ export function registerCommands(
     openSpec: () => openSpec(server),
     showDiagrams: (item?: Item) => diagrams.show(item?.kind === "entity" ? item : undefined),
     exportOpenApi: () => exportOpenApi(server),
+    confirmItem: (item?: Item) => confirmItem(server, item),
+    chooseVerdict: (item?: Item) => chooseVerdict(server, item),
+    withdrawDecision: (item?: Item) => withdrawDecision(server, item),
     nextHole: () => goToNextHole(server),
     showItem: (item: Item) => showItem(server, item),
     install: () => server.restart({ install: true }),

@@ -4,6 +4,7 @@ import { DiagramPanel } from "./diagramPanel";
 import { provideSpec } from "./documents";
 import { tintHoles } from "./holeTint";
 import { PrivateCopy } from "./privateCopy";
+import { showReview } from "./review";
 import { LANGUAGES, Server } from "./server";
 import { showSideBar } from "./sideBar";
 import { showStatus } from "./statusBar";
@@ -26,6 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
     diagrams,
     registerCommands(server, diagrams, log),
     showSideBar(server),
+    showReview(server),
     showStatus(server),
     tintHoles(server),
     provideSpec(server),

@@ -21,6 +21,17 @@ export interface Item {
   children?: Item[];
 }
 
+export interface NamedNode {
+  title: string;
+  name: string;
+}
+
+export interface ReviewItem extends Item {
+  root: string;
+  name: string;
+  nodes: NamedNode[];
+}
+
 export interface Source {
   label: string;
   place: string;
@@ -61,6 +72,8 @@ export const list = new RequestType<{ name: ListName }, Item[], void>("unwind/li
 export const routesAt = new RequestType<Place & { fields?: boolean }, RouteDetails[], void>(
   "unwind/routesAt",
 );
+export const review = new RequestType<object, ReviewItem[], void>("unwind/review");
+export const nodesAt = new RequestType<Place, NamedNode[], void>("unwind/nodesAt");
 export const fieldAt = new RequestType<Place, Origins | null, void>("unwind/fieldAt");
 export const diagrams = new RequestType<{ entity?: string | undefined }, Diagram[], void>("unwind/diagrams");
 export const holesIn = new RequestType<{ uri: string }, { range: Range; filled: boolean }[], void>(

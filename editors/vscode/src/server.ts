@@ -74,7 +74,11 @@ export class Server {
   }
 
   /** Wait for a server that is on its way. It fails, with a message for the user, if there is none. */
-  async request<P, R>(type: RequestType<P, R, void>, params: RequestParam<P>): Promise<R> {
+  async request<P, R>(
+    type: RequestType<P, R, void>,
+    params: RequestParam<P>,
+    token?: vscode.CancellationToken,
+  ): Promise<R> {
     await this.turns;
     if (this.client?.state === State.Starting) {
       await this.client.start();
@@ -83,7 +87,7 @@ export class Server {
       const next = this.state === "missing" ? "Install" : "Restart";
       throw new SetupError(`Unwind's server is not running. Run "Unwind: ${next} the Server".`);
     }
-    return this.client.sendRequest(type, params);
+    return this.client.sendRequest(type, params, token);
   }
 
   private async replace(isAsked: boolean): Promise<void> {

@@ -26,6 +26,10 @@ const ICONS: Record<string, [icon: string, color?: string]> = {
   "missing-endpoint": ["diff-removed", "list.warningForeground"],
   "unresolved-route": ["question"],
   "unmounted-route": ["debug-disconnect"],
+  conflict: ["git-compare", "list.warningForeground"],
+  difference: ["diff"],
+  weak: ["question"],
+  decided: ["pass", "charts.green"],
   opaque: ["eye-closed"],
   "unfilled-hole": ["circle-large-outline", "list.warningForeground"],
   "filled-hole": ["pass", "charts.green"],
@@ -104,7 +108,7 @@ function isUnfolded({ kind }: Item, size: number): boolean {
   return kind !== "entity" && (size <= MOST_UNFOLDED || !["group", "component"].includes(kind));
 }
 
-function treeItem(item: Item, isOpen: boolean): vscode.TreeItem {
+export function treeItem(item: Item, isOpen: boolean): vscode.TreeItem {
   const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
   const shown = new vscode.TreeItem(item.label, item.children ? (isOpen ? Expanded : Collapsed) : None);
   const [icon, color] =

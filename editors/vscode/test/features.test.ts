@@ -192,4 +192,15 @@ describe("VS Code", { skip: skipReason() }, () => {
       await editor.see(".statusbar-item", "11 endpoints");
     }
   });
+
+  step("an item of the review is confirmed with a reason", async () => {
+    await editor.run("Focus on Review View");
+    await editor.find(ROW, "GET /health response 200").hover();
+    await editor.page.locator(`${ROW}:hover [aria-label^=Confirm]`).click();
+    await editor.see(".quick-input-title", "Confirm GET /health");
+    await editor.page.locator(".quick-input-box input").fill("Probes read it");
+    await press("Enter");
+    await editor.see(ROW, "Decided");
+    assert.match(editor.read("docs/unwind/spec.json"), /"reason": "Probes read it"/);
+  });
 });

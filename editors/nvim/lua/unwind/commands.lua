@@ -8,6 +8,7 @@ local NOTHING = {
   holes = 'there are no holes',
   drift = 'no drift was found',
   unresolved = 'every route is resolved and mounted',
+  review = 'there is nothing to review',
 }
 
 ---@alias unwind.Entry { text: string, location: lsp.Location }
@@ -122,6 +123,35 @@ local function show_graph(client)
   end)
 end
 
+local function has_words(text, words)
+  return vim.iter(words:lower():gmatch('%S+')):all(function(word)
+    return text:lower():find(word, 1, true) ~= nil
+  end)
+end
+
+local function review(client, words, in_quickfix)
+  request(client, 'unwind/review', vim.empty_dict(), function(all)
+    local items = vim.tbl_filter(function(item)
+      local is_listed = not in_quickfix or (item.location ~= nil and item.kind ~= 'decided')
+      return is_listed and has_words(item.kind .. ' ' .. item.title, words)
+    end, all)
+    if #items == 0 and words ~= '' then
+      vim.notify('Unwind: nothing matches ' .. words)
+    elseif #items == 0 or in_quickfix then
+      present(client, 'review', 'Unwind review', leaves(items, nil, {}), true)
+    else
+      require('unwind.review').pick(client, items)
+    end
+  end)
+end
+
+local function verdict_at_cursor(client)
+  local cursor = vim.lsp.util.make_position_params(0, client.offset_encoding)
+  request(client, 'unwind/nodesAt', { uri = cursor.textDocument.uri, position = cursor.position }, function(nodes)
+    require('unwind.review').give_verdict(client, cursor.textDocument.uri, nodes)
+  end)
+end
+
 ---@param name string
 ---@param words string
 ---@param bang boolean
@@ -135,12 +165,14 @@ function M.run(name, words, bang)
     return provenance_at_cursor(client, bang)
   elseif name == 'graph' then
     return show_graph(client)
+  elseif name == 'review' then
+    return review(client, words, bang)
+  elseif name == 'verdict' then
+    return verdict_at_cursor(client)
   end
   request(client, 'unwind/list', { name = name }, function(items)
     local entries = vim.tbl_filter(function(entry)
-      return vim.iter(words:lower():gmatch('%S+')):all(function(word)
-        return entry.text:lower():find(word, 1, true) ~= nil
-      end)
+      return has_words(entry.text, words)
     end, leaves(items, nil, {}))
     if #entries == 0 and words ~= '' then
       return vim.notify('Unwind: nothing matches ' .. words)
