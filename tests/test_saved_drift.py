@@ -1,9 +1,11 @@
 """Drift between the code and a saved Spec."""
 
+import gc
 import json
 import shutil
 
 import pytest
+from typer.testing import CliRunner
 
 from tests.support import SHOP, express_app, write_files
 from unwind_analysis import audit, fixing
@@ -11,6 +13,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
 from unwind_analysis.saved import reading
 from unwind_analysis.text import Text, apply_edits
+from unwind_server.cli import app
 
 SPEC = "docs/unwind/spec.json"
 APP, ORDERS, TABLES = "src/app.ts", "src/routes/orders.ts", "src/db/schema.ts"
@@ -24,12 +27,12 @@ class Shop:
     def __init__(self, root):
         shutil.copytree(SHOP, root, ignore=shutil.ignore_patterns("node_modules", "openapi.yaml"))
         self.project = Project(root)
-        self.scanned = json.dumps(self.project.spec().to_data(), indent=2)
+        self.scanned = Text.of(json.dumps(self.project.spec().to_data(), indent=2))
 
     def reset(self):
         for path in list(self.project.workspace.open_paths):
             self.project.workspace.set_buffer(path, None)
-        self.save(json.loads(self.scanned))
+        self.project.workspace.set_buffer(SPEC, self.scanned)
         return self
 
     def save(self, data):
@@ -251,9 +254,27 @@ def test_a_broken_spec_gives_one_finding(root, text):
 
 
 def test_the_spec_is_parsed_once_and_only_for_a_finding(shop, monkeypatch):
+    shop.save(shop.data())
     parsed, parse = [], reading.parse_tree
     monkeypatch.setattr(reading, "parse_tree", lambda *given: parsed.append(given) or parse(*given))
     assert (shop.drift(), parsed) == ([], [])
     for limit in (1, 2):
         shop.edit(ORDERS, f"min({limit})", f"min({limit + 1})")
         assert (len(shop.drift()), len(parsed)) == (1, 1)
+
+
+def test_check_takes_a_spec_from_anywhere_and_a_rescan_accepts_its_fixes(root, tmp_path):
+    def unwind(*arguments):
+        result = CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
+        gc.enable()
+        return result
+
+    file = tmp_path / "promised.json"
+    write_files(root, {"app.js": express_app('app.get("/a", f);')})
+    unwind("spec", root, "-o", file)
+    write_files(root, {"app.js": express_app('app.get("/b", g);')})
+    found = json.loads(unwind("check", root, "--spec", file, "--format", "json").stdout)
+    assert sorted(one["code"] for one in found) == ["missing-endpoint", "undocumented-endpoint"]
+    assert unwind("check", root, "--spec", file, "--fix").exit_code == 0
+    write_files(root, {"app.js": express_app('app.get("/c", h);')})
+    assert unwind("spec", root, "-o", file).exit_code == 0

@@ -107,7 +107,7 @@ class Documents:
             self._known.pop(path, None)
             is_candidate = path.endswith(_SUFFIXES) and not is_test(_SPEC_WORD.sub("doc", path))
             text = self._workspace.text(path) if is_candidate else None
-            if text and _declares_version(text) and (document := _Reader(self._load, path).read(text)):
+            if text and declares_version(text) and (document := _Reader(self._load, path).read(text)):
                 self._known[path] = document
         return [self._known[path] for path in sorted(self._known)]
 
@@ -261,7 +261,7 @@ def _item(entry: Written, target: Written | None) -> PathItem:
     return PathItem((target or entry).tree, entry.key or entry.node, target.node if target else None)
 
 
-def _declares_version(text: Text) -> bool:
+def declares_version(text: Text) -> bool:
     return (b"openapi" in text.data or b"swagger" in text.data) and _VERSION_KEY.search(text.data) is not None
 
 

@@ -51,6 +51,12 @@ class CheckFormat(StrEnum):
     GITHUB = "github"
 
 
+class DiffFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
 class ReviewFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
@@ -169,7 +175,8 @@ def graph(
 def check(
     folder: Folder = Path(),
     document: Annotated[
-        Path | None, typer.Option("--spec", metavar="FILE", help="Compare with this OpenAPI document only.")
+        Path | None,
+        typer.Option("--spec", metavar="FILE", help="Compare with this OpenAPI document or Spec only."),
     ] = None,
     check_format: Annotated[CheckFormat, typer.Option("--format")] = CheckFormat.TEXT,
     hints: Annotated[bool, typer.Option("--hints", help="List every hint, however many there are.")] = False,
@@ -233,6 +240,18 @@ def review(
         list_decided(folder, as_json=as_json)
     else:
         list_items(folder, kind, as_json=as_json)
+
+
+@app.command()
+def diff(
+    revision: Annotated[str, typer.Argument(metavar="REV", help="A git commit, branch or tag.")],
+    folder: Folder = Path(),
+    diff_format: Annotated[DiffFormat, typer.Option("--format")] = DiffFormat.TEXT,
+) -> None:
+    """List the API's changes since a git revision. Exits 1 on a breaking one."""
+    from unwind_server.cli.diff import run_diff
+
+    raise typer.Exit(run_diff(revision, folder, diff_format))
 
 
 @app.command()

@@ -1,21 +1,19 @@
 """`unwind check`: the editor's diagnostics, for a terminal or for CI."""
 
 import json
-import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from unwind_analysis import audit
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
-from unwind_analysis.drift.compare import compare
-from unwind_analysis.drift.documents import read_named_document
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.fixing import Fixed, fix_all, is_safe
 from unwind_model.findings import Finding
 from unwind_play.holes import HoleIndex
 from unwind_server.cli.checking import accepted
 from unwind_server.cli.checking.github import annotations
+from unwind_server.cli.checking.named import against
 from unwind_server.cli.checking.places import Places, finding_of
 from unwind_server.cli.checking.rewriting import print_diff, rewrite
 from unwind_server.cli.checking.sarif import sarif_log
@@ -84,18 +82,7 @@ def _prepared(analysis: Analysis, options: Options) -> tuple[Analysis, Places]:
     if options.reports_inherited:
         ignored = (entry for entry in analysis.baseline.entries if entry.reason is not None)
         analysis = accepted.with_entries(analysis, ignored)
-    return _against(analysis, options.document) if options.document else (analysis, Places(analysis.root))
-
-
-def _against(analysis: Analysis, file: Path) -> tuple[Analysis, Places]:
-    try:
-        document, texts = read_named_document(file, analysis.root)
-    except ValueError as error:
-        raise UsageError(f"{file} {error}") from error
-    folder = Path(os.path.realpath(file)).parent
-    places = Places(analysis.root, () if folder.is_relative_to(analysis.root) else texts, folder)
-    drift = compare(analysis.routing, [document])
-    return replace(analysis, texts={**analysis.texts, **texts}, drift=drift), places
+    return against(analysis, options.document) if options.document else (analysis, Places(analysis.root))
 
 
 def _diagnostics(catalog: Catalog) -> list[Diagnostic]:
@@ -138,7 +125,7 @@ def _report_coverage(analysis: Analysis) -> None:
     for document in analysis.drift.documents:
         if document not in paired and not document.fault:
             note(f"{document.path} was not compared: it matches no service that was found")
-    if not analysis.drift.documents:
-        note("no OpenAPI document was found, so drift was not checked")
+    if not (analysis.drift.documents or analysis.saved):
+        note("no OpenAPI document was found, and no saved Spec, so drift was not checked")
     for path in analysis.gaps:
         note(f"missing endpoints and unmounted routes are not reported while {path} may be hiding routes")
