@@ -1,6 +1,6 @@
 """Apply the fixes of drift to the documents' text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,10 +17,11 @@ _MOST_ROUNDS = 5
 
 
 class Fixed(NamedTuple):
-    """`texts` are the files that changed."""
+    """`texts` are the files that changed, and `catalog` is the project with those."""
 
     texts: dict[str, Text]
     differences: list[Difference]
+    catalog: Catalog
 
 
 def is_safe(difference: Difference) -> bool:
@@ -46,39 +47,52 @@ def edits_of(fixes: list[Fix]) -> list[Edit] | None:
 
 def fix_all(catalog: Catalog, is_wanted: Callable[[Difference], bool] = is_safe) -> Fixed:
     """Nothing is written, and the project stays as it is."""
-    fixed = Fixed({}, [])
+    original, mended = catalog.analysis.texts, []
     tried: set[tuple[str, str, str]] = set()
     for _ in range(_MOST_ROUNDS):
         found = [*audit.differences(catalog), *catalog.elaborations, *audit.endpoint_differences(catalog)]
         wanted = [one for one in found if one.fix and is_wanted(one) and _identity(one) not in tried]
         tried.update(map(_identity, wanted))
-        applied, edits = _applicable(wanted)
-        if not edits:
+        catalog, applied = apply_fixes(catalog, [one.fix for one in wanted if one.fix])
+        if not applied:
             break
-        analysis = catalog.analysis
-        for path in {edit.span.path for edit in edits}:
-            fixed.texts[path] = apply_edits(analysis.texts[path], [e for e in edits if e.span.path == path])
-        fixed.differences.extend(applied)
-        texts = {**analysis.texts, **fixed.texts}
-        documents = [reread(one, texts) for one in analysis.drift.documents]
-        catalog = Catalog(
-            replace(analysis, texts=texts, drift=compare(analysis.routing, documents)), catalog.details
-        )
-    return fixed
+        done = set(applied)
+        mended += [one for one in wanted if one.fix in done]
+    return Fixed(changed_texts(original, catalog), mended, catalog)
+
+
+def apply_fixes(catalog: Catalog, fixes: list[Fix]) -> tuple[Catalog, list[Fix]]:
+    """Return the project as it would be after them, and those that could be applied if any changed it."""
+    applied, edits = _applicable(fixes)
+    if not edits:
+        return catalog, []
+    analysis = catalog.analysis
+    texts, paths = dict(analysis.texts), {edit.span.path for edit in edits}
+    for path in paths:
+        texts[path] = apply_edits(texts[path], [edit for edit in edits if edit.span.path == path])
+    documents = [
+        one if one.files.isdisjoint(paths) else reread(one, texts) for one in analysis.drift.documents
+    ]
+    drift = compare(analysis.routing, documents)
+    return Catalog(replace(analysis, texts=texts, drift=drift), catalog.details), applied
+
+
+def changed_texts(original: Mapping[str, Text], catalog: Catalog) -> dict[str, Text]:
+    return {path: text for path, text in catalog.analysis.texts.items() if text.data != original[path].data}
 
 
 def _identity(difference: Difference) -> tuple[str, str, str]:
     return difference.document, difference.diagnostic.code, difference.diagnostic.message
 
 
-def _applicable(wanted: list[Difference]) -> tuple[list[Difference], list[Edit]]:
+def _applicable(wanted: list[Fix]) -> tuple[list[Fix], list[Edit]]:
     """Leave out the fixes that cannot be written, finding them by halves."""
-    kept: list[Difference] = []
+    kept: list[Fix] = []
     edits: list[Edit] = []
     pending = [wanted] if wanted else []
     while pending:
         group = pending.pop()
-        joint = edits_of([one.fix for one in (*kept, *group) if one.fix])
+        joint = edits_of(kept + group)
         if joint is not None:
             kept, edits = kept + group, joint
         elif len(group) > 1:

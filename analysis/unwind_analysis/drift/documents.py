@@ -64,6 +64,8 @@ class Document:
     has_usual_name: bool
     # Whether the user named it, which settles that it describes this code.
     is_named: bool = False
+    # The service that the user named with it.
+    service: str | None = None
     dialect: Dialect = "3.1"
     fault: Fault | None = None
     tree: Tree | None = None
@@ -129,7 +131,9 @@ def reread(document: Document, texts: Mapping[str, Text]) -> Document:
             raise UnreadError("does not exist", is_dangling=True)
         return parse_tree(path, texts[path])
 
-    return _Reader(load, document.path, is_named=document.is_named).read(texts[document.path]) or document
+    again = _Reader(load, document.path, is_named=document.is_named).read(texts[document.path]) or document
+    again.service = document.service
+    return again
 
 
 def read_named_document(file: Path, root: Path) -> tuple[Document, dict[str, Text]]:

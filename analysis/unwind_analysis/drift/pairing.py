@@ -68,6 +68,7 @@ class Pairing:
 
 
 def pair(document: Document, services: tuple[Service, ...], served: dict[str, Served]) -> Pairing | None:
+    services = tuple(one for one in services if document.service in (None, one.name))
     if not services or (document.paths and document.paths.node is None):
         return None
     listed = [(one.method, one.path) for one in document.operations]

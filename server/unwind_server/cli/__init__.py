@@ -143,14 +143,21 @@ def openapi(
         typer.Option("--output-dir", metavar="FOLDER", help="Write one file for each service here."),
     ] = None,
     force: Force = False,
+    merge: Annotated[
+        bool,
+        typer.Option("--merge", help="Update FILE or the project's document, and keep what people wrote."),
+    ] = False,
 ) -> None:
     """Print an OpenAPI 3.1 document of the endpoints."""
     from unwind_server.cli.export import export_each_service, export_openapi
+    from unwind_server.cli.merge import merge_each_service, merge_openapi
 
     if output_folder is None:
-        export_openapi(folder, service, document_format, output, force=force)
+        write_one = merge_openapi if merge else export_openapi
+        write_one(folder, service, document_format, output, force=force)
     elif output is None:
-        export_each_service(folder, service, document_format or "yaml", output_folder, force=force)
+        write_each = merge_each_service if merge else export_each_service
+        write_each(folder, service, document_format or "yaml", output_folder, force=force)
     else:
         raise UsageError("give either --output or --output-dir, not both")
 

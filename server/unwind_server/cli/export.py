@@ -22,35 +22,50 @@ def export_openapi(
 ) -> None:
     _refuse_to_overwrite(output, force=force)
     session = analyse(folder)
-    names = _services(session, folder, service)
+    service_names(session, folder, service)
+    export_from(session, service, document_format, output)
+
+
+def export_from(
+    session: Session, service: str | None, document_format: str | None, output: Path | None
+) -> None:
+    names = [one.name for one in session.analysis.routing.services]
     if service is None and len(names) > 1:
         note(f"{len(names)} services are merged into one document; choose with --service: {', '.join(names)}")
-    is_json = (
-        document_format == "json" if document_format else output is not None and output.suffix == ".json"
-    )
-    _emit(openapi_data(compile_spec(*session), service, session.analysis.root.name), output, is_json=is_json)
+    data = openapi_data(compile_spec(*session), service, session.analysis.root.name)
+    _emit(data, output, is_json=wants_json(document_format, output))
+
+
+def wants_json(document_format: str | None, output: Path | None) -> bool:
+    return document_format == "json" if document_format else output is not None and output.suffix == ".json"
 
 
 def export_each_service(folder: Path, service: str | None, suffix: str, target: Path, *, force: bool) -> None:
     session = analyse(folder)
-    files: dict[str, Path] = {}
-    for name in _services(session, folder, service):
-        # A service is named by the project's manifest, which must not choose where a file goes.
-        stem = re.sub(r"[^\w-]+", "-", name).strip("-").lower()[:_LONGEST_STEM] or "service"
-        choices = (target / f"{stem}{f'-{n}' if n > 1 else ''}.openapi.{suffix}" for n in count(1))
-        files[name] = next(path for path in choices if path not in files.values())
-    wanted = {name: path for name, path in files.items() if service in (None, name)}
+    wanted = service_files(session, folder, service, suffix, target)
     for path in wanted.values():
         _refuse_to_overwrite(path, force=force)
     spec = compile_spec(*session)
     for name, path in wanted.items():
         _emit(openapi_data(spec, name, session.analysis.root.name), path, is_json=suffix == "json")
         note(f"wrote {path}")
-    if not wanted:
+
+
+def service_files(
+    session: Session, folder: Path, service: str | None, suffix: str, target: Path
+) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for name in service_names(session, folder, service):
+        # A service is named by the project's manifest, which must not choose where a file goes.
+        stem = re.sub(r"[^\w-]+", "-", name).strip("-").lower()[:_LONGEST_STEM] or "service"
+        choices = (target / f"{stem}{f'-{n}' if n > 1 else ''}.openapi.{suffix}" for n in count(1))
+        files[name] = next(path for path in choices if path not in files.values())
+    if not files:
         note(f"there are no services in {folder}")
+    return {name: path for name, path in files.items() if service in (None, name)}
 
 
-def _services(session: Session, folder: Path, wanted: str | None) -> list[str]:
+def service_names(session: Session, folder: Path, wanted: str | None) -> list[str]:
     names = [one.name for one in session.analysis.routing.services]
     if wanted is not None and wanted not in names:
         raise UsageError(f"there is no service {wanted!r} in {folder}; it has {', '.join(names) or 'none'}")
@@ -64,8 +79,18 @@ def _emit(data: dict[str, Any], output: Path | None, *, is_json: bool) -> None:
     if output is None:
         print_text(text)
     else:
-        before, _, after = text.rpartition(BLANK_CHECKSUM)
-        write_file(output, before + text_checksum(text) + after)
+        write_file(output, resealed(text))
+
+
+def is_intact(text: str) -> bool:
+    return _CHECKSUM.search(text) is not None and resealed(text) == text
+
+
+def resealed(text: str) -> str:
+    """Give a text that has a checksum the right one."""
+    *_, found = _CHECKSUM.finditer(text)
+    before, after = text[: found.start(1)], text[found.end(1) :]
+    return before + text_checksum((before + BLANK_CHECKSUM + after).replace("\r\n", "\n")) + after
 
 
 def _refuse_to_overwrite(output: Path | None, *, force: bool) -> None:
@@ -75,6 +100,5 @@ def _refuse_to_overwrite(output: Path | None, *, force: bool) -> None:
         text = output.read_text("utf-8-sig", errors="replace")
     except OSError as error:
         raise UsageError(f"{output} cannot be read: {error.strerror}") from error
-    found = _CHECKSUM.search(text)
-    if text.strip() and not (found and found[1] == text_checksum(text.replace(found[1], BLANK_CHECKSUM))):
+    if text.strip() and not is_intact(text):
         raise UsageError(f"{output} has content that Unwind did not write; use --force to replace it")
