@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from unwind_analysis.drift.differences import LIKELY, SURE, Difference
 from unwind_analysis.drift.tree import Node
-from unwind_analysis.history.wording import Literally, Sentence, describe
+from unwind_analysis.history.wording import Literally, Sentence, describe, describe_storage
 from unwind_analysis.saved_drift.addresses import Addresses, Listed, cause_of, pair_endpoints
 from unwind_analysis.saved_drift.contracts import compare_contracts
 from unwind_analysis.saved_drift.entities import compare_entities
@@ -41,8 +41,11 @@ def list_changes(sides: Sides) -> list[Change]:
     addresses = pair_endpoints(sides)
     changes = list(_of_addresses(sides, addresses))
     for found in filter(None, compare_contracts(sides, addresses.pairs)):
-        changes.append(_of_difference(sides, found, _impact(bool(found.diagnostic.breaks), found.confidence)))
-    changes += (_of_difference(sides, one, "storage") for one in compare_entities(sides))
+        impact = _impact(bool(found.diagnostic.breaks), found.confidence)
+        changes.append(_of_difference(sides, found, impact, describe(found, sides, addresses.pairs)))
+    changes += (
+        _of_difference(sides, one, "storage", describe_storage(one)) for one in compare_entities(sides)
+    )
     return sorted(changes, key=lambda one: (IMPACTS.index(one.impact), one.place, one.subject, one.code))
 
 
@@ -100,7 +103,7 @@ def _of_addresses(sides: Sides, addresses: Addresses) -> Iterator[Change]:
         )
 
 
-def _of_difference(sides: Sides, difference: Difference, impact: Impact) -> Change:
+def _of_difference(sides: Sides, difference: Difference, impact: Impact, sentence: Sentence) -> Change:
     diagnostic = difference.diagnostic
     spans = [diagnostic.span, *(one.span for one in diagnostic.related)]
     now = next((_place(sides, one) for one in spans if one.path != sides.saved.path), None)
@@ -112,7 +115,7 @@ def _of_difference(sides: Sides, difference: Difference, impact: Impact) -> Chan
         impact,
         diagnostic.code,
         diagnostic.subject,
-        describe(difference, sides.catalog),
+        sentence,
         place or Place(".", 1),
         difference.confidence,
         tuple(dict.fromkeys(route.title for route in difference.routes)),

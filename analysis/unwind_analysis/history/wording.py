@@ -1,11 +1,14 @@
 """Word a difference from an old Spec as a change, such as "`total` was removed from the body of POST /a"."""
 
+import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from unwind_analysis.catalog import Catalog
 from unwind_analysis.drift.differences import Difference
 from unwind_analysis.facts import Route
+from unwind_analysis.saved_drift.addresses import Listed
+from unwind_analysis.saved_drift.shelving import SHELF
+from unwind_analysis.saved_drift.sides import Sides
 from unwind_analysis.shapes import schemas
 
 _PART = re.compile(r"(body|security|response \w+|query|header|cookie|path)\.?(.*)", re.DOTALL)
@@ -31,10 +34,8 @@ class _Subject(NamedTuple):
     name: str
 
 
-def describe(difference: Difference, catalog: Catalog) -> Sentence:
-    if not difference.routes:
-        return _of_storage(difference)
-    code, subject = difference.diagnostic.code, _subject(difference, catalog)
+def describe(difference: Difference, sides: Sides, pairs: list[tuple[Listed, Route]]) -> Sentence:
+    code, subject = difference.diagnostic.code, _subject(difference, sides, pairs)
     promised, actual = Literally(difference.promised or ""), Literally(difference.actual or "")
     others = len({route.title for route in difference.routes}) - 1
     endpoints: Sentence = (Literally(subject.route.title), f" and {others} more" * bool(others))
@@ -65,7 +66,9 @@ def describe(difference: Difference, catalog: Catalog) -> Sentence:
                 *endpoints,
             )
         return ("The required field " * is_required, _name(subject.name), verb, *_holder(subject, endpoints))
-    changed = (" changed from ", promised, " to ", actual)
+    changed: Sentence = (" changed from ", promised, " to ", actual)
+    if code == "enum-mismatch" and "any value" not in (promised.text, actual.text):
+        changed = _of_values(promised.text, actual.text)
     if subject.part in _PARAMETERS and not subject.owner:
         return (f"The {subject.part} parameter ", _name(subject.name), " of ", *endpoints, *changed)
     if subject.name:
@@ -75,7 +78,7 @@ def describe(difference: Difference, catalog: Catalog) -> Sentence:
     return (f"The {_part(subject)} of ", *endpoints, *changed)
 
 
-def _of_storage(difference: Difference) -> Sentence:
+def describe_storage(difference: Difference) -> Sentence:
     kind, _, noun = difference.diagnostic.code.partition("-")
     name = _name(difference.diagnostic.subject)
     if noun == "mismatch":
@@ -89,7 +92,7 @@ def _of_storage(difference: Difference) -> Sentence:
     return (f"The {noun} ", name, " was removed" if kind == "missing" else " was added")
 
 
-def _subject(difference: Difference, catalog: Catalog) -> _Subject:
+def _subject(difference: Difference, sides: Sides, pairs: list[tuple[Listed, Route]]) -> _Subject:
     subject = difference.diagnostic.subject
     for route in difference.routes:
         if subject.startswith(f"{route.title} ") and (
@@ -97,16 +100,41 @@ def _subject(difference: Difference, catalog: Catalog) -> _Subject:
         ):
             return _Subject(route, found[1], None, found[2].removeprefix("[]."))
     route = min(difference.routes, key=lambda one: (one.path, one.method))
-    contract = catalog.contract(route)
-    parts: list[tuple[str, schemas.Schema]] = [(one.location, one.schema) for one in contract.parameters]
-    parts += [("body", contract.body.schema)] if contract.body else []
-    parts += [(f"response {one.status}", one.schema) for one in contract.responses]
-    for part, schema in parts:
-        for name in (one["$ref"].name for one in schemas.walk([schema]) if "$ref" in one):
-            if f"{subject}.".startswith(f"{name}."):
-                return _Subject(route, part, name, subject[len(name) + 1 :])
-    owner, _, name = subject.partition(".")
-    return _Subject(route, None, owner, name)
+    saved = sides.saved.spec
+    owners = (name for name in saved.schemas if f"{subject}.".startswith((f"{name}.", f"{name}[]")))
+    owner = max(owners, key=len, default=subject.partition(".")[0])
+    name = subject[len(owner) :].removeprefix("[]").removeprefix(".")
+    old = next(one.endpoint for one, new in pairs if new is route)
+    parts: list[tuple[str, Any]] = [(one.location, one.json_schema) for one in old.parameters]
+    parts += [("body", old.request), *((f"response {status}", one) for status, one in old.responses.items())]
+    leading = [part for part, schema in parts if owner in _named_in(schema, saved.schemas)]
+    # The Spec tells the two sides of one class apart with this suffix.
+    declared = base if (base := owner.removesuffix("Input")) in saved.schemas else owner
+    return _Subject(route, leading[0] if len(leading) == 1 else None, declared, name)
+
+
+def _named_in(schema: Any, named: dict[str, Any]) -> set[str]:
+    """Return the names of the saved schemas that one leads to."""
+    pending, found = [schema or {}], set()
+    for one in pending:
+        pending += schemas.parts_of(one)
+        if (name := one.get("$ref", "").removeprefix(SHELF)) in named and name not in found:
+            found.add(name)
+            pending.append(named[name])
+    return found
+
+
+def _of_values(promised: str, actual: str) -> Sentence:
+    """Both are lists of JSON values. They can be long, so only what differs is told."""
+    before, after = (
+        [json.dumps(one, ensure_ascii=False) for one in json.loads(f"[{side}]")]
+        for side in (promised, actual)
+    )
+    lost, gained = (
+        ", ".join(one for one in own if one not in other) for own, other in ((before, after), (after, before))
+    )
+    words: Sentence = (" lost ", Literally(lost), " and" * bool(gained)) if lost else ()
+    return (*words, " gained ", Literally(gained)) if gained else words
 
 
 def _holder(subject: _Subject, endpoints: Sentence) -> Sentence:

@@ -41,7 +41,7 @@ def differing_traits(field: EntityField, column: Column, tables: Mapping[str, st
         yield retyped
     actual = {"nullable": column.is_nullable, "primary": column.is_primary, "unique": column.is_unique}
     for name, words in _FLAGS.items():
-        is_implied = name == "unique" and column.is_primary and not is_scanned(field)
+        is_implied = name == "unique" and (field.primary or column.is_primary)
         if states(field, name) and getattr(field, name) != actual[name] and not is_implied:
             yield Trait((name,), words[not actual[name]], words[actual[name]])
     if retyped or column.type == "unknown":
