@@ -231,6 +231,14 @@ def test_no_entry_is_dropped_while_its_finding_may_be_hidden(root, damage):
     assert entries(root) == before != []
 
 
+@pytest.mark.parametrize("content", [document("get /a"), "schemaVersion: '1.0'\nendpoints: []\n"])
+def test_a_named_file_drops_no_entry_of_another(root, tmp_path, content):
+    check(serve(root, "/b"), "--write-baseline")
+    before = entries(root)
+    check(root, "--prune-baseline", "--spec", write_files(tmp_path, {"named.yaml": content}) / "named.yaml")
+    assert entries(root) == before != []
+
+
 @pytest.mark.parametrize(
     ("more", "is_accepted"),
     [

@@ -7,7 +7,9 @@ from tests.support import ROOT
 from unwind_model.codes import codes
 
 # Codes are passed around before they reach a `Diagnostic`, so their families are recognised anywhere.
-FAMILIES = re.compile(r"(undocumented|missing|invalid|unfollowed)-[a-z]+|[a-z]+-(mismatch|route|hole)")
+FAMILIES = re.compile(
+    r"(undocumented|missing|invalid|unfollowed|renamed)-[a-z]+|[a-z]+-(mismatch|route|hole)"
+)
 NOT_CODES = ("unwind-hole", "filled-hole")
 
 

@@ -58,15 +58,14 @@ def run_check(folder: Path, options: Options) -> int:
             return int(bool(fixed.texts))
         rewrite(places, analysis.texts, fixed.texts)
         _report_fixes(fixed)
-        project.workspace.refresh(fixed.texts)
-        analysis, places = _prepared(project.analyse(), options)
+        analysis = fixed.catalog.analysis
     # The baseline's own findings are looked for too, to tell which of them are gone.
     catalog = Catalog(accepted.with_entries(analysis, ()), project.details)
     found = _diagnostics(catalog)
     if options.writes_baseline:
-        analysis = accepted.write_baseline(analysis, found)
+        analysis = accepted.write_baseline(analysis, found, places.named)
     elif options.prunes_baseline:
-        analysis = accepted.prune_baseline(analysis, found)
+        analysis = accepted.prune_baseline(analysis, found, places.named)
     shown = analysis.unsilenced(found)
     findings = [finding_of(analysis, one) for one in shown]
     if options.format == "text":
@@ -74,7 +73,7 @@ def run_check(folder: Path, options: Options) -> int:
         print_lines(text_lines(findings, lists_all_hints=options.lists_all_hints, **counts))
     else:
         _print_for_machines(findings, places, options.format)
-    accepted.note_stale_entries(accepted.stale_entries(analysis, found))
+    accepted.note_stale_entries(accepted.stale_entries(analysis, found, places.named))
     return int(any(one.fails_check for one in findings))
 
 

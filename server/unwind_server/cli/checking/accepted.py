@@ -1,7 +1,7 @@
 """The baseline as the command line uses it: which entries still occur, and writing it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from unwind_analysis.analysis import Analysis
@@ -32,12 +32,14 @@ def with_entries(analysis: Analysis, entries: Iterable[Entry]) -> Analysis:
     return replace(analysis, texts={**analysis.texts, BASELINE_FILE: Text.of(baseline_text(entries))})
 
 
-def stale_entries(analysis: Analysis, found: list[Diagnostic]) -> list[Entry]:
-    """Return the entries whose findings were looked for, and are not among those `found`."""
+def stale_entries(analysis: Analysis, found: list[Diagnostic], named: Collection[str]) -> list[Entry]:
+    """Return the entries whose findings were looked for, and are not among those `found`.
+
+    If any files are `named`, only those were compared.
+    """
     if not all(map(can_be_ignored, found)):
         return []
     used = {entry for one in found for entry in analysis.baseline.covering(one, analysis.texts)}
-    named = {path for one in analysis.drift.documents if one.is_named for path in one.files}
     return [
         entry
         for entry in analysis.baseline.entries
@@ -52,17 +54,17 @@ def note_stale_entries(stale: list[Entry]) -> None:
         note(f"--prune-baseline drops {counted(len(stale), 'such finding')}")
 
 
-def write_baseline(analysis: Analysis, found: list[Diagnostic]) -> Analysis:
+def write_baseline(analysis: Analysis, found: list[Diagnostic], named: Collection[str]) -> Analysis:
     """A hint fails no check, so it is left to show."""
     new = {
         entry_of(one) for one in analysis.unsilenced(found) if one.severity != "hint" and can_be_ignored(one)
     }
-    inherited = {entry for entry in stale_entries(analysis, found) if entry.reason is None}
+    inherited = {entry for entry in stale_entries(analysis, found, named) if entry.reason is None}
     return _store(analysis, new, inherited)
 
 
-def prune_baseline(analysis: Analysis, found: list[Diagnostic]) -> Analysis:
-    return _store(analysis, set(), set(stale_entries(analysis, found)))
+def prune_baseline(analysis: Analysis, found: list[Diagnostic], named: Collection[str]) -> Analysis:
+    return _store(analysis, set(), set(stale_entries(analysis, found, named)))
 
 
 def _may_be_hidden(analysis: Analysis, entry: Entry) -> bool:

@@ -32,5 +32,5 @@ def against(analysis: Analysis, file: Path) -> tuple[Analysis, Places]:
         raise UsageError(f"{file} cannot be read: {error}") from error
     except ValueError as error:
         raise UsageError(f"{file} {error}") from error
-    places = Places(analysis.root, () if is_inside else texts, real.parent)
+    places = Places(analysis.root, texts, analysis.root if is_inside else real.parent)
     return replace(analysis, texts={**analysis.texts, **texts}, drift=drift, saved=saved), places

@@ -15,14 +15,14 @@ from unwind_model.findings import Finding, RelatedPlace
 
 @dataclass(frozen=True)
 class Places:
-    """The paths in `outside` are a named document's, and start from its own folder and not from `root`."""
+    """`named` are the files of `--spec`. Their paths start from `named_root`, which may lie elsewhere."""
 
     root: Path
-    outside: Collection[str] = ()
-    outside_folder: Path = Path()
+    named: Collection[str] = ()
+    named_root: Path = Path()
 
     def file(self, path: str) -> Path:
-        return (self.outside_folder if path in self.outside else self.root) / path
+        return (self.named_root if path in self.named else self.root) / path
 
     def in_repository(self, path: str) -> str:
         """A file that the repository does not hold is named in full."""
