@@ -1,5 +1,7 @@
 """Start-up, settings, workspace folders and shutdown."""
 
+from typing import Any
+
 from lsprotocol import types
 
 from unwind_server.lsp import uris
@@ -73,7 +75,7 @@ def register(server: UnwindServer) -> None:
         server.announce()
 
     @server.feature(STATUS)
-    async def status(params: object) -> list[dict[str, object]]:
+    async def status(params: Any) -> list[dict[str, object]]:
         roots = list(server.roots.values())
         await server.settle(roots)
         for root in roots if getattr(params, "audited", False) else ():
