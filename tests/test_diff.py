@@ -113,6 +113,16 @@ def test_an_endpoint_that_unresolved_code_may_serve_does_not_fail(root):
     write_files(root, {"app.js": serving("/a") + "app.get(pathOfTheDay(), f);"})
     result = diff("HEAD", root)
     assert (result.exit_code, "GET /b is no longer found" in result.stdout) == (0, True)
+    commit(root, {})
+    write_files(root, {"app.js": serving("/a", "/b")})
+    assert messages("HEAD", root) == ["GET /b was added, unless code that was not resolved served it"]
+
+
+def test_a_handler_of_every_verb_may_be_narrowed(root):
+    commit(root, {"app.js": express_app('app.all("/a", f);')})
+    write_files(root, {"app.js": express_app('app.get("/a", g);')})
+    result = diff("HEAD", root)
+    assert (result.exit_code, "ANY /a became GET /a" in result.stdout) == (0, True)
 
 
 def test_nothing_is_scanned_if_no_code_changed(root, monkeypatch):

@@ -278,3 +278,15 @@ def test_check_takes_a_spec_from_anywhere_and_a_rescan_accepts_its_fixes(root, t
     assert unwind("check", root, "--spec", file, "--fix").exit_code == 0
     write_files(root, {"app.js": express_app('app.get("/c", h);')})
     assert unwind("spec", root, "-o", file).exit_code == 0
+
+
+def test_a_half_typed_prisma_schema_has_lost_nothing(root):
+    schema = "model Tag {\n  id Int @id // :)\n  name String\n}\n"
+    project = Project(
+        write_files(root, {"app.js": express_app('app.get("/a", f);'), "schema.prisma": schema})
+    )
+    project.workspace.set_buffer(SPEC, Text.of(json.dumps(project.spec().to_data())))
+    edits = [("Tag {", "Tag", 0), ("name String", "name", 0), ("@id", "@default(", 0), ("name String", "", 1)]
+    for old, new, count in edits:
+        project.workspace.set_buffer("schema.prisma", Text.of(schema.replace(old, new)))
+        assert len(audit.differences(Catalog(project.analyse(), project.details))) == count

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 
 from unwind_analysis import ir
 from unwind_analysis.boot import Boot
@@ -21,7 +21,7 @@ from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.languages import LANGUAGES, Language
 from unwind_analysis.shapes.contract import Contract
 from unwind_analysis.shapes.entities import Entity
-from unwind_analysis.text import Span
+from unwind_analysis.text import Span, Text
 
 _LANGUAGES = {
     one.name: language for one in FRAMEWORKS for language in LANGUAGES if one.language == language.name
@@ -110,6 +110,8 @@ class Details:
         return Span(site.path, *word.span()) if word else None
 
     def has_syntax_error(self, path: str) -> bool:
+        if path.endswith(".prisma") and (text := self._units.workspace.text(path)):
+            return _is_malformed_prisma(text)
         unit = self._units.get(path)
         return bool(unit and unit.errors)
 
@@ -134,3 +136,10 @@ class Details:
     def _poll(self) -> None:
         if self._stops():
             raise CancelledError
+
+
+@lru_cache(maxsize=64)
+def _is_malformed_prisma(text: Text) -> bool:
+    from unwind_analysis.orms.javascript.prisma.parsing import is_malformed
+
+    return is_malformed(text.data)

@@ -5,7 +5,10 @@ from typing import Literal, NamedTuple
 
 from unwind_analysis.drift.differences import LIKELY, SURE, Difference
 from unwind_analysis.drift.tree import Node
+from unwind_analysis.facts import Routing
 from unwind_analysis.history.wording import Literally, Sentence, describe, describe_storage
+from unwind_analysis.routing import templates
+from unwind_analysis.routing.records import ANY
 from unwind_analysis.saved_drift.addresses import Addresses, Listed, cause_of, pair_endpoints
 from unwind_analysis.saved_drift.contracts import compare_contracts
 from unwind_analysis.saved_drift.entities import compare_entities
@@ -37,9 +40,9 @@ class Change(NamedTuple):
     endpoints: tuple[str, ...]
 
 
-def list_changes(sides: Sides) -> list[Change]:
+def list_changes(sides: Sides, before: Routing) -> list[Change]:
     addresses = pair_endpoints(sides)
-    changes = list(_of_addresses(sides, addresses))
+    changes = list(_of_addresses(sides, addresses, before))
     for found in filter(None, compare_contracts(sides, addresses.pairs)):
         impact = _impact(bool(found.diagnostic.breaks), found.confidence)
         changes.append(_of_difference(sides, found, impact, describe(found, sides, addresses.pairs)))
@@ -53,7 +56,7 @@ def _impact(breaks: bool, confidence: float) -> Impact:
     return "compatible" if not breaks else "breaking" if confidence >= SURE else "possibly-breaking"
 
 
-def _of_addresses(sides: Sides, addresses: Addresses) -> Iterator[Change]:
+def _of_addresses(sides: Sides, addresses: Addresses, routing: Routing) -> Iterator[Change]:
     has_services = max(len(sides.saved.spec.services), len(sides.catalog.analysis.routing.services)) > 1
 
     def named(title: str, service: str | None) -> Sentence:
@@ -77,7 +80,7 @@ def _of_addresses(sides: Sides, addresses: Addresses) -> Iterator[Change]:
     for old in addresses.unsure:
         yield removal(old, " is no longer found, though code that was not resolved may serve it", LIKELY)
     for move in addresses.moves:
-        before, after, count = Literally(move.before), Literally(move.after), len(move.pairs)
+        before, after, count = Literally(move.before), Literally(move.after), move.size
         yield Change(
             _impact(True, move.confidence),
             "missing-endpoint",
@@ -90,7 +93,13 @@ def _of_addresses(sides: Sides, addresses: Addresses) -> Iterator[Change]:
             tuple(old.title for old, _ in move.pairs),
         )
     for route in addresses.added:
-        sentence = (*named(route.title, route.service), " was added")
+        was_hidden = any(
+            method in (ANY, route.method) and templates.matches(template, route.path)
+            for surface in routing.surfaces
+            for method, template in surface.covers
+        )
+        told = " was added" + ", unless code that was not resolved served it" * was_hidden
+        sentence = (*named(route.title, route.service), told)
         place = _place(sides, route.registration.focus)
         yield Change(
             "compatible",

@@ -25,7 +25,6 @@ _OLD_SPEC = "/revision.json"
 class Outcome(NamedTuple):
     """`notes` say what limited the comparison."""
 
-    commit: str
     changes: list[Change]
     notes: list[str]
 
@@ -41,7 +40,7 @@ def changes_since(revision: str, folder: Path, report: Callable[[str], None] = l
     old = Revision(workspace, repository, commit)
     notes = old.notes
     if not old.may_differ:
-        return Outcome(commit, [], notes)
+        return Outcome([], notes)
     if old.is_empty:
         notes.append(f"{folder} has no source at {revision}, so everything is new")
     if repository.is_sparse:
@@ -59,7 +58,7 @@ def changes_since(revision: str, folder: Path, report: Callable[[str], None] = l
         _bring_up_to_date(project, workspace, old.changed)
         after = project.analyse()
         saved = Saved(_OLD_SPEC, Text.of(json.dumps(data)), data, is_json=True)
-        changes = list_changes(Sides(Catalog(after, project.details), saved))
+        changes = list_changes(Sides(Catalog(after, project.details), saved), before.routing)
     notes += (f"{path} may be hiding routes at {revision}, which then seem new" for path in before.gaps)
     notes += (f"{path} may be hiding routes, so no removal is certain" for path in after.gaps)
     notes += (
@@ -70,7 +69,7 @@ def changes_since(revision: str, folder: Path, report: Callable[[str], None] = l
     notes += (
         f"{path} has a syntax error" for path in after.syntax_errors.keys() & old.changed - {*after.gaps}
     )
-    return Outcome(commit, changes, notes)
+    return Outcome(changes, notes)
 
 
 def _project_at_revision(root: Path, workspace: Workspace, old: Revision) -> Project:

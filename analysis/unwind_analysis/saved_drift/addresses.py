@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from unwind_analysis.drift.compare import may_be_served
+from unwind_analysis.drift.differences import LIKELY
 from unwind_analysis.facts import Route, Routing
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.routing.templates import shape
@@ -33,8 +34,16 @@ class Move(NamedTuple):
     pairs: list[tuple[Listed, Route]]
 
     @property
+    def size(self) -> int:
+        return len({old.title for old, _ in self.pairs})
+
+    @property
     def confidence(self) -> float:
-        return max(min(old.endpoint.confidence, new.confidence) for old, new in self.pairs)
+        """A handler that took every verb may only ever have been called with those that it has now."""
+        return max(
+            min(old.confidence, new.confidence, LIKELY if old.method == ANY != new.method else 1)
+            for (_, old), new in self.pairs
+        )
 
 
 @dataclass
@@ -86,11 +95,18 @@ def pair_endpoints(sides: Sides) -> Addresses:
             added += [new] * (not sides.catalog.analysis.gaps)
         else:
             moved.append((listed[id(old)], new))
-    found.pairs += moved
+    for old in (one for one in gone if not servers(one)):
+        heirs = (one for one in added if old.method == ANY and shape(one.path) == shape(old.path))
+        if is_out_of_sight(old):
+            found.unsure.append(listed[id(old)])
+        elif heir := next((one for one in heirs if one.service in homes(old)), None):
+            added.remove(heir)
+            moved.append((listed[id(old)], heir))
+        else:
+            found.gone.append(listed[id(old)])
+    # A handler of every verb has no one contract.
+    found.pairs += [(old, new) for old, new in moved if (old.endpoint.method == ANY) == (new.method == ANY)]
     found.moves = _by_cause(moved)
-    for old in gone:
-        if not servers(old):
-            (found.unsure if is_out_of_sight(old) else found.gone).append(listed[id(old)])
     known = {id(route) for old in saved.endpoints if added for route in servers(old)}
     found.added = [one for one in added if id(one) not in known]
     return found
@@ -122,13 +138,16 @@ def _is_hidden(routing: Routing, services: list[str], endpoint: Endpoint) -> boo
 
 
 def _by_cause(moved: list[tuple[Listed, Route]]) -> list[Move]:
-    groups: defaultdict[tuple[str, ...], list[tuple[Listed, Route]]] = defaultdict(list)
+    groups: defaultdict[tuple[str, str], list[tuple[Listed, Route]]] = defaultdict(list)
     for old, new in moved:
         is_same_verb = old.endpoint.method == new.method
-        groups[_prefixes(old.endpoint.path, new.path) if is_same_verb else (old.title,)].append((old, new))
+        groups[_prefixes(old.endpoint.path, new.path) if is_same_verb else (old.title, new.title)].append(
+            (old, new)
+        )
+    moves = [Move(before, after, pairs) for (before, after), pairs in groups.items()]
     return [
-        Move(key[0], key[-1], pairs) if len(pairs) > 1 else Move(pairs[0][0].title, pairs[0][1].title, pairs)
-        for key, pairs in groups.items()
+        move if move.size > 1 else Move(move.pairs[0][0].title, move.pairs[0][1].title, move.pairs)
+        for move in moves
     ]
 
 

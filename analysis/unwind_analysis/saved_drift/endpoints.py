@@ -11,7 +11,7 @@ from unwind_analysis.facts import Route
 from unwind_analysis.saved_drift.addresses import Addresses, Listed, Move, cause_of
 from unwind_analysis.saved_drift.keeping import rename, retirement
 from unwind_analysis.saved_drift.shelving import shelve
-from unwind_analysis.saved_drift.sides import Sides, is_scanned, stored
+from unwind_analysis.saved_drift.sides import Sides, stored
 from unwind_model.ids import endpoint_id
 
 
@@ -20,19 +20,16 @@ def compare_addresses(sides: Sides, addresses: Addresses) -> Iterator[Difference
         if any(old.endpoint.priority != "DONT" for old, _ in move.pairs):
             yield _moved(sides, move)
     yield from (_missing(sides, old) for old in addresses.gone if old.endpoint.priority != "DONT")
-    endpoints = sides.saved.spec.endpoints
-    is_handwritten = bool(endpoints) and not any(map(is_scanned, endpoints))
     # A person's Spec of one service says nothing of the others.
     services = {route.service for _, route in addresses.pairs} or {one.service for one in sides.routes}
     for route in addresses.added:
-        if (route.service in services and is_worth_documenting(route)) or not (
-            is_handwritten or route.is_hidden
-        ):
+        is_expected = route.service in services and is_worth_documenting(route)
+        if is_expected or not (sides.is_handwritten or route.is_hidden):
             yield _undocumented(sides, route)
 
 
 def _moved(sides: Sides, move: Move) -> Difference:
-    (first, route), count, path = move.pairs[0], len(move.pairs), sides.saved.path
+    (first, route), count, path = move.pairs[0], move.size, sides.saved.path
     told = f"is in {path}, but the code serves it as {move.after}"
     if count > 1:
         told = f"is the prefix of {count} endpoints in {path}, but the code serves them under {move.after}"

@@ -7,7 +7,7 @@ from unwind_analysis.drift.differences import Difference
 from unwind_analysis.saved.matching import match_entities
 from unwind_analysis.saved_drift.columns import Columns
 from unwind_analysis.saved_drift.keeping import retirement
-from unwind_analysis.saved_drift.sides import Sides, files_of, is_scanned, states
+from unwind_analysis.saved_drift.sides import Sides, files_of, states
 from unwind_analysis.shapes.entities import Entity
 from unwind_model import spec
 from unwind_model.ids import file_of
@@ -31,9 +31,8 @@ def compare_entities(sides: Sides) -> Iterator[Difference]:
         if id(old) not in hidden and old.priority != "DONT" and not sides.catalog.analysis.gaps:
             yield _missing(sides, old, places[id(old)])
     # With an ORM's file unread, the tables of its migrations stand in, and would all seem new.
-    is_handwritten = bool(saved.entities) and not any(map(is_scanned, saved.entities))
     for new in () if hidden else added:
-        if not (is_handwritten and new.is_join_table):
+        if not (sides.is_handwritten and new.is_join_table):
             yield _undocumented(sides, new, places[id(new)])
 
 

@@ -35,6 +35,13 @@ class Sides:
     def named_schemas(self) -> dict[str, spec.JsonSchema]:
         return self.storer.named_schemas()
 
+    @cached_property
+    def is_handwritten(self) -> bool:
+        """Whether a person chose what it lists. Fixes may since have added scanned nodes."""
+        saved = self.saved.spec
+        nodes: list[spec.Endpoint | spec.Entity] = [*saved.endpoints, *saved.entities]
+        return not any(map(is_scanned, saved.services)) and not all(map(is_scanned, nodes))
+
     def stored_entity(self, position: int) -> dict[str, Any]:
         """Return one of the code's entities as a scan would save it."""
         return stored(self._entities[position])
@@ -109,7 +116,7 @@ def stored(node: spec.Node) -> dict[str, Any]:
     return node.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
-def is_scanned(node: spec.Endpoint | spec.Fact) -> bool:
+def is_scanned(node: spec.Service | spec.Endpoint | spec.Fact) -> bool:
     """A scan says all that it knows. What a person leaves out is not known."""
     return bool(getattr(node, "evidence", None)) or any(one.extractor for one in node.provenance)
 

@@ -28,7 +28,7 @@ def run_diff(revision: str, folder: Path, diff_format: str) -> int:
     gc.disable()
     try:
         with progress() as report:
-            _, changes, notes = changes_since(revision, folder, report)
+            changes, notes = changes_since(revision, folder, report)
     except GitError as error:
         raise UsageError(str(error)) from error
     except OSError as error:

@@ -85,6 +85,14 @@ def parse(path: str, text: bytes) -> list[Block]:
     return blocks
 
 
+def is_malformed(text: bytes) -> bool:
+    """Say whether a bracket lacks its partner or a field its type, as while a schema is being typed."""
+    bare = _COMMENT.sub(b"", with_line_feeds(text))
+    if any(bare.count(opener) != bare.count(closer) for opener, closer in (b"{}", b"()", b"[]")):
+        return True
+    return any(not one.type for block in parse("", text) if block.kind == "model" for one in block.members)
+
+
 def _lines(text: bytes, start: int, end: int) -> Iterator[tuple[int, list[str]]]:
     """Yield each line's offset, and its tokens from the last to the first. A list may span lines."""
     line: list[str] = []
