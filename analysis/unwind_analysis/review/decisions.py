@@ -49,7 +49,9 @@ class Decided(NamedTuple):
 
 def decided(catalog: Catalog, saved: Saved) -> Iterator[Decided]:
     def described(name: str, decision: str, title: str, said: Data, span: Span | None) -> Decided:
-        source = (complete_member("", said).get("provenance") or [{}])[-1]
+        # No model has checked what an operation holds.
+        listed = complete_member("", said).get("provenance")
+        source = listed[-1] if isinstance(listed, list) and listed and isinstance(listed[-1], dict) else {}
         return Decided(
             name, decision, title, str(said.get("reason", "")), source.get("origin"), source.get("date"), span
         )

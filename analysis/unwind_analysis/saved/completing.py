@@ -34,6 +34,7 @@ def _endpoint(endpoint: Data) -> Data:
         endpoint = {"method": named[1], "path": named[2]} | endpoint
     method, path = endpoint.get("method"), endpoint.get("path")
     if isinstance(method, str) and isinstance(path, str):
+        method, path = method.strip(), path.strip()
         path = _COLON_PARAMETER.sub(r"/{\1}", path if path.startswith("/") else f"/{path}")
         endpoint |= {"method": method.upper(), "path": path}
     endpoint.setdefault("id", endpoint_id(_file(endpoint), str(method).upper(), str(path)))

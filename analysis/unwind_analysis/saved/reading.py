@@ -30,6 +30,7 @@ _SPEC_KEYS = {"schemaVersion", "services", "endpoints", "entities", "operations"
 # Below other keys, an entry that is set aside has only parts of nodes.
 _WHOLE_KEYS = {"id", "service", "method", "path", "handler", "name", "table", "fields", *CURATED_KEYS}
 _LARGEST_FILE = 200_000_000
+_METHOD = re.compile(r"[A-Z][A-Z_-]*")
 _MOST_KEPT = 2
 
 Pointer = tuple[str | int, ...]
@@ -152,6 +153,10 @@ def _read(path: str, text: Text) -> Saved:
         raise SavedError(path, text, saved.span("schemaVersion").start, cause + advice)
     _validate(saved, lambda: saved.spec)
     _validate(saved, lambda: saved.aside, SET_ASIDE)
+    for position, one in enumerate(saved.spec.endpoints):
+        if "resolution" not in one.model_fields_set and not _METHOD.fullmatch(one.method):
+            cause = f"endpoints[{position}].method should be one verb, such as GET, and is {one.method!r}"
+            raise SavedError(path, text, saved.span("endpoints", position, "method").start, cause)
     return saved
 
 

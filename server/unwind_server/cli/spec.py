@@ -48,15 +48,7 @@ def _save(fresh: Spec, output: Path, *, is_json: bool, force: bool) -> None:
             f"{output} has content that a scan would replace: {cause}. Use --force to go on; "
             "priorities, rationales, verdicts and other additions are kept"
         )
-    data = with_checksum(result.data)
-    if (
-        is_json
-        and not saved.text.data.lstrip().startswith(b"{")
-        and b"#" not in saved.text.data.replace(b"#/", b"")
-    ):
-        text, strays = to_text(data, is_json=True), 0
-    else:
-        text, strays = rewritten(saved, data, result.origins)
+    text, strays = rewritten(saved, with_checksum(result.data), result.origins, as_json=is_json)
     write_file(output, text, keeps_encoding=True)
     _report(result, strays, output)
 

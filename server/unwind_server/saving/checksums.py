@@ -31,5 +31,7 @@ def loss(saved: Saved, rescan: Rescan) -> str | None:
     if written == (found := checksum_of(before)) or found == checksum_of(scanned_part(rescan.data)):
         return None
     # Earlier versions wrote a checksum of the text.
-    text = to_text(before | {CHECKSUM_KEY: CHECKSUM_PREFIX + BLANK_CHECKSUM}, is_json=saved.is_json)
+    text = to_text(
+        before | {CHECKSUM_KEY: CHECKSUM_PREFIX + BLANK_CHECKSUM}, is_json=saved.text.data.startswith(b"{")
+    )
     return None if written == CHECKSUM_PREFIX + text_checksum(text) else "a scanned fact in it was edited"

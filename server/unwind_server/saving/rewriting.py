@@ -24,10 +24,17 @@ class Rewritten(NamedTuple):
     strays: int = 0
 
 
-def rewritten(saved: Saved, data: Data, origins: Mapping[int, Pointer] | None = None) -> Rewritten:
-    """After a rescan, `origins` says where each node was. Without them, no node has moved."""
+def rewritten(
+    saved: Saved, data: Data, origins: Mapping[int, Pointer] | None = None, *, as_json: bool = False
+) -> Rewritten:
+    """After a rescan, `origins` says where each node was. Without them, no node has moved.
+
+    `as_json` turns YAML into JSON, unless that would cost comments.
+    """
     source = saved.text.data.decode(errors="replace")
     comments = [] if saved.is_json or "#" not in source else list(_comments(saved.tree))
+    if as_json and not comments and not source.lstrip().startswith("{"):
+        return Rewritten(to_text(data, is_json=True))
     # Positions take long to work out, and most files are as Unwind laid them out.
     is_plain = not comments and source.replace("\r\n", "\n") == to_text(saved.data, is_json=saved.is_json)
     text = None if is_plain or not saved.data else _patched(saved, data, origins, bool(comments))
