@@ -50,11 +50,13 @@ def referring(*references):
         ("  /x:\n\tget: {}\n", 8, "this is a tab"),
         ("  /x: 'open\n  /y: {}\n", 7, "end of stream"),
         ("  /x\n  /y: {}\n", 7, "expected ':'"),
+        ("  /x:\n\xa0   get: {}\n", 8, "no-break space"),
+        ("  /x: @a\n", 7, "cannot start with @"),
         (BOMB, 24, "its aliases expand to more than 1,000,000 values"),
         (CHAIN, 205, "nested more than 200 deep"),
         ("x: " + "[" * 100_000, 7, "nest"),
     ],
-    ids=range(13),
+    ids=lambda value: str(value)[-30:],
 )
 def test_a_fault_gives_one_diagnostic_and_no_drift(root, tail, line, cause):
     analysis = analyse(root, APP | {"openapi.yaml": document("get /gone") + tail})
@@ -214,7 +216,7 @@ def test_a_document_of_one_prefix_says_nothing_of_the_others(root, files, expect
 
 def test_a_proxy_may_strip_a_part_of_the_base_or_of_the_paths(root):
     files = {"openapi.yaml": listing("/a", head="servers: [{url: /shop/api}]\n")}
-    assert subjects(root / "base", routes("/api/a", "/api/openapi.json") | files) == []
+    assert subjects(root / "base", routes("/api/a", "/api/openapi.json", "/api/index.html") | files) == []
     paths = [f"/r{n}" for n in range(12)]
     files = {"openapi.yaml": listing(*(f"/v1{path}" for path in paths[1:]))}
     assert subjects(root / "paths", routes(*paths) | files) == ["GET /r0"]

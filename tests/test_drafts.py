@@ -4,6 +4,7 @@ import copy
 import io
 import json
 import random
+import re
 from itertools import pairwise
 
 import pytest
@@ -177,7 +178,10 @@ def spelled_at_random(dice, data):
     mapping, sequence, offset = dice.choice([(2, 2, 0), (2, 4, 2), (4, 4, 2)])
     writer.indent(mapping=mapping, sequence=sequence, offset=offset)
     writer.dump(data, stream)
-    return "a.yaml", stream.getvalue()
+    text = stream.getvalue()
+    if dice.random() < 0.7 and not re.search(r"\||long|lines|end|pad", text):
+        text = re.sub("\n", lambda _: dice.choice(["\n", " # c\n", "\n\n", "\n      # d\n", "\n# e\n"]), text)
+    return "a.yaml", text
 
 
 def check_seed(seed):

@@ -146,6 +146,16 @@ def test_a_described_export_stays_as_it_is_until_the_code_changes(root, unwind):
         unwind("-o", "openapi.yaml")
 
 
+def test_a_respelled_field_keeps_its_description_and_a_removed_one_is_named(root, unwind):
+    described_export(root, unwind)
+    edit(root / "main.py", "note: str", "Note: str")
+    result = unwind("--merge")
+    fields = yaml.safe_load(result.stdout)["components"]["schemas"]["Order"]["properties"]
+    assert (fields.keys(), fields["Note"]["description"]) == ({"quantity", "Note"}, "For the cook")
+    edit(root / "main.py", "    Note: str\n", "")
+    assert "removed Order.note" in unwind("--merge").stderr
+
+
 def test_an_export_that_nobody_touched_can_still_be_replaced_after_a_merge(root, unwind):
     assert "plain export" in unwind("--merge", "--output-dir", "out").stderr
     edit(root / "main.py", "    note: str\n", "")

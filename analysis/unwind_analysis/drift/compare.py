@@ -16,7 +16,8 @@ from unwind_analysis.text import Span
 
 # Frameworks and CORS middleware answer these without a route.
 _IMPLICIT_METHODS = ("HEAD", "OPTIONS")
-# A document does not list the routes that serve it.
+# A document lists neither the routes that serve it nor a web page's files.
+_ASSET = re.compile(r"/([\w.-]+\.(html|ico|css|js|png|svg|webmanifest)|manifest\.json|robots\.txt)$")
 _DOCUMENTATION = re.compile(r"/((openapi|swagger)(\.json|\.ya?ml|-ui)?|api-docs|redoc)(/\{\*\w*\})?/?$")
 
 
@@ -182,7 +183,9 @@ def is_worth_documenting(route: Route) -> bool:
         "{*wildcard}" in route.template
     )
     is_expressible = route.method.lower() in METHODS and route.method not in _IMPLICIT_METHODS
-    return is_expressible and not (route.is_hidden or is_catch_all or _DOCUMENTATION.search(route.template))
+    is_asset = route.method == "GET" and "{" not in route.template and _ASSET.search(route.template)
+    is_beside_the_api = is_catch_all or is_asset or _DOCUMENTATION.search(route.template)
+    return is_expressible and not route.is_hidden and not is_beside_the_api
 
 
 def _closeness(pairing: Pairing, route: Route) -> int:

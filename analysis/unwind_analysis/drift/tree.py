@@ -15,23 +15,16 @@ from typing import Any
 import yaml
 
 from unwind_analysis.drift.scalars import plain_value
+from unwind_analysis.drift.stand_ins import restored, with_stand_ins
+from unwind_analysis.drift.syntax_faults import TOO_DEEP, json_fault, yaml_fault
 from unwind_analysis.limits import MAX_ALIASED_NODES, MAX_DOCUMENT_DEPTH
 from unwind_analysis.text import Span, Text
 
 _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-# Valid in JSON or YAML 1.2, but refused or taken for a line break by libyaml. While it reads, a character of
-# a private plane stands in for each. Two backslashes are matched so that the second starts no escape.
-_TROUBLE = re.compile(
-    r"\\\\|\\(?=u[dD][89a-fA-F]\w\w)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
-)
-_PRIVATE_PLANE = 0xF0000
-_STAND_IN = re.compile("[\U000f0000-\U000fffff]")
-_SURROGATES = re.compile("(\U000f005cu[0-9a-fA-F]{4})+")
 _PROPERTY = re.compile(r"(?:!<[^>]*>|[&!][^\s,\[\]{}]*)(?:\s+|#[^\r\n]*)*")
 _KEEPS_BLANK_LINES = re.compile(r"[|>]\d?\+")
 _TYPE_TAGS = [f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float", "merge")]
 _OFFSET_STRIDE = 512
-_TOO_DEEP = f"it is nested more than {MAX_DOCUMENT_DEPTH} deep"
 
 
 class TreeError(Exception):
@@ -61,8 +54,6 @@ class Node:
     # A collection's items, or its keys and values in turn, as they stand in the text. Only here are aliases.
     written: Sequence["Node"] = ()
     alias_of: "Node | None" = None
-    # Where a collection's last value ends, which is before any comments and its closing bracket.
-    content_end: int = 0
     is_flow: bool = False
     is_shared: bool = False
 
@@ -102,6 +93,7 @@ class Tree:
     text: Text
     source: str
     root: Node
+    has_aliases: bool
 
     def offset(self, index: int) -> int:
         if self.source.isascii():
@@ -144,26 +136,26 @@ def parse_tree(path: str, text: Text) -> Tree:
     try:
         root = builder.build()
     except yaml.YAMLError as error:
-        raise (is_json and _json_error(builder)) or _yaml_error(builder, error) from error
-    if is_json and (fault := _json_error(builder)):
-        raise fault
-    return Tree(path, text, source, root)
+        raise builder.error(*((is_json and json_fault(body)) or yaml_fault(body, error))) from error
+    if is_json and (fault := json_fault(body)):
+        raise builder.error(*fault)
+    return Tree(path, text, source, root, has_aliases=builder.aliased > 0)
 
 
 class _Builder:
     def __init__(self, body: str, source: str) -> None:
-        self.body = body
+        self._body = body
         self._source = source
         self._anchors: dict[str, Node] = {}
         self._measures: dict[Node, tuple[int, int]] = {}
-        self._aliased = 0
+        self.aliased = 0
 
     def error(self, message: str, index: int) -> TreeError:
         return TreeError(message, len(self._source[:index].encode()))
 
     def build(self) -> Node:
-        masked = _TROUBLE.sub(_stand_in, self.body)
-        has_stand_ins = masked != self.body
+        masked = with_stand_ins(self._body)
+        has_stand_ins = masked != self._body
         opened: list[tuple[Node, list[Node]]] = []
         siblings: list[Node] = []
         # With a line end, a block scalar reads the same at the end of the file as anywhere else.
@@ -184,7 +176,7 @@ class _Builder:
             if kind is yaml.ScalarEvent:
                 node.style = event.style or ""
                 node.is_string = event.tag not in _TYPE_TAGS if event.tag else bool(node.style)
-                node.text = _restored(event.value, node.style) if has_stand_ins else event.value
+                node.text = restored(event.value, node.style) if has_stand_ins else event.value
                 siblings.append(node)
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 node.entries = {} if kind is yaml.MappingStartEvent else None
@@ -193,7 +185,7 @@ class _Builder:
                 opened.append((node, siblings))
                 siblings = []
                 if len(opened) >= MAX_DOCUMENT_DEPTH:
-                    raise self.error(_TOO_DEEP, start)
+                    raise self.error(TOO_DEEP, start)
             elif kind is yaml.DocumentEndEvent:
                 break
             else:
@@ -208,11 +200,11 @@ class _Builder:
         if anchor:
             self._anchors[anchor] = node
         for _ in filter(None, (anchor, tag)):
-            if match := _PROPERTY.match(self.body, node.content_start):
+            if match := _PROPERTY.match(self._body, node.content_start):
                 node.content_start = match.end() if node.text is None else min(match.end(), node.end)
 
     def _trim_block_scalar(self, node: Node) -> None:
-        written = self.body[node.content_start : node.end]
+        written = self._body[node.content_start : node.end]
         kept = written if _KEEPS_BLANK_LINES.match(written) else written.rstrip(" \r\n")
         node.end = node.content_start + len(kept.removesuffix("\n").removesuffix("\r"))
 
@@ -223,11 +215,11 @@ class _Builder:
         if target in around:
             raise self.error(f"the alias *{name} is inside its own anchor; use $ref for recursion", index)
         size, depth = self._measure(target)
-        self._aliased += size
-        if self._aliased > MAX_ALIASED_NODES:
+        self.aliased += size
+        if self.aliased > MAX_ALIASED_NODES:
             raise self.error(f"its aliases expand to more than {MAX_ALIASED_NODES:,} values", index)
         if len(around) + depth >= MAX_DOCUMENT_DEPTH:
-            raise self.error(_TOO_DEEP, index)
+            raise self.error(TOO_DEEP, index)
         target.is_shared = True
         return target
 
@@ -242,8 +234,7 @@ class _Builder:
 
     def _close(self, node: Node, written: list[Node], end: int) -> None:
         node.written = written
-        node.content_end = written[-1].end if written else node.end
-        node.end = end if node.is_flow else node.content_end
+        node.end = end if node.is_flow else written[-1].end
         if node.entries is None:
             node.items = [one.alias_of or one for one in written]
             return
@@ -252,6 +243,8 @@ class _Builder:
             name = (key.alias_of or key).text
             if name is None:
                 raise self.error("a key must be text; quote it if it starts with a bracket", key.start)
+            if name.startswith("\xa0") and not key.style:
+                raise self.error("YAML is indented with spaces, and this is a no-break space", key.start)
             if name in node.entries:
                 raise self.error(f"the key {json.dumps(name, ensure_ascii=False)} is repeated", key.start)
             if name == "<<" and key.is_merge_key:
@@ -262,45 +255,3 @@ class _Builder:
             if merge_key and other.entries is None:
                 raise self.error("<< merges only mappings", merge_key.start)
             node.entries = {k: v for k, v in other.pairs().items() if k not in node.entries} | node.entries
-
-
-def _stand_in(match: re.Match[str]) -> str:
-    return chr(_PRIVATE_PLANE + ord(match[0])) if len(match[0]) == 1 else match[0]
-
-
-def _restored(text: str, style: str) -> str:
-    if text.isascii():
-        return text
-    if style == '"':
-        text = _SURROGATES.sub(lambda match: json.loads('"' + _restored(match[0], "") + '"'), text)
-    text = _STAND_IN.sub(lambda match: chr(ord(match[0]) - _PRIVATE_PLANE), text)
-    return text.encode(errors="replace").decode()
-
-
-def _yaml_error(builder: _Builder, error: yaml.YAMLError) -> TreeError:
-    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
-        return builder.error(str(error).splitlines()[0], 0)
-    index, problem = error.problem_mark.index, error.problem or "it is malformed"
-    # What was left open is noticed only later, at the next key or at the end of the file.
-    if error.context_mark and (index >= len(builder.body) or "expected ':'" in problem):
-        index = error.context_mark.index
-    if builder.body[index : index + 1] == "\t":
-        problem = "YAML is indented with spaces, and this is a tab"
-    return builder.error(problem, index)
-
-
-def _json_error(builder: _Builder) -> TreeError | None:
-    """YAML's reader takes more than JSON's do, and would read a comment as part of a key."""
-    body = builder.body
-    try:
-        json.loads(body, strict=False, parse_int=str)
-    except RecursionError:
-        return builder.error(_TOO_DEEP, 0)
-    except json.JSONDecodeError as error:
-        before = body[: error.pos + 1].rstrip("]}").rstrip()
-        if body.startswith(("//", "/*", "#"), error.pos):
-            return builder.error("JSON has no comments", error.pos)
-        if before.endswith(",") and body[len(before) :].lstrip().startswith(("]", "}")):
-            return builder.error("JSON allows no comma before a closing bracket", len(before) - 1)
-        return builder.error(error.msg[0].lower() + re.sub("( starting)? at$", "", error.msg[1:]), error.pos)
-    return None

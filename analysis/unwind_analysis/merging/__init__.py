@@ -24,6 +24,7 @@ from unwind_model.spec import Spec
 
 # A schema that is filled in can differ from the code in what the next round mends.
 _MOST_ROUNDS = 3
+_REMOVALS = ("missing-parameter", "missing-body", "missing-field")
 
 
 class Merged(NamedTuple):
@@ -59,8 +60,11 @@ def merge(
         is_exports = export is not None and difference.diagnostic.code == "undocumented-endpoint"
         return difference.document == path and not is_exports and _is_merged(difference)
 
+    dropped: list[str] = []
     for _ in range(_MOST_ROUNDS):
-        fixed = fix_all(catalog, is_wanted).catalog
+        result = fix_all(catalog, is_wanted)
+        fixed = result.catalog
+        dropped += [one.diagnostic.subject for one in result.differences if one.diagnostic.code in _REMOVALS]
         pairing = _pairing(fixed, path)
         catalog, _ = apply_fixes(
             fixed, export.updates(fixed, pairing) if export else fillings(fixed, pairing)
@@ -73,7 +77,7 @@ def merge(
         changed_texts(original, catalog),
         [fix.title for fix in moved],
         [title for title in after if title not in before],
-        [title for title in before if title not in after],
+        [title for title in before if title not in after] + dropped,
         [one for one in found if one.document == path and one.diagnostic.severity != "hint"],
         0 < missing >= len(before),
     )

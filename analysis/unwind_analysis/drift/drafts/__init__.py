@@ -9,9 +9,10 @@ from typing import Any
 
 from unwind_analysis.drift.drafts.alignment import is_same, is_untouched
 from unwind_analysis.drift.drafts.editor import Editor, UnpatchableError
+from unwind_analysis.drift.drafts.lines import Lines
 from unwind_analysis.drift.drafts.style import Style
 from unwind_analysis.drift.tree import Node, Tree, TreeError, data_of, parse_tree, shallow_data_of
-from unwind_analysis.text import Edit, apply_edits
+from unwind_analysis.text import Edit, Text, apply_edits
 
 __all__ = ["Drafts", "UnpatchableError"]
 
@@ -40,24 +41,49 @@ def _edits(tree: Tree, made: dict[Node, Any]) -> list[Edit]:
     if not touched:
         return []
     try:
-        return _verified(tree, made, touched, Style(tree, has_block_scalars=True))
+        return _verified(tree, made, touched, _scope(tree, touched), Style(tree, has_block_scalars=True))
     except UnpatchableError:
         # A new block scalar would take in a deeply indented comment below it.
-        return _verified(tree, made, touched, Style(tree, has_block_scalars=False))
+        return _verified(tree, made, touched, tree.root, Style(tree, has_block_scalars=False))
 
 
-def _verified(tree: Tree, made: dict[Node, Any], touched: list[Node], style: Style) -> list[Edit]:
-    edits = Editor(tree, made, touched, style).edits()
+def _scope(tree: Tree, touched: list[Node]) -> Node:
+    """Return the smallest collection that has all the changes strictly inside it, and can be read alone."""
+    start, end = min(node.start for node in touched), max(node.end for node in touched)
+    scope = tree.root
+    while not tree.has_aliases and scope not in touched:
+        inner = next((one for one in scope.written if one.start <= start and end <= one.end), None)
+        if inner is None or inner in touched:
+            break
+        scope = inner
+    return scope
+
+
+def _verified(
+    tree: Tree, made: dict[Node, Any], touched: list[Node], scope: Node, style: Style
+) -> list[Edit]:
+    edits = Editor(tree, made, touched, style).edits(scope)
     if not edits:
         return []
     text = apply_edits(tree.text, edits)
     try:
-        result = parse_tree(tree.path, text)
+        result = parse_tree(tree.path, text if scope is tree.root else _excerpt(tree, scope, text))
     except TreeError as error:
         raise UnpatchableError(f"{tree.path} would be broken by the change: {error}") from error
-    if not is_same(data_of(result.root), data_of(tree.root, made), _after_merging(tree, made)):
+    if not is_same(data_of(result.root), data_of(scope, made), _after_merging(tree, made)):
         raise UnpatchableError(f"{tree.path} cannot be changed there without changing another place")
     return edits
+
+
+def _excerpt(tree: Tree, scope: Node, edited: Text) -> Text:
+    """Cut the scope out of the edited text, at its own indentation and with the comments below it."""
+    lines = Lines(tree.source)
+    margin, end = "", scope.end
+    if not scope.is_flow:
+        margin, end = lines.margin(scope.content_start), lines.next_token(end)
+        end = lines.start(end) if end < len(tree.source) else end
+    growth = len(edited.data) - len(tree.text.data)
+    return Text(margin.encode() + edited.data[tree.offset(scope.content_start) : tree.offset(end) + growth])
 
 
 def _after_merging(tree: Tree, made: dict[Node, Any]) -> dict[int, Any]:

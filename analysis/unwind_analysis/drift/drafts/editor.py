@@ -18,34 +18,25 @@ from unwind_analysis.drift.drafts.alignment import (
     is_same,
     members_of,
 )
+from unwind_analysis.drift.drafts.changes import Changes, Slot
 from unwind_analysis.drift.drafts.lines import Lines
+from unwind_analysis.drift.drafts.replacing import Replacer
 from unwind_analysis.drift.drafts.style import Quotes, Style
 from unwind_analysis.drift.tree import Node, Tree, data_of
-from unwind_analysis.text import Edit, Span
-
-_ANCHOR = re.compile(r"&\S+")
+from unwind_analysis.text import Edit
 
 
 class UnpatchableError(Exception):
     """The text cannot be made to read as the data without a loss."""
 
 
-class _Slot(NamedTuple):
-    """A member as it is written. `start` is at its key or its dash."""
-
-    holder: Node
-    start: int
-    key: Node | None
-    value: Node
-
-
 class _Run(NamedTuple):
     """What goes and what comes between two members that stay."""
 
-    before: _Slot | None
-    removed: list[_Slot]
+    before: Slot | None
+    removed: list[Slot]
     added: list[Member]
-    after: _Slot | None
+    after: Slot | None
 
 
 class Editor:
@@ -53,32 +44,18 @@ class Editor:
         self._tree, self._source, self._made, self._style = tree, tree.source, made, style
         self._lines = Lines(tree.source)
         self._touched = sorted(node.start for node in touched)
-        self._changes: list[tuple[int, int, str]] = []
+        self._changes = Changes(tree)
+        self._replacer = Replacer(tree, style, self._changes)
 
-    def edits(self) -> list[Edit]:
-        self._update(None, self._tree.root, Member("", data_of(self._tree.root, self._made)))
-        joined: list[tuple[int, int, str]] = []
-        # Of the insertions at one place, the innermost was made first.
-        for start, end, text in sorted(self._changes, key=lambda change: change[:2]):
-            if joined and start <= joined[-1][1]:
-                first, last, earlier = joined.pop()
-                start, end, text = first, max(last, end), earlier + text
-            joined.append((start, end, text))
-        path, offset = self._tree.path, self._tree.offset
-        return [Edit(Span(path, offset(start), offset(end)), text) for start, end, text in joined]
+    def edits(self, scope: Node) -> list[Edit]:
+        self._update(None, scope, Member("", data_of(scope, self._made)))
+        return self._changes.edits()
 
-    def _change(self, start: int, end: int, text: str) -> None:
-        if self._source[start:end] != text:
-            self._changes.append((start, end, text))
-
-    def _below(self, lines: list[str], margin: str) -> str:
-        return "".join(self._tree.text.newline + (line and margin + line) for line in lines)
-
-    def _update(self, slot: _Slot | None, node: Node, member: Member) -> None:
+    def _update(self, slot: Slot | None, node: Node, member: Member) -> None:
         old, new = data_of(node.alias_of or node, self._made), member.value
         if node.alias_of or node.text is not None:
             if old is not new and not is_same(old, new):
-                self._replace(slot, node, member)
+                self._replacer.replace(slot, node, member)
             return
         first_touched = bisect_left(self._touched, node.start)
         if old is new and first_touched == bisect_left(self._touched, node.end):
@@ -87,7 +64,7 @@ class Editor:
         if is_alike and node.written and (new or node.merged()):
             self._update_members(node, new)
         elif not is_alike or new or node.written:
-            self._replace(slot, node, member)
+            self._replacer.replace(slot, node, member)
 
     def _update_members(self, node: Node, value: Any) -> None:
         slots = list(self._slots(node))
@@ -98,7 +75,7 @@ class Editor:
                 is_number = (slot.key.text or "").isdigit()
                 quotes = Quotes.among(node)._replace(**{"number_key" if is_number else "key": slot.key.style})
                 name = self._style.key(member.name, quotes, in_flow=node.is_flow)
-                self._change(slot.key.content_start, slot.key.end, name)
+                self._changes.add(slot.key.content_start, slot.key.end, name)
             self._update(slot, slot.value, member)
         runs = list(_runs(slots, alignment))
         is_by_line = bool(runs) and (not node.is_flow or self._has_a_line_for_each(slots))
@@ -108,19 +85,19 @@ class Editor:
             else:
                 self._change_in_line(run, slots)
 
-    def _slots(self, node: Node) -> Iterator[_Slot]:
+    def _slots(self, node: Node) -> Iterator[Slot]:
         keys = [None] * len(node.written) if node.is_list else node.written[::2]
         end = node.content_start
         for key, value in zip(keys, node.written if node.is_list else node.written[1::2], strict=True):
-            yield _Slot(
+            yield Slot(
                 node, (key or value).start if node.is_flow else self._lines.next_token(end), key, value
             )
             end = value.end
 
-    def _name(self, slot: _Slot) -> str | None:
+    def _name(self, slot: Slot) -> str | None:
         return (slot.key.alias_of or slot.key).text if slot.key else None
 
-    def _align(self, node: Node, slots: list[_Slot], value: Any) -> Alignment:
+    def _align(self, node: Node, slots: list[Slot], value: Any) -> Alignment:
         old = [Member(self._name(one), data_of(one.value.alias_of or one.value, self._made)) for one in slots]
         new = members_of(value)
         if node.is_list:
@@ -143,7 +120,7 @@ class Editor:
             alignment.added[0] = alignment.added.pop(-1)
         return alignment
 
-    def _has_a_line_for_each(self, slots: list[_Slot]) -> bool:
+    def _has_a_line_for_each(self, slots: list[Slot]) -> bool:
         lines, closer = self._lines, slots[0].holder.end - 1
         starts = [*(slot.start for slot in slots), closer]
         commas = [(slot.value.end, lines.next_token(slot.value.end)) for slot in slots]
@@ -151,7 +128,7 @@ class Editor:
             lines.are_apart(end, comma) for end, comma in commas if comma != closer
         )
 
-    def _change_lines(self, run: _Run, slots: list[_Slot]) -> None:
+    def _change_lines(self, run: _Run, slots: list[Slot]) -> None:
         lines, first = self._lines, slots[0]
         margin = lines.margin(first.start)
         is_airy = len(slots) > 1 and all(
@@ -160,31 +137,33 @@ class Editor:
         new = self._new_lines(run, slots, is_airy=is_airy)
         removed = run.removed
         if new and removed:
-            self._change(
-                removed[0].start, lines.end(removed[0].value.end), new[0] + self._below(new[1:], margin)
+            self._changes.add(
+                removed[0].start,
+                lines.end(removed[0].value.end),
+                new[0] + self._changes.below(new[1:], margin),
             )
             removed = removed[1:]
         elif new and run.before:
             end = lines.end_with_comments(run.before.value.end, margin)
-            self._change(end, end, self._below([""] * is_airy + new, margin))
+            self._changes.add(end, end, self._changes.below([""] * is_airy + new, margin))
         elif new:
-            below = self._below(new[1:] + [""] * is_airy, margin)
-            self._change(first.start, first.start, new[0] + below + self._tree.text.newline + margin)
+            below = self._changes.below(new[1:] + [""] * is_airy, margin)
+            self._changes.add(first.start, first.start, new[0] + below + self._tree.text.newline + margin)
         elif not lines.opens_line(first.start) and removed[0] is first:
             # What follows moves up behind the dash.
-            self._change(first.start, lines.next_character(lines.end(removed[-1].value.end)), "")
+            self._changes.add(first.start, lines.next_character(lines.end(removed[-1].value.end)), "")
             return
         for slot in removed:
             start, end = lines.previous_end(slot.start), lines.end(slot.value.end)
             if is_airy and (run.before or new) and lines.has_blank_line_after(lines.previous_end(start)):
                 start = lines.previous_end(start)
-            self._change(start, end, "")
+            self._changes.add(start, end, "")
 
-    def _new_lines(self, run: _Run, slots: list[_Slot], *, is_airy: bool) -> list[str]:
+    def _new_lines(self, run: _Run, slots: list[Slot], *, is_airy: bool) -> list[str]:
         """Spell a run's new members, and in brackets put right the comma before them."""
         holder, style = slots[0].holder, self._style
         quotes, siblings = Quotes.among(holder), [slot.value for slot in slots]
-        has_last_comma = self._source.startswith(",", self._lines.next_token(holder.content_end))
+        has_last_comma = self._source.startswith(",", self._lines.next_token(slots[-1].value.end))
         ends_bare = holder.is_flow and run.after is None and not has_last_comma
         spell = style.flow_member if holder.is_flow else style.block_member
         new: list[str] = []
@@ -195,13 +174,13 @@ class Editor:
         if ends_bare and new:
             new[-1] = new[-1].removesuffix(",")
         if ends_bare and run.before and not run.removed:
-            self._change(run.before.value.end, run.before.value.end, ",")
+            self._changes.add(run.before.value.end, run.before.value.end, ",")
         elif ends_bare and run.before and not new:
             comma = self._lines.next_token(run.before.value.end)
-            self._change(comma, comma + 1, "")
+            self._changes.add(comma, comma + 1, "")
         return new
 
-    def _change_in_line(self, run: _Run, slots: list[_Slot]) -> None:
+    def _change_in_line(self, run: _Run, slots: list[Slot]) -> None:
         comma, quotes = self._style.comma, Quotes.among(slots[0].holder)
         if len(slots) > 1 and re.fullmatch(
             r"\s*,\s*", gap := self._source[slots[0].value.end : slots[1].start]
@@ -219,57 +198,14 @@ class Editor:
                 in self._source[start : run.removed[0].start] + self._source[run.removed[-1].value.end : end]
             ):
                 raise UnpatchableError(f"{self._tree.path} would lose a comment by the change")
-            self._change(start, end, text)
+            self._changes.add(start, end, text)
         elif run.before:
-            self._change(run.before.value.end, run.before.value.end, comma + text)
+            self._changes.add(run.before.value.end, run.before.value.end, comma + text)
         else:
-            self._change(slots[0].start, slots[0].start, text + comma)
-
-    def _replace(self, slot: _Slot | None, node: Node, member: Member) -> None:
-        if slot is None:
-            lines = self._style.flow_value(member, Quotes(), is_spread=True)
-            self._change(node.content_start, node.end, self._tree.text.newline.join(lines))
-            return
-        quotes = Quotes.among(slot.holder)
-        if isinstance(data_of(node), str):
-            quotes = quotes._replace(value=node.style)
-        start = node.content_start
-        # A tag spoke of the old value.
-        properties = self._source[node.start : start].rstrip()
-        if "!" in properties.partition("#")[0]:
-            anchor = _ANCHOR.search(properties)
-            self._change(node.start, node.start + len(properties), anchor[0] if anchor else "")
-        is_spread = not (node.is_flow and node.written) or self._lines.are_apart(node.start, node.end)
-        if not slot.holder.is_flow:
-            self._replace_in_block(slot, member, quotes, is_spread=is_spread)
-            return
-        is_spread = is_spread and self._lines.opens_line(slot.start)
-        first, *rest = self._style.flow_value(member, quotes, is_spread=is_spread)
-        space = " " if start == node.end and self._source[start - 1] != " " else ""
-        self._change(start, node.end, space + first + self._below(rest, self._lines.indent(slot.start)))
-
-    def _replace_in_block(self, slot: _Slot, member: Member, quotes: Quotes, *, is_spread: bool) -> None:
-        lines, node, start = self._lines, slot.value, slot.value.content_start
-        head, below = self._style.block_value(member, quotes, is_spread=is_spread)
-        # Behind the colon or the dash, and any anchor.
-        lead = lines.next_token(slot.key.end) + 1 if slot.key else slot.start + 1
-        if node.start < start:
-            lead = node.start + len(self._source[node.start : start].partition(" #")[0].rstrip())
-            if slot.key is None and is_collection(member.value) and member.value and is_spread:
-                head, below = "", [f"  {head}", *below]
-        text = self._below(below, lines.margin(slot.start))
-        end = lines.end(node.end)
-        if lines.are_apart(lead, start) and (below or node.text is None):
-            self._change(lead, lead, head and f" {head}")
-            self._change(lines.previous_end(start), end, text)
-        else:
-            self._change(
-                start if head else lead, node.end, f" {head}" if head and start == node.end else head
-            )
-            self._change(end, end, text)
+            self._changes.add(slots[0].start, slots[0].start, text + comma)
 
 
-def _runs(slots: list[_Slot], alignment: Alignment) -> Iterator[_Run]:
+def _runs(slots: list[Slot], alignment: Alignment) -> Iterator[_Run]:
     last = -1
     for index in [*sorted(alignment.kept), len(slots)]:
         removed, added = slots[last + 1 : index], alignment.added.get(last, [])
