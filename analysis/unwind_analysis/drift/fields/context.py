@@ -1,6 +1,6 @@
 """What the parts of a comparison share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -81,8 +81,10 @@ class Context:
     def is_enforced(self, evidence: Evidence) -> bool:
         return self.is_exact or evidence.confidence >= ENFORCED
 
-    def mentions(self, keyword: str) -> bool:
-        return self.writing is None or keyword in self.writing.root.tree.source
+    def habit(self, name: str, instance: Hashable, *, is_kept: bool) -> str | None:
+        """Count one case of a habit. A Spec leaves nothing out by habit."""
+        self.ledger.count(name, instance, is_kept=is_kept)
+        return None if self.is_exact else name
 
     def actual(self, schema: Schema) -> Shape:
         if id(schema) not in self._shapes:

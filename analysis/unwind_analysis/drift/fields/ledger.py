@@ -53,7 +53,8 @@ class Mismatch:
     """`message` has `{document}` in place of that name. `point` is what its fix would change there.
 
     A document may use one schema for several shapes of the code. If another use agrees at the `point`, the
-    mismatch has no fix, and one that `is_excusable` is dropped.
+    mismatch has no fix, and one that `is_excusable` is dropped. So is one with a `habit`, unless the
+    document keeps that habit more often than not.
     """
 
     code: str
@@ -69,6 +70,7 @@ class Mismatch:
     is_plausible: bool = False
     is_excusable: bool = False
     is_elaboration: bool = False
+    habit: str | None = None
     point: Hashable = None
     fix: Fix | None = None
 
@@ -80,6 +82,7 @@ class Ledger:
         self._name = document if len(document) <= _LONGEST_NAME else posixpath.basename(document)
         self._mismatches: list[Mismatch] = []
         self._agreed: set[Hashable] = set()
+        self._habits: defaultdict[tuple[str, bool], set[Hashable]] = defaultdict(set)
 
     def note(self, mismatch: Mismatch) -> None:
         """What may be meant is worth a word only where the code's side is sure."""
@@ -89,13 +92,21 @@ class Ledger:
     def agree(self, point: Hashable) -> None:
         self._agreed.add(point)
 
+    def count(self, habit: str, instance: Hashable, *, is_kept: bool) -> None:
+        """A habit is a sort of thing that many authors never write down. Its instances are the code's."""
+        self._habits[habit, is_kept].add(instance)
+
+    def is_usual(self, habit: str) -> bool:
+        return len(self._habits[habit, True]) > len(self._habits[habit, False])
+
     def differences(self, *, outlined: set[Scope]) -> list[Difference]:
         """What the `outlined` endpoints leave out is left out on purpose."""
         wishes: defaultdict[Hashable, set[str | None]] = defaultdict(set)
-        for one in self._mismatches:
+        mismatches = [one for one in self._mismatches if one.habit is None or self.is_usual(one.habit)]
+        for one in mismatches:
             wishes[one.point].add(one.actual)
         settled = []
-        for one in self._mismatches:
+        for one in mismatches:
             if one.scope in outlined and one.code.startswith("undocumented-"):
                 settled.append(replace(one, is_elaboration=True))
                 continue

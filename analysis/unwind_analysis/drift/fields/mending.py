@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from unwind_analysis.drift.fields.shape import EXCLUSIVE, NULLABLE_FLAGS, UNIONS, Bound, Shape, is_null
+from unwind_analysis.drift.fields.shape import (
+    EXCLUSIVE,
+    LOWER_BOUNDS,
+    NULLABLE_FLAGS,
+    UNIONS,
+    UPPER_BOUNDS,
+    Bound,
+    Shape,
+    is_null,
+)
 from unwind_analysis.drift.writing import Writer
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Schema
@@ -17,14 +26,15 @@ _KEYWORDS = {
 }
 _FORMATS = {"int32": "integer", "int64": "integer", "float": "number", "double": "number"}
 _COMPOSITION = ("$ref", "allOf", *UNIONS)
+_LIMITS = ("enum", "const", *LOWER_BOUNDS, *UPPER_BOUNDS, *EXCLUSIVE.values())
 _STRUCTURE = (*_COMPOSITION, "items", "properties", "required", "additionalProperties")
 
 
-def retype(data: Schema, writer: Writer, schema: Schema, *, is_shared: bool) -> None:
+def retype(data: Schema, writer: Writer, schema: Schema, *, is_shared: bool, is_flat: bool) -> None:
     """Keep the keywords that still apply, and the nullability, which is a finding of its own."""
     was_nullable = allows_null(data)
     plain = schemas.without_null(schema)
-    if is_shared or "in" in data:
+    if is_shared or is_flat:
         plain = schemas.without_null(schemas.resolved(plain))
     kind = plain.get("type")
     dropped = {key for own in _KEYWORDS.values() for key in own} - set(_KEYWORDS.get(str(kind), ()))
@@ -36,13 +46,20 @@ def retype(data: Schema, writer: Writer, schema: Schema, *, is_shared: bool) -> 
         dropped |= {"enum", "const"}
     for key in (*_COMPOSITION, *dropped, *["type"] * (kind is None)):
         data.pop(key, None)
+    # The limits of the new type come with it, but one that the document sets is a finding of its own.
+    stated = {*data, *(flag for name, flag in EXCLUSIVE.items() if name in data)}
+    stated |= {"enum", "const"} if stated & {"enum", "const"} else set()
     if kind and isinstance(data.get("type"), list):
         data["type"][:] = [kind, *(one for one in data["type"] if one in ("null", None))]
     elif kind:
         data["type"] = kind
-    if not data.keys() & {"properties", "items", "additionalProperties"}:
+    if is_flat and kind == "array":
+        data.setdefault("items", writer.parameter(plain)["items"])
+    elif not data.keys() & {"properties", "items", "additionalProperties"}:
         structure = {key: plain[key] for key in _STRUCTURE if key in plain and key not in data}
         data.update(writer.schema({**structure, "type": kind} if kind == "array" else structure))
+    limits = writer.schema({key: plain[key] for key in _LIMITS if key in plain})
+    data.update({key: value for key, value in limits.items() if key not in stated})
     if was_nullable and not allows_null(data):
         allow_null(data, writer)
 

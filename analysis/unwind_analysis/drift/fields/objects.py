@@ -11,6 +11,9 @@ from unwind_analysis.drift.fields.shape import Shape
 from unwind_analysis.drift.writing import Writer
 from unwind_analysis.shapes.merging import within
 from unwind_analysis.shapes.schemas import EVIDENCE, Schema
+from unwind_analysis.text import Span
+
+_LISTS_REQUIRED = "required"
 
 
 class Objects:
@@ -46,17 +49,21 @@ class Objects:
                 self._note_missing(name, stated)
 
     def _renamed(self) -> dict[str, str]:
-        """Pair new names with old: those spelled alike, or the only two, of one type and in one place."""
-        if self._pair.actual.is_open or self._pair.use.is_partial:
+        """Pair new names with old: those spelled alike, or the only two if they are of one type."""
+        if self._pair.actual.is_open or (self._pair.use.is_partial and self._evidence.confidence < ENFORCED):
             return {}
         shapes = {name: self._stated_property(name) for name in self._stated if name not in self._actual}
         old = {name: one for name, one in shapes.items() if one and not one.has_flag(self._skipped)}
-        new = [name for name in self._actual if name not in self._stated]
+        shapes = {
+            name: self._context.actual(_property(self._actual[name], name))
+            for name in self._actual
+            if name not in self._stated
+        }
+        new = [name for name, one in shapes.items() if one and not one.has_flag(self._skipped)]
         if len(old) == len(new) == 1:
             ((name, stated),) = old.items()
             actual = self._context.actual(_property(self._actual[new[0]], new[0]))
-            is_in_place = list(self._stated).index(name) == list(self._actual).index(new[0])
-            if is_in_place and stated.types and stated.types == actual.types:
+            if stated.types and stated.types == actual.types:
                 return {new[0]: name}
         by_letters = {_letters(name): name for name in old}
         return {name: by_letters.pop(_letters(name)) for name in new if _letters(name) in by_letters}
@@ -81,14 +88,14 @@ class Objects:
         requirer, is_required = pair.stated.required.get(name), name in pair.actual.required
         holder = requirer or self._stated[name][0]
         point = ("required", id(holder), name)
+        is_request, is_enforced = pair.use.is_request, context.is_enforced(field.evidence)
+        # Few documents list what always comes, and a handler may check by hand what its type leaves optional.
+        always_comes = is_required and not is_request
+        habit = context.habit(_LISTS_REQUIRED, field.place, is_kept=bool(requirer)) if always_comes else None
         if (requirer is not None) == is_required:
             context.ledger.agree(point)
             return
-        is_request, is_enforced = pair.use.is_request, context.is_enforced(field.evidence)
-        # A handler may check by hand what its type leaves optional, and few documents list what always comes.
         is_excusable = is_required != is_request
-        if is_excusable and not is_enforced and (is_request or not pair.stated.required):
-            return
         listed = context.stated.place(holder).get("required")
         entry = next((one for one in listed.items() if one.node.text == name), None) if listed else None
         words = ["optional", "required"][:: 1 if is_required else -1]
@@ -98,13 +105,14 @@ class Objects:
             name,
             f"is {words[1]} in the code, but {words[0]} in {{document}}",
             in_code=field.place,
-            in_document=entry.span if entry else context.stated.place(field.stated.schema).key_span,
+            in_document=entry.span if entry else self._key(name),
             confidence=field.confidence,
             promised=words[0],
             actual=words[1],
             breaks=not is_excusable,
-            is_plausible=is_required and not is_request and not context.is_exact,
+            is_plausible=not context.is_exact and (always_comes or (is_excusable and not is_enforced)),
             is_excusable=is_excusable,
+            habit=None if is_enforced or pair.stated.required else habit,
             point=point,
             fix=context.fix(f"Make {field.subject} {words[1]}", holder, lambda data, _: change(data, name)),
         )
@@ -120,7 +128,12 @@ class Objects:
 
         def add(data: Schema, writer: Writer) -> None:
             data["properties"].setdefault(name, writer.schema(actual.schema))
-            if is_required and (pair.use.is_request or pair.stated.required):
+            is_expected = (
+                pair.stated.required
+                or context.is_enforced(evidence)
+                or context.ledger.is_usual(_LISTS_REQUIRED)
+            )
+            if is_required and (pair.use.is_request or is_expected):
                 mending.require(data, name)
 
         self._note(
@@ -148,7 +161,7 @@ class Objects:
             name,
             f"is in {{document}}, but the code does not {'take' if pair.use.is_request else 'send'} it",
             in_code=self._place,
-            in_document=context.stated.place(stated.schema).key_span,
+            in_document=self._key(name),
             confidence=min(self._evidence.confidence, pair.use.cap, self._mark(stated)),
             promised=f"field {name}",
             breaks=True,
@@ -168,7 +181,7 @@ class Objects:
             old,
             f"is in {{document}}, but the code calls it {new}",
             in_code=Place(evidence.at, new),
-            in_document=self._context.stated.place(stated.schema).key_span,
+            in_document=self._key(old),
             confidence=min(evidence.confidence, self._pair.use.cap, self._mark(stated)),
             promised=f"field {old}",
             actual=f"field {new}",
@@ -176,6 +189,11 @@ class Objects:
             point=("field", id(holder), old),
             fix=self._everywhere(old, f"Rename {old} to {new}", lambda data: mending.rename(data, old, new)),
         )
+
+    def _key(self, name: str) -> Span:
+        """An alias can give several properties one schema, so their names are looked up in the object."""
+        place = self._context.stated.place(self._stated[name][0])
+        return place.pairs()["properties"].pairs()[name].key_span
 
     def _everywhere(self, name: str, title: str, change: Callable[[Schema], None]) -> Fix | None:
         """Change each part that declares or requires a property."""

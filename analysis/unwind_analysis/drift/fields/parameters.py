@@ -116,8 +116,6 @@ class _Parameters:
         if promised.is_required == actual.is_required:
             context.ledger.agree(point)
             return
-        if promised.is_required and not context.is_enforced(actual.evidence):
-            return
         words = ["optional", "required"][:: 1 if actual.is_required else -1]
         self._note(
             "required-mismatch",
@@ -129,6 +127,8 @@ class _Parameters:
             promised=words[0],
             actual=words[1],
             breaks=actual.is_required,
+            # A handler may check by hand what its type leaves optional.
+            is_plausible=promised.is_required and not context.is_enforced(actual.evidence),
             point=point,
             fix=context.fix(
                 f"Make {actual.name} {words[1]}",

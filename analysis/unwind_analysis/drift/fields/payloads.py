@@ -96,11 +96,19 @@ def compare_responses(context: Context, endpoint: Endpoint) -> None:
             _note_missing_status(context, endpoint, status)
     for status, one in partners.items():
         response = sent[status]
+        _status_habit(context, endpoint, status, is_kept=True)
         is_own = _is_success(status) or (response.evidence.kind != "framework" and _token(context, response))
         if is_own:
             written = _schema_for(one, response.media_type or JSON)
             use = Use(False, response.evidence, cap=one.confidence)
             _compare_schemas(context, endpoint, f"response {status}", written, response.schema, use)
+
+
+def _status_habit(context: Context, endpoint: Endpoint, status: str, *, is_kept: bool) -> str | None:
+    """A fault needs no mention, and neither does a refusal where the operation asks for credentials."""
+    is_guarded = endpoint.promise.access.auth in ("required", "optional")
+    is_implied = status >= "500" or (status in ("401", "403") and is_guarded)
+    return context.habit(f"status {status}", endpoint.scope, is_kept=is_kept) if is_implied else None
 
 
 def _is_success(status: str) -> bool:
@@ -130,7 +138,7 @@ def _compare_body_required(
     point = ("required", promised.whole.node)
     if promised.is_required in (None, body.is_required):
         context.ledger.agree(point)
-    elif context.is_enforced(body.evidence):
+    else:
         words = ["optional", "required"][:: 1 if body.is_required else -1]
         title = endpoint.route.title
         _note(
@@ -145,7 +153,7 @@ def _compare_body_required(
             promised=words[0],
             actual=words[1],
             breaks=body.is_required,
-            is_plausible=not (body.is_required or context.is_exact),
+            is_plausible=not (context.is_exact or (body.is_required and context.is_enforced(body.evidence))),
             point=point,
             fix=context.fix(
                 f"Make the body {words[1]}",
@@ -215,13 +223,10 @@ def _note_other_status(context: Context, endpoint: Endpoint, response: Response,
 
 
 def _note_undocumented_status(context: Context, endpoint: Endpoint, response: Response) -> None:
-    """An error that the project's own code does not name is the framework's. A fault needs no mention."""
+    """An error that the project's own code does not name is the framework's."""
     route, operation = endpoint.route, endpoint.promise.operation
     token, is_success = _token(context, response), _is_success(response.status)
-    is_implied = response.status >= "500" or (
-        response.status in ("401", "403") and endpoint.promise.access.auth in ("required", "optional")
-    )
-    if not (is_success or token) or (is_implied and not context.is_exact):
+    if not (is_success or token):
         return
     is_beside_another = any(status in endpoint.promise.responses for status in _successes(endpoint))
 
@@ -245,6 +250,7 @@ def _note_undocumented_status(context: Context, endpoint: Endpoint, response: Re
         breaks=is_success,
         is_plausible=not context.is_exact
         and (not is_success or is_beside_another or _overrides_its_declaration(context, endpoint, response)),
+        habit=_status_habit(context, endpoint, response.status, is_kept=False),
         fix=context.fix(f"Add the {response.status} response", operation, add),
     )
 

@@ -1,7 +1,7 @@
 """Compare one value's type, nullability, enum and bounds.
 
 Where both sides state a limit and differ, the code wins. A limit on one side only may be the document's
-intent, or its brevity, so it is plausible, and is raised only where the code's schema is enforced.
+intent, or its brevity, so it is plausible. Only a schema that is enforced shows that the code has none.
 """
 
 import json
@@ -42,6 +42,10 @@ def compare_types(context: Context, pair: Pair) -> bool:
     if _widened(promised) == _widened(actual):
         context.ledger.agree(point)
         return True
+    # A parameter of Swagger 2.0 has no schema, so it can neither be an object nor refer to anything.
+    is_flat = pair.use.is_text and context.dialect == "2.0"
+    if is_flat and "object" in actual:
+        return False
     is_related = bool(_widened(promised) & _widened(actual))
     # Text may be parsed later, and a list may be sent with commas.
     is_textual = pair.use.is_text and (actual == {"string"} or "array" in promised ^ actual)
@@ -65,7 +69,9 @@ def compare_types(context: Context, pair: Pair) -> bool:
             fix=context.fix(
                 f"Make {pair.subject} {words[1]}",
                 holder,
-                lambda data, writer: mending.retype(data, writer, schema, is_shared=is_shared),
+                lambda data, writer: mending.retype(
+                    data, writer, schema, is_shared=is_shared, is_flat=is_flat
+                ),
             ),
         )
     )
@@ -78,13 +84,16 @@ def compare_nullability(context: Context, pair: Pair) -> None:
         return
     holder = next(filter(mending.allows_null, stated.parts), stated.schema)
     point = ("null", id(holder))
+    # A type alone refuses nothing, and is often nullable only to be optional.
+    is_unchecked = pair.use.is_request and not context.is_enforced(pair.evidence)
+    is_optional = is_unchecked and actual.is_nullable
+    habit = context.habit("nullable input", pair.place, is_kept=stated.is_nullable) if is_optional else None
     if stated.is_nullable == actual.is_nullable:
         context.ledger.agree(point)
         return
     breaks = stated.is_nullable == pair.use.is_request
-    is_enforced = context.is_enforced(pair.evidence)
-    # Swagger 2.0 has no way to say null, and a type alone refuses nothing.
-    if (actual.is_nullable and context.dialect == "2.0") or (pair.use.is_request and not is_enforced):
+    # Swagger 2.0 has no way to say null.
+    if actual.is_nullable and context.dialect == "2.0":
         return
     words = ["nullable" if shape.is_nullable else "not nullable" for shape in (stated, actual)]
     context.ledger.note(
@@ -95,8 +104,9 @@ def compare_nullability(context: Context, pair: Pair) -> None:
             words,
             in_document=context.stated.token(holder, *NULLABLE_FLAGS, "type", "$ref", *UNIONS),
             breaks=breaks,
-            is_plausible=not (breaks or context.is_exact),
+            is_plausible=is_unchecked or not (breaks or context.is_exact),
             is_excusable=not breaks,
+            habit=habit,
             point=point,
             fix=context.fix(
                 f"Make {pair.subject} {words[1]}",
@@ -124,7 +134,7 @@ def compare_enums(context: Context, pair: Pair) -> None:
         context.ledger.agree(point)
         return
     if promised is None or actual is None:
-        if not context.is_enforced(pair.evidence) or pair.stated.options or pair.actual.options:
+        if not (actual or context.is_enforced(pair.evidence)) or pair.stated.options or pair.actual.options:
             return
         breaks, is_plausible = (promised is None) == pair.use.is_request, True
         sides = ("the code", "{document}") if actual else ("{document}", "the code")
@@ -163,20 +173,21 @@ def compare_bounds(context: Context, pair: Pair) -> None:
     is_integer = "number" not in actual.types
     for name in (*LOWER_BOUNDS, *UPPER_BOUNDS):
         promised, real = stated.bound(name, is_integer=is_integer), actual.bound(name, is_integer=is_integer)
+        # Many validators take "required" to mean "not empty", which few documents spell out.
+        is_implied = real and (name, real.value) == ("minLength", 1)
+        habit = context.habit("not empty", pair.place, is_kept=bool(promised)) if is_implied else None
         if promised and real and promised[:2] == real[:2]:
             context.ledger.agree((name, id(promised.holder)))
         elif (promised and real) or (
             (only := promised or real)
             and abs(only.value) < _MACHINE_BOUND
-            and context.is_enforced(pair.evidence)
-            # Many validators take "required" to mean "not empty", which few documents spell out.
-            and (promised or (name, only.value) != ("minLength", 1) or context.mentions(name))
+            and (real or context.is_enforced(pair.evidence))
         ):
-            _note_bound(context, pair, name, promised, real)
+            _note_bound(context, pair, name, promised, real, None if promised else habit)
 
 
 def _note_bound(
-    context: Context, pair: Pair, name: str, promised: Bound | None, actual: Bound | None
+    context: Context, pair: Pair, name: str, promised: Bound | None, actual: Bound | None, habit: str | None
 ) -> None:
     def tightness(bound: Bound | None) -> tuple[float, bool]:
         sign = 1 if name in LOWER_BOUNDS else -1
@@ -198,6 +209,7 @@ def _note_bound(
             breaks=breaks,
             is_plausible=not (promised and actual) and not context.is_exact,
             is_excusable=not (promised and actual),
+            habit=habit,
             point=(name, id(holder)),
             fix=context.fix(
                 f"Give {pair.subject} {words[1]}",
