@@ -6,7 +6,7 @@ VSIX := dist/unwind.vsix
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup libraries demo test lint format accuracy bench docs vsix screenshots
+.PHONY: setup libraries demo test lint format accuracy drift bench docs vsix screenshots
 
 setup: .venv/.tools
 
@@ -49,6 +49,9 @@ screenshots: vsix examples/shop/node_modules/.installed
 
 accuracy: .venv/.tools
 	$(BIN)/python -m benchmarks.accuracy
+
+drift: .venv/.tools
+	$(BIN)/python -m benchmarks.drift
 
 docs: .venv/.product
 	$(BIN)/python -m tests.test_docs
