@@ -52,9 +52,10 @@ def test_check_prints_findings_as_json_and_exits_1():
     of_routes = [one for one in found if one["code"].endswith(("-endpoint", "-route"))]
     assert done.returncode == 1
     assert [(one["code"], one["severity"], one["path"], one["line"]) for one in of_routes] == [
-        ("missing-endpoint", "warning", "openapi.yaml", 54),
+        ("missing-endpoint", "warning", "openapi.yaml", 76),
         ("unmounted-route", "hint", "src/routes/coupons.ts", 5),
         ("undocumented-endpoint", "warning", "src/routes/orders.ts", 19),
+        ("bound-mismatch", "warning", "src/routes/products.ts", 11),
     ]
     assert list(found[0])[:5] == ["code", "severity", "message", "path", "line"]
 
@@ -79,7 +80,7 @@ def test_check_reports_holes_and_takes_a_document_from_elsewhere(root, tmp_path)
     [
         ("POST /api/orders/:id/pay", "src/config.ts:1  export const API_PREFIX"),
         ("post https://shop.test/api/orders/7/pay?x=1", "middleware   requireRole(…)"),
-        ("GET /api/orders", "documented   openapi.yaml:30"),
+        ("GET /api/orders", "documented   openapi.yaml:42"),
         ("DELETE /api/orders/{id}", "The path exists, but only for GET."),
         ("GET /api/coupons/X1", "src/routes/coupons.ts:5 is not served: its router is never mounted"),
         ("POST /:id/pay", "but mounted: POST /api/orders/{id}/pay"),

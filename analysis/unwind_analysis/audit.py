@@ -36,7 +36,9 @@ def steps(catalog: Catalog) -> Iterator[None]:
         writing = catalog.writing(document)
         comparison = Comparison(catalog, document.path, document.dialect, document.follow, writing)
         for operation in document.operations:
-            if route := _sole_route(operation, served[id(operation)]):
+            route = _sole_route(operation, served[id(operation)])
+            # A handler that is still a hole has its own diagnostic.
+            if route and not catalog.search(route.linked.route.handler.definition, b"unwind-hole:"):
                 comparison.add(route, promise_of(document, writing.root, operation))
                 yield
         found += comparison.differences()

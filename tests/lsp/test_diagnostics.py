@@ -68,6 +68,7 @@ async def test_the_quick_fix_adds_the_operation(editor):
     actions = await editor.actions(ORDERS, "pay", only=[types.CodeActionKind.QuickFix])
     assert list(actions) == [
         f"Add POST /api/orders/{{id}}/pay to {DOCUMENT}",
+        f"Fix all drift in {DOCUMENT}",
         "Ignore, with a reason…",
     ]
     editor.apply(next(iter(actions.values())).edit)
@@ -90,7 +91,7 @@ async def test_a_handler_is_inserted_and_its_hole_filled(editor):
     assert await editor.diagnostics(DOCUMENT) == []
     assert [code for code, _ in editor.published(ORDERS)] == ["undocumented-endpoint", "unfilled-hole"]
     assert await editor.run(fill) is True
-    assert await editor.diagnostics(ORDERS) == UNDOCUMENTED
+    assert await editor.diagnostics(ORDERS) == [*UNDOCUMENTED, ("status-mismatch", '"/:id"')]
     assert "kind=operation\n  res.json([1, 1]);\n  // @unwind-hole-end\n" in editor.text(ORDERS)
 
 

@@ -10,10 +10,7 @@ from unwind_analysis.facts import Diagnostic, Related
 from unwind_analysis.text import Span
 from unwind_model.findings import Severity
 
-_PAGE = re.compile(
-    r"^/(docs/?)?$|/(swagger|openapi|redoc|api-docs)[\w.-]*/?$"
-    r"|^/([\w-]+\.(html|js|css|ico|png|svg|txt)|manifest\.json)$"
-)
+_PAGE = re.compile(r"^/(docs/?|[\w-]+\.(html|js|css|ico|png|svg|txt)|manifest\.json)?$")
 
 
 def check_drift(drift: Drift) -> Iterator[Diagnostic]:

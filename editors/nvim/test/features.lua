@@ -135,9 +135,16 @@ vim.cmd('Unwind drift')
 expect(':Unwind drift', {
   'DELETE /api/orders/{id} is documented, but no route serves it.',
   'POST /api/orders/{id}/pay is not in openapi.yaml.',
+  'NewProduct.priceCents has minimum 1 in the code, but minimum 0 in openapi.yaml.',
 }, quickfix)
-vim.cmd('cclose | clast')
+vim.cmd('cclose | cc 2')
 expect('the quickfix list jumps past an emoji', { ORDERS, '"/:id/pay"' }, cursor)
+
+go('src/routes/products.ts', 'priceCents')
+act('Give NewProduct.priceCents minimum 1')
+expect("a field's quick fix", {}, diagnostics('src/routes/products.ts'))
+vim.cmd('silent wall')
+go(ORDERS, '"/:id/pay"')
 
 rewrite(DOCUMENT, '\npaths:', '\npaths:\n  /orders/{id}/pay:\n    post: {}')
 expect('the OpenAPI file changed from outside', {}, diagnostics(ORDERS))

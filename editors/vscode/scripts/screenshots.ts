@@ -32,12 +32,19 @@ async function main(editor: Editor): Promise<void> {
   await editor.webview().locator("svg", { hasText: "payOrder" }).waitFor();
   await shoot("entities");
 
-  await editor.open("openapi.yaml", 54, 6);
+  await editor.open("openapi.yaml", 76, 6);
   await editor.quickFix("Insert a handler");
   await editor.see(".monaco-list-row", "deleteById");
   await editor.open("src/routes/orders.ts", 19);
   await page.keyboard.press("F8");
   await editor.see(".marker-widget", "is not in openapi.yaml");
+  await shoot("hole");
+
+  await editor.open("src/routes/products.ts", 10);
+  await page.keyboard.press("F8");
+  await editor.see(".marker-widget", "This breaks clients");
+  await page.keyboard.press("Control+.");
+  await editor.see(".action-widget .monaco-list-row", "Ignore");
   await shoot("drift");
 
   const icon = await page

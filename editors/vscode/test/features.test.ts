@@ -105,6 +105,15 @@ describe("VS Code", { skip: skipReason() }, () => {
     await editor.isAt("app.ts", 9);
   });
 
+  step("a field's drift links to the document, and its quick fix patches that", async () => {
+    await editor.open("src/routes/products.ts", 10);
+    await press("F8");
+    await editor.see(".marker-widget", "This breaks clients");
+    await editor.see(".marker-widget", "In the document: minimum 0");
+    await editor.quickFix("Give NewProduct.priceCents minimum 1");
+    await editor.miss(ROW, "NewProduct.priceCents");
+  });
+
   step("an unsaved edit drifts, and the quick fix clears that", async () => {
     const saved = editor.read("src/routes/products.ts");
     await editor.open("src/routes/products.ts", 15);

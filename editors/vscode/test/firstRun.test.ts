@@ -35,7 +35,7 @@ describe("VS Code, the first time", { skip: skipReason() }, () => {
   });
 
   step("fills no hole in Restricted Mode", async () => {
-    await editor.open("openapi.yaml", 54, 6);
+    await editor.open("openapi.yaml", 76, 6);
     await editor.quickFix("Insert a handler");
     await editor.see(".statusbar-item", "1 hole");
     await editor.run("Unwind: Go to Next Hole");
