@@ -196,3 +196,14 @@ def test_what_only_a_type_leaves_open_is_a_note(lamps):
     body_of(looser)["properties"]["watts"]["type"] = ["integer", "null"]
     assert [one.split()[:2] for one in said(lamps, stricter)] == [["info", "required-mismatch"]]
     assert [one.split()[:2] for one in said(lamps, looser)] == [["info", "nullable-mismatch"]]
+
+
+def test_the_export_of_a_service_with_only_common_paths_is_paired_with_it(tmp_path):
+    head = "from fastapi import FastAPI\napp = FastAPI()\n"
+    files = {
+        "site/main.py": head + '@app.get("/health")\ndef a() -> bool: ...\n@app.get("/bees")\ndef b(): ...\n',
+        "worker/main.py": head + '@app.get("/health")\ndef a() -> dict: ...\n',
+    }
+    files |= {f"{name}/pyproject.toml": f'[project]\nname = "{name}"\n' for name in ("site", "worker")}
+    trips = round_trips.exports(Application("both", write_files(tmp_path, files)))
+    assert [(one.name, one.faults) for one in trips] == [("merged", []), ("site", []), ("worker", [])]

@@ -10,18 +10,23 @@ from typing import Any
 
 from benchmarks.drift import schema_spellings as schemas
 from benchmarks.drift.application import Files
-from benchmarks.drift.source import Json, copy_of, to_yaml, value_at
+from benchmarks.drift.source import Json, Pointer, copy_of, to_yaml, value_at
 from benchmarks.drift.truth import METHODS, base_of, operations
 
 _PARTS_FILE = "parts/schemas.yaml"
 
 
 def respellings(
-    path: str, text: str, document: Json, random: Random, *, is_fastapi: bool
+    path: str, text: str, document: Json, random: Random, validated: list[Pointer]
 ) -> Iterator[tuple[str, Files]]:
+    """`validated` are the operations whose 422, if they have one, is the framework's alone."""
     stem, is_json = path.rpartition(".")[0], path.endswith(".json")
     write: Callable[[Json], str] = partial(json.dumps, indent=2) if is_json else to_yaml
-    for name, change in {**_OF_DATA, **(_OF_FASTAPI if is_fastapi else {})}.items():
+    changes = _OF_DATA | {
+        "the framework's 422 dropped": partial(_drop_422, validated),
+        "the framework's 422 added": partial(_add_422, validated),
+    }
+    for name, change in changes.items():
         data = copy_of(document)
         change(data)
         if data != document:
@@ -92,17 +97,16 @@ def _refer_to_parts(section: str, document: Json) -> None:
     home.update({section: {name: json.loads(text) for text, name in names.items()}} if names else {})
 
 
-def _drop_422(document: Json) -> None:
-    for _, operation in operations(document):
-        if "ValidationError" in json.dumps(operation["responses"].get("422")):
-            del operation["responses"]["422"]
+def _drop_422(validated: list[Pointer], document: Json) -> None:
+    for at in validated:
+        value_at(document, at)["responses"].pop("422", None)
 
 
-def _add_422(document: Json) -> None:
+def _add_422(validated: list[Pointer], document: Json) -> None:
     detail = {"type": "object", "properties": {"detail": {"type": "array", "items": {"type": "object"}}}}
     response = {"description": "Validation Error", "content": {"application/json": {"schema": detail}}}
-    for _, operation in operations(document):
-        operation["responses"].setdefault("422", response)
+    for at in validated:
+        value_at(document, at)["responses"].setdefault("422", response)
 
 
 def _split(document: Json) -> tuple[Json, Json]:
@@ -149,8 +153,4 @@ _OF_DATA: dict[str, Callable[[Json], None]] = {
     "schemas extracted to `$ref`": schemas.extract_schemas,
     "more `readOnly` properties in requests": partial(schemas.add_unsent_properties, "readOnly"),
     "more `writeOnly` properties in responses": partial(schemas.add_unsent_properties, "writeOnly"),
-}
-_OF_FASTAPI: dict[str, Callable[[Json], None]] = {
-    "the framework's 422 dropped": _drop_422,
-    "the framework's 422 added": _add_422,
 }

@@ -17,7 +17,7 @@ from benchmarks.drift.source import (
     differs_only_where_changed,
     is_within,
 )
-from benchmarks.drift.truth import Fact, facts_of
+from benchmarks.drift.truth import Fact, facts_of, operations
 from unwind_analysis.drift.differences import Difference
 from unwind_analysis.fixing import edits_of
 from unwind_analysis.text import Span, Text, apply_edits
@@ -73,7 +73,10 @@ class Subject:
         text = self._source.rewritten(data)
         before = self._meanings({self._path: text})
         is_fastapi = any("fastapi" in one["frameworks"] for one in self._application.spec["services"])
-        for name, files in respellings(self._path, text, data, random, is_fastapi=is_fastapi):
+        # Where the project's own code raises a 422 too, it is not the framework's to drop.
+        own = {one.at[:-1] for one in self._facts if (one.aspect, one.name) == ("error status", "422")}
+        validated = [at for at, _ in operations(data) if is_fastapi and at not in own]
+        for name, files in respellings(self._path, text, data, random, validated):
             after = self._meanings(files)
             changes = [f"- {before[one]}" for one in before if one not in after]
             yield Respelled(name, self._name, changes + [f"+ {after[k]}" for k in after if k not in before])

@@ -78,7 +78,7 @@ def pair(document: Document, services: tuple[Service, ...], served: dict[str, Se
             _overlap(pairing, listed if _has_telling_base(pairing) else telling, served[service.name]),
             _is_at_home(document, service),
             _overlap(pairing, listed, served[service.name]),
-            _nearness(document, service),
+            (_is_titled_for(document, service), _nearness(document, service)),
             pairing,
         )
         for service in sorted(services, key=lambda service: -len(served[service.name]))
@@ -159,6 +159,12 @@ def _is_at_home(document: Document, service: Service) -> bool:
     """Say whether the document has the name and the place that a service's own usually has."""
     below = posixpath.relpath(posixpath.dirname(f"/{document.path}"), f"/{service.root}")
     return document.has_usual_name and _USUAL_FOLDERS.sub("", below) in ("", ".")
+
+
+def _is_titled_for(document: Document, service: Service) -> bool:
+    """Services that serve the same few paths can still be told apart by name."""
+    info = document.tree and document.tree.root.get("info")
+    return bool(info and (info.text_at("title") or "").lower() == service.name.lower())
 
 
 def _nearness(document: Document, service: Service) -> int:
