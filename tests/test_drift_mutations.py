@@ -148,6 +148,8 @@ def test_a_rename_is_told_wherever_the_field_stands(apiary):
     hive["properties"]["label"] = hive["properties"].pop("name")
     hive["required"] = ["id", "label", "queen"]
     assert said(apiary, document) == ["warning renamed-field Hive.label"]
+    hive["properties"]["number"] = hive["properties"].pop("id")
+    assert said(apiary, document) == ["warning renamed-field Hive.label", "warning renamed-field Hive.number"]
 
 
 def test_properties_that_share_a_schema_by_alias_are_told_apart(apiary):

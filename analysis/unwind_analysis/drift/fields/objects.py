@@ -1,6 +1,7 @@
 """Compare the properties of two objects: which there are, and which are required."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from typing import Any
 
 from unwind_analysis.drift.differences import SURE, Fix
@@ -49,7 +50,7 @@ class Objects:
                 self._note_missing(name, stated)
 
     def _renamed(self) -> dict[str, str]:
-        """Pair new names with old: those spelled alike, or the only two if they are of one type."""
+        """Pair new names with old: those spelled alike and, if as many came as went, those of one type."""
         if self._pair.actual.is_open or (self._pair.use.is_partial and self._evidence.confidence < ENFORCED):
             return {}
         shapes = {name: self._stated_property(name) for name in self._stated if name not in self._actual}
@@ -59,14 +60,13 @@ class Objects:
             for name in self._actual
             if name not in self._stated
         }
-        new = [name for name, one in shapes.items() if one and not one.has_flag(self._skipped)]
-        if len(old) == len(new) == 1:
-            ((name, stated),) = old.items()
-            actual = self._context.actual(_property(self._actual[new[0]], new[0]))
-            if stated.types and stated.types == actual.types:
-                return {new[0]: name}
+        new = {name: one for name, one in shapes.items() if one and not one.has_flag(self._skipped)}
         by_letters = {_letters(name): name for name in old}
-        return {name: by_letters.pop(_letters(name)) for name in new if _letters(name) in by_letters}
+        renamed = {name: by_letters.pop(_letters(name)) for name in new if _letters(name) in by_letters}
+        if len(old) == len(new):
+            before, after = _sole_of_each_type(old, renamed.values()), _sole_of_each_type(new, renamed)
+            renamed |= {after[types]: before[types] for types in before.keys() & after.keys()}
+        return renamed
 
     def _stated_property(self, name: str) -> Shape | None:
         """An `allOf` may say a property again, only to describe it."""
@@ -216,6 +216,12 @@ class Objects:
         mark = stated.value(EVIDENCE) if self._context.is_exact else None
         confidence = mark.get("confidence") if isinstance(mark, dict) else None
         return confidence if isinstance(confidence, int | float) else 1.0
+
+
+def _sole_of_each_type(shapes: dict[str, Shape], paired: Collection[str]) -> dict[frozenset[str], str]:
+    types = {name: one.types for name, one in shapes.items() if one.types and name not in paired}
+    counts = Counter(types.values())
+    return {own: name for name, own in types.items() if counts[own] == 1}
 
 
 def _letters(name: str) -> str:
