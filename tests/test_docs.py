@@ -20,6 +20,7 @@ ROLES = {
     "validators": "Validators and serializers",
     "typings": "Types",
     "orms": "ORMs",
+    "effects": "Effects in flows",
 }
 GENERATED = re.compile(r"(?<=<!-- `make docs` writes from here -->\n).*(?=<!-- to here -->)", re.DOTALL)
 
@@ -30,7 +31,7 @@ def table(heading, rows):
 
 
 def library_tables():
-    models = [one for language in LANGUAGES for one in models_of(language.name)]
+    models = [one for language in LANGUAGES for one in models_of(language.name, tuple(ROLES))]
     sections = []
     for role, title in ROLES.items():
         rows = ((one.title, one.covers, one.omits) for one in models if one.__module__.split(".")[1] == role)

@@ -14,10 +14,14 @@ from unwind_analysis.drift.documents import Document
 from unwind_analysis.drift.promises import Written
 from unwind_analysis.drift.writing import Writing
 from unwind_analysis.facts import Route
+from unwind_analysis.limits import FLOW_DEPTH
+from unwind_analysis.placing import Placer
 from unwind_analysis.shapes.contract import Conflict, Contract
 from unwind_analysis.shapes.entities import Column, Entity
 from unwind_analysis.shapes.fields import Field, fields_of
 from unwind_analysis.text import Span
+from unwind_model.flows import Flow
+from unwind_model.ids import endpoint_id
 
 # A question about a field works out this many missing contracts. Idle time does the rest.
 _MOST_AWAITED = 40
@@ -67,6 +71,15 @@ class Catalog:
         if id(route) not in self._contracts:
             self._contracts[id(route)] = self.details.contract(route)
         return self._contracts[id(route)]
+
+    def flow(self, route: Route, depth: int = FLOW_DEPTH) -> Flow:
+        steps = self.placer().steps(self.details.trace(route, depth).steps, route.registration.focus)
+        return Flow(
+            id=endpoint_id(route.file, route.method, route.path), title=route.title, depth=depth, steps=steps
+        )
+
+    def placer(self) -> Placer:
+        return Placer(self.analysis, self.details, self.entities)
 
     def chores(self) -> Iterator[object]:
         """Work everything out, a little at each step."""

@@ -11,16 +11,20 @@ from unwind_analysis.boot import Boot
 from unwind_analysis.boot.units import Units
 from unwind_analysis.config import CONFIG_FILE
 from unwind_analysis.detail.contracts import contract_of
+from unwind_analysis.detail.machine import DetailMachine
 from unwind_analysis.detail.memory import Memory
 from unwind_analysis.detail.session import Session
 from unwind_analysis.domain.collect import complete
 from unwind_analysis.domain.plain_classes import classes_with_id
 from unwind_analysis.evaluate.budget import CancelledError
 from unwind_analysis.facts import Route
+from unwind_analysis.flows.machine import FlowMachine
+from unwind_analysis.flows.tracing import trace_route
 from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.languages import LANGUAGES, Language
 from unwind_analysis.shapes.contract import Contract
 from unwind_analysis.shapes.entities import Entity
+from unwind_analysis.shapes.steps import Trace
 from unwind_analysis.text import Span, Text
 
 _LANGUAGES = {
@@ -38,7 +42,7 @@ class Details:
         self._work = work
         self._boots: dict[str, Boot] = {}
         self._memories: dict[str, Memory] = {}
-        self._sessions: dict[str, Session] = {}
+        self._sessions: dict[tuple[str, type[DetailMachine]], Session] = {}
 
     def update(self, boots: dict[str, Boot], changed: set[str]) -> None:
         """A machine holds code as it was, so any change to what it read ends it. Results can outlive it."""
@@ -47,7 +51,7 @@ class Details:
             if stale is None:
                 del self._memories[name]
             if stale != 0:
-                self._sessions.pop(name, None)
+                self._sessions = {key: one for key, one in self._sessions.items() if key[0] != name}
         self._boots = dict(boots)
 
     def contract(self, route: Route) -> Contract:
@@ -62,6 +66,14 @@ class Details:
     def steps(self) -> int:
         """The steps that the present machines have taken."""
         return sum(session.vm.budget.steps for session in self._sessions.values())
+
+    def trace(self, route: Route, depth: int) -> Trace:
+        def compute(session: Session) -> Trace:
+            self._work["flows"] += 1
+            return trace_route(session, route.linked, depth)
+
+        with self._session(_LANGUAGES[route.framework], FlowMachine) as session:
+            return session.memo(("flow", route.linked, depth), partial(compute, session), Trace())
 
     def has(self, route: Route) -> bool:
         """Say whether a route's contract is already worked out."""
@@ -116,18 +128,20 @@ class Details:
         return bool(unit and unit.errors)
 
     @contextmanager
-    def _session(self, language: Language) -> Iterator[Session]:
-        name = language.name
+    def _session(self, language: Language, machine: type[DetailMachine] = DetailMachine) -> Iterator[Session]:
+        name, key = language.name, (language.name, machine)
         if name not in self._memories:
             self._memories[name] = Memory(self._units, language, self._poll)
         try:
-            if name not in self._sessions:
+            if key not in self._sessions:
                 self._work["machines"] += 1
-                self._sessions[name] = Session(language, self._boots[name], self._memories[name], self._stops)
-            yield self._sessions[name]
+                self._sessions[key] = Session(
+                    language, self._boots[name], self._memories[name], self._stops, machine
+                )
+            yield self._sessions[key]
         except CancelledError:
             # A module or a class may be half made.
-            self._sessions.pop(name, None)
+            self._sessions.pop(key, None)
             raise
 
     def _stops(self) -> bool:

@@ -79,3 +79,9 @@ MAX_INPUT_DEPTH = 4
 MAX_PATH_VARIANTS = 32
 MAX_MOUNT_DEPTH = 40
 MAX_LINKED_RECORDS = 100_000
+
+# How many calls down a flow goes unless it is told otherwise, and the steps for each of its links.
+FLOW_DEPTH = 5
+FLOW_STEPS = 16_000
+# For the calls of a middleware that are not given the request.
+FLOW_ASIDE_STEPS = 1_200

@@ -68,21 +68,25 @@ def contract_of(session: Session, linked: LinkedRoute) -> Contract:
     )
 
 
-def _evaluate(exchange: Exchange) -> Notes:
-    vm = exchange.vm
+def serve(exchange: Exchange) -> None:
+    """Do what the route's framework does with a request."""
     model = next((one for one in exchange.session.models if exchange.framework in one.frameworks), None)
 
-    def serve() -> Value:
+    def run() -> Value:
         if model:
             model.serve(exchange)
         return NONE
 
-    with vm.request(exchange), vm.budget.for_wiring():
-        try:
-            exchange.run(serve)
-        except Exception as error:
-            vm.contain(error, exchange.linked.route.piece.place.call.path)
-            exchange.notes.steps.clear()
+    try:
+        exchange.run(run)
+    except Exception as error:
+        exchange.vm.contain(error, exchange.linked.route.piece.place.call.path)
+        exchange.notes.steps.clear()
+
+
+def _evaluate(exchange: Exchange) -> Notes:
+    with exchange.vm.request(exchange), exchange.vm.budget.for_wiring():
+        serve(exchange)
     return exchange.notes
 
 

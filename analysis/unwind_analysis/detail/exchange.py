@@ -14,6 +14,7 @@ from unwind_analysis.detail import credentials
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Notes, Outcome, Step
 from unwind_analysis.detail.symbols import Missing, Reply, Shaped, unknown
+from unwind_analysis.detail.throws import Thrown
 from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.budget import OverrunError, ThrownError
 from unwind_analysis.evaluate.values import (
@@ -27,7 +28,6 @@ from unwind_analysis.evaluate.values import (
     native_of,
     next_serial,
 )
-from unwind_analysis.limits import REQUEST_STEPS
 from unwind_analysis.routing.linker import LinkedRoute
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.routing.records import Callee
@@ -174,7 +174,7 @@ class Exchange:
         budget, outer = self.vm.budget, (self.current, self._conditions_at_step)
         left = budget.deadline - budget.steps
         self.current, self._conditions_at_step = step, len(self.vm.conditions)
-        allowance = 0 if is_handler and self._skips_handler else REQUEST_STEPS
+        allowance = 0 if is_handler and self._skips_handler else self.vm.allowance.link_steps
         budget.deadline = budget.steps + allowance
         try:
             yield step
@@ -219,9 +219,12 @@ class Exchange:
             last = self.notes.steps[-1] if self.notes.steps else step
             self.current = last if step.at is None else step
             for one in thrown:
-                with vm.under(one.conditions):
-                    self.on_error(one.value, one.at)
+                self.answer_throw(one)
             self.current = step
+
+    def answer_throw(self, thrown: Thrown) -> None:
+        with self.vm.under(thrown.conditions):
+            self.on_error(thrown.value, thrown.at)
 
     def call(self, function: Value, *given: Value) -> Value | None:
         return self.run(lambda: self.vm.call(function, *given))

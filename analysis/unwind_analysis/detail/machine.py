@@ -7,13 +7,14 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.detail import foreign, summaries, throws
 from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.memory import Memory
+from unwind_analysis.detail.model import ROLES
 from unwind_analysis.detail.symbols import Missing, Reply, Shaped, Typed
 from unwind_analysis.evaluate import calls, classes, members
 from unwind_analysis.evaluate.branches import contradicts
@@ -46,12 +47,26 @@ from unwind_analysis.limits import (
     MAX_HELPER_DEPTH,
     MAX_RETURNS,
     REACHING_STEPS,
+    REQUEST_STEPS,
     SERVICE_STEPS,
 )
 from unwind_analysis.shapes import schemas
 
 if TYPE_CHECKING:
     from unwind_analysis.detail.session import Session
+
+
+class Allowance(NamedTuple):
+    """How far a request is followed: calls down, and the steps of a link and of its calls without it.
+
+    Where it `shares_work`, what one request has evaluated may stand in for the same in another.
+    """
+
+    depth: int
+    link_steps: int
+    service_steps: int
+    aside_steps: int
+    shares_work: bool
 
 
 class _NoWiring:
@@ -82,11 +97,14 @@ class DetailMachine(Machine):
     """`exchange` is the request under way. It is None while a module, a class or a schema is evaluated."""
 
     reads_details = True
+    roles: tuple[str, ...] = ROLES
 
     def __init__(self, session: Session, language: Semantics, memory: Memory, budget: Budget) -> None:
         super().__init__(language, _NoWiring(), budget)
         self.session = session
         self.memory = memory
+        depth = MAX_HELPER_DEPTH + language.extra_helper_depth
+        self.allowance = Allowance(depth, REQUEST_STEPS, SERVICE_STEPS, ASIDE_STEPS, shares_work=True)
         self.exchange: Exchange | None = None
         self.thrown: list[throws.Thrown] = []
         # The declared types of the objects and lists that this request has made.
@@ -220,12 +238,13 @@ class DetailMachine(Machine):
             return Unknown("its file could not be read")
         outer = self.depth
         with self.exchange.entering(function) as is_top:
-            is_helper = self._is_declared(function) and function.wraps is None
+            is_helper = self.is_declared(function) and function.wraps is None
             is_helper &= function.node.name != self.language.constructor
             self.depth = 0 if is_top else outer + (is_helper and not self._is_overridden(function))
             try:
-                follow = partial(self._follow, function, body, this, arguments, is_top=is_top)
-                key = is_helper and not is_top and summaries.key_of(function, this, arguments)
+                follow = partial(self.follow, function, body, this, arguments, is_top=is_top)
+                is_shared = is_helper and not is_top and self.allowance.shares_work
+                key = is_shared and summaries.key_of(function, this, arguments)
                 result = self._follow_once(function, key, follow) if key else follow()
             finally:
                 self.depth = outer
@@ -245,23 +264,25 @@ class DetailMachine(Machine):
         finally:
             budget.deadline, self._is_aside = budget.steps + left, was_aside
 
-    def _follow(
+    def follow(
         self, function: Closure, body: ir.Body, this: Value | None, arguments: Arguments, *, is_top: bool
     ) -> Value:
         passed = [*arguments.positional, *arguments.named.values()]
         started, conditions, thrown = next_serial(), self.conditions, len(self.thrown)
-        deepest = MAX_HELPER_DEPTH + self.language.extra_helper_depth
-        if self.depth > deepest or calls.is_too_deep(self, function):
+        allowance = self.allowance
+        if self.depth > allowance.depth or calls.is_too_deep(self, function):
             return foreign.leave(self, function.node.name, passed)
         budget, exchange = self.budget, self.exchange
         assert exchange
         left = budget.deadline - budget.steps
         kept = 0 if is_top or function.wraps else left // 2
         step, was_aside = exchange.current, self._is_aside
-        is_aside = bool(kept) and self._is_declared(function) and not exchange.is_among((this, *passed))
+        is_aside = bool(kept) and self.is_declared(function) and not exchange.is_among((this, *passed))
         is_aside = is_aside and not exchange.is_within_reach_of(function)
         if is_aside and not was_aside:
-            shared = (SERVICE_STEPS if step.is_handler else ASIDE_STEPS) - step.spent_aside
+            shared = (
+                allowance.service_steps if step.is_handler else allowance.aside_steps
+            ) - step.spent_aside
             kept = max(kept, left - max(shared // 2, LEAST_CALL_STEPS))
         self._is_aside = (was_aside or is_aside) and not is_top
         budget.deadline, budget.patience = budget.deadline - kept, math.inf
@@ -269,6 +290,7 @@ class DetailMachine(Machine):
         try:
             frame = calls.run_function(self, function, body, this, arguments)
         except OverrunError:
+            self.note_overrun()
             return foreign.leave(self, function.node.name, passed)
         finally:
             budget.deadline += kept
@@ -287,6 +309,9 @@ class DetailMachine(Machine):
         result = Choice(tuple(frame.returns[:MAX_RETURNS])) if is_kept_apart else calls.result_of(frame)
         calls.note_wrapper(result, started, passed)
         return result
+
+    def note_overrun(self) -> None:
+        """Take note that the function under way is cut short."""
 
     def call_foreign(self, callee: Value, arguments: Arguments) -> Value:
         return foreign.call(self, callee, arguments)
@@ -381,7 +406,7 @@ class DetailMachine(Machine):
     def note_thrown(self, value: Value, at: ir.Site | None = None) -> None:
         """Take note that the program may throw here."""
         at = at or (self.call_stack[-1].at if self.call_stack else None)
-        self.each(value, lambda one: self._note(one, at))
+        self.each(value, lambda one: self.note_throw(one, at))
 
     def leave_with(self, value: Value) -> ThrownError:
         """Return what a model raises where the program is certain to throw."""
@@ -391,7 +416,7 @@ class DetailMachine(Machine):
     def attempt(self, node: ir.Try, scope: Scope) -> ir.Exit | None:
         return throws.attempt(self, node, scope) if self.exchange else super().attempt(node, scope)
 
-    def _is_declared(self, function: Closure) -> bool:
+    def is_declared(self, function: Closure) -> bool:
         """Tell a function that is there for all requests from a callback that this one has made."""
         return function.owner is not None or not self._is_of_request(function.scope)
 
@@ -403,6 +428,6 @@ class DetailMachine(Machine):
     def _is_of_request(self, scope: Scope) -> bool:
         return self.exchange is not None and self.exchange.condition in scope.frame.conditions
 
-    def _note(self, value: Value, at: ir.Site | None) -> Value:
+    def note_throw(self, value: Value, at: ir.Site | None) -> Value:
         self.thrown.append(throws.Thrown(value, at, self.conditions))
         return value

@@ -107,10 +107,10 @@ class Model:
 
 
 @cache
-def models_of(language: str) -> tuple[type[Model], ...]:
+def models_of(language: str, roles: tuple[str, ...] = ROLES) -> tuple[type[Model], ...]:
     """Import only this language's models, since a project seldom has more than one or two."""
     found: list[type[Model]] = []
-    for role in ROLES:
+    for role in roles:
         parent = importlib.import_module(f"unwind_analysis.{role}")
         if language in (module.name for module in pkgutil.iter_modules(parent.__path__)):
             package = importlib.import_module(f"{parent.__name__}.{language}")

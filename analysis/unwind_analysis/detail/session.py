@@ -53,16 +53,21 @@ class _RequestBudget(Budget):
 
 class Session:
     def __init__(
-        self, language: Language, boot: Boot, memory: Memory, is_cancelled: Callable[[], bool]
+        self,
+        language: Language,
+        boot: Boot,
+        memory: Memory,
+        is_cancelled: Callable[[], bool],
+        machine: type[DetailMachine] = DetailMachine,
     ) -> None:
         self.language = language
         self.boot = boot
         self.memory = memory
         self.routing_sites = boot.visited
-        self.vm = DetailMachine(self, language.semantics(memory), memory, _RequestBudget(is_cancelled))
+        self.vm = machine(self, language.semantics(memory), memory, _RequestBudget(is_cancelled))
         self.carry = Carrier(self.vm, boot.origins)
         self.types = Types(self)
-        self.models = [model(self) for model in models_of(language.name)]
+        self.models = [model(self) for model in models_of(language.name, machine.roles)]
         self.vm.language.start(self.vm)
         self._answerers = {
             name: [one for one in self.models if getattr(type(one), name) is not getattr(Model, name)]

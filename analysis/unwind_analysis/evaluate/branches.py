@@ -113,7 +113,7 @@ def run_arm(vm: Machine, condition: Condition, action: Callable[[], Result]) -> 
     journal = vm.journal = Journal()
     vm.conditions = (*outer_conditions, condition)
     try:
-        result = action()
+        result = vm.watcher.watch_arm(condition, action) if vm.watcher else action()
         writes = {(store, key): store.slots[key] for store, key in journal.before}
         return Arm(condition, result, writes, vm.conditions[len(outer_conditions) + 1 :])
     finally:

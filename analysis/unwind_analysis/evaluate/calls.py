@@ -66,11 +66,19 @@ def evaluate_call(vm: Machine, node: ir.Call, scope: Scope) -> Value:
     stack = vm.call_stack
     stack.append(node)
     try:
-        if node.constructs and isinstance(callee, Closure | Bound):
-            return _construct_from_function(vm, callee, arguments)
-        return vm.language.call(vm, node, callee, arguments) or call(vm, callee, arguments)
+        if vm.watcher:
+            return vm.watcher.watch_call(
+                node, callee, arguments, partial(_perform, vm, node, callee, arguments)
+            )
+        return _perform(vm, node, callee, arguments)
     finally:
         stack.pop()
+
+
+def _perform(vm: Machine, node: ir.Call, callee: Value, arguments: Arguments) -> Value:
+    if node.constructs and isinstance(callee, Closure | Bound):
+        return _construct_from_function(vm, callee, arguments)
+    return vm.language.call(vm, node, callee, arguments) or call(vm, callee, arguments)
 
 
 def evaluate_decorator(vm: Machine, node: ir.Decorate, scope: Scope) -> Value:

@@ -15,6 +15,7 @@ from unwind_analysis.evaluate.values import (
     Arguments,
     Class,
     Closure,
+    Condition,
     Conditions,
     Frame,
     Handler,
@@ -61,6 +62,18 @@ class Wiring(Protocol):
         """Return the functions of this name that have candidate sites."""
 
 
+class Watcher(Protocol):
+    """It is told of what runs, and runs it."""
+
+    def watch_call(
+        self, node: ir.Call, callee: Value, arguments: Arguments, proceed: Callable[[], Value]
+    ) -> Value: ...
+
+    def watch_arm(self, condition: Condition, action: Callable[[], branches.Result]) -> branches.Result: ...
+
+    def watch_return(self, node: ir.Jump) -> None: ...
+
+
 class Machine:
     # Tests switch this on, so that a model that raises fails them.
     strict = False
@@ -96,6 +109,7 @@ class Machine:
         self.operators: dict[str, Callable[[list[Value]], Value | None]] = {}
         # Gives the value that the user has supplied for what an expression reads, if there are any.
         self.settle: Callable[[ir.Node, Value], Value] | None = None
+        self.watcher: Watcher | None = None
         self.conditions: Conditions = ()
         self.journal: branches.Journal | None = None
         self.call_stack: list[ir.Call | ir.Decorate] = []

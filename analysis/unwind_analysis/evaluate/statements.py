@@ -163,6 +163,8 @@ def _jump(vm: Machine, node: ir.Jump, scope: Scope) -> Outcome:
     if node.exit is ir.Exit.RETURN:
         value = vm.eval(node.value, scope) if node.value else NONE
         scope.frame.returns.append((vm.conditions_since(scope.frame.conditions), value))
+        if vm.watcher:
+            vm.watcher.watch_return(node)
     elif node.exit is ir.Exit.THROW:
         vm.throw(node, scope)
     return node.exit

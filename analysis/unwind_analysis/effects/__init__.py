@@ -1,0 +1,1 @@
+"""What the libraries' calls do: read and write entities, queue jobs, emit events, call other services."""

@@ -1,0 +1,1 @@
+"""The effects of JavaScript's and TypeScript's libraries."""

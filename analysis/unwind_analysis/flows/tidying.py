@@ -1,0 +1,78 @@
+"""Cut a traced tree down to what a reader, or a rebuild, needs."""
+
+import re
+
+from unwind_analysis.shapes.steps import Step
+from unwind_model.flows import EFFECTS
+
+_BLOCKS = ("condition", "loop", "catch")
+_NAME = re.compile(r"(?<![\w.$])[@\w$]+")
+
+
+def tidied(steps: list[Step]) -> list[Step]:
+    return _tidy(steps, set(), is_aside=False)
+
+
+def has_effect(step: Step) -> bool:
+    return any(one.kind in EFFECTS for one in step.walk())
+
+
+def _tidy(steps: list[Step], needed: set[str], *, is_aside: bool) -> list[Step]:
+    """Go backwards, so that `needed` has the names which later steps use.
+
+    Within a call that has no effect, which `is_aside`, further calls are only named.
+    """
+    kept: list[Step] = []
+    for step in reversed(steps):
+        if not _is_wanted(step, needed):
+            continue
+        if step.function or step.kind in ("guard", "middleware", "handler"):
+            is_idle = step.kind != "handler" and not has_effect(step)
+            is_folded = is_idle and (is_aside or step.kind != "call")
+            step.steps = [] if is_folded else _tidy(step.steps, set(), is_aside=is_idle)
+            # What is passed under its own name has no entry in `values`.
+            needed.update(step.passed)
+            _drop_idle_return(step.steps)
+        else:
+            step.otherwise = _tidy(step.otherwise, needed, is_aside=is_aside)
+            step.steps = _tidy(step.steps, needed, is_aside=is_aside)
+        if step.kind in _BLOCKS and not (step.steps or step.otherwise):
+            continue
+        if step.kind == "throw":
+            step.steps = [one for one in step.steps if has_effect(one)]
+        if step.kind in ("respond", "throw") and kept and _is_bare_return(kept[-1]):
+            kept.pop()
+        if kept and _is_repeat(step, kept[-1]):
+            step.result = step.result or kept[-1].result
+            kept.pop()
+        needed.update(_NAME.findall(" ".join([step.expression or "", *step.values.values()])))
+        kept.append(step)
+    return kept[::-1]
+
+
+def _is_wanted(step: Step, needed: set[str]) -> bool:
+    if step.is_minor:
+        return has_effect(step)
+    is_local = step.kind == "compute" and _NAME.fullmatch(step.result or "")
+    return not is_local or step.result in needed
+
+
+def _is_bare_return(step: Step) -> bool:
+    """After a response, a return only leaves, and at most passes on what the framework gave back."""
+    return step.kind == "return"
+
+
+def _drop_idle_return(steps: list[Step]) -> None:
+    if steps and steps[-1].kind == "return" and steps[-1].expression in (None, "null"):
+        steps.pop()
+
+
+def _is_repeat(first: Step, second: Step) -> bool:
+    """The evaluator makes a call once for each alternative of a value, and for each item of a known list."""
+
+    def outline(step: Step) -> list[object]:
+        return [
+            (s.kind, s.name, s.entity, s.action, s.status, s.expression, s.at, s.word) for s in step.walk()
+        ]
+
+    return first.kind == second.kind and first.at == second.at and outline(first) == outline(second)

@@ -1,0 +1,73 @@
+"""What a request or a function does, step by step. `docs/flows.md` describes the steps."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from unwind_model.spec import Node
+
+StepKind = Literal[
+    "guard",
+    "middleware",
+    "handler",
+    "call",
+    "condition",
+    "loop",
+    "catch",
+    "transaction",
+    "validate",
+    "read",
+    "write",
+    "job",
+    "event",
+    "http",
+    "config",
+    "convert",
+    "compute",
+    "throw",
+    "respond",
+    "return",
+]
+# Why a call has no steps of its own.
+Ending = Literal["library", "unresolved", "cycle", "depth", "budget"]
+
+# What a step does to the world outside the code, or learns of it.
+EFFECTS: frozenset[StepKind] = frozenset(
+    {"transaction", "validate", "read", "write", "job", "event", "http", "config", "throw", "respond"}
+)
+
+
+class Step(Node):
+    """Expressions are stack-neutral. `result` is the name that later expressions know its result by."""
+
+    kind: StepKind
+    name: str | None = None
+    # The id of the function that it runs, or of the entity that it reads or writes.
+    target: str | None = None
+    table: str | None = None
+    action: str | None = None
+    status: str | None = None
+    expression: str | None = None
+    values: dict[str, str] | None = None
+    result: str | None = None
+    ending: Ending | None = None
+    file: str | None = None
+    line: int | None = None
+    steps: "list[Step] | None" = None
+    otherwise: "list[Step] | None" = None
+
+    def walk(self) -> "Iterator[Step]":
+        yield self
+        for inner in (*(self.steps or ()), *(self.otherwise or ())):
+            yield from inner.walk()
+
+
+class Flow(Node):
+    """`id` is that of its endpoint or its function."""
+
+    id: str
+    title: str
+    depth: int
+    steps: list[Step]
+
+    def walk(self) -> Iterator[Step]:
+        return (one for step in self.steps for one in step.walk())
