@@ -133,7 +133,7 @@ class Tracer:
             return action()
 
     def returned(self, node: ir.Jump) -> None:
-        if self.vm.running and self.vm.running[-1][0].node.at.body:
+        if self.vm.running:
             step = Step(
                 "return", expression=self.spell(node.value) if node.value else None, at=node.at, word="return"
             )
