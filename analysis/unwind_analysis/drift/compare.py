@@ -16,6 +16,7 @@ from unwind_analysis.text import Span
 
 # Frameworks and CORS middleware answer these without a route.
 _IMPLICIT_METHODS = ("HEAD", "OPTIONS")
+_UPDATES = ("PATCH", "PUT")
 # A document lists neither the routes that serve it nor a web page's files.
 _ASSET = re.compile(r"/([\w.-]+\.(html|ico|css|js|png|svg|webmanifest)|manifest\.json|robots\.txt)$")
 _DOCUMENTATION = re.compile(r"/((openapi|swagger)(\.json|\.ya?ml|-ui)?|api-docs|redoc)(/\{\*\w*\})?/?$")
@@ -161,6 +162,13 @@ def _is_relay(route: Route) -> bool:
 def _undocumented(routing: Routing, pairings: list[Pairing], matches: list[Match]) -> list[Undocumented]:
     # The forms of a path with optional parts count as one: any of them documents all.
     documented = {(route.registration, route.method, route.base) for route, _ in matches}
+    # Rails serves one `update` by both verbs, and a document picks one.
+    documented |= {
+        (route.registration, verb, route.base)
+        for route, _ in matches
+        if route.framework == "rails" and route.method in _UPDATES
+        for verb in _UPDATES
+    }
     unread = {
         shape(pairing.full_path(path))
         for pairing in pairings

@@ -81,6 +81,16 @@ class Context:
     def is_enforced(self, evidence: Evidence) -> bool:
         return self.is_exact or evidence.confidence >= ENFORCED
 
+    def may_check_by_hand(self, evidence: Evidence, shape: Shape) -> bool:
+        """Say whether the code may insist on an input that its schema leaves optional.
+
+        Rails' `permit` only lets through, and what parses an upload leaves it to the handler to miss one.
+        """
+        is_lenient = evidence.extractor == "rails" or (
+            shape.value("format") == "binary" and evidence.kind == "framework"
+        )
+        return not self.is_exact and (is_lenient or not self.is_enforced(evidence))
+
     def habit(self, name: str, instance: Hashable, *, is_kept: bool) -> str | None:
         """Count one case of a habit. A Spec leaves nothing out by habit."""
         self.ledger.count(name, instance, is_kept=is_kept)

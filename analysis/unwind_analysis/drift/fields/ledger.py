@@ -14,6 +14,7 @@ from unwind_analysis.text import Span
 
 _MOST_RELATED = 20
 _LONGEST_NAME = 30
+_PRESUMED_CASES = 5
 
 
 class Code(Protocol):
@@ -54,7 +55,7 @@ class Mismatch:
 
     A document may use one schema for several shapes of the code. If another use agrees at the `point`, the
     mismatch has no fix, and one that `is_excusable` is dropped. So is one with a `habit`, unless the
-    document keeps that habit more often than not.
+    document keeps that habit more often than not. One is also dropped if there is agreement at its `alibi`.
     """
 
     code: str
@@ -72,6 +73,7 @@ class Mismatch:
     is_elaboration: bool = False
     habit: str | None = None
     point: Hashable = None
+    alibi: Hashable = None
     fix: Fix | None = None
 
 
@@ -96,6 +98,10 @@ class Ledger:
         """A habit is a sort of thing that many authors never write down. Its instances are the code's."""
         self._habits[habit, is_kept].add(instance)
 
+    def presume(self, habit: str) -> None:
+        """Most authors keep this habit, so it takes several cases to show that one does not."""
+        self._habits[habit, True].update(range(_PRESUMED_CASES))
+
     def is_usual(self, habit: str) -> bool:
         return len(self._habits[habit, True]) > len(self._habits[habit, False])
 
@@ -103,6 +109,7 @@ class Ledger:
         """What the `outlined` endpoints leave out is left out on purpose."""
         wishes: defaultdict[Hashable, set[str | None]] = defaultdict(set)
         mismatches = [one for one in self._mismatches if one.habit is None or self.is_usual(one.habit)]
+        mismatches = [one for one in mismatches if one.alibi is None or one.alibi not in self._agreed]
         for one in mismatches:
             wishes[one.point].add(one.actual)
         settled = []

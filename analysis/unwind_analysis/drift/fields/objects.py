@@ -15,6 +15,8 @@ from unwind_analysis.shapes.schemas import EVIDENCE, Schema
 from unwind_analysis.text import Span
 
 _LISTS_REQUIRED = "required"
+# These send every field unless told otherwise, so one that is optional only has a default or may be null.
+_SEND_EVERY_FIELD = ("java", "pydantic")
 
 
 class Objects:
@@ -95,7 +97,12 @@ class Objects:
         if (requirer is not None) == is_required:
             context.ledger.agree(point)
             return
+        if not (is_required or context.is_exact) and _comes_anyway(field):
+            return
         is_excusable = is_required != is_request
+        is_unproven = (
+            is_request and not is_required and context.may_check_by_hand(field.evidence, field.actual)
+        )
         listed = context.stated.place(holder).get("required")
         entry = next((one for one in listed.items() if one.node.text == name), None) if listed else None
         words = ["optional", "required"][:: 1 if is_required else -1]
@@ -110,7 +117,7 @@ class Objects:
             promised=words[0],
             actual=words[1],
             breaks=not is_excusable,
-            is_plausible=not context.is_exact and (always_comes or (is_excusable and not is_enforced)),
+            is_plausible=is_unproven or (always_comes and not context.is_exact),
             is_excusable=is_excusable,
             habit=None if is_enforced or pair.stated.required else habit,
             point=point,
@@ -152,7 +159,7 @@ class Objects:
     def _note_missing(self, name: str, stated: Shape) -> None:
         context, pair = self._context, self._pair
         is_unsure = pair.actual.is_open or pair.use.is_partial
-        if is_unsure and self._evidence.confidence < ENFORCED:
+        if is_unsure and (self._evidence.confidence < ENFORCED or self._is_only_read()):
             return
         is_refused = pair.actual.value("additionalProperties") is False
         is_promised = name in pair.stated.required
@@ -172,6 +179,11 @@ class Objects:
                 name, f"Remove {pair.subject}.{name}", lambda data: mending.remove(data, name)
             ),
         )
+
+    def _is_only_read(self) -> bool:
+        """Say whether the object is let through whole, and its fields are just those that some code reads."""
+        fields = (_property(holders, name) for name, holders in self._actual.items())
+        return all(within(self._pair.use.outer, one).kind == "usage" for one in fields)
 
     def _note_renamed(self, old: str, new: str, actual: Shape) -> None:
         evidence, holder = within(self._pair.use.outer, actual.schema), self._stated[old][0]
@@ -222,6 +234,13 @@ def _sole_of_each_type(shapes: dict[str, Shape], paired: Collection[str]) -> dic
     types = {name: one.types for name, one in shapes.items() if one.types and name not in paired}
     counts = Counter(types.values())
     return {own: name for name, own in types.items() if counts[own] == 1}
+
+
+def _comes_anyway(field: Pair) -> bool:
+    """A tag with one value may have it as its default, but a union still needs it to choose by."""
+    if field.use.is_request:
+        return len(field.actual.values or ()) == 1 and field.actual.holder("default") is not None
+    return field.evidence.extractor in _SEND_EVERY_FIELD
 
 
 def _letters(name: str) -> str:

@@ -1,7 +1,7 @@
 """Compare an endpoint's parameters, and a form's fields where Swagger 2.0 lists them as such."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from unwind_analysis.drift import access, describing
@@ -52,6 +52,7 @@ class _Parameters:
     def compare(self) -> None:
         context, endpoint = self._context, self._endpoint
         for key, actual in self._actual.items():
+            context.ledger.agree((self._location, key, endpoint.route.template.rstrip("/")))
             if promised := self._promised.get(key):
                 context.ledger.agree(("parameter", promised.entry.node))
                 _compare_schemas(context, endpoint, promised, actual)
@@ -64,6 +65,13 @@ class _Parameters:
 
     def _key(self, name: str) -> str:
         return name.lower() if self._location == "header" else name.removesuffix("[]")
+
+    def _as_filter_of_its_list(self, name: str) -> Hashable:
+        """REST framework applies a list's filters to one item too, which only some generators say."""
+        route = self._endpoint.route
+        collection, is_item, _ = route.template.rpartition("/{")
+        is_filtered = is_item and "django" in route.layers and self._location == "query"
+        return ("query", self._key(name), collection) if is_filtered and not self._context.is_exact else None
 
     def _is_promised_otherwise(self, actual: Parameter) -> bool:
         """It may be a credential, a part of an object, or read from wherever it is sent."""
@@ -128,7 +136,8 @@ class _Parameters:
             actual=words[1],
             breaks=actual.is_required,
             # A handler may check by hand what its type leaves optional.
-            is_plausible=promised.is_required and not context.is_enforced(actual.evidence),
+            is_plausible=promised.is_required
+            and context.may_check_by_hand(actual.evidence, context.actual(actual.schema)),
             point=point,
             fix=context.fix(
                 f"Make {actual.name} {words[1]}",
@@ -152,6 +161,7 @@ class _Parameters:
             confidence=actual.evidence.confidence,
             actual=f"{'required ' * actual.is_required}{self._noun} {actual.name}",
             breaks=actual.is_required,
+            alibi=None if actual.is_required else self._as_filter_of_its_list(actual.name),
             fix=self._context.fix(f"Add the {self._noun} {actual.name}", operation, add),
         )
 
@@ -174,6 +184,7 @@ class _Parameters:
             is_plausible=self._location in ("header", "cookie") and not self._context.is_exact,
             is_excusable=True,
             point=("parameter", promised.entry.node),
+            alibi=self._as_filter_of_its_list(promised.name),
             fix=self._context.fix(
                 f"Remove the {self._noun} {promised.name}", promised.holder, _removal(promised)
             ),

@@ -7,6 +7,7 @@ from typing import Any
 from unwind_analysis.drift import describing
 from unwind_analysis.drift.differences import LIKELY, SURE
 from unwind_analysis.drift.fields.context import Context, Endpoint, Pair, Use
+from unwind_analysis.drift.fields.envelopes import unwrapped
 from unwind_analysis.drift.fields.ledger import Mismatch, Place
 from unwind_analysis.drift.fields.mending import rename_key
 from unwind_analysis.drift.fields.parameters import FORM_DATA
@@ -24,6 +25,8 @@ _STATUS_WORDS = {
     % (one.value, one.name.replace("_", "_?").encode())
     for one in HTTPStatus
 }
+# Many words hold these two letters, as `token` does.
+_STATUS_WORDS["200"] = rb"[\w$]*(?:(?<!\d)200(?!\d)|(?<![A-Z])O[Kk](?![A-Za-z])|(?<![A-Za-z])ok(?![a-z]))\w*"
 
 
 def compare_body(context: Context, endpoint: Endpoint) -> None:
@@ -126,9 +129,8 @@ def _compare_schemas(
     if (stated := context.stated.schema(written)) is not None and not schemas.is_unknown(schema):
         shapes = context.stated.shape(stated), context.actual(schema)
         subject = f"{endpoint.route.title} {part}"
-        context.pending.append(
-            Pair(subject, *shapes, use, use.outer, Place(use.outer.at), endpoint.scope, use.is_request)
-        )
+        pair = Pair(subject, *shapes, use, use.outer, Place(use.outer.at), endpoint.scope, use.is_request)
+        context.pending.append(unwrapped(context, endpoint, pair))
 
 
 def _compare_body_required(

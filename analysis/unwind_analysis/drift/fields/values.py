@@ -22,6 +22,7 @@ from unwind_analysis.shapes.schemas import Schema
 
 _STRUCTURES = frozenset({"object", "array"})
 _NUMBERS = frozenset({"integer", "number"})
+_TEXT = frozenset({"string"})
 # These have one type for all numbers.
 _WITHOUT_INTEGERS = ("typescript", "javascript")
 # A bound this large is the range of a machine's integer, which libraries add by themselves.
@@ -39,16 +40,19 @@ def compare_types(context: Context, pair: Pair) -> bool:
     point = ("type", id(holder))
     if promised is None or actual is None:
         return True
+    habit = _typing_habit(context, pair)
     if _widened(promised) == _widened(actual):
         context.ledger.agree(point)
         return True
+    if not context.is_exact and (_is_same_as_text(pair) or _is_any_value_of_go(context, pair)):
+        return False
     # A parameter of Swagger 2.0 has no schema, so it can neither be an object nor refer to anything.
     is_flat = pair.use.is_text and context.dialect == "2.0"
     if is_flat and "object" in actual:
         return False
     is_related = bool(_widened(promised) & _widened(actual))
     # Text may be parsed later, and a list may be sent with commas.
-    is_textual = pair.use.is_text and (actual == {"string"} or "array" in promised ^ actual)
+    is_textual = pair.use.is_text and (actual == _TEXT or "array" in promised ^ actual)
     is_vague = is_textual or (is_related and pair.evidence.extractor in _WITHOUT_INTEGERS)
     is_weak_text = pair.use.is_text and pair.evidence.kind == "usage"
     if (is_vague or is_weak_text) and not context.is_enforced(pair.evidence):
@@ -63,8 +67,9 @@ def compare_types(context: Context, pair: Pair) -> bool:
             f"is {words[1]} in the code, but {words[0]} in {{document}}",
             words,
             in_document=context.stated.token(holder, "type", "$ref", *UNIONS),
-            breaks=not (_widened(sent) <= _widened(taken) or (pair.use.is_text and taken == {"string"})),
+            breaks=not (_widened(sent) <= _widened(taken) or (pair.use.is_text and taken == _TEXT)),
             is_plausible=(is_related or is_textual) and not context.is_exact,
+            habit=habit if promised == _TEXT else None,
             point=point,
             fix=context.fix(
                 f"Make {pair.subject} {words[1]}",
@@ -76,6 +81,32 @@ def compare_types(context: Context, pair: Pair) -> bool:
         )
     )
     return is_related
+
+
+def _typing_habit(context: Context, pair: Pair) -> str | None:
+    """Some generators call each of a library's parameters a string, which is how it is sent."""
+    if not pair.use.is_text or pair.actual.types == _TEXT:
+        return None
+    name = f"types from {pair.evidence.extractor}"
+    context.ledger.presume(name)
+    return context.habit(name, pair.place, is_kept=pair.stated.types != _TEXT)
+
+
+def _is_same_as_text(pair: Pair) -> bool:
+    """In a URL or a form, `"true"` is a boolean, and a string may be any scalar that the code also takes."""
+    promised, actual = pair.stated.types or frozenset(), pair.actual.types or frozenset()
+    if not pair.use.is_text or _STRUCTURES & {*promised, *actual}:
+        return False
+    if promised == _TEXT and actual == {"boolean"}:
+        return bool(pair.stated.values) and not mending.beyond(pair.stated.values or [], [True, False])
+    return promised == _TEXT and "string" in actual
+
+
+def _is_any_value_of_go(context: Context, pair: Pair) -> bool:
+    """Go's generators write a bare `object` for `interface{}`, and for a type that they cannot read."""
+    at, stated = pair.evidence.at, pair.stated
+    is_bare = stated.schema.keys() - {"description"} == {"type"} and stated.types == frozenset({"object"})
+    return is_bare and context.dialect == "2.0" and at is not None and at.path.endswith(".go")
 
 
 def compare_nullability(context: Context, pair: Pair) -> None:
@@ -130,6 +161,9 @@ def compare_enums(context: Context, pair: Pair) -> None:
         mending.beyond(actual or [], promised or []),
         mending.beyond(promised or [], actual or []),
     )
+    # An empty parameter is one that is left out.
+    if promised and actual and pair.use.is_text and not context.is_exact:
+        added, removed = mending.beyond(added, [""]), mending.beyond(removed, [""])
     if not (added or removed):
         context.ledger.agree(point)
         return
@@ -141,7 +175,8 @@ def compare_enums(context: Context, pair: Pair) -> None:
         told = f"is limited to {_listed(added or removed)} in {sides[0]}, but not in {sides[1]}"
     else:
         breaks = bool(removed if pair.use.is_request else added)
-        is_plausible = not (added or breaks)
+        # The blank of a field that may be left empty is seldom listed as one of its values.
+        is_plausible = not (added or breaks) or (added == [""] and not removed)
         clauses = [f"has {_listed(added)}"] * bool(added) + [f"lacks {_listed(removed)}"] * bool(removed)
         told = f"{' and '.join(clauses)} in the code, unlike in {{document}}"
     context.ledger.note(

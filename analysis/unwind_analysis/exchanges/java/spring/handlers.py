@@ -98,6 +98,8 @@ class _Signature:
 
     def _returning(self, result: Value) -> list[Reply]:
         status = next(iter(self._marks.get("ResponseStatus").items("value", "code")), Const(200))
+        if type_name(self._type) == "ProblemDetail":
+            return [Reply(_status_of_problem(one), one, at=self._at) for _, one in alternatives(result)]
         if self._is_void or self._sends_body():
             return [Reply(status, result, at=self._at)]
         always_redirects = type_name(self._type) == "RedirectView"
@@ -134,6 +136,13 @@ class _Signature:
 def _may_be_foreign(result: Value | None) -> bool:
     """Say whether a handler may return an entity that a library has made."""
     return result is not None and any(isinstance(one, Library) for _, one in alternatives(result))
+
+
+def _status_of_problem(problem: Value) -> Value:
+    """A `ProblemDetail` is sent with the status that it was made for."""
+    given = arguments_of(problem)
+    is_made = isinstance(problem, Library) and ".forStatus" in problem.path
+    return given.at(0) if given and is_made else unknown()
 
 
 def _is_redirect(view: Value) -> bool:

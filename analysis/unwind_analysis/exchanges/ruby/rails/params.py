@@ -63,6 +63,7 @@ _CONVERSIONS = {
     "to_f": schemas.NUMBER,
     **dict.fromkeys(("strip", "downcase", "upcase", "squish"), schemas.STRING),
 }
+_ANY_OBJECT: schemas.Schema = {"type": "object", "additionalProperties": True}
 _OF_FILES = ("original_filename", "tempfile", "read")
 _TESTS = ("key?", "has_key?")
 _MERGES = ("merge", "merge!", "reverse_merge", "with_defaults", "except", "without")
@@ -172,7 +173,7 @@ class Param(Input):
             for name, inner, at, _ in entries_of(self.exchange.vm, one) if isinstance(one, Obj) else ():
                 listed = inner.items if isinstance(inner, Seq) else [inner]
                 if not listed or (isinstance(inner, Obj) and not inner.slots):
-                    note(name, at, {"type": "object" if listed else "array"})
+                    note(name, at, _ANY_OBJECT if listed else {"type": "array"})
                     continue
                 note(name, at, {})
                 is_list = (len(listed) == 1 and isinstance(listed[0], Seq)) or _holds_rows(name)

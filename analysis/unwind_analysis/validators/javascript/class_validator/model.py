@@ -187,8 +187,17 @@ class ClassValidator(Model):
         exposed = own.of(TRANSFORMER).find("Expose")
         name = text_of(option_of(vm, exposed.options, "name")) if exposed else None
         kind = Evidence("validator" if how and own.of(VALIDATOR).listed else "type", self.name, field.at)
+        if direction == "input" and own.of(TRANSFORMER).find("Transform"):
+            schema = self._before_transform(member, schema)
         is_required = not member.is_partial and self._is_required(member, direction, how)
         return Property(name or field.name, schemas.marked(schema, kind), is_required)
+
+    def _before_transform(self, member: Member, checked: Schema) -> Schema:
+        """The rules see what `@Transform` gives, so a number may come where they want text."""
+        declared = self.session.describe(self._type(member), "input") or {}
+        is_number = schemas.types_of(schemas.without_null(declared)) == frozenset({"number"})
+        is_text = schemas.types_of(schemas.without_null(checked)) == frozenset({"string"})
+        return schemas.union_of([checked, schemas.NUMBER]) if is_number and is_text else checked
 
     def _is_required(self, member: Member, direction: Direction, how: Enforcement | None) -> bool:
         checks, note = member.decorators.of(VALIDATOR), member.decorators.of(SWAGGER).find(*DOCUMENTING)

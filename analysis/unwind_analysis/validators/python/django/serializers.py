@@ -163,7 +163,9 @@ class Serializer(FieldSet):
 
     def _build(self, this: Value, direction: Direction, is_partial: bool, items: list[Item]) -> Schema:
         vm = self.session.vm
-        evidence = Evidence("validator" if direction == "input" else "serializer", NAME, self._at)
+        # Its own `run_validation` may rewrite or refuse the data before the fields see it.
+        is_checked = direction == "input" and not isinstance(attribute(vm, this, "run_validation"), Bound)
+        evidence = Evidence("validator" if is_checked else "serializer", NAME, self._at)
         schema = Fields(self, this, direction, is_partial=is_partial).object_of(items, evidence)
         schema = {**schema, "additionalProperties": True} if self.is_open else schema
         represent = attribute(vm, this, "to_representation") if direction == "output" else None
