@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Editor, REPOSITORY } from "../test/editor";
+import { Editor, REPOSITORY, until } from "../test/editor";
 
 const MEDIA = join(REPOSITORY, "editors/vscode/media");
 const SETTLE_MS = 1_500;
@@ -43,8 +43,10 @@ async function main(editor: Editor): Promise<void> {
   await editor.open("src/routes/products.ts", 10);
   await page.keyboard.press("F8");
   await editor.see(".marker-widget", "This breaks clients");
-  await page.keyboard.press("Control+.");
-  await editor.see(".action-widget .monaco-list-row", "Ignore");
+  await until(async () => {
+    await page.keyboard.press("Control+.");
+    await editor.find(".action-widget .monaco-list-row", "Ignore").waitFor({ timeout: 3_000 });
+  });
   await shoot("drift");
 
   const icon = await page

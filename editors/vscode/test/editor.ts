@@ -151,10 +151,13 @@ export class Editor {
     await this.find(selector, text).waitFor({ state: "hidden" });
   }
 
+  /** An editor that an earlier command is still opening takes the focus, which closes the palette. */
   async run(command: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(`>${command}`);
-    await this.choose(command);
+    await until(async () => {
+      await this.page.keyboard.press("F1");
+      await this.page.locator(".quick-input-box input").fill(`>${command}`, { timeout: 10_000 });
+      await this.find(".quick-input-list .monaco-list-row", command).click({ timeout: 10_000 });
+    });
   }
 
   async choose(text: string): Promise<void> {
