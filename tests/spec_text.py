@@ -23,6 +23,7 @@ STRUCTURE = {
     "allOf",
     "$ref",
     MARK,
+    "x-unwind-from-code",
 }
 
 

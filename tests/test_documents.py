@@ -51,6 +51,8 @@ def referring(*references):
         ("  /x: 'open\n  /y: {}\n", 7, "end of stream"),
         ("  /x\n  /y: {}\n", 7, "expected ':'"),
         ("  /x:\n\xa0   get: {}\n", 8, "no-break space"),
+        ("  /x:\n    tags: [a\n    get: {}\n", 8, "this [ is not closed"),
+        ("<<<<<<< HEAD\n  /x: {}\n=======\n  /y: {}\n>>>>>>> main\n", 7, "merge conflict"),
         ("  /x: @a\n", 7, "cannot start with @"),
         (BOMB, 24, "its aliases expand to more than 1,000,000 values"),
         (CHAIN, 205, "nested more than 200 deep"),

@@ -9,9 +9,10 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.checks.drift import missing_endpoint, undocumented_endpoint
 from unwind_analysis.checks.silence import is_silenced
 from unwind_analysis.drift import patch
-from unwind_analysis.drift.differences import SURE, Difference, joined
+from unwind_analysis.drift.differences import SURE, Difference, Fix, joined
 from unwind_analysis.drift.documents import Operation
 from unwind_analysis.drift.fields import Comparison
+from unwind_analysis.drift.moves import moves
 from unwind_analysis.drift.operations import promise_of
 from unwind_analysis.facts import Route
 from unwind_analysis.review.items import unconfirmed
@@ -63,7 +64,20 @@ def endpoint_differences(catalog: Catalog) -> list[Difference]:
         diagnostic = missing_endpoint(absent)
         path, fix = absent.pairing.document.path, patch.remove_operation(absent)
         found.append(Difference(diagnostic, path, SURE, diagnostic.subject, fix=fix))
-    return _unsilenced(analysis, found)
+    return _with_moves(analysis, _unsilenced(analysis, found))
+
+
+def _with_moves(analysis: Analysis, found: list[Difference]) -> list[Difference]:
+    """To remove an operation and add it under its new path would lose what people wrote of it."""
+    reported = {(one.document, one.diagnostic.subject) for one in found}
+    fixes: dict[tuple[str, str], Fix] = {}
+    for pairing in analysis.drift.pairings:
+        path = pairing.document.path
+        for ends, fix in moves(analysis.routing, analysis.drift, pairing):
+            old = {(path, f"{one.method} {pairing.full_path(one.path)}") for one, _ in ends}
+            if old <= reported:
+                fixes |= dict.fromkeys([*old, *((path, route.title) for _, route in ends)], fix)
+    return [replace(one, fix=fixes.get((one.document, one.diagnostic.subject), one.fix)) for one in found]
 
 
 def _served_operations(analysis: Analysis) -> defaultdict[int, list[Route]]:

@@ -43,6 +43,8 @@ class Storer:
             elif key in schemas.HOLD_MAP:
                 value = {name: self.schema(one, name) for name, one in value.items()}
             stored[key] = value
+        if notes := [key for key in schemas.NOTES if key in stored]:
+            stored[schemas.FROM_CODE] = notes
         if evidence := stored.pop(EVIDENCE, None):
             marks = {"confidence": evidence.confidence, "evidence": evidence.kind}
             stored[EVIDENCE] = {**marks, "extractor": evidence.extractor, **self._place(evidence.at, field)}

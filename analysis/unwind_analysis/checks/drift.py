@@ -10,7 +10,8 @@ from unwind_analysis.facts import Diagnostic, Related
 from unwind_analysis.text import Span
 from unwind_model.findings import Severity
 
-_PAGE = re.compile(r"^/(docs/?|[\w-]+\.(html|js|css|ico|png|svg|txt)|manifest\.json)?$")
+# These are mostly pages for people, but can be a part of the API.
+_PAGE = re.compile(r"^/(docs/?|[\w-]+\.txt)?$")
 
 
 def check_drift(drift: Drift) -> Iterator[Diagnostic]:
@@ -19,14 +20,14 @@ def check_drift(drift: Drift) -> Iterator[Diagnostic]:
             span, problem = document.fault
             message = f"{span.path} cannot be read, so it is not compared with the code: {problem}."
             yield Diagnostic("invalid-document", "warning", message, span)
-    yield from map(_unfollowed_reference, _unfollowed(drift))
+    yield from map(unfollowed_reference, _unfollowed(drift))
     yield from map(undocumented_endpoint, drift.undocumented)
     yield from map(missing_endpoint, drift.missing)
 
 
 def undocumented_endpoint(finding: Undocumented) -> Diagnostic:
     route = finding.route
-    # A route behind a flag is often left out on purpose, and so are static files and the document's pages.
+    # A route behind a flag is often left out on purpose, and so is a page.
     is_page = route.method == "GET" and _PAGE.search(route.path)
     severity: Severity = "info" if route.conditions or is_page else "warning"
     message = f"{route.title} is not in {finding.pairing.document.path}."
@@ -64,7 +65,7 @@ def _unfollowed(drift: Drift) -> list[Unfollowed]:
     return list(found.values())
 
 
-def _unfollowed_reference(one: Unfollowed) -> Diagnostic:
+def unfollowed_reference(one: Unfollowed) -> Diagnostic:
     message = f"{one.target} {one.reason}, so what refers to it is not compared."
     severity: Severity = "warning" if one.is_dangling else "info"
     return Diagnostic("unfollowed-reference", severity, message, one.span, subject=one.target)

@@ -13,11 +13,11 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.drift.compare import compare
 from unwind_analysis.drift.differences import SURE, Difference
 from unwind_analysis.drift.documents import Document
+from unwind_analysis.drift.moves import moves
 from unwind_analysis.drift.pairing import Pairing
 from unwind_analysis.fixing import apply_fixes, changed_texts, fix_all, is_safe
 from unwind_analysis.merging.exported import Export, is_exported
 from unwind_analysis.merging.filling import fillings
-from unwind_analysis.merging.moves import moves
 from unwind_analysis.routing.templates import shape
 from unwind_analysis.text import Text
 from unwind_model.spec import Spec
@@ -50,7 +50,8 @@ def merge(
     original = catalog.analysis.texts
     if not any(one.document is document for one in drift.pairings):
         return None
-    catalog, moved = apply_fixes(catalog, moves(catalog, _pairing(catalog, path)))
+    wanted = [] if analysis.gaps else moves(analysis.routing, drift, _pairing(catalog, path))
+    catalog, moved = apply_fixes(catalog, [one.fix for one in wanted])
     before = _titles(_pairing(catalog, path))
     missing = sum(one.pairing.document.path == path for one in catalog.analysis.drift.missing)
     export = Export(spec()) if is_exported(document) else None
@@ -75,7 +76,7 @@ def merge(
     found = (*audit.endpoint_differences(catalog), *audit.differences(catalog))
     return Merged(
         changed_texts(original, catalog),
-        [fix.title for fix in moved],
+        [fix.title.removeprefix("Move ") for fix in moved],
         [title for title in after if title not in before],
         [title for title in before if title not in after] + dropped,
         [one for one in found if one.document == path and one.diagnostic.severity != "hint"],

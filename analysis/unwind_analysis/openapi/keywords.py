@@ -3,11 +3,14 @@
 import re
 from typing import Any
 
+from unwind_analysis.shapes.schemas import FROM_CODE
+
 Json = dict[str, Any]
 
 
 def acceptable(schema: Json) -> Json:
     """A pattern that they cannot compile, or a default that may not fit, becomes an extension."""
+    schema.pop(FROM_CODE, None)
     if "pattern" in schema and not _compiles(schema["pattern"]):
         schema["x-unwind-pattern"] = schema.pop("pattern")
     if "default" in schema and not _plainly_fits(schema["default"], schema):

@@ -16,14 +16,14 @@ from unwind_model import spec
 
 DEFAULT_PRIORITY = "MUST"
 
-# A scan writes no other key into a schema. It takes `description` and `deprecated` from validators.
+# A scan writes no other key into a schema. Of the notes, it writes those that it lists as from the code.
 _SCHEMA_KEYWORDS = {
     *(schemas.EVIDENCE, "$ref", "type", "enum", "const", "format", "default", "required", "pattern"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength"),
     *("minItems", "maxItems", "uniqueItems", "minContains", "maxContains", "unevaluatedItems"),
     *("minProperties", "maxProperties", "dependentRequired", "dependentSchemas", "unevaluatedProperties"),
     *("contentEncoding", "contentMediaType", "contentSchema", "discriminator"),
-    *("description", "deprecated", "readOnly", "writeOnly"),
+    *(schemas.FROM_CODE, "readOnly", "writeOnly"),
 }
 # The keys by which a member of a list is found again, the surest first. Others go by their `name`.
 _NAMING: dict[object, tuple[tuple[str, ...], ...]] = {
@@ -77,7 +77,7 @@ def split(value: Any, form: Form) -> tuple[Any, Any]:
         if inner:
             scanned[key], own = split(part, inner)
             added |= {key: own} if own else {}
-        elif key in _parts(form.kind):
+        elif key in _parts(form.kind) or _is_from_code(key, value):
             scanned[key] = part
         elif key == "priority" and form.kind is spec.Endpoint:
             scanned[key] = DEFAULT_PRIORITY
@@ -192,6 +192,11 @@ def in_order(node: Data, kind: type[spec.Node]) -> None:
     known = [one.alias or name for name, one in kind.model_fields.items()]
     for key in [*(key for key in known if key in node), *(key for key in node if key not in known)]:
         node[key] = node.pop(key)
+
+
+def _is_from_code(key: str, schema: Data) -> bool:
+    listed = schema.get(schemas.FROM_CODE)
+    return isinstance(listed, list) and key in listed
 
 
 def _split_list(members: list[Any], kind: Kind) -> tuple[list[Any], list[Any] | None]:

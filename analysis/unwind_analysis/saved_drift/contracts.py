@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from unwind_analysis.checks.drift import unfollowed_reference
 from unwind_analysis.drift.differences import Difference
 from unwind_analysis.drift.fields import Comparison
-from unwind_analysis.drift.promises import Dialect
+from unwind_analysis.drift.promises import Dialect, Written
+from unwind_analysis.drift.references import Unfollowed
 from unwind_analysis.facts import Route
 from unwind_analysis.saved_drift.addresses import Listed
 from unwind_analysis.saved_drift.causes import SECURITY, by_cause
@@ -26,10 +28,11 @@ def compare_contracts(sides: Sides, pairs: list[tuple[Listed, Route]]) -> Iterat
         return
     mender = Mender(sides, unlike)
     found: list[Difference] = []
+    references = _References(sides.saved.path)
     # A person writes as briefly as in an OpenAPI document, where a scan says all that it knows.
     dialects: dict[bool, Dialect] = {True: "spec", False: "3.1"}
     for is_exact, dialect in dialects.items():
-        comparison = Comparison(catalog, sides.saved.path, dialect, follow, mender.writing)
+        comparison = Comparison(catalog, sides.saved.path, dialect, references.follow, mender.writing)
         for old, route in unlike:
             if is_scanned(old.endpoint) == is_exact:
                 comparison.add(route, promise_of(sides, old, catalog.contract(route)))
@@ -42,6 +45,22 @@ def compare_contracts(sides: Sides, pairs: list[tuple[Listed, Route]]) -> Iterat
     found = [one for one in found if not _may_be_unread(sides, one)]
     saved = {id(route): old.endpoint for old, route in unlike}
     yield from map(mender.with_fix, by_cause(sides, found, saved))
+    yield from references.unfollowed.values()
+
+
+class _References:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self.unfollowed: dict[str, Difference] = {}
+
+    def follow(self, reference: Written) -> Written | None:
+        found, given = follow(reference), reference.get("$ref")
+        if found is None and given and (target := given.node.text):
+            is_own = target.startswith("#")
+            reason = "does not exist" if is_own else "is outside the Spec"
+            diagnostic = unfollowed_reference(Unfollowed(given.span, target, reason, is_own))
+            self.unfollowed.setdefault(target, Difference(diagnostic, self._path, 1.0))
+        return found
 
 
 def _may_be_unread(sides: Sides, difference: Difference) -> bool:

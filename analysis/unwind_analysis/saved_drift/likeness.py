@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from unwind_analysis.saved.reading import Saved
 from unwind_analysis.saved_drift.shelving import SHELF
 from unwind_analysis.shapes.contract import Contract
-from unwind_analysis.shapes.schemas import EVIDENCE, Definition, Schema
+from unwind_analysis.shapes.schemas import EVIDENCE, FROM_CODE, Definition, Schema
 
 # A contract outlives the edits that do not touch it, and so does this verdict on it.
 _ALIKE: WeakKeyDictionary[Saved, dict[int, Contract]] = WeakKeyDictionary()
@@ -74,4 +74,4 @@ class Likeness:
 
 
 def _keys(schema: Schema) -> set[str]:
-    return schema.keys() - {EVIDENCE}
+    return schema.keys() - {EVIDENCE, FROM_CODE}

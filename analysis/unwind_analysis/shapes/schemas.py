@@ -14,6 +14,9 @@ from unwind_analysis.shapes.evidence import Evidence
 Schema = dict[str, Any]
 
 EVIDENCE = "x-unwind"
+# People write these into a Spec too, so a stored schema lists under `FROM_CODE` those that the code gave.
+NOTES = ("description", "deprecated")
+FROM_CODE = "x-unwind-from-code"
 NULL: Schema = {"type": "null"}
 BOOLEAN: Schema = {"type": "boolean"}
 INTEGER: Schema = {"type": "integer"}

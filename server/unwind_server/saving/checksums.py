@@ -30,8 +30,8 @@ def loss(saved: Saved, rescan: Rescan) -> str | None:
         )
     if written == (found := checksum_of(before)) or found == checksum_of(scanned_part(rescan.data)):
         return None
-    # Earlier versions wrote a checksum of the text.
-    text = to_text(
-        before | {CHECKSUM_KEY: CHECKSUM_PREFIX + BLANK_CHECKSUM}, is_json=saved.text.data.startswith(b"{")
-    )
-    return None if written == CHECKSUM_PREFIX + text_checksum(text) else "a scanned fact in it was edited"
+    # Earlier versions wrote a checksum of the text, and did not say which descriptions came from the code.
+    blank, is_json = {CHECKSUM_KEY: CHECKSUM_PREFIX + BLANK_CHECKSUM}, saved.text.data.startswith(b"{")
+    texts = (to_text(data | blank, is_json=is_json) for data in (before, saved.data))
+    is_intact = any(written == CHECKSUM_PREFIX + text_checksum(text) for text in texts)
+    return None if is_intact else "a scanned fact in it was edited"

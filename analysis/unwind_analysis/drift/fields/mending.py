@@ -94,7 +94,9 @@ def set_values(data: Schema, values: list[Any] | None) -> None:
     elif "const" in data and len(values) == 1:
         data["const"] = values[0]
     else:
-        listed = data.setdefault("enum", [data.pop("const")] if "const" in data else [])
+        if not isinstance(data.get("enum"), list):
+            data["enum"] = [data.pop("const")] if "const" in data else []
+        listed = data["enum"]
         added, removed = beyond(values, listed), [one for one in beyond(listed, values) if one is not None]
         for gone in removed:
             # A value that was renamed keeps its place.
@@ -134,12 +136,14 @@ def unrequire(data: Schema, name: str) -> None:
 
 
 def remove(data: Schema, name: str) -> None:
-    data.get("properties", {}).pop(name, None)
+    if isinstance(data.get("properties"), dict):
+        data["properties"].pop(name, None)
     unrequire(data, name)
 
 
 def rename(data: Schema, old: str, new: str) -> None:
-    rename_key(data.get("properties", {}), old, new)
+    if isinstance(data.get("properties"), dict):
+        rename_key(data["properties"], old, new)
     if isinstance(data.get("required"), list):
         data["required"][:] = [new if str(one) == old else one for one in data["required"]]
 

@@ -1,6 +1,7 @@
 """A document's schemas as plain data, with the way back to where each is written."""
 
 from collections.abc import Callable
+from pathlib import PurePosixPath
 from typing import Any
 
 from unwind_analysis.drift.fields.shape import Shape
@@ -45,7 +46,8 @@ class Stated:
         """Return the name of the shared schema that a shape stands for, unless it only builds on one."""
         if not shape.references or "properties" in shape.schema or len(shape.schema.get("allOf") or "") > 1:
             return None
-        return str(shape.references[0]["$ref"]).rpartition("/")[2].rpartition("#")[2] or None
+        file, _, pointer = str(shape.references[0]["$ref"]).partition("#")
+        return pointer.rpartition("/")[2] or PurePosixPath(file).stem or None
 
     def _read(self, written: Written, *, is_named_map: bool = False) -> Any:
         node = written.node

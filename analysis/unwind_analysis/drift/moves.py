@@ -2,44 +2,49 @@
 
 from collections import Counter, defaultdict
 from itertools import takewhile
+from typing import NamedTuple
 
-from unwind_analysis.catalog import Catalog
+from unwind_analysis.drift.compare import Drift
 from unwind_analysis.drift.differences import Fix
 from unwind_analysis.drift.documents import METHODS, Operation
 from unwind_analysis.drift.drafts import Drafts
 from unwind_analysis.drift.pairing import Pairing
 from unwind_analysis.drift.writing import Json
-from unwind_analysis.facts import Route
+from unwind_analysis.facts import Route, Routing
 from unwind_analysis.routing import templates
 
 
-def moves(catalog: Catalog, pairing: Pairing) -> list[Fix]:
-    analysis = catalog.analysis
-    matched = {id(route) for route, _ in analysis.drift.matches}
+class Move(NamedTuple):
+    """`ends` are the operations that go from one path to another, each with its route."""
+
+    ends: list[tuple[Operation, Route]]
+    fix: Fix
+
+
+def moves(routing: Routing, drift: Drift, pairing: Pairing) -> list[Move]:
+    missing = [one.operation for one in drift.missing if one.pairing is pairing]
+    if not missing:
+        return []
+    matched = {id(route) for route, _ in drift.matches}
     routes = {
         route.title: route
-        for route in analysis.routing.routes
+        for route in routing.routes
         if route.service == pairing.service.name
         and id(route) not in matched
         and templates.is_under(route.path, pairing.base)
     }
-    missing = [
-        one.operation for one in analysis.drift.missing if one.pairing is pairing and not analysis.gaps
-    ]
     found = [(one, route) for one in missing if (route := _successor(one, list(routes.values()), pairing))]
     claims = Counter(route.title for _, route in found)
-    by_item: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    by_paths: defaultdict[tuple[str, str], list[tuple[Operation, Route]]] = defaultdict(list)
     for operation, route in found:
         if claims[route.title] == 1 and operation.method.lower() in METHODS:
-            by_item[operation.path][operation.method.lower()] = _respelled(
-                pairing.listed_path(route), operation
-            )
-    fixes = [
-        _move(pairing, old, new, [method for method in targets if targets[method] == new])
-        for old, targets in by_item.items()
-        for new in dict.fromkeys(targets.values())
+            new = _respelled(pairing.listed_path(route), operation)
+            by_paths[operation.path, new].append((operation, route))
+    return [
+        Move(ends, fix)
+        for (old, new), ends in by_paths.items()
+        if (fix := _move(pairing, old, new, [operation.method.lower() for operation, _ in ends]))
     ]
-    return [fix for fix in fixes if fix]
 
 
 def _successor(operation: Operation, routes: list[Route], pairing: Pairing) -> Route | None:
@@ -90,7 +95,9 @@ def _move(pairing: Pairing, old: str, new: str, methods: list[str]) -> Fix | Non
 
     def apply(drafts: Drafts) -> None:
         data: Json = drafts.data(tree, node)
-        item = data[old]
+        # Each of its findings has this fix, so it may have been applied.
+        if (item := data.get(old)) is None:
+            return
         if is_renamed and new not in data:
             data[new] = data.pop(old)
             return
@@ -101,4 +108,5 @@ def _move(pairing: Pairing, old: str, new: str, methods: list[str]) -> Fix | Non
         if own.isdisjoint(item):
             del data[old]
 
-    return Fix(f"{', '.join(methods).upper()} {pairing.full_path(old)} to {pairing.full_path(new)}", apply)
+    verbs = ", ".join(methods).upper()
+    return Fix(f"Move {verbs} {pairing.full_path(old)} to {pairing.full_path(new)}", apply)
