@@ -91,6 +91,7 @@ def test_an_envelope_that_only_the_document_has_is_one_finding(root):
     [
         ("a: bool = False", {"a": {**STRING, "enum": ["true", "false"]}}, 0),
         ("a: int | str = 1", {"a": STRING}, 0),
+        ("a: int | str = 1", {"a": INTEGER}, 0),
         ("a: Literal['on', ''] = ''", {"a": {**STRING, "enum": ["on"]}}, 0),
         ("a: int = 1, b: int = 1", dict.fromkeys("ab", STRING), 2),
         (", ".join(f"{name}: int = 1" for name in "abcde"), dict.fromkeys("abcde", STRING), 0),

@@ -295,7 +295,7 @@ def test_fixing_all_goes_on_into_what_a_fix_uncovers_and_leaves_what_may_be_mean
 
 
 @pytest.mark.parametrize(
-    ("path", "level"), [("/", "info"), ("/robots.txt", "info"), ("/reports/all.json", "warning")]
+    ("path", "level"), [("/", "info"), ("/docs", "info"), ("/reports/all.json", "warning")]
 )
 def test_an_undocumented_page_is_only_noted(root, path, level):
     code = express_app("app.post('/a', f);", f"app.get('{path}', f);")

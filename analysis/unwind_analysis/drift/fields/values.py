@@ -93,13 +93,13 @@ def _typing_habit(context: Context, pair: Pair) -> str | None:
 
 
 def _is_same_as_text(pair: Pair) -> bool:
-    """In a URL or a form, `"true"` is a boolean, and a string may be any scalar that the code also takes."""
+    """In a URL or a form, `"true"` is a boolean, and code that takes any string takes the rest too."""
     promised, actual = pair.stated.types or frozenset(), pair.actual.types or frozenset()
     if not pair.use.is_text or _STRUCTURES & {*promised, *actual}:
         return False
     if promised == _TEXT and actual == {"boolean"}:
         return bool(pair.stated.values) and not mending.beyond(pair.stated.values or [], [True, False])
-    return promised == _TEXT and "string" in actual
+    return "string" in actual and promised <= actual
 
 
 def _is_any_value_of_go(context: Context, pair: Pair) -> bool:

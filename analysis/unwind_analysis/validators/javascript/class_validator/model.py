@@ -187,7 +187,7 @@ class ClassValidator(Model):
         exposed = own.of(TRANSFORMER).find("Expose")
         name = text_of(option_of(vm, exposed.options, "name")) if exposed else None
         kind = Evidence("validator" if how and own.of(VALIDATOR).listed else "type", self.name, field.at)
-        if direction == "input" and own.of(TRANSFORMER).find("Transform"):
+        if own.of(TRANSFORMER).find("Transform"):
             schema = self._before_transform(member, schema)
         is_required = not member.is_partial and self._is_required(member, direction, how)
         return Property(name or field.name, schemas.marked(schema, kind), is_required)
