@@ -66,6 +66,49 @@ def test_a_fix_moves_an_operation_with_its_text(fixed):
     assert fixed(DOCUMENT, code) == DOCUMENT.replace("/lamps", "/house/lamps")
 
 
+def test_a_fix_follows_a_renamed_resource_and_a_new_verb(fixed):
+    assert fixed(DOCUMENT, CODE.replace("app.post", "app.put")) == DOCUMENT.replace("post:", "put:")
+    code = CODE + '@app.delete("/lamps/{id}", status_code=204)\ndef drop(id): ...\n'
+    document = DOCUMENT + "  /lamps/{id}:\n    delete: {responses: {204: {description: Mine}}}\n"
+    assert fixed(document, code.replace("/lamps", "/lights")) == document.replace("/lamps", "/lights")
+
+
+def test_a_new_prefix_does_not_empty_the_document(unwind, root):
+    document = "servers: [{url: /api}]\n" + DOCUMENT
+    write_files(root, {"main.py": CODE.replace("/lamps", "/v2/lamps"), "openapi.yaml": document})
+    unwind("check", "--fix")
+    unwind("openapi", "--merge", "-o", "openapi.yaml", "--force")
+    assert (root / "openapi.yaml").read_text() == document
+    assert found(unwind, "code") == ["missing-endpoint"]
+
+
+@pytest.mark.parametrize("before", ["    post:\n", "      responses:\n"])
+def test_an_emptied_list_of_parameters_goes(fixed, before):
+    margin = before[: -len(before.lstrip())]
+    listed = f"{margin}parameters:\n{margin}  - {{name: room, in: query}}\n"
+    assert fixed(DOCUMENT.replace(before, listed + before)) == DOCUMENT
+
+
+def test_a_response_that_becomes_204_loses_its_content_but_a_shared_one_stays(fixed):
+    content = "content: {application/json: {schema: {type: object}}}"
+    assert fixed(DOCUMENT.replace("204", "200") + f"          {content}\n") == DOCUMENT
+    shared = f"components: {{responses: {{One: {{description: One, {content}}}}}}}\n"
+    referring = DOCUMENT.replace("description: Added", '$ref: "#/components/responses/One"')
+    assert fixed(referring.replace("204", "200") + shared) == DOCUMENT.replace("Added", "No Content") + shared
+
+
+def test_a_shared_schema_of_another_type_is_mended_where_it_stands(fixed):
+    document = DOCUMENT.replace(LAMP, '{$ref: "#/components/schemas/Lamp"}')
+    assert fixed(document + "components: {schemas: {Lamp: {type: array, items: {}}}}\n").startswith(document)
+
+
+def test_required_on_a_property_is_explained(unwind, root):
+    schema = "{properties: {state: {type: string, enum: [on, off], required: true}}}"
+    write_files(root, {"main.py": CODE, "openapi.yaml": DOCUMENT.replace(LAMP, schema)})
+    (message,) = found(unwind, "message")
+    assert "`required: true` on a property has no effect" in message
+
+
 def test_an_operation_that_is_ignored_is_not_moved(fixed):
     document = DOCUMENT.replace("post:", "post:  # unwind-ignore")
     assert fixed(document, CODE.replace('"/lamps"', '"/house/lamps"')).startswith(document)

@@ -12,7 +12,7 @@ from unwind_analysis.drift import patch
 from unwind_analysis.drift.differences import SURE, Difference, Fix, joined
 from unwind_analysis.drift.documents import Operation
 from unwind_analysis.drift.fields import Comparison
-from unwind_analysis.drift.moves import moves
+from unwind_analysis.drift.moves import moves, served_beyond
 from unwind_analysis.drift.operations import promise_of
 from unwind_analysis.facts import Route
 from unwind_analysis.review.items import unconfirmed
@@ -60,10 +60,12 @@ def endpoint_differences(catalog: Catalog) -> list[Difference]:
         found.append(
             Difference(diagnostic, document.path, route.confidence, None, route.title, (route,), fix=fix)
         )
+    beyond = {one: served_beyond(analysis.routing, analysis.drift, one) for one in analysis.drift.pairings}
     for absent in () if analysis.gaps else analysis.drift.missing:
         diagnostic = missing_endpoint(absent)
         path, fix = absent.pairing.document.path, patch.remove_operation(absent)
-        found.append(Difference(diagnostic, path, SURE, diagnostic.subject, fix=fix))
+        is_unsure = absent.operation.span in beyond[absent.pairing]
+        found.append(Difference(diagnostic, path, SURE, diagnostic.subject, is_plausible=is_unsure, fix=fix))
     return _with_moves(analysis, _unsilenced(analysis, found))
 
 
@@ -77,7 +79,12 @@ def _with_moves(analysis: Analysis, found: list[Difference]) -> list[Difference]
             old = {(path, f"{one.method} {pairing.full_path(one.path)}") for one, _ in ends}
             if old <= reported:
                 fixes |= dict.fromkeys([*old, *((path, route.title) for _, route in ends)], fix)
-    return [replace(one, fix=fixes.get((one.document, one.diagnostic.subject), one.fix)) for one in found]
+    return [
+        replace(one, fix=move, is_plausible=False)
+        if (move := fixes.get((one.document, one.diagnostic.subject)))
+        else one
+        for one in found
+    ]
 
 
 def _served_operations(analysis: Analysis) -> defaultdict[int, list[Route]]:

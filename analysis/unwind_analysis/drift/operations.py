@@ -41,7 +41,9 @@ def promise_of(document: Document, root: Written, operation: Operation) -> Promi
 
 
 def _parameters(document: Document, operation: Operation) -> Iterator[PromisedParameter | None]:
-    for holder in filter(None, (operation.item.get("parameters"), operation.written.get("parameters"))):
+    for owner in (operation.item, operation.written):
+        if (holder := owner.get("parameters")) is None:
+            continue
         for entry in holder.items():
             whole = _followed(document, entry)
             name, location = (whole.node.text_at(key) if whole else None for key in ("name", "in"))
@@ -49,7 +51,9 @@ def _parameters(document: Document, operation: Operation) -> Iterator[PromisedPa
                 yield None
                 continue
             schema = whole.get("schema") or (whole if whole.get("type") else None)
-            yield PromisedParameter(name, location, whole.is_set("required"), schema, whole, entry, holder)
+            yield PromisedParameter(
+                name, location, whole.is_set("required"), schema, whole, entry, holder, owner=owner
+            )
 
 
 def _payload(document: Document, given: Written) -> PromisedPayload | None:

@@ -46,7 +46,10 @@ class Written(NamedTuple):
 
 
 class PromisedParameter(NamedTuple):
-    """`entry` is its item in the list `holder`, and `whole` what that item refers to."""
+    """`entry` is its item in the list `holder`, and `whole` what that item refers to.
+
+    `owner` is the operation or the path that has the list, if the list may be left out once it is empty.
+    """
 
     name: str
     location: str
@@ -56,6 +59,7 @@ class PromisedParameter(NamedTuple):
     entry: Written
     holder: Written
     confidence: float = 1.0
+    owner: Written | None = None
 
 
 class PromisedPayload(NamedTuple):

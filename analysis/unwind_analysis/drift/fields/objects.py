@@ -107,10 +107,12 @@ class Objects:
         entry = next((one for one in listed.items() if one.node.text == name), None) if listed else None
         words = ["optional", "required"][:: 1 if is_required else -1]
         change = mending.require if is_required else mending.unrequire
+        is_misplaced = is_required and field.stated.schema.get("required") is True
         self._note(
             "required-mismatch",
             name,
-            f"is {words[1]} in the code, but {words[0]} in {{document}}",
+            f"is {words[1]} in the code, but {words[0]} in {{document}}"
+            + ": `required: true` on a property has no effect" * is_misplaced,
             in_code=field.place,
             in_document=entry.span if entry else self._key(name),
             confidence=field.confidence,

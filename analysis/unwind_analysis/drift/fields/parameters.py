@@ -226,5 +226,7 @@ def _removal(promised: PromisedParameter) -> Callable[[list[Any], Writer], None]
     def remove(entries: list[Any], writer: Writer) -> None:
         gone = writer.drafts.data(promised.entry.tree, promised.entry.node)
         entries[:] = [one for one in entries if one is not gone]
+        if promised.owner and not entries:
+            writer.drafts.data(promised.owner.tree, promised.owner.node).pop("parameters", None)
 
     return remove

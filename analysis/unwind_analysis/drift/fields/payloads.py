@@ -25,6 +25,7 @@ _STATUS_WORDS = {
     % (one.value, one.name.replace("_", "_?").encode())
     for one in HTTPStatus
 }
+_WITHOUT_CONTENT = ("204", "205", "304")
 # Many words hold these two letters, as `token` does.
 _STATUS_WORDS["200"] = rb"[\w$]*(?:(?<!\d)200(?!\d)|(?<![A-Z])O[Kk](?![A-Za-z])|(?<![A-Za-z])ok(?![a-z]))\w*"
 
@@ -199,13 +200,25 @@ def _remove_body(operation: Json, writer: Writer) -> None:
     operation.pop("requestBody", None)
     if writer.dialect == "2.0" and isinstance(listed := operation.get("parameters"), list):
         listed[:] = [one for one in listed if not (isinstance(one, dict) and one.get("in") == "body")]
+        if not listed:
+            del operation["parameters"]
 
 
 def _note_other_status(context: Context, endpoint: Endpoint, response: Response, status: str) -> None:
     route, promised = endpoint.route, endpoint.promise.responses[status]
 
     def rename(operation: Json, _: Writer) -> None:
-        rename_key(mapping_at(operation, "responses"), status, response.status)
+        responses = mapping_at(operation, "responses")
+        rename_key(responses, status, response.status)
+        entry = responses.get(response.status)
+        if response.status not in _WITHOUT_CONTENT or not (promised.schemas and isinstance(entry, dict)):
+            return
+        # What a reference or an alias stands for may be another operation's too.
+        if "$ref" in entry or promised.whole.node.is_shared:
+            responses[response.status] = {"description": HTTPStatus(int(response.status)).phrase}
+        else:
+            for key in ("content", "schema", "examples"):
+                entry.pop(key, None)
 
     _note(
         context,

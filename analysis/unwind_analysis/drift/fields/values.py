@@ -35,7 +35,9 @@ def compare_types(context: Context, pair: Pair) -> bool:
     promised, actual = pair.stated.types, pair.actual.types
     holder = pair.stated.holder("type") or pair.stated.schema
     is_shared_scalar = pair.actual.references and not (promised or set()) & _STRUCTURES
-    if not (is_shared_scalar or _is_inline(pair.stated, holder)):
+    # To refer to the code's schema by its name would be to refer to the same wrong one.
+    is_namesake = any(one["$ref"].name == context.stated.name(pair.stated) for one in pair.actual.references)
+    if not (is_shared_scalar or is_namesake or _is_inline(pair.stated, holder)):
         holder = pair.stated.schema
     point = ("type", id(holder))
     if promised is None or actual is None:
