@@ -6,7 +6,7 @@ VSIX := dist/unwind.vsix
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup libraries demo test lint format accuracy drift bench docs vsix screenshots
+.PHONY: setup libraries demo test test-extension lint format accuracy drift bench docs vsix screenshots
 
 setup: .venv/.tools
 
@@ -18,8 +18,12 @@ demo: .venv/.product
 	@echo "The example's openapi.yaml has drifted on purpose, so this check exits 1:"
 	$(BIN)/unwind check examples/shop || [ $$? -eq 1 ]
 
-test: lint vsix
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -rs
+# The linters and the browser each keep about one core busy, so they run side by side.
+test: libraries
+	$(MAKE) --no-print-directory --jobs 2 --output-sync lint test-extension
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal -rs
+
+test-extension: vsix examples/shop/node_modules/.installed
 	npm --prefix editors/vscode run --silent test
 
 lint: libraries
