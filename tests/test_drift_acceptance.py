@@ -102,6 +102,27 @@ def test_a_shared_schema_of_another_type_is_mended_where_it_stands(fixed):
     assert fixed(document + "components: {schemas: {Lamp: {type: array, items: {}}}}\n").startswith(document)
 
 
+@pytest.mark.parametrize("nothing", ["", "[]"])
+def test_an_empty_operation_is_left_alone(unwind, root, nothing):
+    document = f"{HEAD}  /lamps:\n    post: {nothing}\n"
+    write_files(root, {"main.py": CODE, "openapi.yaml": document})
+    unwind("openapi", "--merge", "-o", "openapi.yaml")
+    assert (root / "openapi.yaml").read_text() == document
+
+
+def test_a_java_field_without_a_validator_may_be_null(unwind, root):
+    code = """
+        import org.springframework.web.bind.annotation.*;
+        @RestController class Lamps {
+          record Lamp(String room) {}
+          @PostMapping("/lamps") void add(@RequestBody Lamp lamp) {}
+        }
+    """
+    document = DOCUMENT.replace(LAMP, "{properties: {room: {type: string, nullable: true}}}")
+    write_files(root, {"src/main/java/Lamps.java": code, "openapi.yaml": document})
+    assert found(unwind, "code") == ["status-mismatch"]
+
+
 def test_required_on_a_property_is_explained(unwind, root):
     schema = "{properties: {state: {type: string, enum: [on, off], required: true}}}"
     write_files(root, {"main.py": CODE, "openapi.yaml": DOCUMENT.replace(LAMP, schema)})

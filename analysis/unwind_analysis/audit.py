@@ -99,6 +99,9 @@ def _sole_route(operation: Operation, routes: list[Route]) -> Route | None:
     handlers = {route.handler.definition or route.registration.call for route in routes}
     if len(handlers) != 1 or operation.is_ignored or routes[0].method != operation.method:
         return None
+    # One with nothing under it is still being typed.
+    if operation.written.node.entries is None:
+        return None
     return min(routes, key=lambda route: bool(route.conditions))
 
 

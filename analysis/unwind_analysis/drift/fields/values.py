@@ -124,6 +124,9 @@ def compare_nullability(context: Context, pair: Pair) -> None:
     if stated.is_nullable == actual.is_nullable:
         context.ledger.agree(point)
         return
+    # Any object may be null in Java, unless a validator says otherwise.
+    if stated.is_nullable and pair.evidence.extractor == "java" and not context.is_enforced(pair.evidence):
+        return
     breaks = stated.is_nullable == pair.use.is_request
     # Swagger 2.0 has no way to say null.
     if actual.is_nullable and context.dialect == "2.0":
