@@ -188,6 +188,26 @@ def test_what_a_fix_adds_agrees_with_the_code(root, old, expected):
     assert told(lamps(root, mended(catalog))) == []
 
 
+def test_a_renamed_parameter_keeps_what_was_written_of_it(root):
+    catalog = lamps(root, changed(DOCUMENT, "name: room ", "name: place "))
+    assert (len(told(catalog)), mended(catalog)) == (2, DOCUMENT)
+
+
+def test_a_document_without_any_security_gets_one_finding_and_its_scheme(root):
+    bare = changed(DOCUMENT, "  securitySchemes:\n    token: {type: http, scheme: bearer}\n", "")
+    code = changed(CODE, '"/api/lamps")', '"/api/lamps", dependencies=[Depends(HTTPBearer())])')
+    catalog = lamps(root, changed(bare, "      security:\n        - token: []\n", ""), code)
+    assert told(catalog) == ["warning security-mismatch paths ~ Depends(HTTPBearer()) !"]
+    assert told(lamps(root, mended(catalog), code)) == []
+
+
+def test_a_document_may_end_its_lines_with_carriage_returns(root):
+    stale = "# Lamps\n" + changed(DOCUMENT, "maxLength: 40", "maxLength: 50")
+    assert mended(lamps(root, stale.replace("\n", "\r").encode())) == f"# Lamps\n{DOCUMENT}".replace(
+        "\n", "\r"
+    )
+
+
 def test_a_shared_schema_that_changes_in_the_code_gives_one_finding_for_all_its_endpoints(root):
     catalog = lamps(root, code=changed(CODE, "    id: int\n", "    id: int\n    price: float\n"))
     (difference,) = audit.differences(catalog)

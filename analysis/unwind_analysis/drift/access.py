@@ -1,9 +1,10 @@
 """Read and write a document's security requirements."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
-from unwind_analysis.drift.promises import PromisedAccess, Written
+from unwind_analysis.drift.promises import Dialect, PromisedAccess, Written
 from unwind_analysis.shapes.contract import BEARER, UNKNOWN_SCHEME, Contract, Scheme
 
 _BEARERS = ("bearer", "oauth2", "openIdConnect")
@@ -58,6 +59,20 @@ def requirements(root: Written, contract: Contract) -> list[dict[str, list[str]]
     names = names if told or len(known) != 1 else list(known)
     listed = [{name: scopes * (known[name].kind in _BEARERS[1:])} for name in names]
     return [*listed, *([{}] if contract.auth == "optional" else [])] if names else None
+
+
+def described(scheme: Scheme, dialect: Dialect) -> tuple[str, dict[str, str]] | None:
+    """Return a name and a definition for a scheme, if the dialect can say it."""
+    is_swagger = dialect == "2.0"
+    if scheme.kind in _BEARERS:
+        as_key = {"type": "apiKey", "in": "header", "name": "Authorization"}
+        return "bearer", as_key if is_swagger else {"type": "http", "scheme": "bearer"}
+    if scheme.kind == "basic":
+        return "basic", {"type": "basic"} if is_swagger else {"type": "http", "scheme": "basic"}
+    if scheme.name and scheme.location and not (is_swagger and scheme.location == "cookie"):
+        name = re.sub(r"[^\w.-]", "_", scheme.name, flags=re.ASCII)
+        return name, {"type": "apiKey", "in": scheme.location, "name": scheme.name}
+    return None
 
 
 def is_inherited(root: Written, wanted: Iterable[dict[str, Any]]) -> bool:

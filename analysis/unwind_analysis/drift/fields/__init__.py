@@ -38,11 +38,12 @@ class Comparison:
         self._walker.drain()
 
     def differences(self) -> list[Difference]:
-        compare_security(self._context, self._endpoints)
         bare = {one.scope for one in self._endpoints if not _has_details(one.promise)}
         # Where most operations have no details, their author meant only to list them.
         is_outline = not self._context.is_exact and 2 * len(bare) >= len(self._endpoints)
-        return self._context.ledger.differences(outlined=bare if is_outline else set())
+        outlined = bare if is_outline else set()
+        compare_security(self._context, self._endpoints, outlined)
+        return self._context.ledger.differences(outlined=outlined)
 
 
 def _has_details(promise: Promise) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from unwind_analysis.drift import access, describing
-from unwind_analysis.drift.differences import LIKELY, SURE
+from unwind_analysis.drift.differences import LIKELY, SURE, Fix
 from unwind_analysis.drift.fields.context import Context, Endpoint, Pair, Use
 from unwind_analysis.drift.fields.ledger import Mismatch, Place
 from unwind_analysis.drift.promises import PromisedParameter
@@ -162,7 +162,7 @@ class _Parameters:
             actual=f"{'required ' * actual.is_required}{self._noun} {actual.name}",
             breaks=actual.is_required,
             alibi=None if actual.is_required else self._as_filter_of_its_list(actual.name),
-            fix=self._context.fix(f"Add the {self._noun} {actual.name}", operation, add),
+            fix=self._renaming() or self._context.fix(f"Add the {self._noun} {actual.name}", operation, add),
         )
 
     def _note_missing(self, promised: PromisedParameter) -> None:
@@ -185,10 +185,31 @@ class _Parameters:
             is_excusable=True,
             point=("parameter", promised.entry.node),
             alibi=self._as_filter_of_its_list(promised.name),
-            fix=self._context.fix(
+            fix=self._renaming()
+            or self._context.fix(
                 f"Remove the {self._noun} {promised.name}", promised.holder, _removal(promised)
             ),
         )
+
+    def _renaming(self) -> Fix | None:
+        """One that has gone and one that has come, alike but for their names, are the same."""
+        context, old = self._context, self._loose()
+        new = [one for key, one in self._actual.items() if key not in self._promised]
+        if not len(old) == len(new) == 1 or old[0].is_required != new[0].is_required:
+            return None
+        (promised,), (actual,) = old, new
+        stated = context.stated.schema(promised.schema)
+        listed = self._endpoint.promise.operation.get("parameters")
+        is_own = (
+            listed is not None
+            and promised.whole.node in listed.node.items
+            and not promised.whole.node.is_shared
+        )
+        types = context.actual(actual.schema).types
+        if not (is_own and stated and types and context.stated.shape(stated).types == types):
+            return None
+        title = f"Rename the {self._noun} {promised.name} to {actual.name}"
+        return context.fix(title, promised.whole, lambda data, _: data.update(name=actual.name))
 
     def _note(self, code: str, name: str, told: str, **rest: Any) -> None:
         title = self._endpoint.route.title

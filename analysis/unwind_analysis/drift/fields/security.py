@@ -3,19 +3,25 @@
 from unwind_analysis.drift import access
 from unwind_analysis.drift.differences import Fix
 from unwind_analysis.drift.fields.context import ENFORCED, Context, Endpoint
-from unwind_analysis.drift.fields.ledger import Mismatch, Place
-from unwind_analysis.drift.writing import Json, Writer
+from unwind_analysis.drift.fields.ledger import Mismatch, Place, Scope
+from unwind_analysis.drift.writing import Json, Writer, mapping_at
 from unwind_analysis.shapes.contract import Scheme
 from unwind_analysis.shapes.evidence import CONFIDENCE
 
 _WORDS = {"required": "needs credentials", "optional": "may take credentials", "none": "is open to anyone"}
 
 
-def compare_security(context: Context, endpoints: list[Endpoint]) -> None:
+def compare_security(context: Context, endpoints: list[Endpoint], outlined: set[Scope]) -> None:
     """Where no endpoint has a guard, a gateway in front of the service is likely to ask for credentials."""
     has_guards = context.is_exact or any(one.contract.auth == "required" for one in endpoints)
+    is_openapi = context.writing is not None and context.writing.root.get("paths") is not None
     for endpoint in endpoints:
         promised, actual = endpoint.promise.access.auth, endpoint.contract.auth
+        is_unsaid = (promised, actual) == ("unknown", "required") and endpoint.scope not in outlined
+        if is_unsaid and is_openapi and not _is_documented_as_parameter(endpoint):
+            # The cause is one for the whole document: it has no security schemes.
+            words = "says nothing of them", _WORDS[actual]
+            _note(context, endpoint, words, breaks=True, is_plausible=_confidence(endpoint) < ENFORCED)
         if "unknown" in (promised, actual):
             continue
         if promised == actual == "required":
@@ -68,6 +74,9 @@ def _note(
     route, contract, promise, scope = endpoint
     guard = next((one for one in contract.guards if one.level == contract.auth), None)
     place = context.code.token(guard.evidence.at) if guard else None
+    at = promise.access.at
+    if promise.access.auth == "unknown" and context.writing:
+        at = context.writing.root.get("paths") or at
     context.ledger.note(
         Mismatch(
             code="security-mismatch",
@@ -75,7 +84,7 @@ def _note(
             message=f"{route.title} {words[1]} in the code, but {words[0]} in {{document}}.",
             scope=scope,
             in_code=Place(guard.evidence.at) if guard and place else route.registration.focus,
-            in_document=promise.access.at.key_span,
+            in_document=at.key_span,
             confidence=_confidence(endpoint),
             promised=words[0],
             actual=words[1],
@@ -87,6 +96,8 @@ def _note(
 
 
 def _fix(context: Context, endpoint: Endpoint) -> Fix | None:
+    if endpoint.promise.access.auth == "unknown":
+        return _fix_with_scheme(context, endpoint)
     wanted = access.requirements(context.writing.root, endpoint.contract) if context.writing else None
     if context.writing is None or wanted is None:
         return None
@@ -99,3 +110,25 @@ def _fix(context: Context, endpoint: Endpoint) -> Fix | None:
             operation["security"] = [{name: list(scopes) for name, scopes in one.items()} for one in wanted]
 
     return context.fix(f"State the security of {endpoint.route.title}", endpoint.promise.operation, restate)
+
+
+def _fix_with_scheme(context: Context, endpoint: Endpoint) -> Fix | None:
+    described = dict(
+        filter(
+            None, (access.described(one, context.dialect) for one in access.demanded(endpoint.contract)[0])
+        )
+    )
+    writing = context.writing
+    if not described or writing is None:
+        return None
+
+    def declare(operation: Json, writer: Writer) -> None:
+        shelf = writer.drafts.data(writing.root.tree, writing.root.node)
+        for key in (
+            ("securityDefinitions",) if context.dialect == "2.0" else ("components", "securitySchemes")
+        ):
+            shelf = mapping_at(shelf, key)
+        shelf.update({name: dict(scheme) for name, scheme in described.items() if name not in shelf})
+        operation["security"] = [{name: []} for name in described]
+
+    return context.fix("State the security", endpoint.promise.operation, declare)
