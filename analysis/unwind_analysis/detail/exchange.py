@@ -226,6 +226,16 @@ class Exchange:
         with self.vm.under(thrown.conditions):
             self.on_error(thrown.value, thrown.at)
 
+    @contextmanager
+    def failing(self, error: Value, at: ir.Site | None) -> Iterator[None]:
+        """Respond to an error, which need not have been thrown. A flow shows the status at its place."""
+        yield
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Run code only to learn what it answers. A flow leaves it out."""
+        yield
+
     def call(self, function: Value, *given: Value) -> Value | None:
         return self.run(lambda: self.vm.call(function, *given))
 

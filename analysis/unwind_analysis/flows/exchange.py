@@ -6,10 +6,13 @@ from contextlib import contextmanager
 from unwind_analysis import ir
 from unwind_analysis.detail import notes
 from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.detail.throws import Thrown
 from unwind_analysis.evaluate.branches import contradicts
+from unwind_analysis.evaluate.values import Unknown, Value
+from unwind_analysis.flows.machine import error_name
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.routing.linker import LinkedRoute
 from unwind_analysis.routing.records import Callee
@@ -91,6 +94,39 @@ class TracedExchange(Exchange):
                 super().answer_throw(thrown)
         finally:
             self._throw = outer
+
+    @contextmanager
+    def failing(self, error: Value, at: ir.Site | None) -> Iterator[None]:
+        """An error that is caught and passed on has its status where it was first thrown."""
+        tracer, outer, known = self.tracer, self._throw, len(self.notes.outcomes)
+        thrown = [step for (held, _), step in tracer.state.get("throws", {}).items() if held == id(error)]
+        own = self._throw = outer or Step("throw", error_name(error), at=at)
+        try:
+            yield
+        finally:
+            self._throw = outer
+        statuses = (one.status for one in self.notes.outcomes[known:] if one.status[0] != "2")
+        own.status = own.status or next(statuses, None)
+        for step in thrown:
+            step.status = step.status or own.status
+        if not (outer or thrown or isinstance(error, Unknown)):
+            tracer.add(own)
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        tracer = self.tracer
+        outer = tracer.steps, tracer.current, tracer.around, tracer.calls, self._throw
+        tracer.steps, tracer.current, tracer.around, tracer.calls, self._throw = [], [], [], [], None
+        try:
+            yield
+        finally:
+            tracer.steps, tracer.current, tracer.around, tracer.calls, self._throw = outer
+
+    def read(self, parent: Input, name: str, *, is_required: bool | None, at: ir.Site | None) -> Value:
+        value = super().read(parent, name, is_required=is_required, at=at)
+        if not isinstance(value, Input):
+            self.tracer.spell.places[value] = f"{parent.location}.{name}"
+        return value
 
     def respond(self, reply: Reply) -> None:
         known = len(self.notes.outcomes)

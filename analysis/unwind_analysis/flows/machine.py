@@ -12,7 +12,8 @@ from unwind_analysis.detail import foreign
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.machine import Allowance, DetailMachine
 from unwind_analysis.detail.model import ROLES
-from unwind_analysis.evaluate.values import Arguments, Closure, Condition, Scope, Value
+from unwind_analysis.evaluate.values import Arguments, Closure, Condition, Const, Scope, Value
+from unwind_analysis.flows.constants import is_constant
 from unwind_analysis.flows.effect import Effect
 from unwind_analysis.flows.syntax import Branch
 from unwind_analysis.flows.tracer import Tracer, function_of, is_answered_by
@@ -63,6 +64,8 @@ class FlowMachine(DetailMachine):
         value = super().eval(node, scope)
         if tracer := self.tracer:
             tracer.seen[id(node)] = value
+            if type(node) is ir.Name and type(value) is Const and is_constant(self, node.name, value, scope):
+                tracer.spell.constants.add(id(node))
             if type(node) is ir.Assign:
                 tracer.assigned(node, value)
             elif isinstance(node, ir.Member | ir.Index | ir.Name) and (
@@ -70,6 +73,7 @@ class FlowMachine(DetailMachine):
             ):
                 step.word = step.word or (None if step.at else (ir.label(node) or "").rpartition(".")[2])
                 tracer.attribute(value, tracer.add(step))
+                tracer.spell.steps.update({id(node): step} if step.kind == "config" else {})
         return value
 
     def watch_call(
@@ -121,7 +125,7 @@ class FlowMachine(DetailMachine):
         super().note_throw(value, at)
         if tracer := self.tracer:
             tracer.state.setdefault("throws", {})[id(self.thrown[-1].value), at] = tracer.add(
-                Step("throw", _error_name(value), at=at)
+                Step("throw", error_name(value), at=at)
             )
         return value
 
@@ -142,7 +146,7 @@ class FlowMachine(DetailMachine):
         return {name: tracer.spell(node) for name, node in passed.items() if name and name.isidentifier()}
 
 
-def _error_name(value: Value) -> str | None:
+def error_name(value: Value) -> str | None:
     cls = getattr(value, "cls", None)
     path = getattr(value, "path", "").removesuffix("()").rpartition(".")[2]
     return getattr(getattr(cls or value, "node", None), "name", None) or path or None

@@ -2,6 +2,7 @@
 
 import re
 
+from unwind_analysis.flows.spelling import negated
 from unwind_analysis.shapes.steps import Step
 from unwind_model.flows import EFFECTS
 
@@ -17,27 +18,33 @@ def has_effect(step: Step) -> bool:
     return any(one.kind in EFFECTS for one in step.walk())
 
 
-def _tidy(steps: list[Step], needed: set[str], *, is_aside: bool) -> list[Step]:
+def _tidy(steps: list[Step], needed: set[str], *, is_aside: bool, is_last: bool = False) -> list[Step]:
     """Go backwards, so that `needed` has the names which later steps use.
 
-    Within a call that has no effect, which `is_aside`, further calls are only named.
+    Within a call that has no effect, which `is_aside`, further calls are only named. Nothing in their
+    function follows steps that are `is_last`.
     """
     kept: list[Step] = []
     for step in reversed(steps):
-        if not _is_wanted(step, needed):
+        is_end = is_last and not kept
+        if not _is_wanted(step, needed) or (is_end and _is_idle_return(step)):
             continue
+        if (step.result or "").startswith("$") and step.kind != "compute" and step.result not in needed:
+            step.result = None
         if step.function or step.kind in ("guard", "middleware", "handler"):
             is_idle = step.kind != "handler" and not has_effect(step)
             is_folded = is_idle and (is_aside or step.kind != "call")
-            step.steps = [] if is_folded else _tidy(step.steps, set(), is_aside=is_idle)
+            step.steps = [] if is_folded else _tidy(step.steps, set(), is_aside=is_idle, is_last=True)
             # What is passed under its own name has no entry in `values`.
-            needed.update(step.passed)
-            _drop_idle_return(step.steps)
+            needed.update(_NAME.findall(" ".join(step.passed)))
         else:
-            step.otherwise = _tidy(step.otherwise, needed, is_aside=is_aside)
-            step.steps = _tidy(step.steps, needed, is_aside=is_aside)
+            is_end &= step.kind in ("condition", "catch")
+            step.otherwise = _tidy(step.otherwise, needed, is_aside=is_aside, is_last=is_end)
+            step.steps = _tidy(step.steps, needed, is_aside=is_aside, is_last=is_end)
         if step.kind in _BLOCKS and not (step.steps or step.otherwise):
             continue
+        if step.kind == "condition" and step.expression and not step.steps:
+            step.expression, step.steps, step.otherwise = negated(step.expression), step.otherwise, []
         if step.kind == "throw":
             step.steps = [one for one in step.steps if has_effect(one)]
         if step.kind in ("respond", "throw") and kept and _is_bare_return(kept[-1]):
@@ -62,9 +69,8 @@ def _is_bare_return(step: Step) -> bool:
     return step.kind == "return"
 
 
-def _drop_idle_return(steps: list[Step]) -> None:
-    if steps and steps[-1].kind == "return" and steps[-1].expression in (None, "null"):
-        steps.pop()
+def _is_idle_return(step: Step) -> bool:
+    return step.kind == "return" and step.expression in (None, "null")
 
 
 def _is_repeat(first: Step, second: Step) -> bool:

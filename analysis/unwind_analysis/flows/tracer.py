@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from unwind_analysis import ir
+from unwind_analysis.detail.exchange import Part
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.evaluate.values import (
     Arguments,
@@ -49,7 +50,6 @@ class Tracer:
         self._opened: list[tuple[Step, list[Step], int]] = []
         self._branches: dict[int, Step] = {}
         self._by_value: dict[Value, Step] = {}
-        self._by_call: dict[int, Step] = {}
         self._entered = 0
 
     @property
@@ -117,12 +117,13 @@ class Tracer:
             step = next((one for one in holder[position:] if one.kind == "call" and one.at == node.at), None)
         elif (step := call.earlier) and step.kind in ("read", "write"):
             self.attribute(result, step)
+            step = step if _is_clause(call) else None
         elif holder[position:] and holder[-1].kind == "validate":
             step = holder[-1]
         else:
             step = self._note_foreign(call, holder, position)
-        self._by_call.pop(id(node), None)
-        self._by_call.update({id(node): step} if step else {})
+        self.spell.steps.pop(id(node), None)
+        self.spell.steps.update({id(node): step} if step else {})
         return result
 
     def arm(self, condition: Condition, action: Callable[[], Result]) -> Result:
@@ -134,17 +135,22 @@ class Tracer:
 
     def returned(self, node: ir.Jump) -> None:
         if self.vm.running:
-            step = Step(
-                "return", expression=self.spell(node.value) if node.value else None, at=node.at, word="return"
-            )
+            value = self.spell(node.value) if node.value and not self._passes_on(node.value) else None
+            step = Step("return", expression=value, at=node.at, word="return")
             # What a callback returns goes to the library that calls it.
             step.is_minor = not (self.function and self.function.at == self.vm.running[-1][0].node.at)
             self.returns.append((self.add(step), self.vm.conditions))
 
     def assigned(self, node: ir.Assign, value: Value) -> None:
         target, call = node.target, outermost_call(node.value)
-        name, source = target_name(target), call and self._by_call.get(id(call))
-        if isinstance(target, ir.Member | ir.Index):
+        name, source = target_name(target), call and self.spell.steps.get(id(call))
+        listed = self.vm.neutral(node.value) or node.value
+        if isinstance(target, ir.Unpack) and target.by_position and isinstance(listed, ir.ListOf):
+            for part, item in zip(target.parts, listed.items, strict=False):
+                self.assigned(ir.Assign(part.target, item), self.seen.get(id(item), value))
+        elif isinstance(target, ir.Unpack) and not target.by_position:
+            self._take_apart(target, self.spell(node.value))
+        elif isinstance(target, ir.Member | ir.Index):
             word = (ir.label(target) or "").rpartition(".")[2].removesuffix("[…]")
             step = Step(
                 "compute", result=self._spell_target(target), expression=self.spell(node.value), word=word
@@ -159,8 +165,7 @@ class Tracer:
             source.result = name
         elif name and not isinstance(node.value, ir.Function | ir.Class):
             expression = self.spell(node.value)
-            if isinstance(target, ir.Unpack):
-                expression += "[0]" if target.by_position else f".{name}"
+            expression += "[0]" * isinstance(target, ir.Unpack)
             if not isinstance(value, Input) or expression.partition(".")[0] != value.location:
                 self.add(Step("compute", result=name, expression=expression, word=name))
 
@@ -172,6 +177,23 @@ class Tracer:
     def tell(self, question: str, *given: Any) -> Step | None:
         answers = (getattr(model, question)(self, *given) for model in self.vm.answerers[question])
         return next(filter(None, answers), None)
+
+    def _take_apart(self, target: ir.Unpack, whole: str) -> None:
+        for key, held, default in ((one.key, one.target, one.default) for one in target.parts):
+            text = f"{whole}.{key.value}" if isinstance(key, ir.Literal) else f"rest({whole})"
+            text = f"coalesce({text}, {self.spell(default)})" if default else text
+            if isinstance(held, ir.Unpack) and not held.by_position:
+                self._take_apart(held, text)
+            elif isinstance(held, ir.Name):
+                self.add(Step("compute", result=held.name, expression=text, word=held.name))
+
+    def _passes_on(self, node: ir.Node) -> bool:
+        """What `next()` gives, or a choice that has it as an arm, says nothing."""
+        if isinstance(node, ir.Ternary):
+            return self._passes_on(node.then) or self._passes_on(node.otherwise)
+        call = outermost_call(node)
+        callee = self.seen.get(id(call.callee)) if call else None
+        return isinstance(callee, Part) and callee.can_pass
 
     def _spell_target(self, target: ir.Member | ir.Index) -> str:
         self.seen.pop(id(target), None)
@@ -207,6 +229,13 @@ class Tracer:
                 return None
         self._branches[condition.token] = self.add(step)
         return step
+
+
+def _is_clause(call: Call) -> bool:
+    """`query().limit(1)` is still the query. `row.toJSON()` and `query().map(…)` are something new."""
+    callee = call.node.callee
+    is_chained = isinstance(callee, ir.Member) and isinstance(callee.owner, ir.Call)
+    return is_chained and not any(isinstance(one, Closure) for one in call.arguments.positional)
 
 
 def is_answered_by(model: Effect, question: str) -> bool:

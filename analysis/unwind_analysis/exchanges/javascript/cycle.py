@@ -153,6 +153,10 @@ class Cycle(ABC):
             last.reads_identity = False
 
     def _on_error(self, thrown: Value, at: ir.Site | None) -> None:
+        with self.exchange.failing(thrown, at):
+            self._answer_error(thrown, at)
+
+    def _answer_error(self, thrown: Value, at: ir.Site | None) -> None:
         exchange, step = self.exchange, self.exchange.current
         preset = self.statuses.take_failure()
         if not isinstance(thrown, Unknown):
@@ -215,9 +219,8 @@ class Cycle(ABC):
         on_error, exchange.on_error = exchange.on_error, lambda error, _: passed_on.append(error)
         function = innermost_function(handler)
         try:
-            with exchange.step(
-                Callee("error", definition=function.node.at if function else exchange.here)
-            ) as step:
+            callee = Callee("error", definition=function.node.at if function else exchange.here)
+            with exchange.aside(), exchange.step(callee) as step:
                 # As for a handler, the address is not known, so the result holds for any route.
                 step.is_handler = True
                 yield notes.outcomes, passed_on

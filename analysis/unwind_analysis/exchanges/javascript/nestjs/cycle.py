@@ -65,7 +65,12 @@ class NestCycle(ExpressCycle):
             first = len(rest) - int(number_of(exchange.option(kind)) or 0)
             rest, kinds = rest[:first], [rest[first:], *kinds]
         guards, interceptors, pipes = kinds
-        refusing = [one for one in interceptors if unlisted.refuses(self.vm, exchange.value_of(one))]
+        refusing = [
+            one
+            for one in interceptors
+            # A flow has them all, and a contract needs only those that may refuse.
+            if not self.vm.allowance.shares_work or unlisted.refuses(self.vm, exchange.value_of(one))
+        ]
         for listed, name, run in (
             (rest, "use", self._use),
             (guards, "canActivate", partial(run_guard, self.context)),
