@@ -14,11 +14,13 @@ from unwind_analysis.drift.documents import Document
 from unwind_analysis.drift.promises import Written
 from unwind_analysis.drift.writing import Writing
 from unwind_analysis.facts import Route
+from unwind_analysis.graph.graph import Graph
 from unwind_analysis.limits import FLOW_DEPTH
-from unwind_analysis.placing import Placer
+from unwind_analysis.placing import Placer, id_of_function
 from unwind_analysis.shapes.contract import Conflict, Contract
 from unwind_analysis.shapes.entities import Column, Entity
 from unwind_analysis.shapes.fields import Field, fields_of
+from unwind_analysis.shapes.steps import Function
 from unwind_analysis.text import Span
 from unwind_model.flows import Flow
 from unwind_model.ids import endpoint_id
@@ -77,6 +79,14 @@ class Catalog:
         return Flow(
             id=endpoint_id(route.file, route.method, route.path), title=route.title, depth=depth, steps=steps
         )
+
+    def function_flow(self, function: Function, depth: int = FLOW_DEPTH) -> Flow:
+        steps = self.placer().steps(self.details.trace_function(function, depth).steps)
+        return Flow(id=id_of_function(function), title=function.name, depth=depth, steps=steps)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.analysis, self.details)
 
     def placer(self) -> Placer:
         return Placer(self.analysis, self.details, self.entities)

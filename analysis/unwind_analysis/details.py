@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 from unwind_analysis import ir
 from unwind_analysis.boot import Boot
-from unwind_analysis.boot.units import Units
+from unwind_analysis.boot.units import Units, ask
 from unwind_analysis.config import CONFIG_FILE
 from unwind_analysis.detail.contracts import contract_of
 from unwind_analysis.detail.machine import DetailMachine
@@ -21,10 +21,12 @@ from unwind_analysis.facts import Route
 from unwind_analysis.flows.machine import FlowMachine
 from unwind_analysis.flows.tracing import trace_route
 from unwind_analysis.frameworks import FRAMEWORKS
-from unwind_analysis.languages import LANGUAGES, Language
+from unwind_analysis.functions.outline import Definition, outline_of
+from unwind_analysis.functions.tracing import trace_function
+from unwind_analysis.languages import LANGUAGES, Language, language_of
 from unwind_analysis.shapes.contract import Contract
 from unwind_analysis.shapes.entities import Entity
-from unwind_analysis.shapes.steps import Trace
+from unwind_analysis.shapes.steps import Function, Trace
 from unwind_analysis.text import Span, Text
 
 _LANGUAGES = {
@@ -74,6 +76,29 @@ class Details:
 
         with self._session(_LANGUAGES[route.framework], FlowMachine) as session:
             return session.memo(("flow", route.linked, depth), partial(compute, session), Trace())
+
+    def trace_function(self, function: Function | Definition, depth: int) -> Trace:
+        """Its first step is the function itself. One that has no name has no steps."""
+        language = language_of(function.at.path)
+        found = next((one for one in self.outline(function.at.path) if one.at == function.at), None)
+        if language is None or found is None or not found.is_function:
+            return Trace()
+
+        def compute(session: Session) -> Trace:
+            self._work["flows"] += 1
+            return trace_function(session, found, depth)
+
+        with self._session(language, FlowMachine) as session:
+            return session.memo(("flow", found, depth), partial(compute, session), Trace())
+
+    def outline(self, path: str) -> tuple[Definition, ...]:
+        self._poll()
+        unit = self._units.get(path)
+        return ask(unit, outline_of) if unit else ()
+
+    def has_trace(self, route: Route, depth: int) -> bool:
+        memory = self._memories.get(_LANGUAGES[route.framework].name)
+        return memory is not None and memory.has(("flow", route.linked, depth))
 
     def has(self, route: Route) -> bool:
         """Say whether a route's contract is already worked out."""

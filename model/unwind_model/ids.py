@@ -12,6 +12,14 @@ def function_id(file: str, qualified_name: str, *, is_method: bool) -> str:
     return f"{'method' if is_method else 'function'}:{file}:{qualified_name}"
 
 
+def class_id(file: str, qualified_name: str) -> str:
+    return f"class:{file}:{qualified_name}"
+
+
+def module_id(file: str) -> str:
+    return f"module:{file}"
+
+
 def entity_id(file: str, name: str, table: str | None) -> str:
     """Name an entity by its table or, if no ORM stores it, by its own name."""
     return f"table:{file}:{table}" if table else f"entity:{file}:{name}"
