@@ -144,6 +144,8 @@ class Call(Node):
     awaited: bool = False
     decorates: bool = False
     is_statement: bool = False
+    # The caller goes on without waiting for it, as with Go's `go`.
+    is_spawned: bool = False
     type_arguments: Node | None = None
 
 

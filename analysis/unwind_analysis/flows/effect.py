@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import receiver_of
 from unwind_analysis.detail.model import Model
+from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.evaluate.values import Arguments, Bound, Closure, Library, Value
 from unwind_analysis.shapes.steps import Step
 
@@ -25,6 +28,8 @@ class Call:
     arguments: Arguments
     # Its last name: `save` for `order.save()`.
     name: str
+    # Makes the call as the evaluator would.
+    proceed: Callable[[], Value]
 
     @property
     def path(self) -> str:
@@ -45,6 +50,16 @@ class Call:
     def earlier(self) -> Step | None:
         """The step that its receiver came from, as `insert(orders)` is for `.values(…)`."""
         return self.tracer.step_behind(self.receiver)
+
+    def redirect(self, callee: Value) -> Value:
+        """Trace it as a call of something else, such as an interface's implementation."""
+        proceed = partial(self.tracer.vm.call_with, callee, self.arguments)
+        return self.tracer.call(self.node, callee, self.arguments, proceed)
+
+    def stands_for(self, step: Step) -> Step:
+        """Take note that a call which a model performs gives the result of this step."""
+        self.tracer.spell.steps[id(self.node)] = step
+        return step
 
     def written(self, position: int | None, name: str | None = None) -> ir.Node | None:
         positional = [one for one in self.node.arguments if not isinstance(one, ir.Pair)]
@@ -77,6 +92,10 @@ class Effect(Model):
 
     calls: frozenset[str] = frozenset()
 
+    def perform(self, call: Call) -> Value | None:
+        """Make a call in the evaluator's place, adding its steps, and give its result. This comes first."""
+        return None
+
     def effect(self, call: Call) -> Step | None:
         """Give the step that a call is, or `call.earlier` once it has added to that.
 
@@ -90,6 +109,17 @@ class Effect(Model):
 
     def assigned(self, tracer: Tracer, owner: Value, name: str, step: Step) -> None:
         """Take note that the code sets an object's field, in this step."""
+
+    def binds(self, tracer: Tracer, node: ir.Assign) -> bool:
+        """Say whether the model has dealt with an assignment, such as one that lowering made up."""
+        return False
+
+    def returned(self, tracer: Tracer, node: ir.Jump, step: Step) -> None:
+        """Take note of a return, which is this step."""
+
+    def responded(self, tracer: Tracer, reply: Reply) -> bool:
+        """Say whether the model has put a response in its place."""
+        return False
 
     def entered(self, tracer: Tracer, function: Closure, this: Value | None) -> Step | None:
         """Give a step that surrounds a function's body, such as an annotation's transaction."""

@@ -136,6 +136,8 @@ class TracedExchange(Exchange):
         tracer, statuses = self.tracer, statuses_of(reply.status)
         if self._throw:
             self._throw.status = self._throw.status or statuses[0]
+        elif tracer.tell("responded", reply):
+            return
         elif (returned := self._return_behind(reply)) and (returned.kind, len(statuses)) == ("return", 1):
             returned.kind, returned.status = "respond", statuses[0]
         elif not (returned and returned.status == statuses[0]):

@@ -36,7 +36,8 @@ class FlowMachine(DetailMachine):
     @cached_property
     def answerers(self) -> dict[str, list[Effect]]:
         models = [one for one in self.session.models if isinstance(one, Effect)]
-        questions = ("effect", "observe", "assigned", "entered", "finished", "neutral")
+        questions: tuple[str, ...] = ("effect", "observe", "assigned", "entered", "finished", "neutral")
+        questions += ("perform", "binds", "returned", "responded")
         return {name: [one for one in models if is_answered_by(one, name)] for name in questions}
 
     @property
@@ -54,8 +55,8 @@ class FlowMachine(DetailMachine):
         finally:
             self._tracer, self._traced, self.watcher, self.allowance = outer
 
-    def effects_of(self, name: str) -> Iterator[Effect]:
-        return (one for one in self.answerers["effect"] if not one.calls or name in one.calls)
+    def effects_of(self, name: str, question: str = "effect") -> Iterator[Effect]:
+        return (one for one in self.answerers[question] if not one.calls or name in one.calls)
 
     def neutral(self, node: ir.Node) -> ir.Node | None:
         return next(filter(None, (one.neutral(node) for one in self.answerers["neutral"])), None)
@@ -66,7 +67,7 @@ class FlowMachine(DetailMachine):
             tracer.seen[id(node)] = value
             if type(node) is ir.Name and type(value) is Const and is_constant(self, node.name, value, scope):
                 tracer.spell.constants.add(id(node))
-            if type(node) is ir.Assign:
+            if type(node) is ir.Assign and not tracer.tell("binds", node):
                 tracer.assigned(node, value)
             elif isinstance(node, ir.Member | ir.Index | ir.Name) and (
                 step := tracer.tell("observe", node, value)

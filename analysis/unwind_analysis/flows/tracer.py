@@ -100,7 +100,11 @@ class Tracer:
     # What the evaluator tells of.
 
     def call(self, node: ir.Call, callee: Value, arguments: Arguments, proceed: Callable[[], Value]) -> Value:
-        call = Call(self, node, callee, arguments, ir.called_name(node) or "")
+        call = Call(self, node, callee, arguments, ir.called_name(node) or "", proceed)
+        self.spell.steps.pop(id(node), None)
+        for model in self.vm.effects_of(call.name, "perform"):
+            if performed := model.perform(call):
+                return performed
         step = next(filter(None, (one.effect(call) for one in self.vm.effects_of(call.name))), None)
         holder, position, entered = self.current, len(self.current), self._entered
         if step is None or step is call.earlier:
@@ -140,6 +144,7 @@ class Tracer:
             # What a callback returns goes to the library that calls it.
             step.is_minor = not (self.function and self.function.at == self.vm.running[-1][0].node.at)
             self.returns.append((self.add(step), self.vm.conditions))
+            self.tell("returned", node, step)
 
     def assigned(self, node: ir.Assign, value: Value) -> None:
         target, call = node.target, outermost_call(node.value)

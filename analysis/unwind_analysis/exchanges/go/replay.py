@@ -44,6 +44,9 @@ class Replays:
     def run(self, visit: Visit, callee: Callee, action: Callable[[], object]) -> None:
         """Have the effects that `action` has on the current step."""
         exchange = visit.exchange
+        if not visit.vm.allowance.shares_work:
+            action()
+            return
         state = frozenset((key, _outline(value)) for key, value in visit.slots.items())
         route = (
             exchange.linked.method,

@@ -102,7 +102,10 @@ class StatementLowering(ExpressionLowering, ABC):
         return ir.Scoped(self.statements_of(node))
 
     def on_go_statement(self, node: Node) -> ir.Node:
-        return self.lower(first_child(node))
+        call = self.lower(first_child(node))
+        if isinstance(call, ir.Call):
+            call.is_spawned = True
+        return call
 
     def on_send_statement(self, node: Node) -> ir.Node:
         return self.field(node, "value")
