@@ -27,14 +27,7 @@ from unwind_model.spec import (
 
 def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
     analysis, routing = catalog.analysis, catalog.analysis.routing
-    # One file can register the same method and path twice, as Express allows. That is one endpoint.
-    grouped: defaultdict[tuple[str, str, str, str], list[facts.Route]] = defaultdict(list)
-    for route in routing.routes:
-        grouped[route.service, route.file, route.method, route.path].append(route)
-    uses = Counter(key[1:] for key in grouped)
-    chosen = {key: min(routes, key=lambda one: bool(one.conditions)) for key, routes in grouped.items()}
-    contracts = {key: catalog.contract(route) for key, route in chosen.items()}
-    storer = Storer(catalog, (s for one in contracts.values() for s in one.schemas()))
+    endpoints, storer = compile_endpoints(catalog, endpoint_routes(analysis))
     entities, components = storer.domain()
     grades = grade_services(catalog)
     services = [
@@ -49,12 +42,7 @@ def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
     ]
     return Spec(
         services=services,
-        endpoints=[
-            stored_endpoint(
-                analysis, routes, storer.endpoint_fields(contracts[key]), is_ambiguous=uses[key[1:]] > 1
-            )
-            for key, routes in grouped.items()
-        ],
+        endpoints=endpoints,
         entities=entities,
         components=components,
         schemas=storer.named_schemas(),
@@ -70,6 +58,35 @@ def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
         ],
         files=files,
     )
+
+
+def endpoint_routes(analysis: Analysis) -> dict[str, list[facts.Route]]:
+    """Return each endpoint's routes by its id. The one that gives its contract comes first."""
+    # One file can register the same method and path twice, as Express allows. That is one endpoint.
+    grouped: defaultdict[tuple[str, str, str, str], list[facts.Route]] = defaultdict(list)
+    for route in analysis.routing.routes:
+        grouped[route.service, route.file, route.method, route.path].append(route)
+    uses = Counter(key[1:] for key in grouped)
+    identified = {}
+    for key, routes in grouped.items():
+        chosen = min(routes, key=lambda one: bool(one.conditions))
+        identity = endpoint_id(*key[1:], chosen.service if uses[key[1:]] > 1 else None)
+        identified[identity] = [chosen, *(one for one in routes if one is not chosen)]
+    return identified
+
+
+def compile_endpoints(
+    catalog: Catalog, routes: dict[str, list[facts.Route]]
+) -> tuple[list[Endpoint], Storer]:
+    """The storer has the named schemas that these endpoints use."""
+    contracts = {identity: catalog.contract(own[0]) for identity, own in routes.items()}
+    storer = Storer(catalog, (schema for one in contracts.values() for schema in one.schemas()))
+    endpoints = []
+    for identity, own in routes.items():
+        is_ambiguous = identity != endpoint_id(own[0].file, own[0].method, own[0].path)
+        contract = storer.endpoint_fields(contracts[identity])
+        endpoints.append(stored_endpoint(catalog.analysis, own, contract, is_ambiguous=is_ambiguous))
+    return endpoints, storer
 
 
 def stored_endpoint(

@@ -275,6 +275,19 @@ def explain(
 
 
 @app.command()
+def tools(
+    folder: Folder = Path(),
+    service: Annotated[str | None, typer.Option(metavar="NAME", help="Only this service.")] = None,
+    output: Output = None,
+    force: Force = False,
+) -> None:
+    """Print the sure endpoints as MCP tool definitions, and the others with the reason."""
+    from unwind_server.cli.tools import print_tools
+
+    print_tools(folder, service, output, force=force)
+
+
+@app.command()
 def lsp(
     stdio: Annotated[bool, typer.Option("--stdio", help="Talk over stdin and stdout, the only way.")] = True,
     client_process: Annotated[int | None, typer.Option("--clientProcessId", hidden=True)] = None,

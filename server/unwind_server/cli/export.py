@@ -20,7 +20,7 @@ _LONGEST_STEM = 100
 def export_openapi(
     folder: Path, service: str | None, document_format: str | None, output: Path | None, *, force: bool
 ) -> None:
-    _refuse_to_overwrite(output, force=force)
+    refuse_to_overwrite(output, force=force)
     session = analyse(folder)
     service_names(session, folder, service)
     export_from(session, service, document_format, output)
@@ -33,7 +33,7 @@ def export_from(
     if service is None and len(names) > 1:
         note(f"{len(names)} services are merged into one document; choose with --service: {', '.join(names)}")
     data = openapi_data(compile_spec(*session), service, session.analysis.root.name)
-    _emit(data, output, is_json=wants_json(document_format, output))
+    emit(data, output, is_json=wants_json(document_format, output))
 
 
 def wants_json(document_format: str | None, output: Path | None) -> bool:
@@ -44,10 +44,10 @@ def export_each_service(folder: Path, service: str | None, suffix: str, target: 
     session = analyse(folder)
     wanted = service_files(session, folder, service, suffix, target)
     for path in wanted.values():
-        _refuse_to_overwrite(path, force=force)
+        refuse_to_overwrite(path, force=force)
     spec = compile_spec(*session)
     for name, path in wanted.items():
-        _emit(openapi_data(spec, name, session.analysis.root.name), path, is_json=suffix == "json")
+        emit(openapi_data(spec, name, session.analysis.root.name), path, is_json=suffix == "json")
         note(f"wrote {path}")
 
 
@@ -72,7 +72,7 @@ def service_names(session: Session, folder: Path, wanted: str | None) -> list[st
     return names
 
 
-def _emit(data: dict[str, Any], output: Path | None, *, is_json: bool) -> None:
+def emit(data: dict[str, Any], output: Path | None, *, is_json: bool) -> None:
     if output is not None:
         data = {**data, CHECKSUM_KEY: f"sha256-{BLANK_CHECKSUM}"}
     text = to_text(data, is_json=is_json)
@@ -93,7 +93,7 @@ def resealed(text: str) -> str:
     return before + text_checksum((before + BLANK_CHECKSUM + after).replace("\r\n", "\n")) + after
 
 
-def _refuse_to_overwrite(output: Path | None, *, force: bool) -> None:
+def refuse_to_overwrite(output: Path | None, *, force: bool) -> None:
     if output is None or force or not output.is_file():
         return
     try:
