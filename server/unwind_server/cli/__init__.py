@@ -33,6 +33,12 @@ class GraphFormat(StrEnum):
     MERMAID = "mermaid"
 
 
+class FlowFormat(StrEnum):
+    MARKDOWN = "markdown"
+    JSON = "json"
+    MERMAID = "mermaid"
+
+
 class GraphKind(StrEnum):
     ENTITIES = "entities"
     LIFECYCLES = "lifecycles"
@@ -176,6 +182,25 @@ def graph(
     from unwind_server.cli.graph import print_graph
 
     print_graph(folder, kind, entity, component, is_bare=graph_format is GraphFormat.MERMAID)
+
+
+@app.command()
+def flow(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help='"POST /orders", a path, a URL, or a function or method.')
+    ],
+    folder: Folder = Path(),
+    flow_format: Annotated[FlowFormat, typer.Option("--format")] = FlowFormat.MARKDOWN,
+    depth: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=20, help="Follow calls this far down. The default is 5."),
+    ] = None,
+    service: Annotated[str | None, typer.Option(metavar="NAME", help="Look only in this service.")] = None,
+) -> None:
+    """Say what a request or a function does, step by step."""
+    from unwind_server.cli.flow import print_flow
+
+    print_flow(name, folder, flow_format, depth, service)
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lsprotocol import types
 from rich.cells import cell_len
 
-from unwind_server.lsp import markdown
+from unwind_analysis import markdown
 from unwind_server.lsp.server import UnwindServer
 
 Row = Sequence[str]
