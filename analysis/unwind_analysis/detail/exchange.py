@@ -31,7 +31,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.routing.linker import LinkedRoute
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.routing.records import Callee
-from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes import schemas, steps
 from unwind_analysis.shapes.contract import JSON, UNKNOWN_STATUS, Location, RateLimit, Scheme
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import ITEM, Claim
@@ -235,6 +235,15 @@ class Exchange:
     def aside(self) -> Iterator[None]:
         """Run code only to learn what it answers. A flow leaves it out."""
         yield
+
+    @contextmanager
+    def showing(self, step: steps.Step | None) -> Iterator[None]:
+        """Run code that a flow shows within a step of the framework's own, such as a template's."""
+        yield
+
+    def spell(self, node: ir.Node) -> str | None:
+        """Return an expression as a flow shows it. Only a flow has any use for that."""
+        return None
 
     def call(self, function: Value, *given: Value) -> Value | None:
         return self.run(lambda: self.vm.call(function, *given))

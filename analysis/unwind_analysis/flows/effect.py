@@ -12,7 +12,7 @@ from unwind_analysis.detail.chains import receiver_of
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.evaluate.values import Arguments, Bound, Closure, Library, Value
-from unwind_analysis.shapes.steps import Step
+from unwind_analysis.shapes.steps import Function, Step
 
 if TYPE_CHECKING:
     from unwind_analysis.flows.tracer import Tracer
@@ -109,6 +109,17 @@ class Effect(Model):
 
     def assigned(self, tracer: Tracer, owner: Value, name: str, step: Step) -> None:
         """Take note that the code sets an object's field, in this step."""
+
+    def foreign(self, call: Call) -> Value | None:
+        """Do as `perform` does, for a callee that is not followed, however the evaluator has come to call it.
+
+        The call has the callee's own name, and its node may be that of a `send` or of a loop.
+        """
+        return None
+
+    def named(self, function: Closure) -> Function | None:
+        """Name a function, in a language whose classes are its own."""
+        return None
 
     def binds(self, tracer: Tracer, node: ir.Assign) -> bool:
         """Say whether the model has dealt with an assignment, such as one that lowering made up."""

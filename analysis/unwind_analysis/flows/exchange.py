@@ -1,7 +1,7 @@
 """A request that is traced: each link of its chain, each validation and each response is a step."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from unwind_analysis import ir
 from unwind_analysis.detail import notes
@@ -121,6 +121,14 @@ class TracedExchange(Exchange):
             yield
         finally:
             tracer.steps, tracer.current, tracer.around, tracer.calls, self._throw = outer
+
+    @contextmanager
+    def showing(self, step: Step | None) -> Iterator[None]:
+        with self.tracer.inside(self.tracer.add(step)) if step else nullcontext():
+            yield
+
+    def spell(self, node: ir.Node) -> str | None:
+        return self.tracer.spell(node)
 
     def read(self, parent: Input, name: str, *, is_required: bool | None, at: ir.Site | None) -> Value:
         value = super().read(parent, name, is_required=is_required, at=at)

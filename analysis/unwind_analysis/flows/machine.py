@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from unwind_analysis import ir
 from unwind_analysis.detail import foreign
+from unwind_analysis.detail.chains import receiver_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.machine import Allowance, DetailMachine
 from unwind_analysis.detail.model import ROLES
 from unwind_analysis.evaluate.values import Arguments, Closure, Condition, Const, Scope, Value
 from unwind_analysis.flows.constants import is_constant
-from unwind_analysis.flows.effect import Effect
+from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.syntax import Branch
 from unwind_analysis.flows.tracer import Tracer, function_of, is_answered_by
 from unwind_analysis.limits import FLOW_ASIDE_STEPS, FLOW_STEPS
@@ -37,7 +38,7 @@ class FlowMachine(DetailMachine):
     def answerers(self) -> dict[str, list[Effect]]:
         models = [one for one in self.session.models if isinstance(one, Effect)]
         questions: tuple[str, ...] = ("effect", "observe", "assigned", "entered", "finished", "neutral")
-        questions += ("perform", "binds", "returned", "responded")
+        questions += ("perform", "binds", "returned", "responded", "foreign", "named")
         return {name: [one for one in models if is_answered_by(one, name)] for name in questions}
 
     @property
@@ -82,6 +83,17 @@ class FlowMachine(DetailMachine):
     ) -> Value:
         return tracer.call(node, callee, arguments, proceed) if (tracer := self.tracer) else proceed()
 
+    def call_foreign(self, callee: Value, arguments: Arguments) -> Value:
+        proceed = partial(super().call_foreign, callee, arguments)
+        tracer, node = self.tracer, self.call_stack[-1] if self.call_stack else None
+        if tracer and isinstance(node, ir.Call) and self.answerers["foreign"]:
+            call = Call(tracer, node, callee, arguments, receiver_of(callee)[1], proceed)
+            for model in self.effects_of(call.name, "foreign"):
+                if result := model.foreign(call):
+                    tracer.modelled.add(id(node))
+                    return result
+        return proceed()
+
     def watch_arm(self, condition: Condition, action: Callable[[], Result]) -> Result:
         return tracer.arm(condition, action) if (tracer := self.tracer) else action()
 
@@ -96,7 +108,8 @@ class FlowMachine(DetailMachine):
         tracer = self.tracer
         if tracer is None:
             return super().follow(function, body, this, arguments, is_top=is_top)
-        named = function_of(function)
+        names = (one.named(function) for one in self.answerers["named"])
+        named = next(filter(None, names), None) or function_of(function)
         with ExitStack() as stack:
             if is_top and tracer.around:
                 tracer.enter(named, None)

@@ -47,6 +47,8 @@ class Tracer:
         self.around: list[Step] = []
         # Each return that was reached, with the conditions under which it was.
         self.returns: list[tuple[Step, Conditions]] = []
+        # The ids of the calls that a model has made in the evaluator's place.
+        self.modelled: set[int] = set()
         self._opened: list[tuple[Step, list[Step], int]] = []
         self._branches: dict[int, Step] = {}
         self._by_value: dict[Value, Step] = {}
@@ -102,6 +104,7 @@ class Tracer:
     def call(self, node: ir.Call, callee: Value, arguments: Arguments, proceed: Callable[[], Value]) -> Value:
         call = Call(self, node, callee, arguments, ir.called_name(node) or "", proceed)
         self.spell.steps.pop(id(node), None)
+        self.modelled.discard(id(node))
         for model in self.vm.effects_of(call.name, "perform"):
             if performed := model.perform(call):
                 return performed
@@ -119,6 +122,8 @@ class Tracer:
             self.attribute(result, step)
         elif self._entered > entered and not isinstance(callee, Library | Unknown):
             step = next((one for one in holder[position:] if one.kind == "call" and one.at == node.at), None)
+        elif id(node) in self.modelled:
+            return result
         elif (step := call.earlier) and step.kind in ("read", "write"):
             self.attribute(result, step)
             step = step if _is_clause(call) else None

@@ -10,20 +10,20 @@ from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Reply, unknown
-from unwind_analysis.evaluate.branches import circumstance, truth, unless_thrown
+from unwind_analysis.evaluate.branches import unless_thrown
 from unwind_analysis.evaluate.values import (
     GAP,
     NONE,
     Arguments,
     Builtin,
     Closure,
-    Conditions,
     Const,
     Library,
     Unknown,
     Value,
     text_of,
 )
+from unwind_analysis.exchanges.ruby.callbacks import callback_conditions, condition_step
 from unwind_analysis.exchanges.ruby.macros import Declared, own_method, run_as
 from unwind_analysis.exchanges.ruby.rails.controller import Controller, ControllerMethods
 from unwind_analysis.exchanges.ruby.rails.errors import Rescuer
@@ -32,10 +32,9 @@ from unwind_analysis.exchanges.ruby.rails.rendering import ANSWERS, render_impli
 from unwind_analysis.exchanges.ruby.rails.replays import Replays
 from unwind_analysis.exchanges.ruby.rails.request import Cookies, RawBody, Request, Response, SessionStore
 from unwind_analysis.frameworks.rails.controllers import Callback, Controllers
-from unwind_analysis.frameworks.rails.ruby import is_set, name_of, read_call
+from unwind_analysis.frameworks.rails.ruby import name_of, read_call
 from unwind_analysis.guards.ruby.unmodelled import doubt_controller, doubt_route, is_harmless, may_guard
 from unwind_analysis.languages.ruby.objects import Namespace
-from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes.contract import FORM, JSON
 
 _OBJECTS: dict[str, Callable[[Controller], Value]] = {
@@ -120,7 +119,7 @@ class Rails(Model):
         exchange = controller.exchange
         exchange.on_error = Rescuer(controller)
         doubt_controller(controller, callbacks)
-        state: Hashable = "start"
+        state: Hashable = "start" if self.vm.allowance.shares_work else None
         for callback in callbacks:
             with exchange.step(callback.callee) as step:
                 state = self._replays.run(
@@ -144,9 +143,8 @@ class Rails(Model):
 
     def _filter(self, controller: Controller, callback: Callback) -> Value:
         vm, value = self.vm, callback.callee.value
-        conditions = self._conditions(controller, callback)
-        if conditions is None:
-            return NONE
+        conditions = callback_conditions(vm, controller, callback.call.options)
+        test = condition_step(conditions, callback.callee.place.call if callback.callee.place else None)
         # An `around_action` yields to the rest of the chain.
         rest = Arguments(named={ir.BLOCK: Builtin(lambda *_: unknown())})
         name = callback.macro or callback.method
@@ -168,22 +166,10 @@ class Rails(Model):
                 NONE if is_harmless(called.name) else controller.doubt()
             )
 
-        with vm.under(conditions):
+        with vm.under(conditions or ()), controller.exchange.showing(test):
+            if conditions is None:
+                return NONE
             return (unless_thrown(run) or NONE) if conditions else run()
-
-    def _conditions(self, controller: Controller, callback: Callback) -> Conditions | None:
-        """Return what has to hold for a callback to run, or None if it does not."""
-        conditions: Conditions = ()
-        for option, wanted in (("if", True), ("unless", False)):
-            given = callback.call.options.get(option)
-            for _, test in flattened(given) if given and is_set(given) else ():
-                outcome = truth(self.vm, run_as(self.vm, controller, test, controller))
-                if outcome.is_sure and outcome.guess != wanted:
-                    return None
-                if not outcome.is_sure:
-                    is_default = None if outcome.guess is None else outcome.guess == wanted
-                    conditions += (circumstance("if the callback applies")._replace(is_default=is_default),)
-        return conditions
 
     def _act(self, controller: Controller) -> Value:
         vm = self.vm

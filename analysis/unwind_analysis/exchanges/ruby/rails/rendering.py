@@ -29,6 +29,7 @@ from unwind_analysis.languages.ruby.objects import Namespace
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import HTML, JSON, TEXT
+from unwind_analysis.shapes.steps import Step
 from unwind_analysis.validators.ruby.jbuilder import render_view
 from unwind_analysis.validators.ruby.serializers.active_model import ActiveModelSerializers
 
@@ -200,7 +201,9 @@ class _Formats(Native):
         outer, halts = controller.format, controller.halts
         controller.format, controller.halts = None if name in ("any", "all") else name, []
         try:
-            run_arm(vm, circumstance("for one format"), partial(unless_thrown, answer))
+            test = Step("condition", expression=f'format == "{name}"') if controller.format else None
+            with controller.exchange.showing(test):
+                run_arm(vm, circumstance("for one format"), partial(unless_thrown, answer))
         finally:
             controller.format, controller.halts = outer, halts
         return unknown()
@@ -252,6 +255,9 @@ def _answer_with(
     chosen = [one for one in templates if not wanted or one.format in wanted]
     for template in chosen:
         is_read = template.is_jbuilder and not controller.exchange.is_probe
-        schema = render_view(controller, template.path, given or {}) if is_read else None
+        with controller.exchange.showing(
+            Step("convert", template.path.rpartition("views/")[2]) if is_read else None
+        ):
+            schema = render_view(controller, template.path, given or {}) if is_read else None
         controller.answer(Reply(status, schema=schema, media_type=_MEDIA_TYPES.get(template.format)))
     return bool(chosen)

@@ -12,6 +12,7 @@ from unwind_analysis.languages.ruby.objects import Namespace
 from unwind_analysis.orms.ruby.active_record.naming import inflections_of
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Property, Schema
+from unwind_analysis.shapes.steps import Step
 from unwind_analysis.validators.ruby.keys import respell
 from unwind_analysis.validators.ruby.serializers.fields import Serializer, Serializers, row_of
 
@@ -45,7 +46,8 @@ class ActiveModelSerializers(Serializers):
         if adapter.lower().replace("_", "").endswith("jsonapi"):
             return {}
         is_many = "each_serializer" in options or (not named and bool(is_collection(vm, value)))
-        schema = self._schema(cls, value, is_deep=True, is_nested_deep="include" in options)
+        with controller.exchange.showing(Step("convert", cls.name)):
+            schema = self._schema(cls, value, is_deep=True, is_nested_deep="include" in options)
         schema = schemas.array_of(schema) if is_many else schema
         if not adapter.lower().endswith("json") or ("root" in options and not is_set(options["root"])):
             return schema
