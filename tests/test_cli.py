@@ -55,8 +55,8 @@ def test_check_prints_findings_as_json_and_exits_1():
         ("missing-endpoint", "warning", "openapi.yaml", 76),
         ("unmounted-route", "hint", "src/routes/coupons.ts", 5),
         ("undocumented-endpoint", "warning", "src/routes/orders.ts", 19),
-        ("bound-mismatch", "warning", "src/routes/products.ts", 11),
     ]
+    assert [(one["code"], one["line"]) for one in found if one not in of_routes] == [("bound-mismatch", 11)]
     assert list(found[0])[:5] == ["code", "severity", "message", "path", "line"]
 
 

@@ -95,6 +95,9 @@ def test_random_edits_give_the_same_spec_as_a_fresh_scan(case, seed):
         for _ in range(8):
             path = chance.choice(sorted(original))
             action = chance.choice(["type", "type", "type", "save", "restore", "delete"])
+            if action == "type" and path.endswith("pom.xml") and not (root / path).exists():
+                # Only a manifest that is on disk marks the folder beside it as a build's output.
+                action = "save"
             current[path] = original[path] if action == "restore" else mutate(current[path], chance)
             for folder in (mirror, root) if action != "type" else (mirror,):
                 (folder / path).write_text(current[path])

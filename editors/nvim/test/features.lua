@@ -141,7 +141,7 @@ vim.cmd('cclose | cc 2')
 expect('the quickfix list jumps past an emoji', { ORDERS, '"/:id/pay"' }, cursor)
 
 go('src/routes/products.ts', 'priceCents')
-act('Give NewProduct.priceCents minimum 1')
+act('NewProduct.priceCents')
 expect("a field's quick fix", {}, diagnostics('src/routes/products.ts'))
 vim.cmd('silent wall')
 go(ORDERS, '"/:id/pay"')

@@ -29,7 +29,7 @@ describe("VS Code", { skip: skipReason() }, () => {
   after(() => editor.stop());
 
   step("shows counts, hints and lenses with no set-up", async () => {
-    await editor.see(".statusbar-item", "Unwind: 8 endpoints · 2 drifted · 1 unresolved");
+    await editor.see(".statusbar-item", "Unwind: 8 endpoints · 3 drifted · 1 unresolved");
     await editor.see(".view-line", '"/:id/pay" → /api/orders/{id}/pay');
     await editor.see(".codelens-decoration a", "POST /api/orders/{id}/pay · 3 middleware");
   });

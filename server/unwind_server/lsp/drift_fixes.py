@@ -1,6 +1,8 @@
 """The quick fixes that patch a document or a saved Spec: for one finding, and for all."""
 
+import asyncio
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from lsprotocol import types
@@ -18,6 +20,7 @@ from unwind_server.lsp.view import View
 FIX_DRIFT = "unwind.fixDrift"
 FIX_ALL_DRIFT = "unwind.fixAllDrift"
 FIX_ALL_KIND = "source.fixAll.unwind"
+_AUDIT_PATIENCE_SECONDS = 0.5
 
 # Editors ask for actions at each move of the cursor, so a larger document is patched only once one is chosen.
 _LARGEST_PATCHED_AHEAD = 100_000
@@ -56,6 +59,9 @@ def register(server: UnwindServer) -> None:
 async def drift_fixes(server: UnwindServer, view: View, shown: list[Diagnostic]) -> list[types.CodeAction]:
     if not any(one.breaks is not None for one in shown):
         return []
+    if root := server.roots.get(view.snapshot.root):
+        with suppress(TimeoutError):
+            await asyncio.wait_for(root.is_audited.wait(), _AUDIT_PATIENCE_SECONDS)
     return await server.consult(view.snapshot, lambda catalog: list(_actions(view, catalog, shown))) or []
 
 
@@ -65,7 +71,7 @@ async def fix_all_action(server: UnwindServer, view: View) -> list[types.CodeAct
 
 
 def _actions(view: View, catalog: Catalog, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
-    """An audit that is under way is not waited for: a fix is then made once it is chosen."""
+    """A long audit is not waited for: a fix is then made once it is chosen."""
     found = [*(catalog.differences or ()), *audit.endpoint_differences(catalog)]
     by_identity = {identity(one.diagnostic): one for one in found}
     documents = []
