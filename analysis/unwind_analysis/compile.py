@@ -6,6 +6,7 @@ from typing import Any
 from unwind_analysis import facts
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
+from unwind_analysis.operations.storing import Behaviour
 from unwind_analysis.readiness import grade_services
 from unwind_analysis.routing import templates
 from unwind_analysis.storing import Storer
@@ -26,6 +27,20 @@ from unwind_model.spec import (
 
 
 def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
+    spec = compile_interface(catalog, files)
+    routes = endpoint_routes(catalog.analysis)
+    identities = {id(route): identity for identity, own in routes.items() for route in own}
+    behaviour = Behaviour(catalog, lambda route: identities[id(route)])
+    endpoints = [
+        one.model_copy(update={"handling": behaviour.of_endpoint(own[0])})
+        for one, own in zip(spec.endpoints, routes.values(), strict=True)
+    ]
+    parts = {"events": behaviour.events(), "config_keys": behaviour.config_keys()}
+    return spec.model_copy(update={"endpoints": endpoints, "operations": behaviour.operations(), **parts})
+
+
+def compile_interface(catalog: Catalog, files: list[SourceFile]) -> Spec:
+    """Leave out operations, events and config keys, which take flows."""
     analysis, routing = catalog.analysis, catalog.analysis.routing
     endpoints, storer = compile_endpoints(catalog, endpoint_routes(analysis))
     entities, components = storer.domain()

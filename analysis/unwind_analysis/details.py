@@ -96,6 +96,14 @@ class Details:
         unit = self._units.get(path)
         return ask(unit, outline_of) if unit else ()
 
+    def parameters(self, function: ir.Site) -> list[str]:
+        """Return the names of a function's parameters, without its own object's."""
+        found = next((one for one in self.outline(function.path) if one.at == function), None)
+        unit = self._units.get(function.path)
+        body = unit.body(found.body) if unit and found else None
+        names = [one.name for one in body.parameters if one.name] if body else []
+        return [name for name in names if name not in ("self", "cls") and not name.startswith("<")]
+
     def has_trace(self, route: Route, depth: int) -> bool:
         memory = self._memories.get(_LANGUAGES[route.framework].name)
         return memory is not None and memory.has(("flow", route.linked, depth))

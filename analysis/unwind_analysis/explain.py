@@ -1,5 +1,6 @@
 """Say why a route exists, or why it does not."""
 
+from collections.abc import Callable
 from difflib import get_close_matches
 
 from unwind_analysis.analysis import Analysis
@@ -12,7 +13,9 @@ from unwind_analysis.search import Request, routes_serving
 _SUGGESTIONS = 3
 
 
-def explain(analysis: Analysis, request: Request) -> list[str]:
+def explain(
+    analysis: Analysis, request: Request, handling: Callable[[Route], str | None] = lambda _: None
+) -> list[str]:
     serving = routes_serving(analysis.routing.routes, request)
     shape = templates.shape(request.path)
     exact = [route for route in serving if templates.shape(route.template) == shape]
@@ -21,11 +24,11 @@ def explain(analysis: Analysis, request: Request) -> list[str]:
     lines = _absence(analysis, request, suspects) if not exact and is_doubtful else []
     for route in serving:
         lines += ["", "A request for it would reach this route:"] if lines and route is serving[0] else []
-        lines += [""] * bool(lines) + _presence(analysis, route)
+        lines += [""] * bool(lines) + _presence(analysis, route, handling(route))
     return lines
 
 
-def _presence(analysis: Analysis, route: Route) -> list[str]:
+def _presence(analysis: Analysis, route: Route, handling: str | None) -> list[str]:
     routing = analysis.routing
     service = next(one for one in routing.services if one.name == route.service)
     outer = [layer for layer in route.layers if layer != route.framework]
@@ -42,6 +45,7 @@ def _presence(analysis: Analysis, route: Route) -> list[str]:
         *(("only", condition) for condition in route.conditions),
         *(("assuming", assumption) for assumption in route.assumptions),
         ("handler", _function(analysis, route.handler)),
+        *([("operation", handling)] if handling else []),
         *(("middleware", _function(analysis, one)) for one in route.middleware),
     ]
     for role, span, _ in route.steps:

@@ -85,3 +85,7 @@ FLOW_DEPTH = 5
 FLOW_STEPS = 16_000
 # For the calls of a middleware that are not given the request.
 FLOW_ASIDE_STEPS = 1_200
+# A function that is traced by itself is followed this far, which is enough to judge what it calls.
+OPERATION_DEPTH = 2
+# No more functions than this are traced by themselves for one Spec.
+MAX_OPERATIONS = 1_000

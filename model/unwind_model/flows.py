@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from unwind_model.spec import Node
+from unwind_model.spec import Node, Provenance
 
 StepKind = Literal[
     "guard",
@@ -71,3 +71,24 @@ class Flow(Node):
 
     def walk(self) -> Iterator[Step]:
         return (one for step in self.steps for one in step.walk())
+
+
+class Operation(Node):
+    """Behaviour that is more than an accessor or a single CRUD shape. `reason` says what makes it so.
+
+    `function` is the id of its code, and `reads` and `writes` are entities' ids. A handler has `endpoints`,
+    and any other function `parameters`.
+    """
+
+    id: str
+    name: str
+    kind: Literal["sequence", "custom"]
+    reason: str
+    function: str | None
+    parameters: list[str] | None
+    endpoints: list[str]
+    reads: list[str]
+    writes: list[str]
+    steps: list[Step]
+    confidence: float
+    provenance: list[Provenance]

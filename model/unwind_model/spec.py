@@ -178,6 +178,15 @@ class Handler(Node):
     line: int | None = None
 
 
+class Handling(Node):
+    """What the handler does: one `action` on one `entity`, or else an `operation`. Both go by their ids."""
+
+    kind: Literal["accessor", "crud", "sequence", "custom"]
+    operation: str | None = None
+    action: str | None = None
+    entity: str | None = None
+
+
 class Middleware(Node):
     name: str
     conditional: bool = False
@@ -214,6 +223,7 @@ class Endpoint(Node):
     # The ids of the entities that its code uses.
     entities: list[str] = []
     handler: Handler | None = None
+    handling: Handling | None = None
     middleware: list[Middleware] = []
     confidence: float = Field(default=1.0, ge=0, le=1)
     provenance: list[Provenance] = []
@@ -292,6 +302,22 @@ class Component(Node):
     entities: list[str] = []
 
 
+class Event(Node):
+    """A job that the code queues, or an event that it emits."""
+
+    name: str
+    kind: Literal["event", "job"] = "event"
+    provenance: list[Provenance] = []
+
+
+class ConfigKey(Node):
+    """A setting that the code reads. Its `default` is an expression."""
+
+    name: str
+    default: str | None = None
+    provenance: list[Provenance] = []
+
+
 class Surface(Node):
     """A registration that gave no endpoint. In `path`, `{?}` stands for what is not known."""
 
@@ -323,6 +349,8 @@ class Spec(Node):
     entities: list[Entity] = []
     components: list[Component] = []
     operations: list[dict[str, Any]] = []
+    events: list[Event] = []
+    config_keys: list[ConfigKey] = []
     schemas: dict[str, JsonSchema] = {}
     unresolved: list[Surface] = []
     unmounted: list[Surface] = []

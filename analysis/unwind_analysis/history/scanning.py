@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unwind_analysis.catalog import Catalog
-from unwind_analysis.compile import compile_spec
+from unwind_analysis.compile import compile_interface
 from unwind_analysis.config import CONFIG_FILE, read_config
 from unwind_analysis.history.changes import Change, list_changes
 from unwind_analysis.history.git import GitError, Repository
@@ -53,7 +53,7 @@ def changes_since(revision: str, folder: Path, report: Callable[[str], None] = l
         report(f"Scanning {revision}")
         project = _project_at_revision(root, workspace, old)
         before = project.analyse()
-        data = compile_spec(Catalog(before, project.details), []).to_data()
+        data = compile_interface(Catalog(before, project.details), []).to_data()
         report("Scanning the work tree")
         _bring_up_to_date(project, workspace, old.changed)
         after = project.analyse()

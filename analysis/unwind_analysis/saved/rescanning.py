@@ -9,12 +9,13 @@ from typing import Any
 from unwind_analysis.saved.additions import Form, Joiner, in_order, is_scanned, is_within, plain, split
 from unwind_analysis.saved.completing import Data
 from unwind_analysis.saved.notes import Holder, Listed, Recognised, recognise_endpoints, recognise_entities
+from unwind_analysis.saved.operations import merge_operations, scanned_operations
 from unwind_analysis.saved.reading import SET_ASIDE, Pointer, Saved
 from unwind_analysis.shapes.schemas import EVIDENCE
 from unwind_model import spec
 from unwind_model.spec import CHECKSUM_KEY
 
-_NODE_LISTS = ("endpoints", "entities")
+_NODE_LISTS = ("endpoints", "entities", "operations")
 _REFERENCE = re.compile(r'"\$ref": "#/schemas/([^"]+)"')
 
 
@@ -37,6 +38,7 @@ def rescan(saved: Saved, fresh: spec.Spec) -> Rescan:
     merger = _Merger(saved, fresh.to_data())
     merger.merge_nodes("endpoints", fresh.endpoints, recognise_endpoints(saved, fresh.endpoints))
     merger.merge_nodes("entities", fresh.entities, recognise_entities(saved, fresh.entities))
+    merger.merge_operations()
     merger.merge_rest()
     return merger.result
 
@@ -44,7 +46,11 @@ def rescan(saved: Saved, fresh: spec.Spec) -> Rescan:
 def scanned_part(data: Data) -> Data:
     """Return a Spec's data as the scan wrote it, if people have only added to it."""
     scanned: Data = split(_without(data, CHECKSUM_KEY, SET_ASIDE), Form(spec.Spec))[0]
-    return scanned | {"operations": [], "schemas": _without(scanned.get("schemas"), *_written_schemas(data))}
+    operations = scanned_operations(data.get("operations"))
+    return scanned | {
+        "operations": operations,
+        "schemas": _without(scanned.get("schemas"), *_written_schemas(data)),
+    }
 
 
 def identity_of(node: spec.Endpoint | spec.Entity) -> Data:
@@ -78,6 +84,17 @@ class _Merger:
                     self.result.origins[id(written)] = holder.pointer
                 elif (added := split(written, Form(kind))[1]) and added.keys() != {"aliases"}:
                     self._put_aside(key, holder.node, added, is_news=True)
+
+    def merge_operations(self) -> None:
+        saved, result = self._saved.data, self.result
+        written, aside = saved.get("operations") or [], (saved.get(SET_ASIDE) or {}).get("operations") or []
+        merged = merge_operations(written, aside, result.data["operations"])
+        result.data["operations"] = merged.operations
+        result.origins |= {id(node): ("operations", position) for position, node in merged.origins.items()}
+        self._aside |= {"operations": merged.aside} if merged.aside else {}
+        result.moved += merged.moved
+        result.set_aside += merged.set_aside
+        result.returned += merged.returned
 
     def merge_rest(self) -> None:
         saved, data, form = self._saved.data, self.result.data, Form(spec.Spec)

@@ -289,11 +289,11 @@ def diff(
 @app.command()
 def explain(
     request: Annotated[
-        str, typer.Argument(metavar="ROUTE", help='"POST /orders", a path, a URL, or a diagnostic code.')
+        str, typer.Argument(metavar="ROUTE", help='"POST /orders", a path, a URL, a function or a code.')
     ],
     folder: Folder = Path(),
 ) -> None:
-    """Say why a route exists or why it does not, or what a diagnostic code means."""
+    """Say why a route exists or not, why a function is an operation or not, or what a code means."""
     from unwind_server.cli.explain import print_explanation
 
     print_explanation(request, folder)

@@ -9,6 +9,7 @@ from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.fixing import Fixed, fix_all, is_safe
+from unwind_analysis.operations.unsafe import unsafe_methods_of
 from unwind_model.findings import Finding
 from unwind_play.holes import HoleIndex
 from unwind_server.cli.checking import accepted
@@ -89,8 +90,10 @@ def _diagnostics(catalog: Catalog) -> list[Diagnostic]:
     with progress() as report:
         report("Comparing fields")
         of_fields = [one.diagnostic for one in audit.differences(catalog)]
+        report("Following GET requests")
+        of_flows = unsafe_methods_of(catalog)
     of_holes = [one for file in HoleIndex().update(analysis.texts).values() for one in file.diagnostics]
-    return analysis.unsilenced([*analysis.diagnostics, *of_fields, *of_holes])
+    return analysis.unsilenced([*analysis.diagnostics, *of_fields, *of_flows, *of_holes])
 
 
 def _count_fixable(catalog: Catalog, shown: list[Diagnostic]) -> int:

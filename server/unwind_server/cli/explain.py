@@ -1,6 +1,7 @@
-"""`unwind explain`: of a route, or of a diagnostic code."""
+"""`unwind explain`: of a route, of a function, or of a diagnostic code."""
 
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 
 from unwind_model.codes import codes
@@ -13,15 +14,20 @@ def print_explanation(request: str, folder: Path) -> None:
         print_text(code.text)
         return
     from unwind_analysis.explain import explain
+    from unwind_analysis.operations.explaining import explain_functions, explain_handling
     from unwind_analysis.search import parse_request
     from unwind_server.cli.session import analyse
 
-    parsed = parse_request(request)
-    if parsed is None:
+    catalog = analyse(folder).catalog
+    if parsed := parse_request(request):
+        print_lines(explain(catalog.analysis, parsed, partial(explain_handling, catalog)))
+    elif functions := catalog.graph.find(request):
+        print_lines(explain_functions(catalog, functions))
+    else:
         similar = "".join(
             f" Or did you mean the code {one}?" for one in get_close_matches(request, codes(), 1)
         )
         raise UsageError(
-            f'{request!r} is not a route. Write it as "POST /orders", as a path or as a URL.{similar}'
+            f"{request!r} is not a route, nor a function of the project. "
+            f'Write a route as "POST /orders", as a path or as a URL.{similar}'
         )
-    print_lines(explain(analyse(folder).analysis, parsed))

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from unwind_analysis.compile import compile_spec
+from unwind_analysis.compile import compile_interface
 from unwind_model.spec import CHECKSUM_KEY
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import note, print_text, write_file
@@ -32,7 +32,7 @@ def export_from(
     names = [one.name for one in session.analysis.routing.services]
     if service is None and len(names) > 1:
         note(f"{len(names)} services are merged into one document; choose with --service: {', '.join(names)}")
-    data = openapi_data(compile_spec(*session), service, session.analysis.root.name)
+    data = openapi_data(compile_interface(*session), service, session.analysis.root.name)
     emit(data, output, is_json=wants_json(document_format, output))
 
 
@@ -45,7 +45,7 @@ def export_each_service(folder: Path, service: str | None, suffix: str, target: 
     wanted = service_files(session, folder, service, suffix, target)
     for path in wanted.values():
         refuse_to_overwrite(path, force=force)
-    spec = compile_spec(*session)
+    spec = compile_interface(*session)
     for name, path in wanted.items():
         emit(openapi_data(spec, name, session.analysis.root.name), path, is_json=suffix == "json")
         note(f"wrote {path}")

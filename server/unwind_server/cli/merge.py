@@ -4,7 +4,7 @@ import os
 from functools import cache
 from pathlib import Path
 
-from unwind_analysis.compile import compile_spec
+from unwind_analysis.compile import compile_interface
 from unwind_analysis.drift.documents import Document, read_named_document
 from unwind_analysis.drift.tree import data_of, parse_tree
 from unwind_analysis.merging import Merged, merge
@@ -59,7 +59,7 @@ def _merge(
     if is_converted and is_in_place:
         raise UsageError(f"{file} is not {document_format}, and --merge keeps its format")
     document.service = service
-    merged = merge(session.catalog, document, texts, cache(lambda: compile_spec(*session)))
+    merged = merge(session.catalog, document, texts, cache(lambda: compile_interface(*session)))
     if merged is None:
         raise UsageError(f"{file} cannot be merged: no service was found, or its paths are not followed")
     if merged.is_stranger and not force:

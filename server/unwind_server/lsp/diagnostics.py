@@ -16,7 +16,7 @@ from unwind_model.findings import EFFECTS
 from unwind_server.lsp import uris
 from unwind_server.lsp.engine import Snapshot
 from unwind_server.lsp.held_drift import HeldDrift
-from unwind_server.lsp.server import UnwindServer
+from unwind_server.lsp.server import Root, UnwindServer
 from unwind_server.lsp.view import View
 
 _SEVERITIES = {
@@ -36,6 +36,7 @@ class _RootState:
     usual_errors: dict[str, int] = field(default_factory=dict)
     usual_errors_in_buffers: dict[str, int] = field(default_factory=dict)
     drift: HeldDrift = field(default_factory=HeldDrift)
+    of_flows: HeldDrift = field(default_factory=HeldDrift)
     problems: set[tuple[str, str]] = field(default_factory=set)
 
 
@@ -51,7 +52,7 @@ class Publisher:
         for path, root in roots.items():
             if root.snapshot and root.is_current.is_set():
                 state = self._states[path]
-                self._hold_drift(state, root.snapshot, root.drift)
+                self._hold(state, root, root.snapshot)
                 by_file = self._by_file(state, root.snapshot)
                 root.diagnostics = [one for _, in_file in sorted(by_file.items()) for one in in_file]
                 self._send(state, by_file if self._server.settings.diagnostics else {})
@@ -74,19 +75,21 @@ class Publisher:
             for path in self._server.documents
             if (view := self._server.owner(path)) and view.snapshot is snapshot
         }
-        for diagnostic in (*diagnostics, *state.drift.diagnostics):
+        for diagnostic in (*diagnostics, *state.drift.diagnostics, *state.of_flows.diagnostics):
             if self._server.view_in(snapshot, diagnostic.span.path):
                 by_file.setdefault(posixpath.join(snapshot.root, diagnostic.span.path), []).append(diagnostic)
         return by_file
 
-    def _hold_drift(self, state: _RootState, snapshot: Snapshot, found: list[Diagnostic] | None) -> None:
-        """A schema that is half typed lacks fields for the moment only."""
+    def _hold(self, state: _RootState, root: Root, snapshot: Snapshot) -> None:
+        """A schema or a handler that is half typed lacks something for the moment only."""
         errors, texts = snapshot.errors_in_buffers, snapshot.analysis.texts
         state.usual_errors_in_buffers = self._usual(snapshot, errors, state.usual_errors_in_buffers)
-        if found is None or state.usual_errors_in_buffers != errors:
-            state.drift.follow(texts)
-        else:
-            state.drift.take(found, texts, uris.below(snapshot.root, self._server.last_edited or ""))
+        edited = uris.below(snapshot.root, self._server.last_edited or "")
+        for held, found, home in ((state.drift, root.drift, edited), (state.of_flows, root.of_flows, None)):
+            if found is None or state.usual_errors_in_buffers != errors:
+                held.follow(texts)
+            else:
+                held.take(found, texts, home)
 
     def _usual(self, snapshot: Snapshot, errors: Mapping[str, int], before: dict[str, int]) -> dict[str, int]:
         usual = {}

@@ -21,6 +21,7 @@ from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.evaluate.budget import CancelledError
 from unwind_analysis.facts import Diagnostic
+from unwind_analysis.operations.unsafe import unsafe_methods
 from unwind_analysis.project import Project
 from unwind_analysis.workspace import Workspace
 from unwind_play.holes import FileHoles, HoleIndex
@@ -57,6 +58,8 @@ class Listener(Protocol):
         """All changes up to the ticket are in. With no change, or on failure, there is no snapshot."""
 
     def on_audit(self, root: str, analysis: Analysis, drift: list[Diagnostic]) -> None: ...
+
+    def on_flows_checked(self, root: str, analysis: Analysis, found: list[Diagnostic]) -> None: ...
 
 
 class _Change(NamedTuple):
@@ -186,6 +189,11 @@ class Engine:
             root.chores = None
         self._collect()
 
+    def _chores(self, name: str, catalog: Catalog) -> Iterator[object]:
+        found = yield from unsafe_methods(catalog)
+        self._listener.on_flows_checked(name, catalog.analysis, found)
+        yield from catalog.chores()
+
     def _work_through(self, name: str, root: _Root, steps: Iterator[object]) -> bool:
         """Return False if a change or a question came first."""
         self._watch_for_edits(name, root)
@@ -254,7 +262,7 @@ class Engine:
                 errors = project.errors_in_buffers()
                 snapshot = Snapshot(name, analysis, holes, diagnostics, folders, dict(project.work), errors)
                 root.is_stale, root.catalog = False, Catalog(analysis, project.details)
-            root.ticket, root.chores = ticket, root.catalog.chores() if root.catalog else None
+            root.ticket, root.chores = ticket, self._chores(name, root.catalog) if root.catalog else None
             root.audit = audit.steps(root.catalog) if root.catalog else None
             self._listener.on_done(name, ticket, snapshot, None)
         except CancelledError:

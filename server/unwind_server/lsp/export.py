@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from unwind_analysis.catalog import Catalog
-from unwind_analysis.compile import compile_spec
+from unwind_analysis.compile import compile_interface, compile_spec
 from unwind_analysis.diagrams import Diagram, as_markdown, entity_diagrams, lifecycle_diagrams
 from unwind_analysis.project import Project
 from unwind_analysis.saved.finding import find_notes
@@ -30,7 +30,7 @@ def register(server: UnwindServer) -> None:
                 notes = find_notes(catalog.analysis)
                 return to_text(rescan(notes.saved, fresh).data if notes else fresh.to_data(), is_json=False)
             service, folder = getattr(params, "service", None), catalog.analysis.root.name
-            return to_text(openapi_data(compile_spec(catalog, []), service, folder), is_json=False)
+            return to_text(openapi_data(compile_interface(catalog, []), service, folder), is_json=False)
 
         root = server.roots.get(uris.to_path(params.root) or "")
         return await asyncio.wrap_future(server.engine.ask(root.path, write)) if root else None

@@ -48,6 +48,8 @@ class Root:
     is_current: asyncio.Event = field(default_factory=asyncio.Event)
     # The snapshot's drift below the level of endpoints, once `is_audited`.
     drift: list[Diagnostic] | None = None
+    # What its flows show, which is looked for in a longer pause.
+    of_flows: list[Diagnostic] | None = None
     is_audited: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -179,6 +181,9 @@ class UnwindServer(LanguageServer):
     def on_audit(self, root: str, analysis: Analysis, drift: list[Diagnostic]) -> None:
         self.from_thread(partial(self._receive_audit, root, analysis, drift))
 
+    def on_flows_checked(self, root: str, analysis: Analysis, found: list[Diagnostic]) -> None:
+        self.from_thread(partial(self._receive_flows_check, root, analysis, found))
+
     def shutdown(self) -> NoReturn:
         """End the process at once. pygls would wait for its threads, one of which blocks on stdin."""
         stop_fill_commands()
@@ -196,7 +201,7 @@ class UnwindServer(LanguageServer):
             self.log(f"The analysis of {path} failed: {failure}")
             root.is_audited.set()
         if snapshot:
-            root.snapshot, root.drift = snapshot, None
+            root.snapshot, root.drift, root.of_flows = snapshot, None, None
             root.is_audited.clear()
         if ticket == root.ticket:
             root.is_current.set()
@@ -209,3 +214,10 @@ class UnwindServer(LanguageServer):
             for hook in self.when_audited:
                 hook()
             root.is_audited.set()
+
+    def _receive_flows_check(self, path: str, analysis: Analysis, found: list[Diagnostic]) -> None:
+        root = self.roots.get(path)
+        if root and root.snapshot and root.snapshot.analysis is analysis:
+            root.of_flows = found
+            for hook in self.when_audited:
+                hook()

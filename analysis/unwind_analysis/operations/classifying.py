@@ -1,0 +1,160 @@
+"""Tell an accessor, a single CRUD shape, a sequence of recognised steps and custom logic apart."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from unwind_analysis.flows.spelling import UNKNOWN
+from unwind_analysis.shapes.steps import Step
+
+Shape = Literal["accessor", "crud", "sequence", "custom"]
+
+_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"')
+_CALLED = re.compile(r"([\w$?!]+)\(")
+_ARITHMETIC = re.compile(r" (?:[-+*/%]|//) | if ")
+_JUDGEMENT = re.compile(r" (?:[<>]=?|[=!]=|and|or|in) ")
+_CONSTANT = re.compile(r'"|(?<![\w.\[])(?:[1-9]\d*|true|false)\b')
+_EXISTENCE = re.compile(r"(not )?[@\w.$]+( [=!]= (null|0))?|(not )?len\([@\w.$]+\)( [=!]= 0)?")
+_FAILURE = re.compile(r"(?i)\berr(or)?s?\b|valid|success")
+_CALLER = re.compile(r"(?i)current_?user|\b(req|request|ctx)\.user\b|session|principal")
+# What every stack has a word for.
+_VOCABULARY = frozenset(
+    {
+        "len",
+        "concat",
+        "coalesce",
+        "number",
+        "int",
+        "float",
+        "string",
+        "str",
+        "bool",
+        "boolean",
+        "now",
+        "today",
+    }
+    | {"round", "floor", "ceil", "abs", "min", "max", "sum", "lower", "upper", "trim", "uuid", "config"}
+)
+_OUTWARD = {"job": "queues a job", "event": "emits an event", "http": "calls another service"}
+_LEAVING = ("respond", "throw", "return")
+_MOST_QUOTED = 60
+
+
+class Verdict(NamedTuple):
+    """`reason` completes "It …". `crud` is the one read or write of a CRUD shape."""
+
+    shape: Shape
+    reason: str
+    crud: Step | None = None
+
+    @property
+    def is_kept(self) -> bool:
+        return self.shape in ("sequence", "custom")
+
+
+class Classifier:
+    def __init__(self) -> None:
+        self._verdicts: dict[Step, Verdict] = {}
+
+    def __call__(self, function: Step) -> Verdict:
+        """Judge a handler or a call by the steps within it."""
+        if function not in self._verdicts:
+            self._verdicts[function] = self._judge(function)
+        return self._verdicts[function]
+
+    def own_steps(self, steps: Sequence[Step]) -> Iterator[Step]:
+        """Yield the steps at any depth, but none within a call that is an operation itself."""
+        for step in steps:
+            yield step
+            if not (step.function and self(step).is_kept):
+                yield from self.own_steps([*step.steps, *step.otherwise])
+
+    def _judge(self, function: Step) -> Verdict:
+        if function.ending:
+            cause = {"cycle": "calls itself", "depth": "lies too deep to be followed"}
+            return Verdict("custom", cause.get(function.ending, "is too long to be followed to its end"))
+        steps = list(self.own_steps(function.steps))
+        if reason := next(filter(None, _opaque(steps)), None):
+            return Verdict("custom", reason)
+        if reason := next(filter(None, map(self._beyond_crud, steps)), None):
+            return Verdict("sequence", reason)
+        reads, writes = ([one for one in steps if one.kind == kind] for kind in ("read", "write"))
+        if len({one.entity for one in (*reads, *writes)}) > 1:
+            return Verdict("sequence", "uses more than one entity")
+        if len(writes) > 1:
+            return Verdict("sequence", "writes more than once")
+        if sole := next(iter((*writes, *reads)), None):
+            verb = {"save": "saves"}.get(sole.action or "", f"{sole.action or 'read'}s")
+            return Verdict("crud", f"only {verb} one entity", sole)
+        return Verdict("accessor", "only passes values on")
+
+    def _beyond_crud(self, step: Step) -> str | None:
+        spoken = [step.expression or "", *step.values.values()]
+        if step.kind in _OUTWARD:
+            return _OUTWARD[step.kind]
+        if step.function and self(step).is_kept:
+            return f"calls the operation {step.name}"
+        if step.kind == "loop":
+            return f"goes through {_quoted(step.expression)}"
+        if step.kind == "condition" and not _is_routine_check(step):
+            return f"decides on {_quoted(step.expression)}"
+        if computed := next((one for one in spoken if _ARITHMETIC.search(_TEXT.sub('""', one))), None):
+            return f"computes {_quoted(computed)}"
+        if step.kind in ("return", "compute") and _JUDGEMENT.search(_TEXT.sub('""', spoken[0])):
+            return f"computes {_quoted(spoken[0])}"
+        is_field = step.kind == "compute" and "." in (step.result or "")
+        if step.kind in ("read", "write") or is_field:
+            fixed = (
+                one for one in spoken if _CALLER.search(one) or _CONSTANT.search(_without_sql(step, one))
+            )
+            return next(
+                (f"{'reads' if step.kind == 'read' else 'writes'} with {_quoted(one)}" for one in fixed), None
+            )
+        return None
+
+
+def _opaque(steps: list[Step]) -> Iterator[str | None]:
+    """Yield what is not recognised. A call in an expression is, if it has a step of its own."""
+    called = {name.lower() for step in steps for name in (step.name or "").split(".")}
+    has_effect = any(
+        step.kind in ("read", "write", "convert", "http", "validate", "config") for step in steps
+    )
+    for step in steps:
+        if step.kind == "call" and step.ending in ("library", "unresolved"):
+            lack = "resolved" if step.ending == "unresolved" else "modelled"
+            yield f"calls {_quoted(step.name)}, which is not {lack}"
+        elif step.kind == "loop" and step.action == "while":
+            yield f"loops while {_quoted(step.expression)}"
+        elif step.kind in ("read", "write") and step.entity is None:
+            yield f"{step.kind}s an entity that is not known"
+        elif step.kind in ("condition", "compute") or (step.kind in _LEAVING and not has_effect):
+            text = _TEXT.sub('""', step.expression or "")
+            names = (name for name in _CALLED.findall(text) if name.lower() not in _VOCABULARY | called)
+            is_error = step.kind == "throw" or (step.status or "2")[0] in "45"
+            if not (is_error or (step.kind == "condition" and _is_routine_check(step))):
+                yield next((f"uses {_quoted(name)}, which is not modelled" for name in names), None)
+                yield (
+                    "has an expression that cannot be restated"
+                    if re.search(rf"(?<!\w)\{UNKNOWN}", text)
+                    else None
+                )
+
+
+def _is_routine_check(step: Step) -> bool:
+    """A CRUD shape also refuses what is invalid or missing, and passes a failure on."""
+    test = step.expression or ""
+    is_routine = bool(_FAILURE.search(test)) or (bool(_EXISTENCE.fullmatch(test)) and "." not in test)
+    arms = (arm for arm in (step.steps, step.otherwise) if arm)
+    return is_routine and any(arm[-1].kind in (*_LEAVING, "call") for arm in arms)
+
+
+def _without_sql(step: Step, text: str) -> str:
+    """A query's own text is no constant of the business."""
+    return (
+        _TEXT.sub("", text) if step.kind != "compute" and re.search(r'"[^"]*(\?|\$\d|%s|:\w)', text) else text
+    )
+
+
+def _quoted(text: str | None) -> str:
+    text = text or UNKNOWN
+    return f"`{text if len(text) <= _MOST_QUOTED else text[:_MOST_QUOTED] + '…'}`"
