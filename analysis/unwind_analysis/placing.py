@@ -12,6 +12,9 @@ from unwind_analysis.text import Span
 from unwind_model import flows
 from unwind_model.ids import entity_id, function_id
 
+# What follows a name that is assigned to, alone or as one of several.
+_ASSIGNED = rb"(?:[\"'\]]*\s*[-+*/|&?:]{0,2}[:=]|(?:, *[\w.]+)+ +:?= )"
+
 
 class Placer:
     def __init__(self, analysis: Analysis, details: Details, entities: Sequence[Entity]) -> None:
@@ -57,7 +60,7 @@ class Placer:
         whole = self._details.whole(step.within) if step.within else None
         span = self._details.whole(step.at) if step.at else None
         if span is None and whole and step.word and whole.path in self._analysis.texts:
-            ending = rb"[\"'\]]*\s*[-+*/|&?:]{0,2}[:=]" if step.kind == "compute" else b""
+            ending = _ASSIGNED if step.kind == "compute" else b""
             words = b"|".join(re.escape(one.encode(errors="replace")) for one in step.word.split("|"))
             pattern, data = (
                 re.compile(rb"(?<![\w$])(%b)(?![\w$])%b" % (words, ending)),

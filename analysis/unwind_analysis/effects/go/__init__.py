@@ -1,0 +1,1 @@
+"""The effects of Go and its libraries."""
