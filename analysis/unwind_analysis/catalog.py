@@ -86,7 +86,7 @@ class Catalog:
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.analysis, self.details)
+        return Graph(self.analysis, self.details, self.placer)
 
     def placer(self) -> Placer:
         return Placer(self.analysis, self.details, self.entities)

@@ -21,12 +21,16 @@ from unwind_analysis.facts import Route
 from unwind_analysis.flows.machine import FlowMachine
 from unwind_analysis.flows.tracing import trace_route
 from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.functions.bodies import bodies_of, fingerprint_of
 from unwind_analysis.functions.outline import Definition, outline_of
+from unwind_analysis.functions.surveying import all_unresolved, bases_of, survey
+from unwind_analysis.functions.surveyor import Reach
 from unwind_analysis.functions.tracing import trace_function
 from unwind_analysis.languages import LANGUAGES, Language, language_of
 from unwind_analysis.shapes.contract import Contract
 from unwind_analysis.shapes.entities import Entity
 from unwind_analysis.shapes.steps import Function, Trace
+from unwind_analysis.syntax import Unit
 from unwind_analysis.text import Span, Text
 
 _LANGUAGES = {
@@ -92,8 +96,7 @@ class Details:
             return session.memo(("flow", found, depth), partial(compute, session), Trace())
 
     def outline(self, path: str) -> tuple[Definition, ...]:
-        self._poll()
-        unit = self._units.get(path)
+        unit = self.unit(path)
         return ask(unit, outline_of) if unit else ()
 
     def parameters(self, function: ir.Site) -> list[str]:
@@ -103,6 +106,31 @@ class Details:
         body = unit.body(found.body) if unit and found else None
         names = [one.name for one in body.parameters if one.name] if body else []
         return [name for name in names if name not in ("self", "cls") and not name.startswith("<")]
+
+    def survey(self, definition: Definition) -> tuple[Reach, ...]:
+        """Return what a definition calls, reads and writes."""
+        language, unit = language_of(definition.at.path), self.unit(definition.at.path)
+        if language is None or unit is None:
+            return ()
+        bodies = bodies_of(unit, definition)
+
+        def compute(session: Session) -> tuple[Reach, ...]:
+            self._work["surveys"] += 1
+            return survey(session, definition, bodies)
+
+        key = "edges", definition, fingerprint_of(bodies)
+        with self._session(language, FlowMachine) as session:
+            return session.memo(key, partial(compute, session), all_unresolved(bodies))
+
+    def bases(self, cls: Definition) -> tuple[Reach, ...]:
+        if (language := language_of(cls.at.path)) is None:
+            return ()
+        with self._session(language, FlowMachine) as session:
+            return session.memo(("bases", cls), partial(bases_of, session, cls), ())
+
+    def unit(self, path: str) -> Unit | None:
+        self._poll()
+        return self._units.get(path)
 
     def has_trace(self, route: Route, depth: int) -> bool:
         memory = self._memories.get(_LANGUAGES[route.framework].name)

@@ -35,10 +35,10 @@ def entity_diagram(title: str, shown: Sequence[Entity], every: Sequence[Entity])
     lines = ["erDiagram"]
     for entity in {one.id: one for one in (*shown, *(end for a, _, b in edges for end in (a, b)))}.values():
         fields = list(_fields(entity, only_keys=len(shown) > _MOST_IN_FULL)) if entity.id in own else []
-        head = f'  {keys[entity.id]}["{_text(entity.name)}"]'
+        head = f'  {keys[entity.id]}["{mermaid_text(entity.name)}"]'
         lines += [f"{head} {{", *fields, "  }"] if fields else [head]
     lines += (
-        f'  {keys[source.id]} {_ends(source, one)} {keys[target.id]} : "{_text(one.name)}"'
+        f'  {keys[source.id]} {_ends(source, one)} {keys[target.id]} : "{mermaid_text(one.name)}"'
         for source, one, target in edges
     )
     return Diagram(title, "\n".join(lines) + "\n")
@@ -96,7 +96,7 @@ def _fields(entity: Entity, *, only_keys: bool) -> Iterator[str]:
 
 def _lifecycle(entity: Entity, lifecycle: Lifecycle) -> Diagram:
     keys = {state: f"s{n}" for n, state in enumerate(lifecycle.states)}
-    lines = ["stateDiagram-v2", *(f'  state "{_text(state)}" as {key}' for state, key in keys.items())]
+    lines = ["stateDiagram-v2", *(f'  state "{mermaid_text(state)}" as {key}' for state, key in keys.items())]
     if any(not one.sources for one in lifecycle.transitions):
         lines.append('  state "any state" as anywhere')
     if lifecycle.initial in keys:
@@ -107,12 +107,12 @@ def _lifecycle(entity: Entity, lifecycle: Lifecycle) -> Diagram:
             if one.target in keys:
                 actions.setdefault((source, keys[one.target]), []).append(one.action or "")
     for (source, target), names in list(actions.items())[:_MOST_STATE_EDGES]:
-        label = ", ".join(map(_text, filter(None, dict.fromkeys(names))))
+        label = ", ".join(map(mermaid_text, filter(None, dict.fromkeys(names))))
         lines.append(f"  {source} --> {target}" + (f" : {label}" if label else ""))
     return Diagram(f"{entity.name}.{lifecycle.field}", "\n".join(lines) + "\n")
 
 
-def _text(text: str) -> str:
+def mermaid_text(text: str) -> str:
     """Mermaid has no backslash escapes, and its labels are Markdown and HTML."""
     return re.sub(r"[^\w .-]|(?<![^\W_])_|_(?![^\W_])", lambda match: f"#{ord(match[0])};", text) or " "
 

@@ -204,6 +204,11 @@ class Unit:
         for key in self.bodies_at(offsets):
             yield from self._lowered[key].calls
 
+    def written_calls(self, key: ir.BodyKey) -> list[ir.Call]:
+        """Return a body's calls, with those of the statements that its IR leaves out."""
+        lowered = self._lower(key)
+        return lowered.calls if lowered else []
+
     def bodies_at(self, offsets: Iterable[int]) -> list[ir.BodyKey]:
         return sorted(set(map(self._body_at, offsets)))
 
@@ -257,6 +262,10 @@ class Unit:
             )
         return self._layouts[site]
 
+    def called_span(self, site: ir.Site) -> Span:
+        """Return the name in what is lowered to a call, which may be an operator or a literal."""
+        return self._span(self.grammar.call_parts(self._node(site))[0])
+
     def statement_at(self, start: int, end: int) -> Span:
         """Return the innermost statement that holds the range."""
         node = self.tree.root_node.descendant_for_byte_range(start, end) or self.tree.root_node
@@ -286,6 +295,10 @@ class Unit:
     def is_in_string(self, offset: int) -> bool:
         node = self.tree.root_node.descendant_for_byte_range(offset, offset + 1)
         return node is not None and node.type in _STRING_CONTENT
+
+    def is_in_comment(self, offset: int) -> bool:
+        node = self.tree.root_node.descendant_for_byte_range(offset, offset + 1)
+        return node is not None and node.type.endswith("comment")
 
     def _span(self, node: Node) -> Span:
         return Span(self.path, node.start_byte, node.end_byte)

@@ -17,10 +17,16 @@ def trace_route(session: Session, linked: LinkedRoute, depth: int) -> Trace:
     return trace(session, linked, depth, serve)
 
 
-def trace(session: Session, linked: LinkedRoute, depth: int, run: Callable[[Exchange], None]) -> Trace:
+def trace(
+    session: Session,
+    linked: LinkedRoute,
+    depth: int,
+    run: Callable[[Exchange], None],
+    make_tracer: Callable[[FlowMachine], Tracer] = Tracer,
+) -> Trace:
     vm = session.vm
     assert isinstance(vm, FlowMachine)
-    tracer = Tracer(vm)
+    tracer = make_tracer(vm)
     exchange = TracedExchange(session, linked, tracer)
     with vm.tracing(exchange, tracer, depth), vm.request(exchange), vm.budget.for_wiring():
         run(exchange)

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.shapes.steps import Function
 from unwind_analysis.syntax import Unit
+from unwind_model.graph import DefinitionKind
 from unwind_model.ids import class_id, function_id, module_id
 
 Nested = ir.Function | ir.Class | ir.Deferred
-Kind = Literal["module", "class", "function", "method"]
 
-_DEFAULT = "default"
+# The name of what a module exports without one.
+DEFAULT = "default"
 
 
 class Definition(NamedTuple):
@@ -22,7 +23,7 @@ class Definition(NamedTuple):
     The kind of a Ruby module is `class`, and a `module` is a file.
     """
 
-    kind: Kind
+    kind: DefinitionKind
     name: str
     at: ir.Site
     body: ir.BodyKey
@@ -91,13 +92,13 @@ def _definitions(unit: Unit, key: ir.BodyKey, place: _Place) -> Iterator[Definit
 
 
 def _definition(node: Nested, parent: ir.Node | None, place: _Place) -> tuple[Definition | None, _Place]:
-    def define(kind: Kind, name: str, mark: str = ".") -> Definition:
+    def define(kind: DefinitionKind, name: str, mark: str = ".") -> Definition:
         full = f"{place.prefix}{mark}{name}" if place.prefix else name
         return Definition(kind, full, node.at, node.body, place.holder)
 
     match node, parent:
         case ir.Class(name), _ if not (name or "").startswith("<"):
-            found = define("class", name or _DEFAULT)
+            found = define("class", name or DEFAULT)
             return found, _Place(found, found.name, is_class=True)
         case ir.Function(str() as name), ir.Operator("class" | "module", (outer, _)):
             found = define("class", "::".join((*_constants(outer), name)), "::")
@@ -118,7 +119,7 @@ def _definition(node: Nested, parent: ir.Node | None, place: _Place) -> tuple[De
             return found, _Place(found, "")
         case ir.Function(), ir.Assign(target) if len(node.body) == 1:
             label = ir.label(target)
-            found = define("function", _DEFAULT if label in (None, "module.exports") else label or "")
+            found = define("function", DEFAULT if label in (None, "module.exports") else label or "")
             return found, _Place(found, "")
         case _:
             # A Ruby block stays in its class, as that of `included do` does.

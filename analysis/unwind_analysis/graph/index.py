@@ -1,7 +1,7 @@
 """Find definitions by their names and by their places."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from unwind_analysis import ir
@@ -36,7 +36,12 @@ class Index:
 
     @property
     def functions(self) -> list[Function]:
-        return [one.function for one in self.definitions if one.is_function]
+        return self.functions_where(lambda _: True)
+
+    def functions_where(self, is_wanted: Callable[[str], object]) -> list[Function]:
+        """Read only the files whose paths are wanted."""
+        outlines = map(self.details.outline, filter(is_wanted, self.paths))
+        return [one.function for outline in outlines for one in outline if one.is_function]
 
     def find(self, name: str) -> list[Function]:
         """`name` is an id, `file:name`, `Class.method`, `Class#method` or a bare name."""
@@ -61,14 +66,18 @@ class Index:
 
     def definition(self, function: Function | Definition) -> Definition | None:
         """Return what is defined at a function's site or, if it has no name, the definition around it."""
-        path = function.at.path
-        if path not in self._sites:
-            self._sites[path] = {one.at: one for one in self.details.outline(path)}
-        if found := self._sites[path].get(function.at):
-            return found
-        key = function.at.body
-        around = [one for one in self._sites[path].values() if key[: len(one.body)] == one.body]
-        return max(around, key=lambda one: len(one.body), default=None)
+        return self.defined_at(function.at) or self._around(function.at.path, function.at.body)
+
+    def defined_at(self, site: ir.Site) -> Definition | None:
+        if site.path not in self._sites:
+            self._sites[site.path] = {one.at: one for one in self.details.outline(site.path)}
+        return self._sites[site.path].get(site)
+
+    def holders(self, path: str, word: str) -> list[Definition]:
+        """Return the definitions in whose own text a word stands."""
+        unit = self.details.unit(path)
+        keys = unit.bodies_at(unit.find_word(word)) if unit else []
+        return list(dict.fromkeys(filter(None, (self._around(path, key) for key in keys))))
 
     def function_at(self, path: str, offset: int) -> Function | None:
         """Return the innermost named function around an offset."""
@@ -97,6 +106,10 @@ class Index:
         for path in self.paths:
             if wanted in (data := self.analysis.texts[path].data) and pattern.search(data):
                 yield path
+
+    def _around(self, path: str, key: ir.BodyKey) -> Definition | None:
+        around = (one for one in reversed(self.details.outline(path)) if key[: len(one.body)] == one.body)
+        return next(around, None)
 
     def _files(self, name: str) -> list[str]:
         name = name.removeprefix("./")
