@@ -9,8 +9,11 @@ import pytest
 
 from tests.flow_text import flows_of
 from tests.support import ROOT, SHOP, catalog_of, load_cases, write_files
+from tests.test_report import diagrams_in, large_library
 from unwind_analysis.diagrams import entity_diagrams, lifecycle_diagrams
 from unwind_analysis.narration.sequence import flow_diagram
+from unwind_analysis.report import report_pages
+from unwind_analysis.report.charts import Box, Shape, Tie, chart_of
 from unwind_analysis.storing import Storer
 from unwind_model.flows import Flow, Step, StepKind
 
@@ -67,8 +70,19 @@ def domain_diagrams(folder):
     return [*entity_diagrams(entities, entities), *lifecycle_diagrams(entities)]
 
 
+def report_diagrams(folder):
+    diagrams = []
+    for root in (SHOP, write_files(folder, large_library())):
+        for name, page in report_pages(catalog_of(root), ".").items():
+            diagrams += ((f"{name} of {root.name}", source) for source in diagrams_in(page))
+    for text in (*HOSTILE, "", "a|b", "x" * 99):
+        ties = [Tie([Box("a")], [Box(text, shape)], text) for shape in get_args(Shape)]
+        diagrams.append((f"chart of {text}", chart_of(ties).source))
+    return diagrams
+
+
 # Each is given an empty folder, and returns pairs of a title and a source.
-SOURCES = [flow_diagrams, domain_diagrams]
+SOURCES = [flow_diagrams, report_diagrams, domain_diagrams]
 
 
 def test_mermaid_reads_every_diagram(tmp_path):

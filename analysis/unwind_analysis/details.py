@@ -17,6 +17,7 @@ from unwind_analysis.detail.session import Session
 from unwind_analysis.domain.collect import complete
 from unwind_analysis.domain.plain_classes import classes_with_id
 from unwind_analysis.evaluate.budget import CancelledError
+from unwind_analysis.evaluate.values import Library
 from unwind_analysis.facts import Route
 from unwind_analysis.flows.machine import FlowMachine
 from unwind_analysis.flows.tracing import trace_route
@@ -94,6 +95,19 @@ class Details:
 
         with self._session(language, FlowMachine) as session:
             return session.memo(("flow", found, depth), partial(compute, session), Trace())
+
+    def imports(self, path: str) -> list[str | Library]:
+        """Return the origins of what a file imports, as `Semantics.origins` gives them."""
+        language, unit = language_of(path), self.unit(path)
+        if language is None or unit is None:
+            return []
+        bodies = (body for one in self.outline(path) for body in bodies_of(unit, one))
+        nodes = [one for body in bodies for one, _ in body.nodes]
+        with self._session(language, FlowMachine) as session:
+            rules = session.vm.language
+            return [
+                one for node in filter(None, map(rules.as_import, nodes)) for one in rules.origins(path, node)
+            ]
 
     def outline(self, path: str) -> tuple[Definition, ...]:
         unit = self.unit(path)

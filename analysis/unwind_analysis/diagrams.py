@@ -31,7 +31,9 @@ def entity_diagram(title: str, shown: Sequence[Entity], every: Sequence[Entity])
     """An entity that is only referred to is drawn without its fields."""
     keys = {one.id: f"e{n}" for n, one in enumerate(every)}
     own = {one.id for one in shown}
-    edges = [edge for edge in _edges(every) if edge[0].id in own or (len(own) == 1 and edge[2].id in own)]
+    edges = [
+        edge for edge in relationships_of(every) if edge[0].id in own or (len(own) == 1 and edge[2].id in own)
+    ]
     lines = ["erDiagram"]
     for entity in {one.id: one for one in (*shown, *(end for a, _, b in edges for end in (a, b)))}.values():
         fields = list(_fields(entity, only_keys=len(shown) > _MOST_IN_FULL)) if entity.id in own else []
@@ -55,7 +57,7 @@ def as_markdown(diagrams: Sequence[Diagram]) -> str:
     )
 
 
-def _edges(entities: Sequence[Entity]) -> Iterator[tuple[Entity, Relationship, Entity]]:
+def relationships_of(entities: Sequence[Entity]) -> Iterator[tuple[Entity, Relationship, Entity]]:
     """Draw a relationship that both sides declare once, from the side that holds the key."""
     by_name: dict[str, list[Entity]] = {}
     for entity in entities:

@@ -13,6 +13,7 @@ from unwind_analysis.evaluate.values import (
     Closure,
     Const,
     Handler,
+    Library,
     Module,
     Obj,
     Scope,
@@ -92,6 +93,16 @@ class Semantics(ABC):
 
     @abstractmethod
     def run_import(self, vm: Machine, node: ir.Import, scope: Scope) -> None: ...
+
+    def as_import(self, node: ir.Node) -> ir.Import | None:
+        return node if isinstance(node, ir.Import) else None
+
+    def origins(self, importer: str, node: ir.Import) -> list[str | Library]:
+        """Say what an import needs, without running it: a file, a folder with a closing slash, or a package.
+
+        The language's standard library is left out, and so is what was not found.
+        """
+        return []
 
     @abstractmethod
     def module_member(self, vm: Machine, module: Module, name: str) -> Value | None: ...

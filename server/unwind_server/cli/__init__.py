@@ -313,6 +313,33 @@ def tools(
 
 
 @app.command()
+def report(
+    folder: Folder = Path(),
+    output_folder: Annotated[
+        Path | None,
+        typer.Option("--output-dir", metavar="FOLDER", help="The default is docs/unwind/report in DIR."),
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Write even if nothing changed, and replace edited pages.")
+    ] = False,
+) -> None:
+    """Write the architecture, call graph, dependencies, data flow and gaps as Markdown with Mermaid."""
+    from unwind_server.cli.report import write_report
+
+    write_report(folder, output_folder, force=force)
+
+
+@app.command()
+def mcp(folder: Folder = Path()) -> None:
+    """Run the MCP server, which answers agents' questions over stdin and stdout."""
+    from unwind_server.cli.session import require_folder
+    from unwind_server.mcp import serve
+
+    require_folder(folder)
+    serve(folder)
+
+
+@app.command()
 def lsp(
     stdio: Annotated[bool, typer.Option("--stdio", help="Talk over stdin and stdout, the only way.")] = True,
     client_process: Annotated[int | None, typer.Option("--clientProcessId", hidden=True)] = None,

@@ -62,7 +62,7 @@ def run_check(folder: Path, options: Options) -> int:
         analysis = fixed.catalog.analysis
     # The baseline's own findings are looked for too, to tell which of them are gone.
     catalog = Catalog(accepted.with_entries(analysis, ()), project.details)
-    found = _diagnostics(catalog)
+    found = diagnostics_of(catalog)
     if options.writes_baseline:
         analysis = accepted.write_baseline(analysis, found, places.named)
     elif options.prunes_baseline:
@@ -85,7 +85,7 @@ def _prepared(analysis: Analysis, options: Options) -> tuple[Analysis, Places]:
     return against(analysis, options.document) if options.document else (analysis, Places(analysis.root))
 
 
-def _diagnostics(catalog: Catalog) -> list[Diagnostic]:
+def diagnostics_of(catalog: Catalog) -> list[Diagnostic]:
     analysis = catalog.analysis
     with progress() as report:
         report("Comparing fields")

@@ -8,7 +8,6 @@ they are asked for, and in pauses: first those that the audit of drift needs, an
 import gc
 import logging
 import queue
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
@@ -25,8 +24,8 @@ from unwind_analysis.operations.unsafe import unsafe_methods
 from unwind_analysis.project import Project
 from unwind_analysis.workspace import Workspace
 from unwind_play.holes import FileHoles, HoleIndex
+from unwind_server.threads import start_deep_thread
 
-_STACK_BYTES = 256 * 1024 * 1024
 _PAUSE_SECONDS = 0.05
 _CHORES_PAUSE_SECONDS = 0.5
 _LONG_PAUSE_SECONDS = 10
@@ -99,10 +98,7 @@ class Engine:
         # The heaps that have been exempted from collection. All but the latest are garbage by now.
         self._frozen = 0
         self._machines = 0
-        # Deeply nested code needs more stack than some platforms give a thread.
-        previous = threading.stack_size(_STACK_BYTES)
-        threading.Thread(target=self._run, name="analysis", daemon=True).start()
-        threading.stack_size(previous)
+        start_deep_thread(self._run, "analysis")
 
     def submit(self, root: str, apply: Callable[[Workspace], None] | None, *, is_edit: bool = False) -> int:
         """Queue a change, opening the root if need be, and return its ticket."""

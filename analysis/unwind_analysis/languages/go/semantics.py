@@ -49,6 +49,7 @@ from unwind_analysis.limits import MAX_LOOP_ROUNDS
 _COMMAND_LIBRARIES = ("github.com/spf13/cobra.", "github.com/urfave/cli.", "gopkg.in/urfave/cli.")
 _COMMAND_ACTIONS = ("Run", "RunE", "Action")
 _DECODER = re.compile(r"Unmarshal|Decode|Process|Parse|Load|Read|Scan|Bind|Populate|MapTo|Merge|Set$")
+_SHARED_HOSTS = ("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "golang.org")
 
 
 class GoSemantics(Semantics):
@@ -98,6 +99,14 @@ class GoSemantics(Semantics):
         else:
             value = Unknown(f"`{specifier}` was not found", is_lost_module=True)
         module.slots[(".", specifier) if name == "." else name or library_name(specifier)] = value
+
+    def origins(self, importer: str, node: ir.Import) -> list[str | Library]:
+        if (folder := self._resolver.resolve(posixpath.dirname(importer), node.specifier)) is not None:
+            return [f"{folder}/"] if self._resolver.files(folder) else []
+        host, *rest = without_version(node.specifier).split("/")
+        # The standard library has no host. On a shared one, the owner comes before the repository.
+        length = 2 if host in _SHARED_HOSTS else 1
+        return [Library("/".join((host, *rest[:length])))] if "." in host else []
 
     def module_member(self, vm: Machine, module: Module, name: str) -> Value | None:
         return self._packages.holding(module.path).find(vm, name)

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate import classes, operators
@@ -93,6 +94,19 @@ class JavaSemantics(Reflective):
         imports.owners.update((one.alias, node.specifier) for one in node.names)
         if not node.names and node.form != PACKAGE:
             imports.stars.append(node.specifier)
+
+    def origins(self, importer: str, node: ir.Import) -> list[str | Library]:
+        if node.form == PACKAGE:
+            return []
+        parts = [*node.specifier.split("."), *(one.alias for one in node.names)]
+        package = list(takewhile(lambda part: not part[:1].isupper(), parts))
+        name = next(iter(parts[len(package) :]), None)
+        if name and (path := self._resolver.find(".".join(package), name, importer)):
+            return [path]
+        # A library goes by its organisation, as in `org.springframework`.
+        owner = package[: 2 + (package[1:2] == ["github"])]
+        is_own = self._resolver.package_of(importer).split(".")[: len(owner)] == owner
+        return [] if is_own or parts[0] == "java" else [Library(".".join(owner))]
 
     def module_member(self, vm: Machine, module: Module, name: str) -> Value | None:
         return vm.read(vm.load(module), name)

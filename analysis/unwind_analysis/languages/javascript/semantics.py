@@ -47,6 +47,7 @@ from unwind_analysis.languages.javascript import (
     settings,
     types,
 )
+from unwind_analysis.languages.javascript.packages import package_name
 from unwind_analysis.languages.javascript.resolution import Resolver
 
 # A name such as `__DEV__` is a setting that a bundler fills in.
@@ -104,6 +105,18 @@ class JavaScriptSemantics(Semantics):
             if vm.reads_details:
                 find = partial(self._imported_type, vm, importer, node, imported.member)
                 scope.slots[types.slot(imported.alias)] = Lazy(find)
+
+    def as_import(self, node: ir.Node) -> ir.Import | None:
+        match node:
+            case ir.Call(ir.Name("require" | "import"), (ir.Literal(str() as specifier),)):
+                return ir.Import(specifier, ())
+        return super().as_import(node)
+
+    def origins(self, importer: str, node: ir.Import) -> list[str | Library]:
+        if path := self._resolver.resolve(importer, node.specifier):
+            return [path]
+        name = None if self._resolver.is_local(importer, node.specifier) else package_name(node.specifier)
+        return [Library(name)] if name else []
 
     def module_member(self, vm: Machine, module: Module, name: str) -> Value | None:
         vm.load(module)

@@ -2,6 +2,7 @@
 
 import builtins
 import posixpath
+import sys
 import typing
 from functools import partial
 
@@ -81,6 +82,14 @@ class PythonSemantics(Semantics):
         for member, alias in node.names:
             if member and (below := self._resolver.submodule(path, member)) is not None:
                 self._run_if_needed(vm, below, importer.path, alias)
+
+    def origins(self, importer: str, node: ir.Import) -> list[str | Library]:
+        resolver, top = self._resolver, node.specifier.partition(".")[0]
+        if (path := resolver.resolve(importer, node.specifier)) is not None:
+            below = [resolver.submodule(path, member) if member else None for member, _ in node.names]
+            return [one or path for one in below or [None] if (one or path).endswith(".py")]
+        is_foreign = top and top not in sys.stdlib_module_names and resolver.top(importer, top) is None
+        return [Library(top)] if is_foreign else []
 
     def module_member(self, vm: Machine, module: Module, name: str) -> Value | None:
         if name.startswith("__") and (found := self._module_attribute(vm, module, name)):
