@@ -44,10 +44,12 @@ async def test_hints_follow_paths_that_differ_from_the_full_one(editor):
     assert [hint.label for hint in await editor.hints("src/app.ts")] == ["→ /api"]
 
 
-async def test_the_lens_and_the_code_actions_lead_to_provenance(editor):
-    lens = (await editor.lenses(ORDERS))[-1]
+async def test_the_command_and_the_code_actions_lead_to_provenance(editor):
+    place = [editor.uri(ORDERS), editor.position(ORDERS, PAY)]
     editor.pick = "constant"
-    assert len(await editor.run(lens.command)) == 4
+    assert (
+        len(await editor.run(types.Command(title="", command="unwind.goToProvenance", arguments=place))) == 4
+    )
     actions = await editor.actions(ORDERS, PAY)
     for title in [title for title in actions if title.startswith("Go to provenance")]:
         await editor.run(actions[title])

@@ -61,6 +61,10 @@ return {
     end,
   },
   commands = {
+    ['unwind.openFlow'] = function(command, context)
+      local client = assert(vim.lsp.get_client_by_id(context.client_id))
+      require('unwind.flow').show_at(client, command.arguments[1], command.arguments[2])
+    end,
     ['unwind.goToProvenance'] = function(command, context)
       local client = assert(vim.lsp.get_client_by_id(context.client_id))
       require('unwind.commands').provenance_at(client, command.arguments[1], command.arguments[2])

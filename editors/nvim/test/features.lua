@@ -93,9 +93,27 @@ expect('a hover', { true, '- `src/config.ts:1` constant `"/api"`' }, function()
 end)
 vim.cmd.fclose()
 
-wanted = 'constant'
+local function follow_step(text)
+  expect('a flow with ' .. text, true, function()
+    return vim.bo.filetype == 'unwindflow' and vim.fn.search('\\V' .. text, 'cw') > 0
+  end)
+  vim.cmd.normal(vim.keycode('<CR>'))
+end
 vim.lsp.codelens.run()
+follow_step('Update orders')
+expect('a step of the flow', { ORDERS, 'const [pai' }, cursor)
+vim.cmd.wincmd('p')
+follow_step('constant')
 expect('provenance from the lens', { 'src/config.ts', '"/api";' }, cursor)
+go(ORDERS, 'return order;')
+vim.cmd('Unwind flow')
+follow_step('1. Call findOrder')
+vim.cmd('Unwind flow get health')
+follow_step('Respond 200')
+expect(':Unwind flow', 'src/app.ts', function()
+  return vim.fn.expand('%:.')
+end)
+vim.cmd.only()
 go(ORDERS, '"/:id/pay"')
 wanted = 'mount /orders'
 vim.cmd('Unwind provenance')
@@ -144,6 +162,8 @@ go('src/routes/products.ts', 'priceCents')
 act('NewProduct.priceCents')
 expect("a field's quick fix", {}, diagnostics('src/routes/products.ts'))
 vim.cmd('silent wall')
+-- While it is loaded, its buffer counts and not the file.
+vim.cmd.bwipeout(DOCUMENT)
 go(ORDERS, '"/:id/pay"')
 
 rewrite(DOCUMENT, '\npaths:', '\npaths:\n  /orders/{id}/pay:\n    post: {}')

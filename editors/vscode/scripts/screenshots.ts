@@ -28,6 +28,14 @@ async function main(editor: Editor): Promise<void> {
   await editor.hover("Middleware");
   await shoot("hover");
 
+  await editor.run("View: Toggle Primary Side Bar Visibility");
+  await editor.find(".codelens-decoration a", "POST /api/orders/{id}/pay").click();
+  await editor.webview().locator("svg text", { hasText: "Update orders" }).click();
+  await editor.isAt("orders.ts", 50);
+  await shoot("flow");
+  await editor.find(".tab", "Flow of POST").click({ button: "middle" });
+  await editor.run("View: Toggle Primary Side Bar Visibility");
+
   await editor.run("Unwind: Show Entity Diagrams");
   await editor.webview().locator("svg", { hasText: "payOrder" }).waitFor();
   await shoot("entities");

@@ -1,20 +1,31 @@
 import * as vscode from "vscode";
 import type { DiagramPanel } from "./diagramPanel";
 import { exportOpenApi, openSpec } from "./documents";
+import type { FlowPanel } from "./flowPanel";
 import { locate, show } from "./navigation";
-import { type Item, nextHole, routesAt } from "./protocol";
+import { flowsAt, type Item, nextHole, routesAt } from "./protocol";
 import { chooseVerdict, confirmItem, withdrawDecision } from "./review";
-import { copy, cursorPlace, goToEndpoint, goToProvenance, showProvenance } from "./routeCommands";
+import {
+  chooseFlows,
+  copy,
+  cursorPlace,
+  goToEndpoint,
+  goToProvenance,
+  openFlow,
+  showProvenance,
+} from "./routeCommands";
 import type { Server } from "./server";
 import { plainMessage } from "./text";
 
 export function registerCommands(
   server: Server,
   diagrams: DiagramPanel,
+  flows: FlowPanel,
   log: vscode.LogOutputChannel,
 ): vscode.Disposable {
   const commands: Record<string, (...args: never[]) => Promise<void> | void> = {
     goToEndpoint: () => goToEndpoint(server),
+    showFlow: async (item?: Item) => openFlow(flows, await chooseFlows(server, item)),
     showProvenance: (item?: Item) => goToProvenance(server, item),
     copyPath: (item?: Item) => copy(server, "path", item),
     copyAsCurl: (item?: Item) => copy(server, "curl", item),
@@ -32,6 +43,9 @@ export function registerCommands(
     showLog: () => log.show(),
   };
   server.intercept = async (command, args, next) => {
+    if (command === "unwind.openFlow") {
+      return openFlow(flows, await server.request(flowsAt, { uri: args[0], position: args[1] }));
+    }
     if (command === "unwind.goToProvenance") {
       return showProvenance(await server.request(routesAt, { uri: args[0], position: args[1] }));
     }

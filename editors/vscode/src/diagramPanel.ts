@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { debounced } from "./debounce";
 import { diagrams, type Item } from "./protocol";
 import type { Server } from "./server";
+import { openPage } from "./webviewPage";
 
 const PAUSE_MS = 1_000;
 
@@ -34,20 +35,9 @@ export class DiagramPanel implements vscode.Disposable {
   }
 
   private open(): vscode.WebviewPanel {
-    const panel = vscode.window.createWebviewPanel("unwind.diagrams", "", vscode.ViewColumn.Active, {
-      enableScripts: true,
-      localResourceRoots: [this.home],
-    });
-    const { webview } = panel;
-    const address = (path: string) => webview.asWebviewUri(vscode.Uri.joinPath(this.home, path));
-    // Mermaid puts its styles inline. The project's text arrives by message, and is never part of this page.
-    const policy = `default-src 'none'; script-src ${webview.cspSource}; style-src ${webview.cspSource} 'unsafe-inline'`;
-    webview.html = `<!doctype html><html lang="en"><head><meta charset="utf-8">
-      <meta http-equiv="Content-Security-Policy" content="${policy}">
-      <link rel="stylesheet" href="${address("media/diagrams.css")}"></head>
-      <body><main>Reading the entities…</main><script src="${address("dist/diagrams.js")}"></script></body></html>`;
+    const panel = openPage(this.home, "diagrams", vscode.ViewColumn.Active, "Reading the entities…");
     // The page says when it has loaded, which it does again each time that it comes back into view.
-    webview.onDidReceiveMessage(() => this.draw());
+    panel.webview.onDidReceiveMessage(() => this.draw());
     panel.onDidDispose(() => {
       this.panel = undefined;
     });

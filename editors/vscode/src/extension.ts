@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { registerCommands } from "./commands";
 import { DiagramPanel } from "./diagramPanel";
 import { provideSpec } from "./documents";
+import { FlowPanel } from "./flowPanel";
 import { tintHoles } from "./holeTint";
 import { PrivateCopy } from "./privateCopy";
 import { showReview } from "./review";
@@ -19,13 +20,15 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   running = server;
   const diagrams = new DiagramPanel(server, context.extensionUri);
+  const flows = new FlowPanel(server, context.extensionUri);
   const setContext = (key: string, value: unknown) =>
     vscode.commands.executeCommand("setContext", `unwind.${key}`, value);
   void setContext("languages", LANGUAGES);
   context.subscriptions.push(
     log,
     diagrams,
-    registerCommands(server, diagrams, log),
+    flows,
+    registerCommands(server, diagrams, flows, log),
     showSideBar(server),
     showReview(server),
     showStatus(server),
@@ -37,10 +40,11 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.pushSettings()),
     vscode.workspace.onDidChangeConfiguration((event) => {
-      if (event.affectsConfiguration("unwind.serverPath")) {
+      // VS Code asks one provider for a call hierarchy, so the server must withdraw its offer to make way.
+      if (["unwind.serverPath", "unwind.callHierarchy"].some((name) => event.affectsConfiguration(name))) {
         void server.restart();
       } else if (event.affectsConfiguration("unwind")) {
-        void server.pushSettings();
+        void server.pushSettings().then(() => flows.draw());
       }
     }),
   );

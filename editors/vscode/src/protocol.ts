@@ -56,6 +56,32 @@ export interface Diagram {
   source: string;
 }
 
+export interface FlowStart {
+  root: string;
+  id: string;
+  title: string;
+  service: string;
+}
+
+/** Unwind's own words and the project's text in turn. */
+export type Phrase = string[];
+
+export interface FlowRow {
+  level: number;
+  kind: string;
+  phrase: Phrase;
+  place: string;
+  location: Location | null;
+}
+
+export interface ShownFlow {
+  title: string;
+  summary: Phrase[];
+  steps: FlowRow[];
+  provenance: FlowRow[];
+  diagram: string;
+}
+
 export interface Place {
   uri: string;
   position: Position;
@@ -76,6 +102,8 @@ export const review = new RequestType<object, ReviewItem[], void>("unwind/review
 export const nodesAt = new RequestType<Place, NamedNode[], void>("unwind/nodesAt");
 export const fieldAt = new RequestType<Place, Origins | null, void>("unwind/fieldAt");
 export const diagrams = new RequestType<{ entity?: string | undefined }, Diagram[], void>("unwind/diagrams");
+export const flowsAt = new RequestType<Place, FlowStart[], void>("unwind/flowsAt");
+export const flow = new RequestType<FlowStart, ShownFlow | null, void>("unwind/flow");
 export const holesIn = new RequestType<{ uri: string }, { range: Range; filled: boolean }[], void>(
   "unwind/holesIn",
 );

@@ -1,10 +1,13 @@
 /** Commands on one route: the one in the side bar, else the one at the cursor, else one that the user picks. */
 
 import * as vscode from "vscode";
+import type { FlowPanel } from "./flowPanel";
 import { locate, show } from "./navigation";
 import {
+  type FlowStart,
   fieldAt,
   flatten,
+  flowsAt,
   type Item,
   list,
   type Origins,
@@ -72,19 +75,44 @@ export async function showProvenance(routes: Origins[]): Promise<void> {
   }
 }
 
-async function chooseRoutes(server: Server, given?: Item, fields = false): Promise<RouteDetails[]> {
+export function chooseFlows(server: Server, item?: Item): Promise<FlowStart[]> {
+  return choose(server, item, (place) => server.request(flowsAt, place));
+}
+
+export async function openFlow(panel: FlowPanel, starts: FlowStart[]): Promise<void> {
+  const choices = starts.map((start) => ({
+    label: plainLabel(start.title),
+    description: plainLabel(start.service),
+    start,
+  }));
+  const chosen =
+    choices.length > 1
+      ? await vscode.window.showQuickPick(choices, { placeHolder: "Which route's flow?" })
+      : choices[0];
+  if (chosen) {
+    await panel.show(chosen.start);
+  }
+}
+
+function chooseRoutes(server: Server, item?: Item, fields = false): Promise<RouteDetails[]> {
+  return choose(server, item, (place) => server.request(routesAt, { ...place, fields }));
+}
+
+async function choose<Found extends { title: string }>(
+  server: Server,
+  given: Item | undefined,
+  findAt: (place: Place) => Promise<Found[]>,
+): Promise<Found[]> {
   // The editor's context menu passes the file's URI.
   const listed = given?.kind === "endpoint" ? given : undefined;
   const cursor = listed ? undefined : cursorPlace();
-  const atCursor = cursor ? await server.request(routesAt, { ...cursor, fields }) : [];
+  const atCursor = cursor ? await findAt(cursor) : [];
   if (atCursor.length) {
     return atCursor;
   }
   const item = listed ?? (await pickEndpoint(server));
   const location = item && (await locate(server, item));
-  const routes = location
-    ? await server.request(routesAt, { uri: location.uri, position: location.range.start, fields })
-    : [];
+  const routes = location ? await findAt({ uri: location.uri, position: location.range.start }) : [];
   return routes.filter((route) => route.title === item?.title);
 }
 

@@ -53,11 +53,15 @@ describe("VS Code", { skip: skipReason() }, () => {
     await editor.isAt("orders.ts", 9);
   });
 
-  step("a lens leads to the constant", async () => {
+  step("a lens opens the flow, which leads to a step and to the constant", async () => {
     await editor.open(ORDERS, 16);
     await editor.find(".codelens-decoration a", "POST /api/orders/{id}/pay").click();
-    await editor.choose("src/config.ts:1");
+    await editor.webview().locator("svg text", { hasText: "Update orders" }).click();
+    await editor.isAt("orders.ts", 50);
+    await editor.webview().locator("button", { hasText: "src/config.ts:1" }).click();
     await editor.isAt("config.ts", 1);
+    await editor.find(".tab", "Flow of POST").click({ button: "middle" });
+    await editor.miss("iframe.webview");
   });
 
   step("the side bar lists by path, and a click goes to the source", async () => {

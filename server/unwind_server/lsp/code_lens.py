@@ -1,9 +1,9 @@
-"""One lens for each registration, which leads to its provenance."""
+"""One lens for each registration, which opens its flow."""
 
 from lsprotocol import types
 
 from unwind_analysis.facts import Route
-from unwind_server.lsp.provenance import provenance_command
+from unwind_server.lsp.flows import flow_command
 from unwind_server.lsp.server import UnwindServer
 
 
@@ -14,7 +14,7 @@ def register(server: UnwindServer) -> None:
         if view is None:
             return []
         return [
-            types.CodeLens(view.range(name), provenance_command(view, _title(routes), name.start))
+            types.CodeLens(view.range(name), flow_command(view, _title(routes), name.start))
             for routes in view.registrations()
             for name in [routes[0].registration.name]
         ]

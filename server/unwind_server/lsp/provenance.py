@@ -33,14 +33,7 @@ def register(server: UnwindServer) -> None:
             }
         else:
             return []
-        title = next(iter(choices))
-        if len(choices) > 1:
-            question = f"Where {name} comes from".replace("](", "] (")
-            items = [types.MessageActionItem(title) for title in choices]
-            answer = await server.window_show_message_request_async(
-                types.ShowMessageRequestParams(types.MessageType.Info, question, items)
-            )
-            title = answer.title if answer else ""
+        title = await choose(server, f"Where {name} comes from", list(choices))
         if title in choices:
             await show_location(server, choices[title])
         return list(choices.values())
@@ -59,9 +52,15 @@ async def show_location(server: UnwindServer, location: types.Location) -> None:
         server.tell(f"{location.uri}, line {location.range.start.line + 1}", types.MessageType.Info)
 
 
-def provenance_command(view: View, title: str, offset: int) -> types.Command:
-    position = view.positions.position(view.text, offset)
-    return types.Command(title=title, command=GO_TO_PROVENANCE, arguments=[view.uri(view.path), position])
+async def choose(server: UnwindServer, question: str, titles: list[str]) -> str:
+    """Ask only if there is a choice. It is empty if the user declines."""
+    if len(titles) == 1:
+        return titles[0]
+    items = [types.MessageActionItem(title) for title in titles]
+    answer = await server.window_show_message_request_async(
+        types.ShowMessageRequestParams(types.MessageType.Info, question.replace("](", "] ("), items)
+    )
+    return answer.title if answer else ""
 
 
 def steps_of(routes: list[Route]) -> list[Step]:

@@ -69,6 +69,7 @@ class UnwindServer(LanguageServer):
         self.when_busy: list[Callable[[Root, str], None]] = []
         self.when_current: list[Callable[[], None]] = []
         self.when_audited: list[Callable[[], None]] = []
+        self.when_ending: list[Callable[[], None]] = []
         self._loop: asyncio.AbstractEventLoop | None = None
         self.engine = Engine(self)
         self._tasks: set[asyncio.Future[Any]] = set()
@@ -187,6 +188,8 @@ class UnwindServer(LanguageServer):
     def shutdown(self) -> NoReturn:
         """End the process at once. pygls would wait for its threads, one of which blocks on stdin."""
         stop_fill_commands()
+        for hook in self.when_ending:
+            hook()
         os._exit(0 if self.is_shut_down else 1)
 
     def _report(self, path: str, message: str) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
+from unwind_analysis.limits import FLOW_DEPTH
+
 
 class Settings(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, frozen=True)
@@ -23,6 +25,8 @@ class Settings(BaseModel):
     diagnostics: bool = True
     code_actions: bool = True
     folding: bool = True
+    call_hierarchy: bool = True
+    flow_depth: int = Field(default=FLOW_DEPTH, ge=0, le=20)
     watch_files: bool = True
     base_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
     fill_command: list[str] = []

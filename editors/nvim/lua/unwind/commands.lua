@@ -11,7 +11,7 @@ local NOTHING = {
   review = 'there is nothing to review',
 }
 
----@alias unwind.Entry { text: string, location: lsp.Location }
+---@alias unwind.Entry { text: string, title?: string, location: lsp.Location }
 
 local function request(client, method, params, on_result)
   client:request(method, params, function(failure, result)
@@ -33,9 +33,12 @@ local function to_quickfix(client, title, entries)
 end
 
 ---@param entries unwind.Entry[]
-local function pick(client, prompt, entries)
+---@param on_choice? fun(entry: unwind.Entry) What to do instead of going there.
+local function pick(client, prompt, entries, on_choice)
   local function jump(entry)
-    if entry then
+    if entry and on_choice then
+      on_choice(entry)
+    elseif entry then
       vim.lsp.util.show_document(entry.location, client.offset_encoding, { focus = true, reuse_win = true })
     end
   end
@@ -69,7 +72,7 @@ local function leaves(items, service, entries)
     else
       local has_detail = item.kind == 'endpoint' or item.kind == 'entity'
       local text = has_detail and vim.trim(item.title .. '  ' .. item.detail) or item.title
-      table.insert(entries, { text = service and text .. '  [' .. service .. ']' or text, location = item.location })
+      table.insert(entries, { text = service and text .. '  [' .. service .. ']' or text, title = item.title, location = item.location })
     end
   end
   return entries
@@ -163,6 +166,9 @@ function M.run(name, words, bang)
   end
   if name == 'provenance' then
     return provenance_at_cursor(client, bang)
+  elseif name == 'flow' and words == '' then
+    local cursor = vim.lsp.util.make_position_params(0, client.offset_encoding)
+    return require('unwind.flow').show_at(client, cursor.textDocument.uri, cursor.position)
   elseif name == 'graph' then
     return show_graph(client)
   elseif name == 'review' then
@@ -170,12 +176,16 @@ function M.run(name, words, bang)
   elseif name == 'verdict' then
     return verdict_at_cursor(client)
   end
-  request(client, 'unwind/list', { name = name }, function(items)
+  request(client, 'unwind/list', { name = name == 'flow' and 'endpoints' or name }, function(items)
     local entries = vim.tbl_filter(function(entry)
       return has_words(entry.text, words)
     end, leaves(items, nil, {}))
     if #entries == 0 and words ~= '' then
       return vim.notify('Unwind: nothing matches ' .. words)
+    elseif name == 'flow' then
+      return pick(client, "Which route's flow?", entries, function(entry)
+        require('unwind.flow').show_at(client, entry.location.uri, entry.location.range.start, entry.title)
+      end)
     end
     present(client, name, 'Unwind ' .. name, entries, bang or (name ~= 'endpoints' and name ~= 'entities'))
   end)
