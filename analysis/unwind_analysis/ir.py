@@ -80,9 +80,10 @@ Block = tuple[Node, ...]
 
 @dataclass(slots=True)
 class Opaque(Node):
-    """Syntax that is not modelled, or is broken. Its value is unknown."""
+    """Syntax that is not modelled, or is broken. Its value is unknown, but a flow makes its `call`."""
 
     reason: str
+    call: Call | None = None
 
 
 @dataclass(slots=True, eq=False)

@@ -63,7 +63,7 @@ class FlowMachine(DetailMachine):
         return next(filter(None, (one.neutral(node) for one in self.answerers["neutral"])), None)
 
     def eval(self, node: ir.Node, scope: Scope) -> Value:
-        value = super().eval(node, scope)
+        value = super().eval(node.call or node if type(node) is ir.Opaque and self.tracer else node, scope)
         if tracer := self.tracer:
             tracer.seen[id(node)] = value
             if type(node) is ir.Name and type(value) is Const and is_constant(self, node.name, value, scope):

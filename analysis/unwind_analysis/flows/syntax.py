@@ -40,7 +40,7 @@ def outermost_call(node: ir.Node) -> ir.Call | None:
         if isinstance(node, ir.Operator) and node.operator == "not":
             return None
         node = node.value if isinstance(node, ir.Cast) else node.operands[0]
-    return node if isinstance(node, ir.Call) else None
+    return node if isinstance(node, ir.Call) else node.call if isinstance(node, ir.Opaque) else None
 
 
 def target_name(target: ir.Node) -> str | None:

@@ -1,37 +1,72 @@
 """Drizzle's queries. A query is known by its table, whatever it is called on."""
 
+from unwind_analysis import ir
 from unwind_analysis.detail.chains import receiver_of
+from unwind_analysis.effects.javascript.filters import comparison, joined, negation
+from unwind_analysis.effects.javascript.performing import take_back
+from unwind_analysis.effects.javascript.reading import entry, fields, options_of
+from unwind_analysis.evaluate.values import Library
 from unwind_analysis.flows.effect import Call, Effect
+from unwind_analysis.flows.machine import FlowMachine
+from unwind_analysis.orms.javascript.drizzle.queries import Query
 from unwind_analysis.orms.javascript.drizzle.tables import table_of
 from unwind_analysis.shapes.steps import Step
 
 _WRITES = {"insert": "create", "update": "update", "delete": "delete"}
+_READS = ("from", "$count", "innerJoin", "leftJoin", "rightJoin", "fullJoin", "crossJoin")
+_UPSERTS = ("onConflictDoUpdate", "onDuplicateKeyUpdate")
 
 
 class DrizzleEffects(Effect):
     name = "drizzle-effects"
     title = "Drizzle"
-    covers = "`select`, `db.query`, `insert`, `update`, `delete` and `transaction`"
-    omits = "What `sql` templates say"
-    calls = frozenset({*_WRITES, "from", "findMany", "findFirst", "values", "set", "where", "transaction"})
+    covers = "`select` with its joins, `db.query`, `insert`, `update` and `delete`, and their operators"
+    omits = "The relations that `with` loads"
+    calls = frozenset({*_WRITES, *_READS, *_UPSERTS, "findMany", "findFirst", "values", "set", "where"})
 
     def effect(self, call: Call) -> Step | None:
         table, earlier = table_of(self.session, call.arguments.get(0)), call.earlier
+        if call.is_own:
+            return None
         if table and call.name in _WRITES:
             return Step("write", entity=table.at, action=_WRITES[call.name])
-        if table and call.name == "from":
-            return Step("read", entity=table.at)
-        if earlier and earlier.kind == "write" and call.name in ("values", "set"):
-            earlier.values |= call.fields(call.written(0))
+        if table and call.name in _READS:
+            if earlier is None or not call.name.endswith("Join"):
+                return Step("read", entity=table.at)
+            call.tracer.add(Step("read", entity=table.at))
             return earlier
-        if earlier and earlier.entity and call.name == "where":
-            earlier.expression = call.spell(0)
-            return earlier
-        holder, key = receiver_of(call.receiver) if call.receiver else (None, "")
-        if call.name.startswith("find") and holder and receiver_of(holder)[1] == "query":
-            return Step("read", entity=key)
-        return (
-            Step("transaction")
-            if call.name == "transaction" and call.path.startswith("drizzle-orm")
-            else None
-        )
+        if earlier and isinstance(call.receiver, Query):
+            return self._clause(call, earlier)
+        for receiver in options_of(call.receiver) if call.name.startswith("find") else ():
+            holder, key = receiver_of(receiver)
+            if holder and receiver_of(holder)[1] in ("query", "_query"):
+                where = entry(call.written(0), "where")
+                is_told = where and not isinstance(where, ir.Function)
+                return Step("read", entity=key, expression=call.tracer.spell(where) if is_told else None)
+        return None
+
+    def _clause(self, call: Call, query: Step) -> Step:
+        if call.name in ("values", "set"):
+            query.values |= fields(call, call.written(0))
+        elif call.name == "where":
+            query.expression = call.spell(0)
+        elif call.name in _UPSERTS:
+            query.action = "upsert"
+        if query.kind == "write" and take_back(call, query):
+            # Its arguments are evaluated before it runs.
+            call.tracer.add(query)
+        return query
+
+    def neutral(self, node: ir.Node) -> ir.Node | None:
+        tracer = self.vm.tracer if isinstance(self.vm, FlowMachine) else None
+        callee = tracer.seen.get(id(node.callee)) if tracer and isinstance(node, ir.Call) else None
+        if not (isinstance(node, ir.Call) and node.arguments and isinstance(callee, Library)):
+            return None
+        package, _, name = callee.path.rpartition(".")
+        if package.partition("/")[0] != "drizzle-orm":
+            return None
+        first, *rest = node.arguments
+        if name in ("and", "or"):
+            is_plain = rest and not any(isinstance(one, ir.Spread) for one in node.arguments)
+            return joined(name, node.arguments, node.at) if is_plain else None
+        return negation(first) if name == "not" else comparison(name, first, rest)

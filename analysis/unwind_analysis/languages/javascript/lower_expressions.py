@@ -15,6 +15,7 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "0": " ", "\n": "", "\r\n": ""}
 _LOGICAL = {"&&": "and", "||": "or", "??": "??"}
 _DROPS_VALUE = ("expression_statement", "for_statement", "sequence_expression")
 _COMPARISONS = {"===": "===", "!==": "===", "==": "loosely ==", "!=": "loosely =="}
+_SQL = re.compile(r"`\s*(select|insert|update|delete|with|truncate|begin|commit)\b", re.IGNORECASE)
 
 
 class ExpressionLowering(TypeLowering, ABC):
@@ -117,7 +118,7 @@ class ExpressionLowering(TypeLowering, ABC):
     def on_call_expression(self, node: Node) -> ir.Node:
         arguments = node.child_by_field_name("arguments")
         if arguments is None or arguments.type != "arguments":
-            return ir.Opaque("it is a tagged template")
+            return ir.Opaque("it is a tagged template", arguments and self._tagged_sql(node, arguments))
         if not self.is_schema and is_schema_call(node, self.source):
             return ir.Deferred(self.nest(node), self.site(node), label_of(node, self.source))
         callee = self.field(node, "function")
@@ -130,6 +131,20 @@ class ExpressionLowering(TypeLowering, ABC):
         call.awaited = node.children[0].type == "await_expression"
         call.type_arguments = self.full_type(node.child_by_field_name("type_arguments"))
         return call
+
+    def _tagged_sql(self, node: Node, template: Node) -> ir.Call | None:
+        """A tag is called with the texts, and then with what stands between them."""
+        if not (self.key and _SQL.match(self.text(template))):
+            return None
+        at, tag = self.site(node), self.field(node, "function")
+        texts, values = [""], []
+        for part in children(template):
+            if part.type == "template_substitution":
+                values.append(self.lower(first_child(part)))
+                texts.append("")
+            else:
+                texts[-1] += _unescape(self.text(part))
+        return ir.Call(tag, (ir.ListOf(tuple(map(ir.Literal, texts))), *values), at)
 
     def on_new_expression(self, node: Node) -> ir.Node:
         callee = self.field(node, "constructor")

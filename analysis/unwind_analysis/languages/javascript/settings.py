@@ -71,7 +71,7 @@ class _Variable(Native):
         return _Variable(default) if isinstance(default, Const) else unknown_from(default)
 
 
-class _Config(Native):
+class Config(Native):
     """What node-config and convict give: a tree of settings, read by a dotted name."""
 
     def __init__(self, values: Value) -> None:
@@ -122,7 +122,7 @@ def node_config(vm: Machine, folder: str) -> Value | None:
         for path in paths
     ]
     trees = [one if isinstance(one, Obj) else vm.member(one, "default") for one in loaded]
-    return _Config(objects.copy(vm, objects.merge(vm, Obj(), trees), objects.as_setting))
+    return Config(objects.copy(vm, objects.merge(vm, Obj(), trees), objects.as_setting))
 
 
 def _convict(vm: Machine, given: Arguments) -> Value:
@@ -130,7 +130,7 @@ def _convict(vm: Machine, given: Arguments) -> Value:
         default = vm.read(value, "default") if isinstance(value, Obj) else None
         return assume(default, name) if default else objects.as_setting(value, name)
 
-    return _Config(objects.copy(vm, given.at(0), default_of))
+    return Config(objects.copy(vm, given.at(0), default_of))
 
 
 def parse_environment(vm: Machine, method: Value, given: Value | None) -> Value | None:

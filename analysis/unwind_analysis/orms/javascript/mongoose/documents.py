@@ -101,7 +101,7 @@ class Found(Shaped):
         is_plain: bool = False,
     ) -> None:
         super().__init__({})
-        self._model = model
+        self.model = model
         self._whole = whole
         self._omitted = omitted
         self._is_list = is_list
@@ -115,12 +115,12 @@ class Found(Shaped):
 
     def sent(self) -> Schema:
         """Return its shape in JSON, which the schema's `toJSON` may change."""
-        session, vm, made = self._model.session, self._model.session.vm, self._model.made
+        session, vm, made = self.model.session, self.model.session.vm, self.model.made
         own = made.function(vm, "methods", "toJSON")
         transform = option_of(vm, vm.read(made.options, "toJSON"), "transform")
         if self._is_plain or not (isinstance(own, Closure) or isinstance(transform, Closure)):
             return self.schema
-        one = Found(self._model, self._whole, self._omitted, is_plain=True)
+        one = Found(self.model, self._whole, self._omitted, is_plain=True)
         copy = one.copy(vm)
         result = (
             vm.call(Bound(own, one))
@@ -136,7 +136,7 @@ class Found(Shaped):
         return made
 
     def member(self, vm: Machine, name: str) -> Value | None:
-        own = None if self._is_list else self._model.made.function(vm, "methods", name)
+        own = None if self._is_list else self.model.made.function(vm, "methods", name)
         if isinstance(own, Closure) and not (self._is_plain and name == "toJSON"):
             return Bound(own, self)
         changes: dict[str, Callable[[Arguments], Value]] = {
@@ -157,7 +157,7 @@ class Found(Shaped):
 
     def element(self, vm: Machine) -> Value | None:
         return (
-            Found(self._model, self._whole, self._omitted, is_plain=self._is_plain) if self._is_list else None
+            Found(self.model, self._whole, self._omitted, is_plain=self._is_plain) if self._is_list else None
         )
 
     def selecting(self, vm: Machine, projection: Value) -> "Found":
@@ -193,7 +193,7 @@ class Found(Shaped):
     ) -> "Found":
         omitted = self._omitted if omitted is None else omitted
         return Found(
-            self._model,
+            self.model,
             whole or self._whole,
             omitted,
             is_list=self._is_list,

@@ -76,12 +76,18 @@ class Mongoose(Model):
         if not (isinstance(value, Library) and value.path.startswith("mongoose.")):
             return None
         owner, name = receiver_of(value)
-        declared = self.session.types.of(owner) if owner else None
+        model = self.collection_of(owner) if owner else None
+        return model.member(self.vm, name, model) if model else None
+
+    def collection_of(self, value: Value) -> Collection | None:
+        if isinstance(value, Collection):
+            return value
+        declared = self.session.types.of(value)
         kind, given = parts_of(declared) if declared else ("", ())
-        if not (kind.endswith("Model") and given and (cls := self._class_in(given[0]))):
+        if not (kind.endswith("Model") and given and (cls := self.class_in(given[0]))):
             return None
         model = self.session.once(("mongoose", cls), partial(self._injected, cls))
-        return model.member(self.vm, name, model) if isinstance(model, Collection) else None
+        return model if isinstance(model, Collection) else None
 
     def shape(self, value: Value) -> Schema | None:
         return value.sent() if isinstance(value, Found) else None
@@ -91,7 +97,7 @@ class Mongoose(Model):
             self.session, cls.node.name or "", blueprint_of(self.session, cls), None, cls.node.at
         )
 
-    def _class_in(self, declared: Value) -> Class | None:
+    def class_in(self, declared: Value) -> Class | None:
         pending = [declared]
         for one in pending:
             plain = self.session.types.plain(one)

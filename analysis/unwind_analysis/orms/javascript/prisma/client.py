@@ -32,7 +32,7 @@ _GIVE_ONE = ("findUnique", "findUniqueOrThrow", "findFirst", "findFirstOrThrow")
 _WRITE_ONE = ("create", "update", "upsert", "delete")
 _GIVE_MANY = ("findMany", "createManyAndReturn", "updateManyAndReturn")
 _GIVE_COUNT = ("createMany", "updateMany", "deleteMany")
-_QUERIES = frozenset({*_GIVE_ONE, *_WRITE_ONE, *_GIVE_MANY, *_GIVE_COUNT, "count", "aggregate", "groupBy"})
+QUERIES = frozenset({*_GIVE_ONE, *_WRITE_ONE, *_GIVE_MANY, *_GIVE_COUNT, "count", "aggregate", "groupBy"})
 _EXPORT = re.compile(r"[@.]?[\w/-]*prisma[\w/-]*\.(?:\$Enums\.|Prisma\.)?(\w+)")
 _INPUT_TYPE = re.compile(r"(\w+?)(Unchecked)?(Create|Update)Input")
 # The generated client holds a copy of the schema.
@@ -62,10 +62,7 @@ class Prisma(Model):
             return self.vm.call(first, subject) if isinstance(first, Closure | Bound) else first
         if isinstance(callee, Library) and callee.path.endswith("Prisma.validator()"):
             return arguments.at(max(len(arguments.positional) - 1, 0))
-        if name not in _QUERIES or subject is None or not (delegate := receiver_of(subject)[1]):
-            return None
-        found = self._find(delegate[:1].upper() + delegate[1:]) or self._find(delegate)
-        if found is None or found[1].kind == "enum" or not self._is_query(callee, name, first):
+        if (found := self.queried(callee, first)) is None:
             return None
         data, model = found
         self.vm.touch(model.at)
@@ -80,6 +77,14 @@ class Prisma(Model):
             return Shaped(schemas.INTEGER if is_number else {})
         row = self._row(data, model, first, 0)
         return Shaped(schemas.array_of(row) if name in _GIVE_MANY else row)
+
+    def queried(self, callee: Library | Unknown, options: Value) -> tuple[DataModel, Block] | None:
+        """Return the model that a call is a query of."""
+        subject, name = receiver_of(callee)
+        if name not in QUERIES or subject is None or not (delegate := receiver_of(subject)[1]):
+            return None
+        found = self._find(delegate[:1].upper() + delegate[1:]) or self._find(delegate)
+        return found if found and found[1].kind != "enum" and self._is_query(callee, name, options) else None
 
     def member(self, value: Library | Unknown) -> Value | None:
         found = self._exported(value)

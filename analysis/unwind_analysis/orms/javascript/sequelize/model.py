@@ -35,9 +35,10 @@ _QUERIES = frozenset(
 _SAME_ROW = ("save", "update", "reload", "set", "toJSON", "increment", "decrement")
 
 
-class _Row(Shaped):
-    def __init__(self, schema: Schema, cls: Class | None) -> None:
+class Row(Shaped):
+    def __init__(self, entity: Entity, schema: Schema, cls: Class | None) -> None:
         super().__init__(schema)
+        self.entity = entity
         self._cls = cls
 
     def member(self, vm: Machine, name: str) -> Value | None:
@@ -71,12 +72,12 @@ class Sequelize(Model):
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
         self._declarations.watcher.see(callee, arguments)
         receiver, name = receiver_of(callee)
-        entity = self._entity(receiver) if receiver and name in _QUERIES and self.vm.exchange else None
+        entity = self.entity_of(receiver) if receiver and name in _QUERIES and self.vm.exchange else None
         if entity is None:
             return None
         self.vm.touch(entity.at)
         options = arguments.get(1 if name in ("findByPk", "findById", "create") else 0)
-        row = _Row(self._row(entity, options), receiver if isinstance(receiver, Class) else None)
+        row = Row(entity, self._row(entity, options), receiver if isinstance(receiver, Class) else None)
         results: dict[str, Value] = {
             **dict.fromkeys(_ONE, row),
             **dict.fromkeys(_MANY, list_of(row)),
@@ -86,7 +87,7 @@ class Sequelize(Model):
         }
         return results.get(name)
 
-    def _entity(self, model: Value) -> Entity | None:
+    def entity_of(self, model: Value) -> Entity | None:
         entities = self.session.entities(self)
         declared = self.session.types.of(model) if entities and isinstance(model, Unknown) else None
         form, given = parts_of(declared) if declared else ("", ())

@@ -90,7 +90,7 @@ class TypeOrm(Model):
         (receiver, name), path = receiver_of(callee), callee.path if isinstance(callee, Library) else ""
         if path.startswith(_PAGINATORS):
             return self._page(path, arguments) if name == "paginate" else None
-        cls = self._entity_in([*arguments.positional[:1], receiver]) if receiver else None
+        cls = self.entity_in([*arguments.positional[:1], receiver]) if receiver else None
         if cls is None:
             return None
         self.vm.touch(cls.node.at)
@@ -120,7 +120,7 @@ class TypeOrm(Model):
     def _page(self, path: str, given: Arguments) -> Value:
         is_older = path.startswith(_PAGINATORS[1])
         source, options = given.at(0 if is_older else 1), given.at(2)
-        cls = self._entity_in([source])
+        cls = self.entity_in([source])
         if cls:
             self.vm.touch(cls.node.at)
         rows = list_of(self._row(cls, [options], source, None) if cls else unknown())
@@ -133,7 +133,7 @@ class TypeOrm(Model):
         own = decorators_of(self.session, cls).of(PACKAGE) if isinstance(cls, Class) else None
         return bool(own and own.find("Entity", "ChildEntity"))
 
-    def _entity_in(self, pending: list[Value | None]) -> Class | None:
+    def entity_in(self, pending: list[Value | None]) -> Class | None:
         """Look along a chain of calls for the entity: as an argument, a type argument or a receiver."""
         for value in pending:
             declared = self.session.types.of(value) if value else None

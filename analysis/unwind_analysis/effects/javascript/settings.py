@@ -1,0 +1,87 @@
+"""The settings that a request reads."""
+
+import json
+import re
+from functools import partial
+
+from unwind_analysis import ir
+from unwind_analysis.detail.chains import option_of
+from unwind_analysis.detail.session import Session
+from unwind_analysis.effects.javascript.reading import known_text, library_of
+from unwind_analysis.evaluate.values import Const, Value
+from unwind_analysis.flows.effect import Call, Effect
+from unwind_analysis.flows.spelling import is_secret
+from unwind_analysis.flows.tracer import Tracer
+from unwind_analysis.languages.javascript.settings import Config, Environment
+from unwind_analysis.shapes.steps import Step
+
+_SERVICES = re.compile(r"@nestjs/config\b.*\.ConfigService|config\.get$|(convict|nconf)\b")
+_DEFAULT = re.compile(
+    rb"""env(?:\.|\[["'])(\w+)["'\]]*(?:, ?10)?\)?\s*(?:\|\||\?\?)\s*"""
+    rb"""(?:"([^"\\\n]*)"|'([^'\\\n]*)'|(-?[\d.]+|true|false))(?=\s*(?:[,;)}]|$))""",
+    re.MULTILINE,
+)
+
+# For each variable, its default in each file that gives it one.
+_Defaults = dict[str, dict[str, str]]
+
+
+class Settings(Effect):
+    name = "javascript-settings"
+    title = "Settings in JavaScript"
+    covers = "`process.env`, constants that are made from it, Nest's `ConfigService`, node-config and convict"
+    omits = "The defaults that Nest's factories give, and a variable without a default that start-up converts"
+    calls = frozenset({"get", "getOrThrow"})
+
+    def perform(self, call: Call) -> Value | None:
+        key, is_tree = known_text(call.arguments.get(0)), isinstance(call.receiver, Config)
+        if not key or call.is_own or not (is_tree or _SERVICES.match(library_of(self.session, call.callee))):
+            return None
+        result, given = call.proceed(), call.arguments.get(1)
+        default = result if is_tree else None if option_of(self.vm, given, "infer") else given
+        call.stands_for(
+            call.tracer.add(Step("config", key, expression=self._shown(call.tracer, key, default)))
+        )
+        return result
+
+    def observe(self, tracer: Tracer, node: ir.Member | ir.Index | ir.Name, value: Value) -> Step | None:
+        """A value that is derived from a setting has that setting's name, but is spelled as it is written."""
+        if not isinstance(value, Const) or not (key := value.assumed):
+            return None
+        known: dict[str, Step] = tracer.state.setdefault(self.name, {})
+        owner = None if isinstance(node, ir.Name) else tracer.seen.get(id(node.owner))
+        if isinstance(owner, Environment):
+            step = known[key] = Step("config", key, expression=self._written_default(key))
+            return step
+        if key in known or any(one.kind == "config" and one.name == key for one in tracer.current):
+            return None
+        is_itself = not isinstance(node, ir.Name) and f".{ir.label(node)}".endswith(f".{key}")
+        default = self._shown(tracer, key, value) if is_itself else self._written_default(key)
+        step = known[key] = Step("config", key, expression=default)
+        if is_itself:
+            return step
+        step.word = (ir.label(node) or "").rpartition(".")[2] or None
+        tracer.add(step)
+        return None
+
+    def _shown(self, tracer: Tracer, key: str, default: Value | None) -> str | None:
+        if not isinstance(default, Const) or default.value is None or is_secret(key, default.value):
+            return None
+        return tracer.spell(ir.Literal(default.value))
+
+    def _written_default(self, key: str) -> str | None:
+        """Take the default in the file that is running, or else the one that all files agree on."""
+        found = self.session.memo(self.name, partial(_defaults, self.session), _Defaults()).get(key, {})
+        here = self.vm.running[-1][0].node.at.path if self.vm.running else ""
+        given = {found[here]} if here in found else set(found.values())
+        return given.pop() if len(given) == 1 else None
+
+
+def _defaults(session: Session) -> _Defaults:
+    found: _Defaults = {}
+    for path in session.memory.matching(_DEFAULT):
+        for match in _DEFAULT.finditer(session.memory.text(path) or b""):
+            key, text = match[1].decode(), match[match.lastindex or 0].decode(errors="replace")
+            if not is_secret(key, text):
+                found.setdefault(key, {})[path] = text if match[4] else json.dumps(text, ensure_ascii=False)
+    return found
