@@ -85,6 +85,8 @@ class Lowering(ABC):
 
     handlers: ClassVar[dict[str, Callable[..., ir.Node]]]
     body: ir.Body
+    # How many of the nested bodies are in `body`.
+    nested_count: int
 
     def __init_subclass__(cls) -> None:
         cls.handlers = {name[3:]: getattr(cls, name) for name in dir(cls) if name.startswith("on_")}
@@ -96,6 +98,7 @@ class Lowering(ABC):
         self.nodes: list[Node] = []
         self.nested: list[Node] = []
         self.calls: list[ir.Call] = []
+        self._omitted: list[Node] = []
         self._depth = 0
 
     @abstractmethod
@@ -126,12 +129,23 @@ class Lowering(ABC):
         lowered: list[ir.Node] = []
         for node in nodes:
             statements = self.block(children(node)) if node.is_error else self.statement(node)
+            if not statements and node.type in _OMITTED:
+                self._omitted.append(node)
             lowered += (statement for statement in statements if not _only_logs(statement))
         self._depth -= 1
         for statement in lowered:
             if isinstance(statement, ir.Call):
                 statement.is_statement = True
         return tuple(lowered)
+
+    @cached_property
+    def omitted_calls(self) -> list[ir.Call]:
+        """Their sites and bodies are numbered after all others, so asking for them changes no IR."""
+        own, self.calls = self.calls, []
+        for expression in (one for node in self._omitted for one in children(node)):
+            self.lower(expression)
+        found, self.calls = self.calls, own
+        return found
 
     def field(self, node: Node, name: str) -> ir.Node:
         return self.lower(node.child_by_field_name(name))
@@ -207,7 +221,7 @@ class Unit:
     def written_calls(self, key: ir.BodyKey) -> list[ir.Call]:
         """Return a body's calls, with those of the statements that its IR leaves out."""
         lowered = self._lower(key)
-        return lowered.calls if lowered else []
+        return [*lowered.calls, *lowered.omitted_calls] if lowered else []
 
     def bodies_at(self, offsets: Iterable[int]) -> list[ir.BodyKey]:
         return sorted(set(map(self._body_at, offsets)))
@@ -322,13 +336,15 @@ class Unit:
             lowering = self.grammar.lowering(self.path, key, self.text.data)
             lowering.body = lowering.lower_body(node)
             lowering.body.called_names = frozenset(map(ir.called_name, lowering.calls))
+            lowering.nested_count = len(lowering.nested)
             self._lowered[key] = lowering
         return self._lowered[key]
 
     def _body_at(self, offset: int) -> ir.BodyKey:
         key: ir.BodyKey = ()
         while (lowered := self._lower(key)) and len(key) < MAX_SYNTAX_DEPTH:
-            holders = (n for n, node in enumerate(lowered.nested) if _body_holds(node, offset))
+            nested = lowered.nested[: lowered.nested_count]
+            holders = (n for n, node in enumerate(nested) if _body_holds(node, offset))
             ordinal = next(holders, None)
             if ordinal is None:
                 break
@@ -336,6 +352,7 @@ class Unit:
         return key
 
 
+_OMITTED = frozenset({"assert_statement", "defer_statement"})
 _STRING_CONTENT = frozenset({"string_content", "string_fragment", "jsx_text"})
 
 

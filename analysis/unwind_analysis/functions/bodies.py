@@ -28,6 +28,11 @@ class Owned(NamedTuple):
             and not (isinstance(one.callee, ir.Call) and one.callee.decorates)
         ]
 
+    @property
+    def bare_decorators(self) -> list[ir.Decorate]:
+        decorations = (one for one, _ in self.nodes if isinstance(one, ir.Decorate))
+        return [one for one in decorations if not isinstance(one.decorator, ir.Call)]
+
 
 def bodies_of(unit: Unit, definition: Definition) -> list[Owned]:
     """Each comes before those within it."""

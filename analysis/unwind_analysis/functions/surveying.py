@@ -9,14 +9,14 @@ from functools import partial
 from unwind_analysis import ir
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.session import Session
-from unwind_analysis.evaluate.values import Class, Library, Scope
+from unwind_analysis.evaluate.values import Class, Library, Scope, innermost_function
 from unwind_analysis.flows.exchange import TracedExchange
 from unwind_analysis.flows.tracing import trace
 from unwind_analysis.functions.bodies import Owned
 from unwind_analysis.functions.outline import Definition
 from unwind_analysis.functions.own_fields import own_fields
 from unwind_analysis.functions.reviving import Written
-from unwind_analysis.functions.surveyor import Reach, Surveyor, unresolved
+from unwind_analysis.functions.surveyor import RESULT_DEPTH, Reach, Surveyor, unresolved
 from unwind_analysis.functions.tracing import call_definition, reviver_of, run_as_handler, stand_in_route
 from unwind_analysis.languages.ruby.objects import Namespace
 from unwind_model.graph import EdgeKind
@@ -28,13 +28,15 @@ _SURVEY_STEPS = 4_000
 def survey(session: Session, definition: Definition, bodies: list[Owned]) -> tuple[Reach, ...]:
     found: list[Reach] = []
     make = partial(Surveyor, path=definition.at.path, bodies=bodies)
-    trace(session, stand_in_route(definition), 0, partial(_survey, definition, bodies, found), make)
+    trace(
+        session, stand_in_route(definition), RESULT_DEPTH, partial(_survey, definition, bodies, found), make
+    )
     return tuple(dict.fromkeys(found))
 
 
 def all_unresolved(bodies: list[Owned]) -> tuple[Reach, ...]:
     """Return the edges of a definition that cannot be evaluated."""
-    return tuple(unresolved(call) for body in bodies for call in body.calls)
+    return tuple(unresolved(call) for body in bodies for call in body.calls if not _is_operator(call))
 
 
 def bases_of(session: Session, definition: Definition) -> tuple[Reach, ...]:
@@ -52,6 +54,11 @@ def bases_of(session: Session, definition: Definition) -> tuple[Reach, ...]:
             case _:
                 found.append(Reach(kind, "(…)", "unresolved"))
     return tuple(found)
+
+
+def _is_operator(call: ir.Call) -> bool:
+    """Ruby's operators are methods."""
+    return (ir.called_name(call) or "").startswith(("[]", "<<"))
 
 
 def _survey(definition: Definition, bodies: list[Owned], found: list[Reach], exchange: Exchange) -> None:
@@ -81,7 +88,13 @@ def _survey(definition: Definition, bodies: list[Owned], found: list[Reach], exc
             if call.at not in surveyor.called and (scope := scope_of(body)):
                 run_as_handler(exchange, partial(vm.eval, call, scope))
             reaches = surveyor.called.get(call.at) or [unresolved(call)]
-            found += [one for one in reaches if one.resolution != "unresolved"] or reaches[:1]
+            reaches = [one for one in reaches if one.resolution != "unresolved"] or reaches[:1]
+            found += (one for one in reaches if one.target or not _is_operator(call))
+        for node in body.bare_decorators:
+            scope = scope_of(body)
+            with vm.replaying():
+                function = scope and innermost_function(vm.eval(node.decorator, scope))
+            found += [Reach("calls", "", "project", node.at, function.node.at)] if function else []
     found += surveyor.others
     if definition.kind == "method" and (written := reviver.find(path, definition.body)):
         found += own_fields(vm, reviver.function(written).closure, bodies)

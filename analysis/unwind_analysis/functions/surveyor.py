@@ -1,24 +1,16 @@
 """A tracer that notes what each call of one definition turns out to call."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from unwind_analysis import ir
-from unwind_analysis.detail.symbols import Typed
 from unwind_analysis.evaluate.values import (
     Arguments,
     Class,
     Closure,
-    Const,
     Library,
     Native,
-    Obj,
-    Pattern,
-    Seq,
-    Symbol,
-    Unknown,
     Value,
     base_of,
     innermost_function,
@@ -26,21 +18,16 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.flows.machine import FlowMachine
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.functions.bodies import Owned
-from unwind_analysis.languages.ruby.objects import Instance, Namespace
+from unwind_analysis.functions.foreign import belongs_to_library, library_name
+from unwind_analysis.languages.ruby.grammar import RubyGrammar
+from unwind_analysis.languages.ruby.objects import Namespace
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes.steps import Function, Step
 from unwind_model.flows import Ending
 from unwind_model.graph import EdgeKind, Resolution
 
-# What has such a type, or is only handed back by such a function, may well be an object of the project.
-_VAGUE = re.compile(
-    r"(<type>)?(typing\.|builtins\.)?(any|unknown|object|Any|Object|Callable|collections\.abc\.Callable|Self|"
-    r"TypeVar|next|getattr|max|min|cast|type|copy\.(deep)?copy|dataclasses\.replace)\("
-)
-# How far a call is followed to learn what it gives.
-_RESULT_DEPTH = 2
-_DISPATCHING = frozenset({"try", "send", "public_send"})
-_OVERLOADED = "is overloaded"
+# How far a call or a getter is followed to learn what it gives.
+RESULT_DEPTH = 3
 
 Access = Literal["reads", "writes"]
 
@@ -87,9 +74,7 @@ class Surveyor(Tracer):
         receiver = self.seen.get(id(node.callee.owner)) if isinstance(node.callee, ir.Member) else None
         entered: list[Function] = []
         self._under_way.append((len(vm.running), entered))
-        vm.allowance = allowance._replace(
-            depth=_RESULT_DEPTH if self._is_worth_following(node, callee) else 0
-        )
+        vm.allowance = allowance._replace(depth=RESULT_DEPTH if self._is_worth_following(node, callee) else 0)
         try:
             result = super().call(node, callee, arguments, proceed)
             return result
@@ -134,34 +119,20 @@ class Surveyor(Tracer):
         own = innermost_function(callee) or (callee if isinstance(callee, Class) else None)
         if isinstance(own, Closure | Class):
             return reach._replace(resolution="project", target=own.node.at)
-        if isinstance(result, Instance) and isinstance(receiver, Namespace) and result.cls is receiver:
+        if isinstance(receiver, Namespace) and receiver.at and ir.called_name(node) == "new":
             return reach._replace(resolution="project", target=receiver.at)
         if isinstance(callee, Library):
-            is_vague = _VAGUE.match(callee.path)
-            return (
-                reach
-                if is_vague
-                else reach._replace(resolution="library", name=callee.path.replace("<type>", ""))
-            )
-        if isinstance(callee, Native):
-            is_lost = isinstance(receiver, Unknown) and ir.called_name(node) in _DISPATCHING
-            is_lost |= isinstance(result, Unknown) and result.reason.endswith(_OVERLOADED)
-            return reach if is_lost else reach._replace(resolution="library")
+            name = library_name(callee)
+            return reach._replace(resolution="library", name=name) if name else reach
         is_modelled = self.spell.steps.get(id(node), Step("call")).kind != "call"
-        return reach._replace(resolution="library") if is_modelled or self._is_foreign(receiver) else reach
-
-    def _is_foreign(self, receiver: Value | None) -> bool:
-        """Say whether a value's methods can only be the language's or a library's."""
-        match receiver:
-            case Const(value):
-                return value is not None
-            case Typed():
-                declared = base_of(self.vm.session.types.of(receiver) or receiver)
-                return isinstance(declared, Library) and not _VAGUE.match(f"{declared.path}(")
-            case Unknown(text=str()) | Seq() | Pattern() | Obj(is_map=True):
-                return True
-        return isinstance(receiver, Symbol) and self.step_behind(receiver) is not None
+        is_foreign = is_modelled or belongs_to_library(self, node, callee, receiver, result)
+        return reach._replace(resolution="library") if is_foreign else reach
 
 
 def unresolved(node: ir.Call) -> Reach:
-    return Reach("calls", ir.label(node.callee) or "(…)", "unresolved", node.at)
+    """A Ruby call that names no receiver is lowered to one on `this`."""
+    name = ir.label(node.callee) or "(…)"
+    if isinstance(node.callee, ir.Member) and isinstance(node.callee.owner, ir.Super):
+        name = "super" if name == "constructor" or name.startswith("<") else f"super.{name}"
+    is_bare = node.at.path.endswith(RubyGrammar.suffixes)
+    return Reach("calls", name.removeprefix("this.") if is_bare else name, "unresolved", node.at)

@@ -11,6 +11,7 @@ from unwind_analysis.functions.surveyor import Reach
 from unwind_analysis.graph.index import Index
 from unwind_analysis.placing import Placer
 from unwind_analysis.shapes.entities import Entity
+from unwind_analysis.shapes.steps import Function
 from unwind_analysis.text import Span
 from unwind_model.graph import EdgeKind, GraphEdge, Resolution
 from unwind_model.ids import entity_id
@@ -59,6 +60,7 @@ class Linker:
         self._index = index
         self._make_placer = make_placer
         self._links: dict[Definition, list[Link]] = {}
+        self._bases: dict[Definition, list[Link]] = {}
 
     @cached_property
     def placer(self) -> Placer:
@@ -77,7 +79,11 @@ class Linker:
         return source in self._links
 
     def bases(self, cls: Definition) -> list[Link]:
-        return [link for one in self._index.details.bases(cls) for link in self._link(cls, one)]
+        if cls not in self._bases:
+            self._bases[cls] = [
+                link for one in self._index.details.bases(cls) for link in self._link(cls, one)
+            ]
+        return self._bases[cls]
 
     def _link(self, source: Definition, reach: Reach) -> Iterator[Link]:
         index = self._index
@@ -97,7 +103,13 @@ class Linker:
             for span in self._uses(source, reach) or [index.span(source)]:
                 yield at(span)._replace(target=cls or self._receiver(source), field=reach.name)
         elif reach.kind == "calls":
-            yield at(self._span(source, reach.at, target.last_name if target else name))
+            link = at(self._span(source, reach.at, target.last_name if target else name))
+            # A function without a name is part of the definition around it.
+            around = (
+                index.definition(Function("", reach.target, False)) if reach.target and not target else None
+            )
+            if around != source:
+                yield link._replace(target=target or around, name=name or "(…)")
         else:
             yield at(self._span(source, None, re.split(r"\W+", name)[-1]))
 

@@ -52,8 +52,9 @@ class GoInterfaces(Effect):
 
     def _implementations(self, interface: Class, name: str) -> Value:
         vm, memory, wanted = self.vm, self.session.memory, self._methods_of(interface)
-        # The longest name is likely to be the rarest.
-        sought = re.escape(max(wanted, key=len, default=name)).encode(errors="replace")
+        # The longest name is likely to be the rarest. An embedded interface's may be on an embedded struct.
+        own = [one.name for one in kinds.fields_of(vm, interface) if one.name]
+        sought = re.escape(max(own or wanted, key=len, default=name)).encode(errors="replace")
         pattern = re.compile(rb"\nfunc \((?:\w+ )?\*?(\w+)[^)\n]*\) %b\(" % sought)
         found: list[Class] = []
         for path in (one for one in memory.matching(pattern) if not _FOR_TESTS.search(one)):

@@ -1,8 +1,9 @@
 """Find the file behind an import, without knowing the interpreter's search path.
 
 A top-level name is looked for from the importer outwards, in each folder that is not itself a package and in
-its `src`; then beside every manifest, which finds the other packages of a monorepo. The workspace's root may
-itself be a package. Folders without `__init__.py` count as namespace packages.
+its `src`; then beside every manifest, which finds the other packages of a monorepo, and where a manifest says
+that packages are. The workspace's root may itself be a package. Folders without `__init__.py` count as
+namespace packages.
 """
 
 import posixpath
@@ -107,6 +108,7 @@ class Resolver:
             *(posixpath.join(f, below) for f in plain for below in ("", "src")),
             *self._project_folders,
             *self._added_folders,
+            *self._declared_folders,
         ]
         found = [module for f in folders if (module := self._within(f.rstrip("/"), name)) is not None]
         # A script run from within a package's folder sees its siblings too.
@@ -126,6 +128,16 @@ class Resolver:
         tops = [posixpath.join(folder, below).rstrip("/") for folder in folders for below in ("src", "")]
         return [top for top in tops if self._sources.is_folder(top)]
 
+    @cached_property
+    def _declared_folders(self) -> list[str]:
+        manifests = self._sources.named("pyproject.toml")
+        folders = (
+            filesystem.join(posixpath.dirname(path), folder)
+            for path in manifests
+            for folder in _package_roots(read_toml(self._sources.data(path)))
+        )
+        return [folder for folder in dict.fromkeys(folders) if folder]
+
     def _within(self, folder: str, name: str) -> str | None:
         path = posixpath.join(folder, name)
         if not self._is_package(path) and self._sources.is_file(f"{path}.py"):
@@ -139,6 +151,23 @@ class Resolver:
 
     def _is_package(self, folder: str) -> bool:
         return self._sources.is_file(posixpath.join(folder, _INIT))
+
+
+def _package_roots(manifest: object) -> list[str]:
+    """Return the folders in which Hatch, setuptools or Poetry is told to find packages."""
+
+    def listed(*keys: str) -> list[object]:
+        found = dig(manifest, "tool", *keys)
+        return found if isinstance(found, list) else []
+
+    packages = listed("hatch", "build", "targets", "wheel", "packages")
+    roots = [
+        *(posixpath.dirname(one.rstrip("/")) for one in packages if isinstance(one, str)),
+        *listed("setuptools", "packages", "find", "where"),
+        dig(manifest, "tool", "setuptools", "package-dir", ""),
+        *(dig(one, "from") for one in listed("poetry", "packages")),
+    ]
+    return [one for one in roots if isinstance(one, str) and one]
 
 
 def package_folder(module: str) -> str | None:
