@@ -26,7 +26,7 @@ from unwind_analysis.evaluate.values import (
     unknown_from,
 )
 
-_SETTINGS_BASES = (
+SETTINGS_BASES = (
     "pydantic_settings.BaseSettings",
     "pydantic.BaseSettings",
     "pydantic.v1.BaseSettings",
@@ -82,7 +82,7 @@ def initialise(vm: Machine, instance: Obj, arguments: Arguments | None) -> None:
     for cls in line:
         classes.prepare(vm, cls)
     declared = {field.name: (field, cls) for cls in reversed(line) for field in cls.fields}
-    is_settings = bool(line) and classes.inherits(vm, line[0], _SETTINGS_BASES)
+    is_settings = bool(line) and classes.inherits(vm, line[0], SETTINGS_BASES)
     is_assumed = is_settings or bool(arguments and arguments.is_open)
 
     def default(name: str) -> Value:

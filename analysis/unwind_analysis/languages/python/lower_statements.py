@@ -6,6 +6,9 @@ from unwind_analysis import ir
 from unwind_analysis.languages.python.lower_expressions import ExpressionLowering
 from unwind_analysis.syntax import children, first_child
 
+# It is set where the block of a `with` starts and ends, to a flag with the site of the manager's call.
+WITH = "<with>"
+
 _SUBJECT = "<subject>"
 _EXITS = ("sys.exit", "exit", "os._exit")
 
@@ -224,14 +227,20 @@ class PythonLowering(ExpressionLowering):
 
     def _with(self, node: Node) -> ir.Block:
         entered: list[ir.Node] = []
+        left: list[ir.Node] = []
         for item in children(first_child(node)):
             value = item.child_by_field_name("value")
             if value and value.type == "as_pattern":
                 target = self.target(first_child(value.child_by_field_name("alias")))
-                entered.append(ir.Assign(target, ir.Operator("enter", (self.lower(first_child(value)),))))
+                manager = self.lower(first_child(value))
+                entered.append(ir.Assign(target, ir.Operator("enter", (manager,))))
             else:
-                entered.append(self.lower(value))
-        return (*entered, *self._suite(node))
+                entered.append(manager := self.lower(value))
+            if isinstance(manager, ir.Call) and self.key and not self._is_class:
+                mark = ir.Name(WITH, ir.Binding.BLOCK)
+                entered.append(ir.Assign(mark, ir.Literal(True, manager.at)))
+                left.insert(0, ir.Assign(mark, ir.Literal(False, manager.at)))
+        return (*entered, *self._suite(node), *left)
 
     def _case_test(self, pattern: Node | None) -> ir.Node:
         inner = first_child(pattern)

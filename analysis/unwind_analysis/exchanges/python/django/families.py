@@ -111,7 +111,7 @@ class _StandIn(Symbol):
 def serve_as_family(view: View, make: MakeView, given: Arguments, manner: Hashable) -> bool:
     """Say whether the request has been served. `manner` is what else tells views of one class apart."""
     exchange, cls = view.exchange, view.cls
-    if not isinstance(cls, Class) or not _is_common(exchange):
+    if not isinstance(cls, Class) or not view.vm.allowance.shares_work or not _is_common(exchange):
         return False
     own, line = _declared_by(view.vm, cls), classes.ancestry(view.vm, cls)
     # A class that has the handler itself is routed many times, with other arguments.

@@ -15,6 +15,8 @@ from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.validators.python.django.filters import Filters
 from unwind_analysis.validators.python.django.forms import Forms
 
+IF_VALID = "if it succeeds"
+
 _PACKAGES = ("django.", "django_filters.", "django_tables2.")
 _AUTH_FORMS = {
     "LoginView": "AuthenticationForm",
@@ -126,9 +128,15 @@ class GenericView(View):
         # An override that could not be followed is taken to keep the data.
         keywords = keywords if isinstance(keywords, Obj) else self.on_get_form_kwargs(given)
         named = {str(name): one for name, one in keywords.slots.items()} if isinstance(keywords, Obj) else {}
+        if self._kind == "update" and not self.vm.allowance.shares_work:
+            named.setdefault("instance", self.vm.member(self.this, "object"))
         return self.vm.call_with(cls, Arguments(named=named))
 
     def on_form_valid(self, given: Arguments) -> Value:
+        if self._kind == "delete":
+            self.orm.on_use("delete", self.vm.member(self.this, "object"))
+        elif any(last_name(one).endswith(("CreateView", "UpdateView")) for one in self.paths):
+            self.orm.on_use("save", given.at(0, "form"))
         if self.overrides("get_success_url"):
             self.ask("get_success_url")
         self.on_get_queryset(given)
@@ -156,6 +164,7 @@ class GenericView(View):
     def _list(self) -> None:
         vm, rows = self.vm, self.ask("get_queryset")
         vm.write(self.this, "object_list", rows)
+        self.orm.on_use("list", rows)
         filters = self.exchange.session.model(Filters)
         if any(one.startswith("django_filters.") for one in self.paths):
             query = vm.member(self.request, "GET")
@@ -176,5 +185,5 @@ class GenericView(View):
 
     @staticmethod
     def _either(first: Value, second: Value) -> Value:
-        condition = circumstance("if it succeeds")
+        condition = circumstance(IF_VALID)
         return choose([((condition,), first), ((condition.opposite,), second)])

@@ -1,4 +1,4 @@
-"""The `MIDDLEWARE` setting. What cannot refuse a request is found once, and then left out."""
+"""The `MIDDLEWARE` setting. What cannot refuse a request is found once, and then left out of contracts."""
 
 from collections.abc import Callable
 from functools import partial
@@ -60,7 +60,10 @@ def offered_by(exchange: Exchange) -> list[Scheme]:
 def through_middleware(chain: Chain, viewed: Viewed, rest: Rest, given: Arguments) -> Value:
     exchange = chain.exchange
     for callee, nature in reversed(list(zip(exchange.linked.middleware, _natures(exchange), strict=False))):
-        if nature.matters:
+        is_shown = not chain.vm.allowance.shares_work and isinstance(
+            exchange.value_of(callee), Class | Closure
+        )
+        if nature.matters or is_shown:
             rest = partial(_run, chain, callee, viewed, rest)
     return rest(given)
 

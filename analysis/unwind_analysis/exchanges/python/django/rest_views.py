@@ -175,8 +175,9 @@ class RestView(View):
 
     def on_list(self, given: Arguments) -> Value:
         rows = self.tell("filter_queryset", self.ask("get_queryset"))
+        self.orm.on_use("list", rows)
         page = self.tell("paginate_queryset", rows)
-        data = self.vm.member(self.ask("get_serializer", Arguments([rows], {"many": TRUE})), "data")
+        data = self._data_of(self.ask("get_serializer", Arguments([rows], {"many": TRUE})))
         whole = answer(self.vm, 200, data)
         if truth(self.vm, page) == Truth(False, is_sure=True):
             return whole
@@ -185,9 +186,7 @@ class RestView(View):
         return choose([((condition,), paged), ((condition.opposite,), whole)]) if may_be_whole else paged
 
     def on_retrieve(self, given: Arguments) -> Value:
-        return answer(
-            self.vm, 200, self.vm.member(self.tell("get_serializer", self.ask("get_object")), "data")
-        )
+        return answer(self.vm, 200, self._data_of(self.tell("get_serializer", self.ask("get_object"))))
 
     def on_create(self, given: Arguments) -> Value:
         return self._save(
@@ -239,7 +238,11 @@ class RestView(View):
         vm, serializer = self.vm, self.ask("get_serializer", passed)
         vm.call_with(vm.member(serializer, "is_valid"), Arguments(named={"raise_exception": TRUE}))
         self.tell(hook, serializer)
-        return answer(vm, status, vm.member(serializer, "data"))
+        return answer(vm, status, self._data_of(serializer))
+
+    def _data_of(self, serializer: Value) -> Value:
+        self.orm.on_use("show", serializer)
+        return self.vm.member(serializer, "data")
 
     def _render(self, data: Value) -> Value:
         """A renderer of the project may put the data into an envelope."""

@@ -123,6 +123,7 @@ class View(Part):
         return declared if isinstance(declared, QuerySet) else QuerySet(self.orm.tables, model)
 
     def row_among(self, rows: Value) -> Value:
+        self.orm.on_use("find", rows)
         self.vm.note_thrown(NOT_FOUND, self.exchange.here)
         model = self.orm.model_behind(rows) or self.model()
         return Row(self.orm.tables, model) if model else unknown()

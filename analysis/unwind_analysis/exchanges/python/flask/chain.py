@@ -58,6 +58,7 @@ class _Rest(Builtin, Part):
         Native.__init__(self)
         self.exchange, self.wraps = exchange, innermost_function(exchange.handler)
         self._onward = onward
+        self._first: Value | None = None
         # The conditions of each call, and all that the calls gave.
         self.calls: list[Conditions] = []
         self.results: list[Value] = []
@@ -67,7 +68,10 @@ class _Rest(Builtin, Part):
             return unknown()
         self.exchange.passes()
         self.calls.append(vm.conditions)
-        result = self._onward(arguments)
+        if self._first and not self.exchange.vm.allowance.shares_work:
+            # A flow shows the view once, however many ways lead to it.
+            return self._first
+        result = self._first = self._onward(arguments)
         self.results += (one for _, one in alternatives(result))
         return result
 

@@ -60,7 +60,7 @@ class Hooks:
         handling = tuple(one for one in exchange.linked.trail.routers if "errors" in one.options)
         # It stands for all that has been written so far, and is None if nothing can.
         state: Hashable = (exchange.framework, exchange.linked.method, exchange.is_anonymous, handling)
-        state = None if preprocessors else state
+        state = None if preprocessors or not self._vm.allowance.shares_work else state
         for callee in hooks_of(exchange):
             with exchange.step(_as_run(exchange, callee)) as step:
                 state = self._run_or_replay(exchange, callee, state)

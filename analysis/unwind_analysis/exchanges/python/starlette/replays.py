@@ -30,6 +30,8 @@ class _Runs(Value):
 def run_once(request: Request, subject: Hashable, run: Callable[[], Step]) -> Step:
     """What a middleware reads and touches is its own affair, and no part of any one endpoint."""
     exchange, session = request.exchange, request.exchange.session
+    if not exchange.vm.allowance.shares_work:
+        return run()
     notes, stores = exchange.notes, (request.state, request.scope)
     runs = session.once(("runs", subject, own_routers(exchange)[0]), _Runs)
     assert isinstance(runs, _Runs)

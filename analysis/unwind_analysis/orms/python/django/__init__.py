@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from typing import Literal
 
 from unwind_analysis.detail.chains import chain_of, receiver_of, texts_of
 from unwind_analysis.detail.model import Model
@@ -30,6 +31,16 @@ from unwind_analysis.orms.python.django.tables import Tables
 from unwind_analysis.shapes.entities import Entity
 
 _TRANSLATORS = ("gettext", "gettext_lazy", "gettext_noop", "ugettext", "ugettext_lazy")
+
+
+Use = Literal["find", "list", "save", "delete", "show"]
+
+
+class UseWatcher(Model):
+    """A model that is told what a generic view does with rows, forms and serializers. Only flows have one."""
+
+    def used(self, use: Use, value: Value) -> None:
+        raise NotImplementedError
 
 
 class DjangoModels(Model):
@@ -63,6 +74,11 @@ class DjangoModels(Model):
     def entities(self) -> Iterable[Entity]:
         stored = (one for one in self.tables.all() if not one.is_abstract and not one.proxy_of)
         return [entity_of(self.tables, one, one.at) for one in stored if one.at]
+
+    def on_use(self, use: Use, value: Value) -> None:
+        for model in () if self.vm.allowance.shares_work else self.session.models:
+            if isinstance(model, UseWatcher):
+                model.used(use, value)
 
     def user_model(self) -> Value:
         named = text_of(self.project.get("AUTH_USER_MODEL"))

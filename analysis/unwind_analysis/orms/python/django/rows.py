@@ -27,7 +27,7 @@ from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
 
-_REFINERS = frozenset(
+REFINERS = frozenset(
     {"all", "filter", "exclude", "order_by", "reverse", "distinct", "select_related", "prefetch_related"}
     | {"only", "defer", "using", "select_for_update", "alias", "extra", "none", "union", "intersection"}
     | {"difference", "iterator", "get_queryset", "db_manager", "annotate", "bulk_create", "raw"}
@@ -87,7 +87,7 @@ class QuerySet(Shaped):
     def member(self, vm: Machine, name: str) -> Value | None:
         touched(vm, self.tables, self.model)
         plain = name.removeprefix("a") if name[1:] in (*_FINDERS, *_RESULTS, "get_or_create") else name
-        if plain in _REFINERS:
+        if plain in REFINERS:
             return Builtin(partial(self._refine, plain))
         if plain in _FINDERS:
             return Builtin(self._find)

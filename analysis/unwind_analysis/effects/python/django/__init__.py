@@ -1,0 +1,1 @@
+"""Django and REST framework: querysets, instances, forms, serializers and signals."""

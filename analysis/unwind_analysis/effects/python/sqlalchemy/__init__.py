@@ -1,0 +1,1 @@
+"""SQLAlchemy, Flask-SQLAlchemy and SQLModel: queries, statements and the unit of work."""
