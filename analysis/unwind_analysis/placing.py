@@ -13,7 +13,7 @@ from unwind_model import flows
 from unwind_model.ids import entity_id, function_id
 
 # What follows a name that is assigned to, alone or as one of several.
-_ASSIGNED = rb"(?:[\"'\]]*\s*[-+*/|&?:]{0,2}[:=]|(?:, *[\w.]+)+ +:?= )"
+_ASSIGNED = rb"(?:[\"'\]]*\s*[-+*/|&?:]{0,2}[:=]|(?:, *[\w.]+)+ +:?= |[\w\s,.]*[}\]]\s*=(?![=>]))"
 
 
 class Placer:
@@ -75,7 +75,11 @@ class Placer:
             return None
         if whole and span.path == whole.path and whole.touches(span.start):
             line = self._analysis.line(span) - 1
-            self._reached[step.within] = line + (step.at is None)
+            # Several names may be taken from one value.
+            is_over = (
+                step.at is None and b"}" not in self._analysis.texts[span.path].data[span.start : span.end]
+            )
+            self._reached[step.within] = line + is_over
         return span
 
 

@@ -177,7 +177,8 @@ class Tracer:
             expression = self.spell(node.value)
             expression += "[0]" * isinstance(target, ir.Unpack)
             if not isinstance(value, Input) or expression.partition(".")[0] != value.location:
-                self.add(Step("compute", result=name, expression=expression, word=name))
+                at = call.at if call else None
+                self.add(Step("compute", result=name, expression=expression, at=at, word=name))
 
     def enter(self, function: Function, ending: Ending | None) -> None:
         self._entered += 1

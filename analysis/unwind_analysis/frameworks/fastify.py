@@ -191,7 +191,11 @@ class FastifyContext(NodeRouter):
             self._chain(route, own)
 
     def _chain(self, route: Route, own: _Hooks) -> None:
-        route.middleware = tuple(hook for phase in _PHASES for hook in (*self._hooks[phase], *own[phase]))
+        route.middleware = tuple(
+            hook._replace(follows_validation=phase == _PHASES[-1])
+            for phase in _PHASES
+            for hook in (*self._hooks[phase], *own[phase])
+        )
 
     def _register(self, this: Value, vm: Machine, given: Arguments) -> Value:
         self.register(vm, given.at(0), given.at(1))

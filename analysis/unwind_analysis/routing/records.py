@@ -57,6 +57,8 @@ class Callee(NamedTuple):
     is_method: bool = False
     conditions: Conditions = ()
     value: Value | None = None
+    # It runs once the framework has validated the request.
+    follows_validation: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

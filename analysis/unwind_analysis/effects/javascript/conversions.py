@@ -11,7 +11,7 @@ from unwind_analysis.shapes.steps import Step
 _TO_A_CLASS = ("plainToInstance", "plainToClass")
 _TO_PLAIN_DATA = ("instanceToPlain", "classToPlain")
 _OWN = re.compile(
-    r"(.*\.)?(\w*(Mapper|Serializer|Presenter)\.(?!constructor)\w+|(\w+To|to)\w*(JSON|Json|Dto|DTO)\w*)"
+    r"(.*\.)?(\w*(Mapper|Serializer|Presenter)\.(?!constructor)\w+|\w+(Mapper|Serializer)|(\w+To|to)\w*(JSON|Json|Dto|DTO)\w*)"
 )
 
 

@@ -24,15 +24,15 @@ class Events(Effect):
         "`emit` on Node's `EventEmitter`, EventEmitter2, Emittery, mitt, Socket.IO and Nest's clients; "
         "Nest's `EventBus`; messages for Kafka, AMQP, Redis, NATS and MQTT"
     )
-    omits = "What the listeners do"
+    omits = "What the listeners do, except for Nest's"
     calls = frozenset({*_EMITS, "publish", "sendToQueue", "send"})
 
     def effect(self, call: Call) -> Step | None:
         path, first = "" if call.is_own else library_of(self.session, call.callee), call.arguments.at(0)
         if _EMITTERS.match(path) if call.name in _EMITS else call.name == "publish" and _CHANNELS.match(path):
-            return _event(call, 0)
+            return event_step(call, 0)
         if _AMQP.match(path) and call.name != "send":
-            return _event(call, int(call.name == "publish"))
+            return event_step(call, int(call.name == "publish"))
         if path.startswith("kafkajs") and call.name == "send":
             name = known_text(option_of(self.vm, first, "topic"))
             return Step("event", name, values=fields(call, entry(call.written(0), "messages")))
@@ -41,7 +41,7 @@ class Events(Effect):
         return None
 
 
-def _event(call: Call, position: int) -> Step:
+def event_step(call: Call, position: int) -> Step:
     name, data = known_text(call.arguments.get(position)), call.written(position + 1)
     if isinstance(data, ir.Call) and data.constructs and data.arguments[:1] == data.arguments:
         # An event's class is mostly given its fields as one object.

@@ -48,20 +48,16 @@ class Settings(Effect):
         """A value that is derived from a setting has that setting's name, but is spelled as it is written."""
         if not isinstance(value, Const) or not (key := value.assumed):
             return None
-        known: dict[str, Step] = tracer.state.setdefault(self.name, {})
         owner = None if isinstance(node, ir.Name) else tracer.seen.get(id(node.owner))
         if isinstance(owner, Environment):
-            step = known[key] = Step("config", key, expression=self._written_default(key))
-            return step
-        if key in known or any(one.kind == "config" and one.name == key for one in tracer.current):
-            return None
-        is_itself = not isinstance(node, ir.Name) and f".{ir.label(node)}".endswith(f".{key}")
-        default = self._shown(tracer, key, value) if is_itself else self._written_default(key)
-        step = known[key] = Step("config", key, expression=default)
-        if is_itself:
-            return step
-        step.word = (ir.label(node) or "").rpartition(".")[2] or None
-        tracer.add(step)
+            return Step("config", key, expression=self._written_default(key))
+        label, own = ir.label(node) or "", self._shown(tracer, key, value)
+        is_named = f".{label}".endswith(f".{key}")
+        default = own if is_named and not isinstance(node, ir.Name) else self._written_default(key)
+        if not any(one.kind == "config" and one.name == key for step in tracer.steps for one in step.walk()):
+            tracer.add(Step("config", key, expression=default, word=label.rpartition(".")[2] or None))
+        if default == own and (own or is_named):
+            tracer.spell.steps[id(node)] = Step("config", key)
         return None
 
     def _shown(self, tracer: Tracer, key: str, default: Value | None) -> str | None:

@@ -48,7 +48,7 @@ class Transactions(Effect):
         if call.name == "$transaction":
             return self._gather(call)
         if call.name in _OPENS and (is_known or call.name != "transaction"):
-            call.tracer.open(Step("transaction"))
+            call.stands_for(call.tracer.open(Step("transaction")))
             return call.proceed()
         return None
 

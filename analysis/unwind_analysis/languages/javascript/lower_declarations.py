@@ -140,7 +140,11 @@ class JavaScriptLowering(StatementLowering):
         if body and body.type == "statement_block":
             statements = self.hoisted_block(children(body))
         else:
-            statements = (ir.Jump(ir.Exit.RETURN, self.lower(body)),)
+            statements = (
+                ir.Jump(
+                    ir.Exit.RETURN, self.lower(body), self.site(body.prev_sibling or node if body else node)
+                ),
+            )
         returns = self.annotation(node.child_by_field_name("return_type"))
         is_generator = any(child.type == "*" for child in node.children)
         full_type = self.full_type(node.child_by_field_name("return_type"))

@@ -128,7 +128,7 @@ class StatementLowering(ExpressionLowering, ABC):
 
     def on_return_statement(self, node: Node) -> ir.Node:
         value = first_child(node)
-        return ir.Jump(ir.Exit.RETURN, self.lower(value) if value else None)
+        return ir.Jump(ir.Exit.RETURN, self.lower(value) if value else None, self.site(node.children[0]))
 
     def on_throw_statement(self, node: Node) -> ir.Node:
         return ir.Jump(ir.Exit.THROW, self.lower(first_child(node)), self.site(node))

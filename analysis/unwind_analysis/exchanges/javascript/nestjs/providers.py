@@ -23,9 +23,13 @@ _HANDLES = re.compile(rb"@(?:Command|Query)Handler\(\s*(\w+)")
 _Providers = dict[str, list[tuple[str, ir.Node]]]
 
 
+def providers_of(session: Session) -> _Providers:
+    return session.memo("nest providers", partial(_providers, session), _Providers())
+
+
 def injected(session: Session, cls: Class) -> Arguments | None:
     """Return a constructor's arguments if any is a custom provider. A token with several is not known."""
-    vm, providers = session.vm, session.memo("nest providers", partial(_providers, session), _Providers())
+    vm, providers = session.vm, providers_of(session)
     found = classes.find(vm, classes.ancestry(vm, cls), "constructor", cls) if providers else None
     function = innermost_function(found) if found else None
     body = function and vm.enter(function.node.at.path, function.node.body)
@@ -33,8 +37,7 @@ def injected(session: Session, cls: Class) -> Arguments | None:
         return None
     listed = [providers.get(_token_of(session, function.node.at.path, one), []) for one in body.parameters]
     given = [
-        Typed(session, partial(_evaluated, session, *one[0])) if len(one) == 1 else unknown()
-        for one in listed
+        Typed(session, partial(evaluated, session, *one[0])) if len(one) == 1 else unknown() for one in listed
     ]
     return Arguments(list[Value](given), is_open=True) if any(listed) else None
 
@@ -90,7 +93,7 @@ def _spelled(token: ir.Node | None) -> str:
     return repr(token.value) if isinstance(token, ir.Literal) else ir.label(token) or ""
 
 
-def _evaluated(session: Session, path: str, node: ir.Node) -> Value:
+def evaluated(session: Session, path: str, node: ir.Node) -> Value:
     vm = session.vm
     with vm.detached():
         return vm.eval(node, vm.load(vm.module(path)))
