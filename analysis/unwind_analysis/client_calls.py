@@ -13,7 +13,7 @@ from unwind_analysis.search import Request, routes_serving
 from unwind_analysis.text import Span, Text
 
 # Stands in a path for a part that is computed.
-_VALUE = "{}"
+VALUE = "{}"
 _VERBS = rb"get|post|put|patch|delete|head|options"
 _CALL = re.compile(
     rb"""(?:
@@ -67,14 +67,14 @@ def client_calls(path: str, text: Text, start: int = 0, end: int | None = None) 
         )
         if is_client and not line.startswith(("@", "//", "#")):
             url, stop = _url(data, match.end(), match["quote"])
-            if (own := _own_path(_VALUE * bool(match["base"]) + url)) is not None:
+            if (own := own_path(VALUE * bool(match["base"]) + url)) is not None:
                 request = Request(_method(match, data, stop), own)
                 yield ClientCall(request, Span(path, match.end(), stop), receiver.decode())
 
 
 def routes_called(routes: tuple[Route, ...], request: Request) -> list[Route]:
     """Try the path as it is, and then below the shortest base that fits, since clients often add one."""
-    if not request.path.replace(_VALUE, "").strip("/"):
+    if not request.path.replace(VALUE, "").strip("/"):
         return routes_serving(routes, request) if request.path == "/" else []
     serving = [route for route in routes_serving(routes, request) if not _is_catch_all(route)]
     depth = request.path.rstrip("/").count("/")
@@ -100,23 +100,23 @@ def _url(data: bytes, start: int, quote: bytes) -> tuple[str, int]:
         if quote:
             content = re.compile(rb"(?:[$#]\{[^{}\n]*\}|[^%b\r\n])*" % quote).match(data, position)
             stop = content.end() if content else position
-            url += _PLACEHOLDER.sub(_VALUE, data[position:stop].decode(errors="replace"))
+            url += _PLACEHOLDER.sub(VALUE, data[position:stop].decode(errors="replace"))
             position = stop + 1
         else:
-            url += _VALUE
+            url += VALUE
         if not (joined := _JOINED.match(data, position)):
             return url, stop
         position, quote = joined.end(), joined[1]
 
 
-def _own_path(url: str) -> str | None:
+def own_path(url: str) -> str | None:
     """Return the path, unless the URL is someone else's or is no URL at all."""
     if origin := _ORIGIN.match(url):
         if not _OWN_HOST.fullmatch(origin[1]):
             return None
         url = url[origin.end() :]
-    while url.startswith(_VALUE):
-        url = url.removeprefix(_VALUE)
+    while url.startswith(VALUE):
+        url = url.removeprefix(VALUE)
     path = re.split(r"[?#]", url)[0]
     # A value that is glued to the end of a word is a query string.
     return re.sub(r"(?<=\w)\{\}$", "", path) if not path or path.startswith("/") else None

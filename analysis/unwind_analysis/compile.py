@@ -6,6 +6,8 @@ from typing import Any
 from unwind_analysis import facts
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
+from unwind_analysis.evidence.stating import with_support
+from unwind_analysis.evidence.weighing import Weighed
 from unwind_analysis.operations.storing import Behaviour
 from unwind_analysis.readiness import grade_services
 from unwind_analysis.routing import templates
@@ -27,7 +29,7 @@ from unwind_model.spec import (
 
 
 def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
-    spec = compile_interface(catalog, files)
+    spec = compile_interface(catalog, files, with_evidence=True)
     routes = endpoint_routes(catalog.analysis)
     identities = {id(route): identity for identity, own in routes.items() for route in own}
     behaviour = Behaviour(catalog, lambda route: identities[id(route)])
@@ -39,10 +41,10 @@ def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
     return spec.model_copy(update={"endpoints": endpoints, "operations": behaviour.operations(), **parts})
 
 
-def compile_interface(catalog: Catalog, files: list[SourceFile]) -> Spec:
+def compile_interface(catalog: Catalog, files: list[SourceFile], *, with_evidence: bool = False) -> Spec:
     """Leave out operations, events and config keys, which take flows."""
     analysis, routing = catalog.analysis, catalog.analysis.routing
-    endpoints, storer = compile_endpoints(catalog, endpoint_routes(analysis))
+    endpoints, storer = compile_endpoints(catalog, endpoint_routes(analysis), with_evidence=with_evidence)
     entities, components = storer.domain()
     grades = grade_services(catalog)
     services = [
@@ -91,16 +93,19 @@ def endpoint_routes(analysis: Analysis) -> dict[str, list[facts.Route]]:
 
 
 def compile_endpoints(
-    catalog: Catalog, routes: dict[str, list[facts.Route]]
+    catalog: Catalog, routes: dict[str, list[facts.Route]], *, with_evidence: bool = True
 ) -> tuple[list[Endpoint], Storer]:
     """The storer has the named schemas that these endpoints use."""
     contracts = {identity: catalog.contract(own[0]) for identity, own in routes.items()}
-    storer = Storer(catalog, (schema for one in contracts.values() for schema in one.schemas()))
+    weighed = Weighed(catalog, [own[0] for own in routes.values() if with_evidence])
+    used = (schema for one in contracts.values() for schema in one.schemas())
+    storer = Storer(catalog, used, weighed.remark)
     endpoints = []
     for identity, own in routes.items():
         is_ambiguous = identity != endpoint_id(own[0].file, own[0].method, own[0].path)
         contract = storer.endpoint_fields(contracts[identity])
-        endpoints.append(stored_endpoint(catalog.analysis, own, contract, is_ambiguous=is_ambiguous))
+        endpoint = stored_endpoint(catalog.analysis, own, contract, is_ambiguous=is_ambiguous)
+        endpoints.append(with_support(catalog.analysis, endpoint, weighed.of(own[0])))
     return endpoints, storer
 
 

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from unwind_analysis import ir
@@ -18,10 +18,19 @@ from unwind_model.ids import entity_id
 
 
 class Storer:
-    """Schemas get their names together, so that two with one name can be told apart."""
+    """Schemas get their names together, so that two with one name can be told apart.
 
-    def __init__(self, catalog: Catalog, used: Iterable[Schema] = ()) -> None:
+    `remark` is given each schema with its stored mark, and may return another mark.
+    """
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        used: Iterable[Schema] = (),
+        remark: Callable[[Schema, dict[str, Any]], dict[str, Any]] = lambda _, mark: mark,
+    ) -> None:
         self._catalog = catalog
+        self._remark = remark
         self._lines: dict[tuple[ir.Site | None, str | None], dict[str, Any]] = {}
         self._names = _name_definitions([one["$ref"] for one in schemas.walk(used) if "$ref" in one])
 
@@ -46,8 +55,9 @@ class Storer:
         if notes := [key for key in schemas.NOTES if key in stored]:
             stored[schemas.FROM_CODE] = notes
         if evidence := stored.pop(EVIDENCE, None):
-            marks = {"confidence": evidence.confidence, "evidence": evidence.kind}
-            stored[EVIDENCE] = {**marks, "extractor": evidence.extractor, **self._place(evidence.at, field)}
+            mark = {"confidence": evidence.confidence, "evidence": evidence.kind}
+            mark |= {"extractor": evidence.extractor, **self._place(evidence.at, field)}
+            stored[EVIDENCE] = self._remark(schema, mark)
         return stored
 
     def endpoint_fields(self, contract: shapes.Contract) -> dict[str, Any]:

@@ -29,6 +29,8 @@ StepKind = Literal[
 ]
 # Why a call has no steps of its own.
 Ending = Literal["library", "unresolved", "cycle", "depth", "budget"]
+# How often `unwind trace` saw a step run.
+Run = Literal["hot", "exercised", "never"]
 
 # What a step does to the world outside the code, or learns of it.
 EFFECTS: frozenset[StepKind] = frozenset(
@@ -50,6 +52,7 @@ class Step(Node):
     values: dict[str, str] | None = None
     result: str | None = None
     ending: Ending | None = None
+    run: Run | None = None
     file: str | None = None
     line: int | None = None
     steps: "list[Step] | None" = None
@@ -68,6 +71,8 @@ class Flow(Node):
     title: str
     depth: int
     steps: list[Step]
+    # The files whose steps a traced run no longer speaks for.
+    changed_since_run: list[str] | None = None
 
     def walk(self) -> Iterator[Step]:
         return (one for step in self.steps for one in step.walk())

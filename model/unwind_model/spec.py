@@ -42,6 +42,7 @@ Protocol = Literal["graphql", "grpc", "websocket", "http"]
 Resolution = Literal["static", "derived", "conditional"]
 Role = Literal["registration", "prefix", "mount", "constant", "condition", "app"]
 Tier = Literal["skipped", "listed", "parsed", "evaluated"]
+WitnessKind = Literal["test", "har", "opentelemetry"]
 
 
 class Node(BaseModel):
@@ -67,6 +68,23 @@ class Provenance(Node):
     line: int | None = None
     # When a person said it.
     date: str | None = None
+
+
+class Witness(Node):
+    """A test's request, or a recording of traffic, that bears a fact out."""
+
+    kind: WitnessKind
+    file: str
+    line: int | None = None
+
+
+class Test(Node):
+    """`status` is what it asserts: a code, or a class such as `2XX`."""
+
+    name: str
+    file: str
+    line: int
+    status: str | None = None
 
 
 class Verdict(Node):
@@ -117,6 +135,7 @@ class Fact(Node):
     confidence: float = Field(default=1.0, ge=0, le=1)
     evidence: EvidenceKind | None = None
     provenance: list[Provenance] = []
+    witnesses: list[Witness] | None = None
 
 
 class Parameter(Fact):
@@ -225,8 +244,10 @@ class Endpoint(Node):
     handler: Handler | None = None
     handling: Handling | None = None
     middleware: list[Middleware] = []
+    tested_by: list[Test] | None = None
     confidence: float = Field(default=1.0, ge=0, le=1)
     provenance: list[Provenance] = []
+    witnesses: list[Witness] | None = None
 
 
 class EntityField(Fact):

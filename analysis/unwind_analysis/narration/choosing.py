@@ -3,6 +3,7 @@
 from difflib import get_close_matches
 
 from unwind_analysis.catalog import Catalog
+from unwind_analysis.evidence.runs import with_runs
 from unwind_analysis.facts import Route
 from unwind_analysis.limits import FLOW_DEPTH
 from unwind_analysis.placing import id_of_function
@@ -19,7 +20,12 @@ class ChoiceError(ValueError):
 
 
 def flow_of(catalog: Catalog, start: Route | Function, depth: int = FLOW_DEPTH) -> Flow:
-    return catalog.flow(start, depth) if isinstance(start, Route) else catalog.function_flow(start, depth)
+    """Its steps have the marks of any traced runs."""
+    if isinstance(start, Route):
+        return with_runs(catalog, catalog.flow(start, depth), catalog.details.trace(start, depth))
+    return with_runs(
+        catalog, catalog.function_flow(start, depth), catalog.details.trace_function(start, depth)
+    )
 
 
 def choose_start(catalog: Catalog, name: str, service: str | None = None) -> Route | Function:

@@ -41,6 +41,8 @@ def summary_of(flow: Flow) -> list[Phrase]:
         rows.append(joined("Requests: ", listed(named)))
     if gaps := sum(one.ending in ("unresolved", "depth", "budget") for one in steps):
         rows.append((f"Not followed: {gaps} call{'s' * (gaps > 1)}, so there may be more",))
+    if changed := [("", one) for one in flow.changed_since_run or ()]:
+        rows.append(joined("Changed since the traced run: ", listed(changed)))
     return rows
 
 

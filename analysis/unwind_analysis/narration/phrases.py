@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable
 from http.client import responses
 
-from unwind_model.flows import Ending, Step, StepKind
+from unwind_model.flows import Ending, Run, Step, StepKind
 
 # Our own words and the project's text in turn, ours first.
 Phrase = tuple[str, ...]
+
+MARKS: dict[Run, str] = {"hot": "[hot]", "exercised": "[exercised]", "never": "[never run]"}
 
 _MOST_VALUES = 6
 _WRITES = {"create": "Create", "update": "Update", "delete": "Delete", "upsert": "Create or update"}
@@ -23,7 +25,9 @@ def phrase_of(step: Step) -> Phrase:
     said = _PHRASES[step.kind](step)
     if step.kind not in ("compute", "loop"):
         said = joined(said, _named(", as ", step.result))
-    return joined(said, f" ({_ENDINGS[step.ending]})" if step.ending else "")
+    return joined(
+        said, f" ({_ENDINGS[step.ending]})" if step.ending else "", f" {MARKS[step.run]}" if step.run else ""
+    )
 
 
 def joined(*parts: Phrase | str) -> Phrase:

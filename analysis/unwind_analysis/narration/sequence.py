@@ -9,7 +9,7 @@ from unwind_analysis.diagrams import Diagram
 from unwind_analysis.markdown import one_line
 from unwind_analysis.narration.folding import Drawn, folded, size_of
 from unwind_analysis.narration.outline import outline_of
-from unwind_analysis.narration.phrases import phrase_of, spelled, status_of
+from unwind_analysis.narration.phrases import MARKS, phrase_of, spelled, status_of
 from unwind_model.flows import Flow, Step
 from unwind_model.ids import file_of
 
@@ -88,7 +88,7 @@ class _Drawing:
             is_link = step.kind in ("guard", "middleware", main)
             if step.kind == main:
                 handler = self._owner(step.name, step.target or f"::{step.file}")
-                label = self._label(step) if here != self._client else self._number(step) + _text(flow.title)
+                label = self._label(step) if here != self._client else self._lead(step) + _text(flow.title)
                 yield self._arrow(here, "->>", handler, label)
                 here = handler
             elif is_link:
@@ -129,7 +129,7 @@ class _Drawing:
             other = f"else {self._numbers.get((id(step), True), '')}Otherwise"
             yield from (f"alt {label}", *_indented(then), other, *_indented(otherwise), "end")
         elif otherwise:
-            yield from _block("opt", self._number(step) + _text(f"Unless {step.expression}"), otherwise)
+            yield from _block("opt", self._lead(step) + _text(f"Unless {step.expression}"), otherwise)
         else:
             yield from _block(_BLOCKS[step.kind], label, then)
 
@@ -165,7 +165,7 @@ class _Drawing:
                 return self._arrow(here, "->>", other, label)
             case "respond" | "throw" if step.status:
                 cause = f" ({step.name})" if step.name else ""
-                text = self._number(step) + _text(status_of(step).removeprefix("with ") + cause)
+                text = self._lead(step) + _text(status_of(step).removeprefix("with ") + cause)
                 return self._arrow(here, "-->>" if step.kind == "respond" else "--x", self._client, text)
         return self._note(here, label)
 
@@ -186,15 +186,16 @@ class _Drawing:
     def _note(self, party: _Party, label: str) -> str:
         return f"Note over {self._key(party)}: {label}"
 
-    def _number(self, step: Step) -> str:
-        return self._numbers.get((id(step), False), "")
+    def _lead(self, step: Step) -> str:
+        """A long label loses its end, so its number and its mark come first."""
+        return self._numbers.get((id(step), False), "") + (f"{MARKS[step.run]} " if step.run else "")
 
     def _label(self, step: Step, name: str | None = None) -> str:
         """What a step is given, and what its result is called, is left to the list."""
-        brief: dict[str, object] = {"values": None, "name": name or step.name}
+        brief: dict[str, object] = {"values": None, "run": None, "name": name or step.name}
         brief |= {} if step.kind in ("compute", "loop") else {"result": None}
         brief |= {"expression": None} if step.kind in ("read", "write", "job", "event", "call") else {}
-        return self._number(step) + _text(spelled(phrase_of(step.model_copy(update=brief))))
+        return self._lead(step) + _text(spelled(phrase_of(step.model_copy(update=brief))))
 
 
 def _block(word: str, label: str, lines: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ from unwind_analysis import audit
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.evaluate.budget import CancelledError
 from unwind_analysis.facts import Route
+from unwind_analysis.review.contradictions import contradictions
 from unwind_analysis.review.doubts import Doubts
 from unwind_analysis.review.items import Item, Kind, confirmations_of, digest_of, is_confirmed, of_difference
 from unwind_analysis.saved.matching import distinct_routes
@@ -42,13 +43,14 @@ class Review:
     @cached_property
     def items(self) -> dict[str, Item]:
         """All the items by their ids. A confirmed difference is no longer among them."""
-        doubts = Doubts(self.catalog)
-        for route in distinct_routes(self.catalog.analysis.routing.routes):
+        doubts, routes = Doubts(self.catalog), list(distinct_routes(self.catalog.analysis.routing.routes))
+        for route in routes:
             if self.catalog.details.is_cancelled():
                 raise CancelledError
             doubts.add(route)
         plausible = (one for one in audit.differences(self.catalog) if one.is_plausible)
-        return dict(_identified([*doubts.items(), *map(of_difference, plausible)]))
+        contradicted = contradictions(self.catalog, routes)
+        return dict(_identified([*doubts.items(), *contradicted, *map(of_difference, plausible)]))
 
     def entries(self) -> list[Entry]:
         """Return what is still open."""

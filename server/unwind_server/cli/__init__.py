@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from unwind_server.cli.errors import UsageError
+from unwind_server.cli.evidence_commands import evidence, trace
 
 app = typer.Typer(
     help="Recover a backend's endpoints, payloads and entities from its source, without running it.",
@@ -337,6 +338,10 @@ def mcp(folder: Folder = Path()) -> None:
 
     require_folder(folder)
     serve(folder)
+
+
+app.add_typer(evidence, name="evidence")
+app.command(context_settings={"allow_interspersed_args": False})(trace)
 
 
 @app.command()
