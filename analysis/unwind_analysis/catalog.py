@@ -96,6 +96,8 @@ class Catalog:
         yield self.entities
         for route in self.analysis.routing.routes:
             yield fields_of(self.contract(route))
+        # An entity's hover names its readers and writers, and waits for no flow.
+        yield from self.graph.chores() if self.entities else ()
 
     def span(self, one: Field) -> Span | None:
         return self.details.span(one.evidence.at, one.name)

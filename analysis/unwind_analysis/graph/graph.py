@@ -1,7 +1,7 @@
 """Answer questions about the call graph."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -126,6 +126,20 @@ class Graph(Index):
         )
         return Users(readers, writers, is_complete)
 
+    def chores(self) -> Iterator[object]:
+        """Work out what each route reaches, with one trace or one survey at each step."""
+        routes = self.analysis.routing.routes
+        yield from map(self._reach, routes)
+        for reached in map(self._reach, routes):
+            while reached.cut:
+                follow(self, self._linker, reached, iter((True, False)).__next__)
+                yield reached
+
+    def _reach(self, route: Route) -> Reached:
+        if id(route) not in self._reached:
+            self._reached[id(route)] = traced(self, self._linker, route)
+        return self._reached[id(route)]
+
     def _known(self, path: str, limit: int | None) -> tuple[list[tuple[Route, Reached]], bool]:
         routes, surveys = self.analysis.routing.routes, count()
         missing = [one for one in routes if not self.details.has_trace(one, FLOW_DEPTH)]
@@ -137,9 +151,7 @@ class Graph(Index):
 
         known = []
         for route in (one for one in routes if id(one) not in skipped):
-            if id(route) not in self._reached:
-                self._reached[id(route)] = traced(self, self._linker, route)
-            follow(self, self._linker, self._reached[id(route)], may_survey)
+            follow(self, self._linker, self._reach(route), may_survey)
             known.append((route, self._reached[id(route)]))
         return known, not skipped and not any(reached.cut for _, reached in known)
 

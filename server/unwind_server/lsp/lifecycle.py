@@ -4,7 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from unwind_server.lsp import uris
+from unwind_server.lsp import call_hierarchy, uris
 from unwind_server.lsp.diagnostics import Publisher
 from unwind_server.lsp.positions import Positions
 from unwind_server.lsp.progress import IndexingProgress
@@ -41,6 +41,8 @@ def register(server: UnwindServer) -> None:
         listed = [folder.uri for folder in params.workspace_folders or ()] or [server.workspace.root_uri]
         folders.extend(path for uri in listed if uri and (path := uris.to_path(uri)))
         configure(params.initialization_options)
+        if server.settings.call_hierarchy:
+            call_hierarchy.offer(server)
         if params.process_id:
             watch_process(params.process_id, server.shutdown)
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from unwind_analysis.catalog import Subject
+from unwind_analysis.facts import Route
 from unwind_analysis.shapes.entities import Column, Entity
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.fields import Field
@@ -24,7 +25,12 @@ def describe_subject(writer: Writer, subject: Subject) -> str:
     else:
         paragraphs = list(_field(writer, max(subject.fields, key=lambda one: one.evidence.confidence)))
     paragraphs += map(writer.conflict, subject.conflicts)
-    return "\n\n".join([*paragraphs, *_uses(writer, subject)])
+    uses = (
+        _users(writer, subject, subject.entity)
+        if subject.entity and not subject.column
+        else _uses(writer, subject)
+    )
+    return "\n\n".join([*paragraphs, *uses])
 
 
 def _title(writer: Writer, name: str, *more: str) -> str:
@@ -95,12 +101,36 @@ def _lifecycles(writer: Writer, entity: Entity, field: str | None) -> Iterator[s
             )
 
 
+def _users(writer: Writer, subject: Subject, entity: Entity) -> Iterator[str]:
+    """Only the flows that pauses have already worked out count."""
+    users = writer.catalog.graph.users_of(entity, limit=0)
+    writers, readers = ([one.route for one in group] for group in (users.writers, users.readers))
+    known = {id(route) for route in (*writers, *readers)}
+    others = [one.route for one in subject.uses if id(one.route) not in known]
+    if known or others:
+        yield _used_by(len(known) + len(others), is_complete=subject.is_complete)
+        groups = (("Written by ", writers), ("Read by ", readers), ("Also by " * bool(known), others))
+        yield "\n".join(f"- {words}{_routes(writer, routes)}" for words, routes in groups if routes)
+    if not users.is_complete:
+        yield "Flows are still being worked out, so more endpoints may read or write it."
+
+
+def _routes(writer: Writer, routes: list[Route]) -> str:
+    named = [
+        writer.linked(writer.style.code(one.title), one.registration.focus) for one in routes[:_MOST_USES]
+    ]
+    return ", ".join(named) + (f" and {len(routes) - _MOST_USES} more" if routes[_MOST_USES:] else "")
+
+
+def _used_by(count: int, *, is_complete: bool) -> str:
+    return f"Used by {'' if is_complete else 'at least '}{count} endpoint{'s' * (count > 1)}:"
+
+
 def _uses(writer: Writer, subject: Subject) -> Iterator[str]:
     style, uses = writer.style, subject.uses
     if not uses:
         return
-    count = f"{'' if subject.is_complete else 'at least '}{len(uses)} endpoint{'s' * (len(uses) > 1)}"
-    yield f"Used by {count}:"
+    yield _used_by(len(uses), is_complete=subject.is_complete)
     lines = [
         f"- {writer.linked(style.code(route.title), route.registration.focus)} {', '.join(places)}".rstrip()
         for route, places in uses[:_MOST_USES]
