@@ -55,6 +55,8 @@ def register(server: UnwindServer) -> None:
         await server.settle(list(server.roots.values()))
         items: list[Item] = []
         for _, root in sorted(server.roots.items()):
+            if getattr(params, "audited", False):
+                await root.is_audited.wait()
             if (snapshot := root.snapshot) and params.name == "entities":
                 listed = await server.consult(snapshot, list_entities) or []
                 items += _Lister(server, root, snapshot).entities(listed)

@@ -176,7 +176,8 @@ function M.run(name, words, bang)
   elseif name == 'verdict' then
     return verdict_at_cursor(client)
   end
-  request(client, 'unwind/list', { name = name == 'flow' and 'endpoints' or name }, function(items)
+  -- The quickfix list is filled once, so it waits for the drift of fields too.
+  request(client, 'unwind/list', { name = name == 'flow' and 'endpoints' or name, audited = name == 'drift' }, function(items)
     local entries = vim.tbl_filter(function(entry)
       return has_words(entry.text, words)
     end, leaves(items, nil, {}))
