@@ -21,7 +21,7 @@ from unwind_analysis.validators.java import constraints
 NAME = "spring"
 INVALID_ARGUMENT = "MethodArgumentNotValidException"
 
-_NAMED: dict[str, Location] = {
+NAMED: dict[str, Location] = {
     "PathVariable": "path",
     "RequestParam": "query",
     "RequestHeader": "header",
@@ -52,7 +52,9 @@ def bind_all(exchange: Exchange, cls: Class, declarations: list[Member]) -> list
         following = lists[0][position + 1 : position + 2]
         is_caught = any(one.type_name in ("BindingResult", "Errors") for one in following)
         if marks.has("Valid", "Validated") and not is_caught:
-            exchange.on_error(Library(f"{INVALID_ARGUMENT}()"), parameter.node.at)
+            error = Library(f"{INVALID_ARGUMENT}()")
+            with exchange.failing(error, parameter.node.at), exchange.aside():
+                exchange.on_error(error, parameter.node.at)
     return given
 
 
@@ -72,7 +74,7 @@ def _bind(exchange: Exchange, parameter: Member, marks: Marks, declared: Value, 
         return exchange.identity(session.typed(declared))
     evidence = Evidence("validator" if marks.has("Valid", "Validated") else "type", NAME, parameter.node.at)
     is_optional = name == "Optional" or marks.has("Nullable")
-    kind = next((one for one in _NAMED if marks.has(one)), None)
+    kind = next((one for one in NAMED if marks.has(one)), None)
     is_neutral = all(map(_NEUTRAL.fullmatch, marks.names)) and not marks.get("Parameter").flag("hidden")
     if marks.has("RequestBody") or name in ("HttpEntity", "RequestEntity"):
         is_required = not is_optional and not any(
@@ -84,13 +86,13 @@ def _bind(exchange: Exchange, parameter: Member, marks: Marks, declared: Value, 
     elif (
         kind and name in (*MAPS, "MultiValueMap", "HttpHeaders") and not marks.get(kind).text("value", "name")
     ):
-        exchange.notes.partial.add(_NAMED[kind])
+        exchange.notes.partial.add(NAMED[kind])
     elif kind:
         mark = marks.get(kind)
         is_required = (
             not is_optional and mark.flag("required") is not False and not mark.items("defaultValue")
         )
-        return _named(exchange, _NAMED[kind], parameter, marks, mark, declared, is_required=is_required)
+        return _named(exchange, NAMED[kind], parameter, marks, mark, declared, is_required=is_required)
     elif name in ("Pageable", "Sort"):
         for key in _PAGING if name == "Pageable" else ("sort",):
             exchange.declare(

@@ -1,0 +1,1 @@
+"""The effects of Java, Spring and the libraries that go with them."""
