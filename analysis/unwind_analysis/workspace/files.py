@@ -35,13 +35,15 @@ _MANIFESTS = (
 )
 # These are never read. That a view is there decides how a Rails action answers.
 _VIEW_SUFFIXES = (".erb", ".haml", ".slim", ".builder", ".rabl", ".jb")
+# MyBatis has the SQL of an interface in an XML file of the same name.
+_MAPPER_SUFFIXES = ("Mapper.xml", "Dao.xml", "DAO.xml", "Repository.xml", "Service.xml")
 _LOCK_FILES = frozenset({"Gemfile.lock", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"})
 
 
 class Workspace:
     def __init__(self, root: Path, source_suffixes: tuple[str, ...]) -> None:
         self.root = root.resolve()
-        self._suffixes = source_suffixes + DATA_SUFFIXES + _VIEW_SUFFIXES
+        self._suffixes = source_suffixes + DATA_SUFFIXES + _VIEW_SUFFIXES + _MAPPER_SUFFIXES
         self._listing = list_files(self.root, self.is_wanted)
         self._buffers: dict[str, Text] = {}
         self._contents: dict[str, Content] = {}

@@ -28,6 +28,12 @@ class JavaIdioms(Effect):
         if id(node) in restated:
             return restated[id(node)]
         match node:
+            case ir.Operator("not", (test,)) if (
+                isinstance(inner := self.neutral(test), ir.Operator) and inner.operator == "not"
+            ):
+                return inner.operands[0]
+            case ir.Call(ir.Member(ir.Name("Optional"), "of" | "ofNullable" | "empty"), given):
+                return ir.Cast(given[0], node) if given else ir.Literal(None)
             case ir.Operator("//", operands):
                 return ir.Operator("/", operands)
             case ir.Operator(sign, (ir.Call(ir.Member(left, "compareTo"), (right,)), ir.Literal(0))):

@@ -36,8 +36,11 @@ _INHERITED = (
 class MyBatis(Effect):
     name = "mybatis-effects"
     title = "MyBatis and MyBatis-Plus"
-    covers = "SQL in annotations and in the XML file of the mapper's name; `BaseMapper` and `ServiceImpl`"
-    omits = "The filter and the fields of dynamic SQL and of wrappers; providers; chained wrappers"
+    covers = "SQL in annotations and in an XML file of the interface's name; `BaseMapper` and `ServiceImpl`"
+    omits = (
+        "The filter and fields of dynamic SQL and of wrappers; providers; chained wrappers; XML whose name "
+        "does not end in Mapper, Dao, Repository or Service"
+    )
 
     def perform(self, call: Call) -> Value | None:
         target = target_of(call)

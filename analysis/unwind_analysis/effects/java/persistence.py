@@ -40,6 +40,9 @@ class _Change(NamedTuple):
 
 @dataclass
 class _Context:
+    """`aliases` has the field that each local variable of a function was given."""
+
+    aliases: dict[tuple[ir.Site, str], ir.Member] = field(default_factory=dict)
     managed: set[Obj] = field(default_factory=set)
     changes: defaultdict[Obj, list[_Change]] = field(default_factory=lambda: defaultdict(list))
 
@@ -54,9 +57,17 @@ class DirtyChecking(Effect):
     def assigned(self, tracer: Tracer, owner: Value, name: str, step: Step) -> None:
         note_change(tracer, owner, name, step)
 
+    def binds(self, tracer: Tracer, node: ir.Assign) -> bool:
+        held = tracer.vm.neutral(node.value)
+        if isinstance(node.target, ir.Name) and isinstance(held, ir.Member) and self.vm.running:
+            _context(tracer).aliases[self.vm.running[-1][0].node.at, node.target.name] = held
+        return False
+
     def perform(self, call: Call) -> Value | None:
         tracer, callee = call.tracer, call.node.callee
         held = (tracer.vm.neutral(callee.owner) or callee.owner) if isinstance(callee, ir.Member) else None
+        if isinstance(held, ir.Name) and self.vm.running:
+            held = _context(tracer).aliases.get((self.vm.running[-1][0].node.at, held.name), held)
         if not isinstance(held, ir.Name | ir.Member):
             return None
         owner = (tracer.seen.get(id(held.owner)) if isinstance(held, ir.Member) else None) or this_of(tracer)
