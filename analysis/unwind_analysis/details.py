@@ -20,7 +20,7 @@ from unwind_analysis.evaluate.budget import CancelledError
 from unwind_analysis.evaluate.values import Library
 from unwind_analysis.facts import Route
 from unwind_analysis.flows.machine import FlowMachine
-from unwind_analysis.flows.tracing import trace_route
+from unwind_analysis.flows.tracing import trace_handler, trace_route
 from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.functions.bodies import bodies_of, fingerprint_of
 from unwind_analysis.functions.outline import Definition, outline_of
@@ -74,13 +74,14 @@ class Details:
         """The steps that the present machines have taken."""
         return sum(session.vm.budget.steps for session in self._sessions.values())
 
-    def trace(self, route: Route, depth: int) -> Trace:
+    def trace(self, route: Route, depth: int, *, is_of_handler: bool = False) -> Trace:
         def compute(session: Session) -> Trace:
             self._work["flows"] += 1
-            return trace_route(session, route.linked, depth)
+            return (trace_handler if is_of_handler else trace_route)(session, route.linked, depth)
 
+        key = "handler" if is_of_handler else "flow", route.linked, depth
         with self._session(_LANGUAGES[route.framework], FlowMachine) as session:
-            return session.memo(("flow", route.linked, depth), partial(compute, session), Trace())
+            return session.memo(key, partial(compute, session), Trace())
 
     def trace_function(self, function: Function | Definition, depth: int) -> Trace:
         """Its first step is the function itself. One that has no name has no steps."""

@@ -85,7 +85,13 @@ FLOW_DEPTH = 5
 FLOW_STEPS = 16_000
 # For the calls of a middleware that are not given the request.
 FLOW_ASIDE_STEPS = 1_200
+# Where only a handler's steps are wanted, for each link before it.
+PASSING_STEPS = 2_000
+PASSING_DEPTH = 1
+# Once the handlers of a whole project have shown this many steps, the rest are traced as functions are.
+MAX_DEEP_HANDLER_STEPS = 8_000
 # A function that is traced by itself is followed this far, which is enough to judge what it calls.
 OPERATION_DEPTH = 2
-# No more functions than this are traced by themselves for one Spec.
+# No more functions than this are traced by themselves for one Spec, nor more once they show so many steps.
 MAX_OPERATIONS = 1_000
+MAX_OPERATION_STEPS = 20_000

@@ -18,7 +18,7 @@ from unwind_analysis.flows.constants import is_constant
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.syntax import Branch
 from unwind_analysis.flows.tracer import Tracer, function_of, is_answered_by
-from unwind_analysis.limits import FLOW_ASIDE_STEPS, FLOW_STEPS
+from unwind_analysis.limits import FLOW_ASIDE_STEPS, FLOW_STEPS, LEAST_CALL_STEPS, PASSING_STEPS
 from unwind_analysis.shapes.steps import Step
 from unwind_model.flows import Ending
 
@@ -55,6 +55,17 @@ class FlowMachine(DetailMachine):
             yield
         finally:
             self._tracer, self._traced, self.watcher, self.allowance = outer
+
+    @contextmanager
+    def attending(self, tracer: Tracer | None, depth: int) -> Iterator[None]:
+        """Without a tracer, run a part of a request only as far as it takes to reach the next."""
+        outer = self._tracer, self.allowance
+        steps, aside = (FLOW_STEPS, FLOW_ASIDE_STEPS) if tracer else (PASSING_STEPS, LEAST_CALL_STEPS)
+        self._tracer, self.allowance = tracer, Allowance(depth, steps, steps, aside, shares_work=False)
+        try:
+            yield
+        finally:
+            self._tracer, self.allowance = outer
 
     def effects_of(self, name: str, question: str = "effect") -> Iterator[Effect]:
         return (one for one in self.answerers[question] if not one.calls or name in one.calls)

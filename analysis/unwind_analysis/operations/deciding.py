@@ -8,9 +8,9 @@ from typing import NamedTuple
 from unwind_analysis import ir
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Route
-from unwind_analysis.limits import FLOW_DEPTH, MAX_OPERATIONS, OPERATION_DEPTH
+from unwind_analysis.limits import MAX_OPERATION_STEPS, MAX_OPERATIONS, OPERATION_DEPTH
 from unwind_analysis.operations.classifying import Classifier, Verdict
-from unwind_analysis.operations.handlers import Handling, handler_in, handlings
+from unwind_analysis.operations.handlers import HandlerTracer, Handling, handler_in, handlings
 from unwind_analysis.shapes.steps import Function, Step, Trace
 from unwind_model.ids import operation_id
 
@@ -58,7 +58,8 @@ class _Decider:
         self._catalog = catalog
         self._result = Decisions([], {}, [], Classifier(), [])
         self._pending: deque[tuple[Function, Step | None]] = deque()
-        self._traced = 0
+        self._traced = self._shown = 0
+        self._trace = HandlerTracer(catalog.details)
 
     def run(self) -> Decisions:
         for handling in handlings(self._catalog.analysis.routing.routes):
@@ -74,7 +75,7 @@ class _Decider:
 
     def _decide_handler(self, handling: Handling) -> None:
         route, result = handling.routes[0], self._result
-        trace = self._catalog.details.trace(route, FLOW_DEPTH)
+        trace = self._trace(route)
         result.traces.append((trace, handling.routes))
         step = handler_in(trace)
         if step is None:
@@ -108,12 +109,13 @@ class _Decider:
         classify, step = self._result.classifier, seen
         # A call that had no effect has lost its steps to tidying, which is no proof that it has none.
         if seen is None or not seen.steps or classify(seen).is_kept:
-            if self._traced >= MAX_OPERATIONS:
+            if self._traced >= MAX_OPERATIONS or self._shown >= MAX_OPERATION_STEPS:
                 self._result.left_out.append(function)
                 return None
             self._traced += 1
             trace = self._catalog.details.trace_function(function, OPERATION_DEPTH)
             self._result.traces.append((trace, []))
+            self._shown += sum(1 for _ in trace.walk())
             step = next(iter(trace.steps), seen)
         if step is None:
             return None

@@ -17,7 +17,7 @@ _SHAPES = {
 
 
 def explain_handling(catalog: Catalog, route: Route) -> str | None:
-    step = handler_in(catalog.details.trace(route, FLOW_DEPTH))
+    step = handler_in(catalog.details.trace(route, FLOW_DEPTH, is_of_handler=True))
     return _told(Classifier()(step)) if step else None
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from unwind_analysis import ir
+from unwind_analysis.details import Details
 from unwind_analysis.facts import Route
+from unwind_analysis.limits import FLOW_DEPTH, MAX_DEEP_HANDLER_STEPS, OPERATION_DEPTH
 from unwind_analysis.shapes.steps import Step, Trace
 
 # A function that answers in more ways than this is a generic one, such as a base class's.
@@ -38,6 +40,20 @@ def handlings(routes: Iterable[Route]) -> list[Handling]:
         else:
             found += (Handling(own, has_siblings=len(variants) > 1) for own in variants.values())
     return found
+
+
+class HandlerTracer:
+    """It traces the handlers of a whole project, less deeply once they have proved long."""
+
+    def __init__(self, details: Details) -> None:
+        self._details = details
+        self._shown = 0
+
+    def __call__(self, route: Route) -> Trace:
+        depth = FLOW_DEPTH if self._shown < MAX_DEEP_HANDLER_STEPS else OPERATION_DEPTH
+        trace = self._details.trace(route, depth, is_of_handler=True)
+        self._shown += sum(1 for _ in trace.walk())
+        return trace
 
 
 def handler_in(trace: Trace) -> Step | None:

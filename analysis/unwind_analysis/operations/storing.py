@@ -31,6 +31,11 @@ class Behaviour:
             for one in self._decisions.functions.values()
             if one.verdict.is_kept and one.step.function
         }
+        self._dropped = {
+            id_of_function(one.step.function): one
+            for one in self._decisions.functions.values()
+            if not one.verdict.is_kept and one.step.function and not one.routes
+        }
 
     def of_endpoint(self, route: Route) -> spec.Handling | None:
         decision = self._by_route.get(id(route))
@@ -106,6 +111,10 @@ class Behaviour:
         for step in steps:
             if step.kind == "call" and step.target in self._kept:
                 update: dict[str, Any] = {"target": self._kept[step.target], "steps": None, "ending": None}
+            elif step.kind == "call" and step.ending == "depth" and step.target in self._dropped:
+                own = self._dropped[step.target]
+                placed = self._placer.steps(own.step.steps, self._catalog.details.span(own.at))
+                update = {"steps": placed or None, "ending": None}
             else:
                 update = {
                     key: self._linked(getattr(step, key) or ()) or None for key in ("steps", "otherwise")

@@ -4,8 +4,7 @@ from collections.abc import Generator, Sequence
 
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Diagnostic, Related, Route
-from unwind_analysis.limits import FLOW_DEPTH
-from unwind_analysis.operations.handlers import handler_in, handlings
+from unwind_analysis.operations.handlers import HandlerTracer, handler_in, handlings
 from unwind_analysis.shapes.steps import Step
 
 _VERBS = {"create": "creates", "update": "updates", "delete": "deletes", "save": "saves"}
@@ -22,11 +21,11 @@ def unsafe_methods_of(catalog: Catalog) -> list[Diagnostic]:
 
 def unsafe_methods(catalog: Catalog) -> Generator[None, None, list[Diagnostic]]:
     """Take a handler at a time. What middleware writes, such as a session, is not the endpoint's doing."""
-    found = []
+    found, trace = [], HandlerTracer(catalog.details)
     for handling in handlings(one for one in catalog.analysis.routing.routes if one.method == "GET"):
         # A generic view writes for all its routes or, more likely, for none.
         for route in handling.routes if handling.is_generic else handling.routes[:1]:
-            handler = handler_in(catalog.details.trace(route, FLOW_DEPTH))
+            handler = handler_in(trace(route))
             path = handler and _path_to_write(handler.steps)[0]
             yield
             if not path:
