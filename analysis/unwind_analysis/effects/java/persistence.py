@@ -7,8 +7,8 @@ from typing import NamedTuple
 from unwind_analysis import ir
 from unwind_analysis.detail.session import Session
 from unwind_analysis.effects.java.calls import this_of
-from unwind_analysis.effects.java.values import Row, class_of, field_of, instances_in, item_of
-from unwind_analysis.evaluate.values import Class, Obj, Value
+from unwind_analysis.effects.java.values import Row, class_of, field_of, fields_of, instances_in, item_of
+from unwind_analysis.evaluate.values import Class, Lazy, Obj, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.orms.java.jpa.entities import Jpa
@@ -129,7 +129,7 @@ def save(call: Call, cls: Class | None, action: str = "save") -> Value:
     changes = [change for one in instances for change in context.changes.pop(one, ())]
     if action == "save" and instances:
         actions = {"update" if one in context.managed else "create" for one in instances}
-        has_key = any(one.name == "id" for one in changes) and actions == {"create"}
+        has_key = actions == {"create"} and any(_has_key(session, one) for one in instances)
         action = action if has_key or len(actions) > 1 else actions.pop()
     context.managed.update(instances)
     call.stands_for(tracer.add(step_on(cls, action, {"*": call.spell(0) or ""})))
@@ -166,6 +166,13 @@ def _entity_of(session: Session, cls: Class | None) -> Entity | None:
 def _marks_of(session: Session, cls: Class, name: str) -> Marks:
     declared = field_of(session.vm, cls, name)
     return Marks(session.vm, *([declared] if declared else []))
+
+
+def _has_key(session: Session, instance: Obj) -> bool:
+    """A new object that has been given a key may stand for a row that is there."""
+    fields = fields_of(session.vm, instance.cls) if instance.cls else []
+    keys = (one.name for one in fields if one.name == "id" or Marks(session.vm, one).has("Id", "EmbeddedId"))
+    return any(not isinstance(instance.slots.get(name), Lazy | None) for name in keys)
 
 
 def _is_column(session: Session, cls: Class, change: _Change) -> bool:
