@@ -66,6 +66,7 @@ class Surveyor(Tracer):
         }
         # The calls under way, each with how many functions were running, and what it has entered.
         self._under_way: list[tuple[int, list[Function]]] = []
+        self._ended: ir.Call | None = None
 
     def call(self, node: ir.Call, callee: Value, arguments: Arguments, proceed: Callable[[], Value]) -> Value:
         if node.at[:2] not in self._owned:
@@ -74,6 +75,7 @@ class Surveyor(Tracer):
         receiver = self.seen.get(id(node.callee.owner)) if isinstance(node.callee, ir.Member) else None
         entered: list[Function] = []
         self._under_way.append((len(vm.running), entered))
+        self._ended = None
         vm.allowance = allowance._replace(depth=RESULT_DEPTH if self._is_worth_following(node, callee) else 0)
         try:
             result = super().call(node, callee, arguments, proceed)
@@ -83,7 +85,9 @@ class Surveyor(Tracer):
             self._under_way.pop()
             found = self.called[node.at]
             found += (Reach("calls", one.name, "project", node.at, one.at) for one in entered)
-            for _, option in alternatives(callee):
+            # A model that redirects a call makes it again, with the callee that it really has.
+            is_redirected, self._ended = self._ended is node, node
+            for _, option in () if is_redirected else alternatives(callee):
                 if not (entered and isinstance(option, Native | Class)):
                     found.append(self._resolve(node, option, receiver, result))
 
