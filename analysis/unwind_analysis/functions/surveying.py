@@ -85,8 +85,11 @@ def _survey(definition: Definition, bodies: list[Owned], found: list[Reach], exc
         # The result depends on each, whether or not it has run.
         vm.sources.body(path, body.key)
         for call in body.calls:
-            if call.at not in surveyor.called and (scope := scope_of(body)):
-                run_as_handler(exchange, partial(vm.eval, call, scope))
+            # A getter that throws for want of real values still has its declared type.
+            for depth in (RESULT_DEPTH, 0):
+                if call.at not in surveyor.called and (scope := scope_of(body)):
+                    vm.allowance = vm.allowance._replace(depth=depth)
+                    run_as_handler(exchange, partial(vm.eval, call, scope))
             reaches = surveyor.called.get(call.at) or [unresolved(call)]
             reaches = [one for one in reaches if one.resolution != "unresolved"] or reaches[:1]
             found += (one for one in reaches if one.target or not _is_operator(call))

@@ -116,7 +116,7 @@ class Surveyor(Tracer):
     def _is_worth_following(self, node: ir.Call, callee: Value) -> bool:
         function = innermost_function(callee) if node.at in self._needed else None
         body = function and self.vm.sources.body(function.node.at.path, function.node.body)
-        return bool(body and not body.full_type)
+        return bool(body and (body.is_generator or not body.full_type))
 
     def _resolve(self, node: ir.Call, callee: Value, receiver: Value | None, result: Value | None) -> Reach:
         reach, callee = unresolved(node), base_of(callee)

@@ -40,7 +40,7 @@ class Change:
         for (how, at), calls in sorted(reached.entities.items(), reverse=True):
             if at == changed.at if changed else at.path == self._path:
                 return calls, how
-        if changed is None and route.file == self._path:
+        if changed is None and self._path in (route.file, *(one.span.path for one in route.steps)):
             return (), "declares"
         contract = self._index.details.contract(route)
         if changed.at in contract.touched if changed else self._path in fields_of(contract):

@@ -29,7 +29,7 @@ _SURVEYS_PER_TRACE = 4
 class Touched(NamedTuple):
     """`path` has the named functions from the handler or a middleware on.
 
-    `how` is `calls`, `reads`, `writes`, `declares` for the route's own file, `uses` for a schema, or
+    `how` is `calls`, `reads`, `writes`, `declares` for a file that makes its path, `uses` for a schema, or
     `mentions` for a constant or a class that is only named.
     """
 

@@ -29,9 +29,13 @@ class Overrides:
         unit = self._index.details.unit(method.at.path) if method.kind == "method" else None
         if (body := unit.body(method.body) if unit else None) is None:
             return False
-        acts = [one for one in body.statements if one != ir.Name("Ellipsis")]
-        throws = [one for one in acts if isinstance(one, ir.Jump) and one.exit is ir.Exit.THROW]
-        return acts == throws
+        match body.statements:
+            case () | (ir.Name("Ellipsis"),) | (ir.Jump(ir.Exit.THROW),):
+                return True
+            case (ir.Jump(ir.Exit.RETURN, ir.Opaque(), None),):
+                # Java's method without a body.
+                return True
+        return False
 
     def _ancestors(self, method: Definition) -> list[Definition]:
         language = language_of(method.at.path)

@@ -40,6 +40,12 @@ class FlowFormat(StrEnum):
     MERMAID = "mermaid"
 
 
+class CallsFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MERMAID = "mermaid"
+
+
 class GraphKind(StrEnum):
     ENTITIES = "entities"
     LIFECYCLES = "lifecycles"
@@ -202,6 +208,34 @@ def flow(
     from unwind_server.cli.flow import print_flow
 
     print_flow(name, folder, flow_format, depth, service)
+
+
+@app.command()
+def calls(
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="[NAME]", help="A function, a class or a file. The default is everything."),
+    ] = None,
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="The project's folder.")] = None,
+    callers: Annotated[bool, typer.Option("--callers", help="List what calls NAME instead.")] = False,
+    calls_format: Annotated[CallsFormat, typer.Option("--format")] = CallsFormat.TEXT,
+) -> None:
+    """List what functions call, read and write. The project needs no routes."""
+    from unwind_server.cli.calls import print_calls
+
+    print_calls(name, folder, calls_format, is_upward=callers)
+
+
+@app.command()
+def impact(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A function, a class, a file or an entity.")],
+    folder: Folder = Path(),
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List the endpoints that a change to NAME touches."""
+    from unwind_server.cli.calls import print_impact
+
+    print_impact(name, folder, as_json=as_json)
 
 
 @app.command()
