@@ -27,6 +27,8 @@ from unwind_model.ids import endpoint_id
 
 # A question about a field works out this many missing contracts. Idle time does the rest.
 _MOST_AWAITED = 40
+# With more routes, all flows take minutes, so they wait until an entity's readers and writers are wanted.
+_MOST_TRACED_UNASKED = 100
 _WORD_CHARACTERS = re.compile(rb"[\w$]*")
 
 
@@ -96,8 +98,8 @@ class Catalog:
         yield self.entities
         for route in self.analysis.routing.routes:
             yield fields_of(self.contract(route))
-        # An entity's hover names its readers and writers, and waits for no flow.
-        yield from self.graph.chores() if self.entities else ()
+        if self.entities and len(self.analysis.routing.routes) <= _MOST_TRACED_UNASKED:
+            yield from self.graph.chores()
 
     def span(self, one: Field) -> Span | None:
         return self.details.span(one.evidence.at, one.name)

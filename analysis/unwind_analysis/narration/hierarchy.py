@@ -62,8 +62,9 @@ def incoming(catalog: Catalog, member: Definition | Entity, touched: Sequence[To
         calls += [Call(route, [])] * (member.at in _chain(route))
     for route, path, _ in touched:
         if path and path[-1].at == member.at:
-            caller = graph.definition(path[-2]) if path[1:] else route
-            calls += [Call(caller, [])] if caller and caller != member else []
+            # A class that is a view stands for all its routes, of which only some lead here.
+            caller = graph.defined_at(path[-2].at) if path[1:] else None
+            calls.append(Call(caller if caller and caller.is_function else route, []))
     return _merged(calls)
 
 

@@ -13,13 +13,14 @@ from unwind_analysis.narration.hierarchy import Call, Member, incoming, members_
 from unwind_analysis.shapes.entities import Entity
 from unwind_analysis.storing import id_of as id_of_entity
 from unwind_analysis.text import Span
+from unwind_server.lsp.entity_users import trace_all
 from unwind_server.lsp.flows import id_of_route
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.view import View
 
-# Missing flows are worked out in turns, so that a hover can come between two.
-_TRACES_IN_A_TURN = 2
-_MOST_TURNS = 30
+# For a function, the nearest missing flows are worked out, in turns so that a hover can come between two.
+_TRACES_IN_A_TURN = 1
+_MOST_TURNS = 15
 _KINDS = {
     "module": types.SymbolKind.File,
     "class": types.SymbolKind.Class,
@@ -63,6 +64,8 @@ def offer(server: UnwindServer) -> None:
     async def incoming_calls(
         params: types.CallHierarchyIncomingCallsParams,
     ) -> list[types.CallHierarchyIncomingCall] | None:
+        if params.item.kind == types.SymbolKind.Struct and (view := await server.view(params.item.uri)):
+            await trace_all(server, view.snapshot)
         for _ in range(_MOST_TURNS):
             if await ask(params.item, _is_traced) is not False:
                 break

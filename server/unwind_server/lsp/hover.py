@@ -6,6 +6,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Function, Route
 from unwind_analysis.saved.finding import find_notes
 from unwind_server.lsp.contract_text import Writer
+from unwind_server.lsp.entity_users import BackgroundTracing
 from unwind_server.lsp.notes_text import describe_notes, describe_subject_notes
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.styles import style_of
@@ -15,6 +16,8 @@ _MOST_ROUTES = 12
 
 
 def register(server: UnwindServer) -> None:
+    tracing = BackgroundTracing(server)
+
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
         view = await server.view(params.text_document.uri, is_on=server.settings.hover)
@@ -29,6 +32,8 @@ def register(server: UnwindServer) -> None:
             subject = catalog.subject_at(view.path, offset)
             if subject is None:
                 return None
+            if subject.entity and not subject.column:
+                server.from_thread(lambda: tracing.start(view.snapshot))
             notes = find_notes(catalog.analysis) if subject.entity else None
             said = list(describe_subject_notes(writer, notes, subject)) if notes else []
             title, gap, rest = describe_subject(writer, subject).partition("\n\n")

@@ -102,7 +102,7 @@ def _lifecycles(writer: Writer, entity: Entity, field: str | None) -> Iterator[s
 
 
 def _users(writer: Writer, subject: Subject, entity: Entity) -> Iterator[str]:
-    """Only the flows that pauses have already worked out count."""
+    """Only the flows that are already worked out count."""
     users = writer.catalog.graph.users_of(entity, limit=0)
     writers, readers = ([one.route for one in group] for group in (users.writers, users.readers))
     known = {id(route) for route in (*writers, *readers)}
