@@ -125,6 +125,9 @@ class Effect(Model):
         """Say whether the model has dealt with an assignment, such as one that lowering made up."""
         return False
 
+    def operated(self, tracer: Tracer, node: ir.Operator) -> None:
+        """Take note of an operator that has been applied, where a library gives it an effect."""
+
     def returned(self, tracer: Tracer, node: ir.Jump, step: Step) -> None:
         """Take note of a return, which is this step."""
 

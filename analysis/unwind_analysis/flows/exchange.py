@@ -29,6 +29,12 @@ class TracedExchange(Exchange):
         self.tracer = tracer
         self._throw: Step | None = None
 
+    @property
+    def here(self) -> ir.Site | None:
+        """A template's statements are in no function."""
+        stack = self.vm.call_stack
+        return stack[-1].at if stack and not stack[-1].at.body else super().here
+
     @contextmanager
     def step(self, callee: Callee, *, is_handler: bool = False) -> Iterator[notes.Step]:
         """Links stand side by side, though one may call the next. What it does afterwards comes later."""

@@ -38,7 +38,7 @@ class FlowMachine(DetailMachine):
     def answerers(self) -> dict[str, list[Effect]]:
         models = [one for one in self.session.models if isinstance(one, Effect)]
         questions: tuple[str, ...] = ("effect", "observe", "assigned", "entered", "finished", "neutral")
-        questions += ("perform", "binds", "returned", "responded", "foreign", "named")
+        questions += ("perform", "binds", "returned", "responded", "foreign", "named", "operated")
         return {name: [one for one in models if is_answered_by(one, name)] for name in questions}
 
     @property
@@ -81,6 +81,8 @@ class FlowMachine(DetailMachine):
                 tracer.spell.constants.add(id(node))
             if type(node) is ir.Assign and not tracer.tell("binds", node):
                 tracer.assigned(node, value)
+            elif type(node) is ir.Operator:
+                tracer.tell("operated", node)
             elif isinstance(node, ir.Member | ir.Index | ir.Name) and (
                 step := tracer.tell("observe", node, value)
             ):
@@ -96,8 +98,9 @@ class FlowMachine(DetailMachine):
 
     def call_foreign(self, callee: Value, arguments: Arguments) -> Value:
         proceed = partial(super().call_foreign, callee, arguments)
-        tracer, node = self.tracer, self.call_stack[-1] if self.call_stack else None
-        if tracer and isinstance(node, ir.Call) and self.answerers["foreign"]:
+        tracer = self.tracer
+        node = self._call_under_way() if tracer and self.answerers["foreign"] else None
+        if tracer and node:
             call = Call(tracer, node, callee, arguments, receiver_of(callee)[1], proceed)
             for model in self.effects_of(call.name, "foreign"):
                 if result := model.foreign(call):
@@ -153,6 +156,13 @@ class FlowMachine(DetailMachine):
                 Step("throw", error_name(value), at=at)
             )
         return value
+
+    def _call_under_way(self) -> ir.Call | None:
+        """A call that a library makes by itself stands where its link of the chain does."""
+        if self.call_stack:
+            return self.call_stack[-1] if isinstance(self.call_stack[-1], ir.Call) else None
+        at = self.exchange.here if self.exchange else None
+        return ir.Call(ir.Opaque("a library makes the call"), (), at) if at else None
 
     def _ending(self, tracer: Tracer, function: Closure) -> Ending | None:
         if any(one.function and one.function.at == function.node.at for one in tracer.around):

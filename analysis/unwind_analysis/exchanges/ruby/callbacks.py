@@ -2,8 +2,9 @@
 
 from unwind_analysis import ir
 from unwind_analysis.detail.machine import DetailMachine
+from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.evaluate.branches import circumstance, truth
-from unwind_analysis.evaluate.values import Closure, Conditions, Value, text_of
+from unwind_analysis.evaluate.values import Builtin, Closure, Conditions, Value, text_of
 from unwind_analysis.exchanges.ruby.macros import run_as
 from unwind_analysis.frameworks.rails.ruby import Options, is_set
 from unwind_analysis.routing.recorder import flattened
@@ -11,6 +12,13 @@ from unwind_analysis.shapes.steps import Step
 
 # The test of a callback that is known not to run.
 NEVER = "false"
+
+
+class RestOfChain(Builtin):
+    """The block to which an `around` callback yields."""
+
+    def __init__(self) -> None:
+        super().__init__(lambda *_: unknown())
 
 
 def callback_conditions(vm: DetailMachine, this: Value, options: Options) -> Conditions | None:

@@ -56,7 +56,7 @@ class Pundit(ControllerMethods):
         if outcome.is_sure and not outcome.guess and controller.exchange.is_anonymous:
             raise vm.leave_with(error)
         if not (outcome.is_sure and outcome.guess):
-            may_throw(controller.exchange, error)
+            may_throw(controller.exchange, error, "not authorized")
 
     def _policy(self, controller: Controller, called: Declared, record: Value) -> Value | None:
         cls: Value | None = called.call.options.get("policy_class")
@@ -113,7 +113,7 @@ class CanCan(ControllerMethods):
             self._load(controller, called)
         if name == "authorize!" or ("authorize" in name and not self._is_skipped(controller, "authorize")):
             controller.exchange.current.is_opaque = True
-            may_throw(controller.exchange, Library("CanCan::AccessDenied"))
+            may_throw(controller.exchange, Library("CanCan::AccessDenied"), "not authorized")
         return NONE
 
     def _is_skipped(self, controller: Controller, work: str) -> bool:

@@ -84,6 +84,8 @@ class ExpressionLowering(Lowering, ABC):
             if piece.type == "interpolation":
                 parts += [ir.Literal(written, at), ir.Operator("text", (self.lower(first_child(piece)),))]
                 written = ""
+            elif piece.type == "heredoc_end":
+                break
             elif piece.type == "escape_sequence" and node.type != "regex":
                 written += _ESCAPED.get(self.text(piece)[1:], self.text(piece)[1:])
             else:
@@ -91,6 +93,11 @@ class ExpressionLowering(Lowering, ABC):
         return ir.Template((*parts, ir.Literal(written, at))) if parts else ir.Literal(written, at)
 
     on_bare_string = on_string
+
+    def on_heredoc_beginning(self, node: Node) -> ir.Node:
+        """Only SQL is read. Other texts are long, and say nothing of a request."""
+        body = _heredoc_body(node) if "SQL" in self.text(node) else None
+        return self.on_string(body) if body else ir.Opaque("it is computed at run time")
 
     def on_chained_string(self, node: Node) -> ir.Node:
         return ir.Template(tuple(map(self.lower, children(node))))
@@ -253,6 +260,17 @@ class ExpressionLowering(Lowering, ABC):
         if operator == "!=":
             return ir.Operator("not", (ir.Operator("==", (left, right)),))
         return ir.Operator(operator, (left, right))
+
+
+def _heredoc_body(beginning: Node) -> Node | None:
+    """The text stands after the line that announces it, wherever in the tree that falls."""
+    node: Node | None = beginning
+    while node and node.start_point.row <= beginning.end_point.row:
+        if node.next_sibling is None:
+            node = node.parent
+        elif (node := node.next_sibling).type == "heredoc_body":
+            return node
+    return None
 
 
 def _symbol(text: ir.Node) -> ir.Node:

@@ -15,7 +15,6 @@ from unwind_analysis.evaluate.values import (
     GAP,
     NONE,
     Arguments,
-    Builtin,
     Closure,
     Const,
     Library,
@@ -23,7 +22,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     text_of,
 )
-from unwind_analysis.exchanges.ruby.callbacks import callback_conditions, condition_step
+from unwind_analysis.exchanges.ruby.callbacks import RestOfChain, callback_conditions, condition_step
 from unwind_analysis.exchanges.ruby.macros import Declared, own_method, run_as
 from unwind_analysis.exchanges.ruby.rails.controller import Controller, ControllerMethods
 from unwind_analysis.exchanges.ruby.rails.errors import Rescuer
@@ -145,8 +144,7 @@ class Rails(Model):
         vm, value = self.vm, callback.callee.value
         conditions = callback_conditions(vm, controller, callback.call.options)
         test = condition_step(conditions, callback.callee.place.call if callback.callee.place else None)
-        # An `around_action` yields to the rest of the chain.
-        rest = Arguments(named={ir.BLOCK: Builtin(lambda *_: unknown())})
+        rest = Arguments(named={ir.BLOCK: RestOfChain()})
         name = callback.macro or callback.method
 
         def run() -> Value:

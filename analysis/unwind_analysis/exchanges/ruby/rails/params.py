@@ -34,6 +34,7 @@ from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import MULTIPART, Location, Scheme
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import ITEM, Claim
+from unwind_analysis.shapes.steps import Step
 
 NAME = "rails"
 
@@ -141,7 +142,7 @@ class Param(Input):
         if isinstance(found, Input) and found.location != "path":
             if exchange.is_sure:
                 found.must_be({}, found.claim.evidence._replace(kind="validator"), is_required=True)
-            may_throw(exchange, missing)
+            may_throw(exchange, missing, f"blank({'.'.join((found.location, *found.path))})")
         return found
 
     def _expect(self, vm: Machine, given: Arguments) -> Value:
@@ -279,8 +280,12 @@ def unread(exchange: Exchange, location: Location) -> Input:
     return Input(exchange, Claim(location, (), {}, Evidence("usage", NAME, exchange.here)))
 
 
-def may_throw(exchange: Exchange, error: Value) -> None:
-    with exchange.vm.under((circumstance("if it fails"),)):
+def may_throw(exchange: Exchange, error: Value, test: str = "it fails") -> None:
+    """`test` is what a flow shows as the cause."""
+    with (
+        exchange.vm.under((circumstance("if it fails"),)),
+        exchange.showing(Step("condition", expression=test)),
+    ):
         exchange.vm.note_thrown(error)
 
 

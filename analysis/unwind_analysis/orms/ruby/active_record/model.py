@@ -47,10 +47,10 @@ _NARROWING = re.compile(
     r"|sort(_by)?|reverse|reject|filter|compact|page|per|paginate|without_count|ransack|result|tagged_with"
     r"|friendly|accessible_by|kept|(un)?discarded|with_(deleted|discarded)|only_deleted|find_all_by_\w+"
 )
-_FINDING = re.compile(
+FINDING = re.compile(
     r"(find|find_by|find_by_\w+|first|last|take|second|sole|find_sole_by|find_signed|detect)!?"
 )
-_BUILDING = re.compile(r"(new|build|create|(find|first)_or_(create|initialize)(_by)?|create_or_find_by)!?")
+BUILDING = re.compile(r"(new|build|create|(find|first)_or_(create|initialize)(_by)?|create_or_find_by)!?")
 _UPDATING = re.compile(r"(update|update_attributes|assign_attributes|update_columns)!?|attributes=")
 _SAVING = re.compile(r"(save|update|update_attributes|create|\w+_or_create\w*|create_\w+)!")
 _PAGING = ("pagy", "pagy_array", "pagy_countless", "pagy_keyset")
@@ -120,9 +120,9 @@ class ActiveRecord(Model):
     def _of_relation(self, relation: Relation, name: str, given: Arguments) -> Value | None:
         vm, row, block = self.vm, relation.row, block_of(given)
         record = row.record
-        if _FINDING.fullmatch(name):
+        if FINDING.fullmatch(name):
             return self._find(relation, name, given)
-        if _BUILDING.fullmatch(name):
+        if BUILDING.fullmatch(name):
             assign(self.session, row.cls, given.at(0), is_new="_or_" not in name)
             call_block(vm, block, row)
             self._may_be_invalid(name)

@@ -1,0 +1,1 @@
+"""The effects of Ruby, Rails and their gems."""

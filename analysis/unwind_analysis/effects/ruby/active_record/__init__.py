@@ -1,0 +1,1 @@
+"""What Active Record reads and writes."""

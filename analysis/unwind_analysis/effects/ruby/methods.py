@@ -1,0 +1,144 @@
+"""Ruby's methods: their names, their setters, their loops, and the results that no one wants."""
+
+from typing import TypeGuard
+
+from unwind_analysis import ir
+from unwind_analysis.effects.ruby.reading import SENDERS, word_of
+from unwind_analysis.evaluate.bindings import look_up
+from unwind_analysis.evaluate.values import Builtin, Closure, Library, Obj, Seq, Unknown, Value
+from unwind_analysis.exchanges.ruby.rails.controller import Controller
+from unwind_analysis.flows.effect import Call, Effect
+from unwind_analysis.flows.syntax import nodes_in, outermost_call
+from unwind_analysis.flows.tracer import Tracer
+from unwind_analysis.languages.ruby import names
+from unwind_analysis.languages.ruby.calling import block_of
+from unwind_analysis.languages.ruby.collections import LOOPS
+from unwind_analysis.languages.ruby.objects import Nesting, existing_singleton
+from unwind_analysis.shapes.steps import Function, Step
+
+# In a tracer's state: the functions whose results are dropped, and the ids of the calls that give those.
+_DROPPING = "dropping"
+_DROPPED = "dropped"
+_CONVERTING = ("as_json", "to_json", "serializable_hash", "to_s", "to_h")
+
+
+class RubyMethods(Effect):
+    name = "ruby-methods"
+    title = "Ruby's methods"
+    covers = "Instance variables, setters, `each` and its kin, and the value of a method's last expression"
+    omits = "`method_missing`, and methods that are defined from text"
+
+    def named(self, function: Closure) -> Function | None:
+        name, nesting = function.node.name, look_up(self.vm, names.NESTING, function.scope)
+        if name is None or not isinstance(nesting, Nesting) or not nesting.line[0].name:
+            return None
+        owner = nesting.line[0]
+        singleton = existing_singleton(owner)
+        own = singleton.slots.get(f"#{name}") if singleton else None
+        mark = "." if isinstance(own, Closure) and own.node.at == function.node.at else "#"
+        return Function(f"{owner.name}{mark}{name}", function.node.at, True)
+
+    def perform(self, call: Call) -> Value | None:
+        if call.name in LOOPS:
+            return _loop(call)
+        is_setter = call.name == "[]=" or (call.name.endswith("=") and call.name[:-1].isidentifier())
+        is_own = isinstance(call.callee, Builtin) and call.callee.wraps is not None
+        return _set(call) if is_setter and not is_own else None
+
+    def binds(self, tracer: Tracer, node: ir.Assign) -> bool:
+        """An instance variable names a step's result, as a local one does."""
+        if not _is_variable(node.target):
+            return False
+        call = outermost_call(node.value)
+        source = tracer.spell.steps.get(id(call)) if call else None
+        if source is None or source.kind == "config":
+            return False
+        source.result = f"this.{node.target.name.lstrip('@')}"
+        return True
+
+    def entered(self, tracer: Tracer, function: Closure, this: Value | None) -> Step | None:
+        dropping, dropped = (tracer.state.setdefault(one, set()) for one in (_DROPPING, _DROPPED))
+        at = function.node.at
+        is_dropped = self._is_dropped(function, this, dropped)
+        if is_dropped != (at in dropping):
+            body = self.vm.sources.body(at.path, function.node.body)
+            jumps = (one for one in nodes_in(body.statements if body else ()) if isinstance(one, ir.Jump))
+            dropping ^= {at}
+            dropped ^= {id(one.value) for one in jumps if isinstance(one.value, ir.Call)}
+        return None
+
+    def returned(self, tracer: Tracer, node: ir.Jump, step: Step) -> None:
+        """Most returns have no keyword. One whose value is dropped may still make a call that matters."""
+        value = node.value
+        if value is None:
+            return
+        step.at = next(filter(None, (getattr(one, "at", None) for one in nodes_in([value]))), None)
+        step.word = None if step.at else f"return|{(ir.label(value) or 'end').rpartition('.')[2]}"
+        caller = tracer.around[-1] if tracer.around else None
+        if caller and caller.kind == "call" and caller.steps == [step] and _is_variable(value):
+            # It only gives what it keeps, as a memoised method does after its first call.
+            caller.is_minor = True
+        if self.vm.running[-1][0].node.at not in tracer.state[_DROPPING]:
+            return
+        is_told = id(value) in tracer.modelled or id(value) in tracer.spell.steps
+        callee = tracer.seen.get(id(value.callee)) if isinstance(value, ir.Call) else None
+        if isinstance(value, ir.Call) and isinstance(callee, Library | Unknown) and not is_told:
+            made = Step("call", ir.label(value.callee), expression=step.expression, at=value.at)
+            made.ending = "library" if isinstance(callee, Library) else "unresolved"
+            tracer.current.insert(-1, made)
+        step.expression = None
+        function = self.vm.running[-1][0].node
+        body = self.vm.sources.body(function.at.path, function.body)
+        step.is_minor |= body is not None and _is_last(node, body.statements)
+
+    def _is_dropped(self, function: Closure, this: Value | None, dropped: set[int]) -> bool:
+        name, caller = function.node.name, self.vm.call_stack[-1] if self.vm.call_stack else None
+        if name is None:
+            return isinstance(this, Controller) and caller is None
+        is_question = name.endswith("?") or name in _CONVERTING
+        if not isinstance(caller, ir.Call):
+            return isinstance(this, Controller) and not is_question
+        if ir.called_name(caller) in (name, names.SUPER, names.BARE_SUPER, *SENDERS):
+            return caller.is_statement or id(caller) in dropped or name.endswith("=")
+        # A library has called it, as a callback.
+        return not is_question
+
+
+def _is_variable(node: ir.Node) -> TypeGuard[ir.Member]:
+    return isinstance(node, ir.Member) and node.name.startswith("@")
+
+
+def _is_last(jump: ir.Jump, block: ir.Block) -> bool:
+    match block[-1] if block else None:
+        case ir.If(_, then, otherwise):
+            return _is_last(jump, then) or _is_last(jump, otherwise)
+        case ir.Try(body, catches):
+            return any(_is_last(jump, one) for one in (body, *(clause.body for clause in catches)))
+        case last:
+            return last is jump
+
+
+def _loop(call: Call) -> Value | None:
+    """The evaluator goes through a known list item by item, which needs no step."""
+    tracer, block, listed = call.tracer, block_of(call.arguments), call.receiver
+    is_known = isinstance(listed, Obj) or (isinstance(listed, Seq) and listed.is_exact)
+    if block is None or is_known or not isinstance(call.node.callee, ir.Member):
+        return None
+    body = tracer.vm.sources.body(block.node.at.path, block.node.body) if isinstance(block, Closure) else None
+    item = body.parameters[0].name if body and body.parameters else "item"
+    loop = Step("loop", result=item, expression=tracer.spell(call.node.callee.owner))
+    with tracer.inside(tracer.add(loop)):
+        return call.proceed()
+
+
+def _set(call: Call) -> Value:
+    tracer, node = call.tracer, call.node
+    assert isinstance(node.callee, ir.Member), "a setter has a receiver"
+    owner, *keys = node.callee.owner, *node.arguments[:-1]
+    name = call.name[:-1] if not keys else word_of(keys[0])
+    target = ir.Member(owner, name) if name else ir.Index(owner, keys[0])
+    step = Step("compute", result=tracer.spell(target), expression=tracer.spell(node.arguments[-1]))
+    tracer.add(step)
+    tracer.modelled.add(id(node))
+    call.proceed()
+    return call.arguments.at(len(keys))
