@@ -37,6 +37,7 @@ _JOIN = re.compile(r"(inner|left|right|full|cross|leftOuter|rightOuter)?[jJ]oin(
 # Supabase's client has a method for each.
 _OPERATORS = ("eq", "neq", "gt", "gte", "lt", "lte", "like", "ilike", "in", "is")
 _TABLE = re.compile(r"(?:\w+\.)?([\w-]+)(?: +(?:as +)?\w+)?", re.IGNORECASE)
+_SNAKE_CASE = re.compile(rb"new CamelCasePlugin\(|knexSnakeCaseMappers\(")
 _KNEX = re.compile(r"knex(\.(default|knex|Knex))?(\(\)|\.Transaction|\(\)\.transaction\(\))?")
 
 
@@ -91,7 +92,8 @@ class QueryBuilders(Effect):
         if name in ("query", "$query") and library_of(self.session, call.callee).startswith("objection"):
             owner = next(iter(receivers(call)), call.callee)
             cls = owner if isinstance(owner, Class) else self.session.types.of(owner)
-            return Step("read", entity=known_text(self.vm.member(cls, "tableName")) if cls else None)
+            with self.vm.detached():
+                return Step("read", entity=known_text(self.vm.member(cls, "tableName")) if cls else None)
         if name == "from" and library_of(self.session, call.callee).startswith("@supabase/"):
             return None if "storage" in chain_of(call.callee).names else Step("read")
         written = call.node.callee
@@ -114,6 +116,8 @@ class QueryBuilders(Effect):
         if isinstance(value, Class):
             return entity_among(self.session, [value])
         found = _TABLE.fullmatch(known_text(value) or next(iter(texts_of(value)), ""))
+        if found and self.session.memory.matching(_SNAKE_CASE):
+            return re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", found[1]).lower()
         return found[1] if found else None
 
     def _clause(self, call: Call, query: _Query) -> None:

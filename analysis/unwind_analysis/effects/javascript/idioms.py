@@ -7,6 +7,7 @@ from unwind_analysis.exchanges.javascript.requests import Incoming
 from unwind_analysis.flows.effect import Effect
 from unwind_analysis.flows.machine import FlowMachine
 from unwind_analysis.flows.tracer import Tracer
+from unwind_analysis.orms.javascript.watching import nodes_of
 from unwind_analysis.shapes.steps import Step
 
 _FUNCTIONS = {
@@ -89,7 +90,7 @@ class Idioms(Effect):
             case ir.Call(ir.Member(owner, "includes"), (item,)):
                 return ir.Operator("in", (item, owner))
             case ir.Call(ir.Member(ir.Name("Promise"), "all" | "resolve"), (inner,)):
-                return ir.Cast(inner, node)
+                return inner if isinstance(inner, ir.ListOf) else ir.Cast(inner, node)
             case ir.Call(ir.Member(owner, name), given) if name in _METHODS:
                 return ir.Operator(_METHODS[name], (owner, *given))
             case ir.Call(ir.Name() | ir.Member(ir.Name()) as callee, given) if ir.label(callee) in _FUNCTIONS:
@@ -104,6 +105,10 @@ def _callback(tracer: Tracer, body: ir.Body | None) -> ir.Node | None:
     match body:
         case ir.Body((ir.Jump(ir.Exit.RETURN, ir.Node() as value),), parameters):
             names = [one.name for one in parameters if one.name and isinstance(one.target, ir.Name)]
+            for one in nodes_of(value):
+                if (ir.label(one) or "").partition(".")[0] in names:
+                    # A parameter goes by its name, and not by what it last held.
+                    tracer.seen.pop(id(one), None)
             listed = names[0] if len(names) == 1 else f"({', '.join(names)})"
             text = f"{listed} => {tracer.spell(value)}"
             return ir.Name(text) if len(names) == len(parameters) and len(text) <= _LONGEST_CALLBACK else None

@@ -4,7 +4,15 @@ from unwind_analysis import ir
 from unwind_analysis.detail.chains import chain_of, flag_of, option_of
 from unwind_analysis.effects.javascript.filters import spell_filter
 from unwind_analysis.effects.javascript.performing import perform_as, take_back
-from unwind_analysis.effects.javascript.reading import bare, entry, fields, known_text, library_of, receivers
+from unwind_analysis.effects.javascript.reading import (
+    bare,
+    entry,
+    fields,
+    known_text,
+    library_of,
+    options_of,
+    receivers,
+)
 from unwind_analysis.effects.javascript.rows import build, saving, unsaved
 from unwind_analysis.evaluate.values import Value
 from unwind_analysis.flows.effect import Call, Effect
@@ -35,7 +43,9 @@ class MongoEffects(Effect):
         if call.is_own:
             return None
         if call.node.constructs:
-            model = self.session.model(Mongoose).collection_of(call.callee)
+            model = next(
+                filter(None, map(self.session.model(Mongoose).collection_of, options_of(call.callee))), None
+            )
             return model and build(call, model.made.at)
         for receiver in receivers(call) if call.name in (*_ACTIONS, "save", "set") else ():
             if entity := self._document(call, receiver):

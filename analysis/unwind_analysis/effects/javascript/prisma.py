@@ -1,5 +1,6 @@
 """Prisma's queries, with the writes that are nested in them."""
 
+import re
 from collections.abc import Iterator
 
 from unwind_analysis import ir
@@ -26,6 +27,7 @@ _LINKS = {
     "disconnect": ("delete",),
     "set": ("delete", "create"),
 }
+_DELEGATE = re.compile(r"[pP]risma.*\.([a-z]\w*)\.\w+$")
 _ARITHMETIC = {"increment": "+", "decrement": "-", "multiply": "*", "divide": "/"}
 
 
@@ -40,18 +42,20 @@ class PrismaEffects(Effect):
         options, written = call.arguments.at(0), call.written(0)
         callees = (one for one in options_of(call.callee) if isinstance(one, Library | Unknown))
         found = next(filter(None, (self._model.queried(one, options) for one in callees)), None)
-        if found is None:
+        name = found[1].name if found else self._name_without_schema(call)
+        if name is None:
             return None
-        entity = next((one for one in self._entities() if one.at == found[1].at), None)
+        entity = next((one for one in self._entities() if found and one.at == found[1].at), None)
         action = next((one for one in _ACTIONS if call.name.startswith(one)), None)
-        main = Step(
-            "write" if action else "read", entity=entity.at if entity else found[1].name, action=action
-        )
+        main = Step("write" if action else "read", entity=entity.at if entity else name, action=action)
         has_filter = action != "create" and (entry(written, "where") or option_of(self.vm, options, "where"))
         main.expression = spell_filter(call, option(written, "where")) if has_filter else None
-        if entity is None:
-            return perform_as(call, main)
         keys = {"upsert": ("update", "create"), "delete": (), None: ()}.get(action, ("data",))
+        if entity is None:
+            main.values = {
+                name: text for key in keys for name, text in fields(call, option(written, key)).items()
+            }
+            return perform_as(call, main)
         given = [one for key in keys if (one := option_of(self.vm, options, key))]
         nested = [one for data in given for one in self._nested(entity, data, 0)]
         for key in keys:
@@ -62,6 +66,12 @@ class PrismaEffects(Effect):
         included = (Step("read", entity=one) for one in dict.fromkeys(self._included(entity, options, 0)))
         before, after = ([step for is_early, step in steps if is_early == side] for side in (True, False))
         return perform_as(call, main, before, [*after, *included])
+
+    def _name_without_schema(self, call: Call) -> str | None:
+        """The schema may be in another repository, and the client may be generated where no file is kept."""
+        label = "" if call.is_own or self._entities() else ir.label(call.node.callee) or ""
+        found = _DELEGATE.search(call.path) or _DELEGATE.search(label)
+        return found[1][0].upper() + found[1][1:] if found else None
 
     @property
     def _model(self) -> Prisma:

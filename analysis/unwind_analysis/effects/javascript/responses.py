@@ -4,29 +4,18 @@ from unwind_analysis.detail.exchange import statuses_of
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.evaluate.values import Conditions, Value
 from unwind_analysis.exchanges.javascript.koa import Context, KoaResponse
-from unwind_analysis.flows.effect import Call, Effect
-from unwind_analysis.flows.spelling import negated
-from unwind_analysis.flows.tidying import has_effect
+from unwind_analysis.flows.effect import Effect
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.shapes.steps import Step
 
 _LINKS = ("guard", "middleware", "handler")
-_REFUSALS = ("throw", "respond")
 
 
 class Responses(Effect):
     name = "javascript-responses"
     title = "Responses in JavaScript"
-    covers = "Koa's `body`, `status` and `assert`, and the refusals of a framework's own validation"
+    covers = "Koa's `body` and `status`, and the place of a route's schemas among its hooks"
     omits = "What Nest's interceptors do after the handler"
-    calls = frozenset({"assert"})
-
-    def perform(self, call: Call) -> Value | None:
-        """An assertion throws only if its test fails."""
-        if call.is_own or not (test := call.spell(0)):
-            return None
-        with call.tracer.inside(call.tracer.add(Step("condition", expression=negated(test)))):
-            return call.proceed()
 
     def assigned(self, tracer: Tracer, owner: Value, name: str, step: Step) -> None:
         if isinstance(owner, Context | KoaResponse) and name in ("body", "status"):
@@ -34,6 +23,7 @@ class Responses(Effect):
             self._set(tracer).append((name, step, self.vm.conditions))
 
     def responded(self, tracer: Tracer, reply: Reply) -> bool:
+        self._forget_serializing(tracer)
         statuses, now = statuses_of(reply.status), set(self.vm.conditions)
         link = set(tracer.around[0].walk()) if tracer.around else set()
         settings = [
@@ -55,9 +45,13 @@ class Responses(Effect):
         return False
 
     def finished(self, tracer: Tracer) -> None:
-        for steps in (tracer.steps, *(one.steps for one in tracer.steps if one.kind in _LINKS)):
-            _make_refusals_conditional(steps)
         self._put_validation_in_order(tracer.steps)
+
+    def _forget_serializing(self, tracer: Tracer) -> None:
+        """To learn a body's shape, its `toJSON` has just been run."""
+        steps = tracer.current
+        while steps and steps[-1].kind == "call" and (steps[-1].name or "").endswith("toJSON"):
+            steps.pop()
 
     def _set(self, tracer: Tracer) -> list[tuple[str, Step, Conditions]]:
         settings: list[tuple[str, Step, Conditions]] = tracer.state.setdefault(self.name, [])
@@ -72,17 +66,3 @@ class Responses(Effect):
         links = [one for one in steps if one.kind in _LINKS and one.action is None]
         end = steps.index(links[max(len(links) - 1 - late, 0)])
         steps[:end] = [*steps[first:end], *steps[:first]]
-
-
-def _make_refusals_conditional(steps: list[Step]) -> None:
-    """The framework refuses what its own validation finds wrong. What words the refusal is left out."""
-    kept: list[Step] = []
-    for step in steps:
-        checks = [one for one in kept if has_effect(one)][-1:]
-        is_own = step.kind in _REFUSALS and step.within is None and (step.status or "").startswith("4")
-        if is_own and checks and checks[0].kind == "validate" and checks[0].within is None:
-            del kept[kept.index(checks[0]) + 1 :]
-            kept.append(Step("condition", expression="not valid(request)", at=checks[0].at, steps=[step]))
-        else:
-            kept.append(step)
-    steps[:] = kept

@@ -75,5 +75,6 @@ class Rows(Effect):
 
     def effect(self, call: Call) -> Step | None:
         for position in range(1, len(call.arguments.positional)) if call.path == "Object.assign" else ():
-            unsaved(call.tracer, call.arguments.at(0)).take(call, position)
+            for row in options_of(call.arguments.at(0)):
+                unsaved(call.tracer, row).take(call, position)
         return None

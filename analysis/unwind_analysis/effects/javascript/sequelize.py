@@ -30,6 +30,7 @@ _STATIC: dict[str, tuple[str | None, int]] = {
 }
 _CHANGES = ("update", "increment", "decrement", "restore")
 _OF_A_ROW = ("save", "set", "destroy", "reload", *_CHANGES)
+_SCOPES = ("scope", "unscoped")
 _ACCESSOR = re.compile(r"\$?(get|count|has|set|add|remove|create)([A-Z]\w*)?")
 _LINKS = {"add": "create", "create": "create", "remove": "delete", "set": "save"}
 
@@ -41,7 +42,7 @@ class SequelizeEffects(Effect):
     omits = "Hooks, scopes, and rows that are created through `include`"
 
     def perform(self, call: Call) -> Value | None:
-        is_known = call.name in (*_STATIC, *_OF_A_ROW, "build") or _ACCESSOR.fullmatch(call.name)
+        is_known = call.name in (*_STATIC, *_OF_A_ROW, *_SCOPES, "build") or _ACCESSOR.fullmatch(call.name)
         if call.is_own or not (is_known or call.node.constructs) or not self._entities():
             return None
         if call.node.constructs:
@@ -51,6 +52,8 @@ class SequelizeEffects(Effect):
         for receiver in receivers(call):
             if entity := self._entity_of_row(call, receiver):
                 return self._of_a_row(call, entity, receiver)
+            if call.name in _SCOPES and self._model(receiver, written):
+                return receiver
             if call.name in (*_STATIC, "build") and (entity := self._model(receiver, written)):
                 return build(call, entity.at) if call.name == "build" else self._query(call, entity)
         return None

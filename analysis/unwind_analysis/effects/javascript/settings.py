@@ -16,6 +16,7 @@ from unwind_analysis.languages.javascript.settings import Config, Environment
 from unwind_analysis.shapes.steps import Step
 
 _SERVICES = re.compile(r"@nestjs/config\b.*\.ConfigService|config\.get$|(convict|nconf)\b")
+_HOLDERS = re.compile(r"conf|settings|\benv\b", re.IGNORECASE)
 _DEFAULT = re.compile(
     rb"""env(?:\.|\[["'])(\w+)["'\]]*(?:, ?10)?\)?\s*(?:\|\||\?\?)\s*"""
     rb"""(?:"([^"\\\n]*)"|'([^'\\\n]*)'|(-?[\d.]+|true|false))(?=\s*(?:[,;)}]|$))""",
@@ -52,6 +53,9 @@ class Settings(Effect):
         if isinstance(owner, Environment):
             return Step("config", key, expression=self._written_default(key))
         label, own = ir.label(node) or "", self._shown(tracer, key, value)
+        if not (key.isupper() or _HOLDERS.search(label.rpartition(".")[0])):
+            # A parameter's default is assumed too.
+            return None
         is_named = f".{label}".endswith(f".{key}")
         default = own if is_named and not isinstance(node, ir.Name) else self._written_default(key)
         if not any(one.kind == "config" and one.name == key for step in tracer.steps for one in step.walk()):

@@ -14,7 +14,8 @@ _AROUND = ("transaction", "$transaction", "withTransaction", "transactional", "b
 _OPENS = ("transaction", "startTransaction", "beginTransaction")
 _COMMITS = ("commit", "commitTransaction")
 _DATABASES = re.compile(
-    r"drizzle-orm|typeorm|sequelize|knex|objection|mongo|postgres|pg\b|mysql|mariadb|@libsql|slonik|@mikro-orm"
+    r"drizzle-orm|typeorm|sequelize|knex|objection|mongo|postgres|pg\b|mysql|mariadb|@libsql|slonik"
+    r"|@mikro-orm|kysely|@planetscale|@neondatabase|@vercel/postgres"
 )
 _SQLITE = "better-sqlite3"
 _SQLITE_TRANSACTION = f"{_SQLITE}().transaction()"
@@ -42,12 +43,16 @@ class Transactions(Effect):
         if callback and call.name == "execute":
             is_kyselys = any("transaction" in chain_of(one).names for one in options_of(call.callee))
             return self._around(call, callback, Arguments([unknown()])) if is_kyselys else None
-        is_known = _DATABASES.match(path) is not None
-        if callback and call.name in _AROUND and (is_known or "ransaction" in call.name):
+        is_known = _DATABASES.match(path) is not None or "prisma" in path.lower()
+        # Tracing libraries have transactions too.
+        is_likely = is_known or (not path and "ransaction" in call.name)
+        if callback and call.name in _AROUND and is_likely:
             return self._around(call, callback, Arguments([self._handle(call, path)]))
         if call.name == "$transaction":
             return self._gather(call)
-        if call.name in _OPENS and (is_known or call.name != "transaction"):
+        if call.name == "transaction" and path.startswith("kysely"):
+            return None
+        if call.name in _OPENS and is_likely and (is_known or call.name != "transaction"):
             call.stands_for(call.tracer.open(Step("transaction")))
             return call.proceed()
         return None

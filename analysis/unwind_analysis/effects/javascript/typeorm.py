@@ -12,7 +12,6 @@ from unwind_analysis.effects.javascript.reading import (
     entry,
     fields,
     known_text,
-    library_of,
     option,
     options_of,
     receivers,
@@ -60,11 +59,17 @@ class TypeOrmEffects(Effect):
     title = "TypeORM"
     covers = "Repositories, managers and active records; the join tables and cascades of a `save`"
     omits = "Listeners, subscribers and lazy relations"
-    calls = frozenset({*_BY_OPTIONS, *_BY_FILTER, *_BY_KEY, *_OTHER_READS, *_WRITES, "create", "merge"})
+    calls = frozenset(
+        {*_BY_OPTIONS, *_BY_FILTER, *_BY_KEY, *_OTHER_READS, *_WRITES, "create", "merge", "paginate"}
+    )
 
     def perform(self, call: Call) -> Value | None:
-        path = "" if call.is_own else library_of(self.session, call.callee)
-        if not self._is_store(path):
+        path = next((one.path for one in options_of(call.callee) if isinstance(one, Library)), "")
+        if call.name == "paginate" and path.startswith("nestjs-"):
+            return perform_as(
+                call, Step("read", entity=entity_among(self.session, call.arguments.positional))
+            )
+        if call.name == "paginate" or not self._is_store(path):
             return None
         first = call.arguments.at(0)
         is_named = isinstance(first, Class) or (isinstance(first, Library) and "EntitySchema" in first.path)
@@ -88,7 +93,7 @@ class TypeOrmEffects(Effect):
 
     def _is_store(self, path: str) -> bool:
         """What a query gives has the library's path too, and a list's `find` is no query."""
-        holder = path.rpartition(".")[0].removesuffix("()") if path.count(".") > 1 else path
+        holder = path.rpartition(".")[0].removesuffix("()")
         stores = ("Repository", "anager", "BaseEntity", "extend")
         return path.startswith(PACKAGE) and holder.endswith(stores)
 
