@@ -25,7 +25,7 @@ from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.functions.bodies import bodies_of, fingerprint_of
 from unwind_analysis.functions.outline import Definition, outline_of
 from unwind_analysis.functions.surveying import all_unresolved, bases_of, survey
-from unwind_analysis.functions.surveyor import Reach
+from unwind_analysis.functions.surveyor import Reach, SurveyMachine
 from unwind_analysis.functions.tracing import trace_function
 from unwind_analysis.languages import LANGUAGES, Language, language_of
 from unwind_analysis.shapes.contract import Contract
@@ -134,13 +134,13 @@ class Details:
             return survey(session, definition, bodies)
 
         key = "edges", definition, fingerprint_of(bodies)
-        with self._session(language, FlowMachine) as session:
+        with self._session(language, SurveyMachine) as session:
             return session.memo(key, partial(compute, session), all_unresolved(bodies))
 
     def bases(self, cls: Definition) -> tuple[Reach, ...]:
         if (language := language_of(cls.at.path)) is None:
             return ()
-        with self._session(language, FlowMachine) as session:
+        with self._session(language, SurveyMachine) as session:
             return session.memo(("bases", cls), partial(bases_of, session, cls), ())
 
     def unit(self, path: str) -> Unit | None:

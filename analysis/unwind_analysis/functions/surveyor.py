@@ -48,6 +48,10 @@ class Reach(NamedTuple):
     owner: str = ""
 
 
+class SurveyMachine(FlowMachine):
+    """It loads files that no request would, and Ruby's may change any class. So flows have another heap."""
+
+
 class Surveyor(Tracer):
     def __init__(self, vm: FlowMachine, path: str, bodies: list[Owned]) -> None:
         super().__init__(vm)

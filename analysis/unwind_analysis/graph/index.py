@@ -76,8 +76,12 @@ class Index:
     def holders(self, path: str, word: str) -> list[Definition]:
         """Return the definitions in whose own text a word stands."""
         unit = self.details.unit(path)
-        keys = unit.bodies_at(unit.find_word(word)) if unit else []
-        return list(dict.fromkeys(filter(None, (self._around(path, key) for key in keys))))
+        offsets = unit.find_word(word) if unit else []
+        found = [self._around(path, key) for key in unit.bodies_at(offsets)] if unit else []
+        # A parameter's default or decorator is before the function's body.
+        headed = (self.function_at(path, offset) for offset in offsets)
+        found += (self.defined_at(one.at) for one in headed if one)
+        return list(dict.fromkeys(filter(None, found)))
 
     def function_at(self, path: str, offset: int) -> Function | None:
         """Return the innermost named function around an offset."""
