@@ -1,11 +1,13 @@
 """Mark a flow's steps by how often the traced runs reached them."""
 
 import hashlib
+import re
 from collections import Counter
 from functools import cached_property
 
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.evidence.store import stored_evidence
+from unwind_analysis.evidence.tests.source import Source
 from unwind_analysis.placing import id_of_function
 from unwind_analysis.shapes.steps import Trace
 from unwind_analysis.text import Text
@@ -15,6 +17,7 @@ from unwind_model.flows import Flow, Run, Step
 _FEWEST_HOT_CALLS = 10
 _HOT_SHARE = 10
 _DIGEST_LENGTH = 16
+_RAISES = re.compile(r"\s*(?:return )?(?:\w+\.)?(?:raise|fail|abort)\b")
 
 
 def digest_of(text: Text) -> str:
@@ -41,6 +44,7 @@ class _Marker:
         self._catalog = catalog
         self._runs = runs
         self._functions = {id_of_function(one.function): one.function for one in trace.walk() if one.function}
+        self._sources: dict[str, Source] = {}
         self._current: dict[str, list[TracedFile]] = {}
 
     def marked(self, steps: list[Step] | None, outer: Step | None, most: int | None) -> list[Step]:
@@ -48,13 +52,12 @@ class _Marker:
         found = []
         for step in steps or ():
             count = 0 if most == 0 else self._count(step, outer)
+            count = None if count and self._may_not_happen(step, steps or []) else count
             count = min(count, most) if count and most else count
             inner = None if step.kind == "loop" and count != 0 else most if count is None else count
-            changes = {
-                "run": self._run(count),
-                "steps": self.marked(step.steps, step, inner) or None,
-                "otherwise": self.marked(step.otherwise, step, inner) or None,
-            }
+            within, otherwise = (self.marked(one, step, inner) for one in (step.steps, step.otherwise))
+            run = within[0].run if step.kind == "catch" and within else self._run(count)
+            changes = {"run": run, "steps": within or None, "otherwise": otherwise or None}
             found.append(step.model_copy(update=changes))
         return found
 
@@ -70,11 +73,27 @@ class _Marker:
             calls = _total([_calls(one, line) for one in self._files(name.path)])
             if step.kind != "call" or outer is None or calls == 0:
                 return calls
-        if not (step.file and step.line):
+        # Ruby has no count for a `rescue`, and Python's for an `except` includes errors of other classes.
+        if step.kind == "catch" or not (step.file and step.line):
             return None
-        passes = _total([_passes(one, step.line) for one in self._files(step.file)])
+        files = self._files(step.file)
+        lines = self._statement(step.file, step.line) if files else range(0)
+        passes = _total([_passes(one, lines) for one in files])
         # That a line ran does not show that an arm on it did. A step with no place has its outer one's.
         return None if outer and (outer.file, outer.line) == (step.file, step.line) else passes
+
+    def _may_not_happen(self, step: Step, siblings: list[Step]) -> bool:
+        """That a library was called does not show that it failed."""
+        if step.kind == "throw" and step.file and step.line:
+            return not _RAISES.match(self._catalog.analysis.texts[step.file].line(step.line - 1))
+        return step.kind == "respond" and (step.status or "") >= "400" and step is not siblings[-1]
+
+    def _statement(self, path: str, line: int) -> range:
+        """Return the lines from this one to the end of what starts on it."""
+        text = self._catalog.analysis.texts[path]
+        if path not in self._sources:
+            self._sources[path] = Source(text.data, "ruby" if path.endswith(".rb") else "python")
+        return range(line, text.line_of(self._sources[path].statement_end(text.line_start(line - 1))) + 2)
 
     @cached_property
     def _hot_from(self) -> int:
@@ -82,7 +101,7 @@ class _Marker:
         for path, file in (one for run in self._runs for one in run.items()):
             totals.update({(path, first): calls for first, _, calls in file.functions if calls})
         counts = sorted(totals.values(), reverse=True)
-        return max([_FEWEST_HOT_CALLS, *counts[len(counts) // _HOT_SHARE :][:1]])
+        return max(_FEWEST_HOT_CALLS, counts[len(counts) // _HOT_SHARE] // 2 if counts else 0)
 
     def _files(self, path: str) -> list[TracedFile]:
         if path not in self._current:
@@ -112,12 +131,13 @@ def _calls(file: TracedFile, line: int) -> int | None:
     return function[2] if function else None if file.loaded else 0
 
 
-def _passes(file: TracedFile, line: int) -> int | None:
-    function = _around(file, line)
+def _passes(file: TracedFile, lines: range) -> int | None:
+    function = _around(file, lines[0])
     if function is None:
-        return file.lines.get(line) if file.loaded else 0
+        return file.lines.get(lines[0]) if file.loaded else 0
     first, _, calls = function
-    # Only a statement's first line may have a count, and Python counts that again after each later line.
-    start = next((one for one in range(line, first - 1, -1) if one in file.lines), None)
+    # Any line of a statement may have its count, and Python counts the first again after each later one.
+    own = [file.lines[one] for one in lines if one in file.lines]
+    above = [file.lines[one] for one in range(first, lines[0]) if one in file.lines][-1:]
     # A decorator or a signature has no count. It may have refused every request before the call.
-    return min(file.lines[start], calls) if start else None
+    return min(max(own or above), calls) if own or above else None

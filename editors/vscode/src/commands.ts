@@ -3,7 +3,7 @@ import type { DiagramPanel } from "./diagramPanel";
 import { exportOpenApi, openSpec } from "./documents";
 import type { FlowPanel } from "./flowPanel";
 import { locate, show } from "./navigation";
-import { flowsAt, type Item, nextHole, routesAt } from "./protocol";
+import { flowsAt, type Item, nextHole, routesAt, testsAt } from "./protocol";
 import { chooseVerdict, confirmItem, withdrawDecision } from "./review";
 import {
   chooseFlows,
@@ -12,6 +12,7 @@ import {
   goToEndpoint,
   goToProvenance,
   openFlow,
+  pickSource,
   showProvenance,
 } from "./routeCommands";
 import type { Server } from "./server";
@@ -48,6 +49,9 @@ export function registerCommands(
     }
     if (command === "unwind.goToProvenance") {
       return showProvenance(await server.request(routesAt, { uri: args[0], position: args[1] }));
+    }
+    if (command === "unwind.goToTests") {
+      return pickSource(await server.request(testsAt, { uri: args[0], position: args[1] }), "Which test?");
     }
     if (command === "unwind.fillHole" && !vscode.workspace.isTrusted) {
       void vscode.window.showWarningMessage(

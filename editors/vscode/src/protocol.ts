@@ -98,6 +98,7 @@ export const list = new RequestType<{ name: ListName }, Item[], void>("unwind/li
 export const routesAt = new RequestType<Place & { fields?: boolean }, RouteDetails[], void>(
   "unwind/routesAt",
 );
+export const testsAt = new RequestType<Place, Origins["provenance"], void>("unwind/testsAt");
 export const review = new RequestType<object, ReviewItem[], void>("unwind/review");
 export const nodesAt = new RequestType<Place, NamedNode[], void>("unwind/nodesAt");
 export const fieldAt = new RequestType<Place, Origins | null, void>("unwind/fieldAt");

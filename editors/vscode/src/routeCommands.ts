@@ -59,13 +59,16 @@ export async function showProvenance(routes: Origins[]): Promise<void> {
   const sources = new Map(
     routes.flatMap((route) => route.provenance).map((one) => [one.place + one.label, one]),
   );
-  const choices = [...sources.values()].map(({ label, place, code, location }) => ({
+  await pickSource([...sources.values()], `Where ${routes[0]?.title} comes from`);
+}
+
+export async function pickSource(sources: Origins["provenance"], placeHolder: string): Promise<void> {
+  const choices = sources.map(({ label, place, code, location }) => ({
     label: plainLabel(label),
     description: plainLabel(place),
     detail: plainLabel(code),
     location,
   }));
-  const placeHolder = `Where ${routes[0]?.title} comes from`;
   const chosen =
     choices.length > 1
       ? await vscode.window.showQuickPick(choices, { placeHolder, matchOnDescription: true })

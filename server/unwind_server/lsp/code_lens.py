@@ -1,13 +1,16 @@
-"""One lens for each registration, which opens its flow."""
+"""One lens for each registration, which opens its flow, and another if it has tests."""
 
 from lsprotocol import types
 
 from unwind_analysis.facts import Route
 from unwind_server.lsp.flows import flow_command
 from unwind_server.lsp.server import UnwindServer
+from unwind_server.lsp.tested import TestLenses
 
 
 def register(server: UnwindServer) -> None:
+    tested = TestLenses(server)
+
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensOptions(resolve_provider=False))
     async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
         view = await server.view(params.text_document.uri, is_on=server.settings.code_lens)
@@ -17,7 +20,7 @@ def register(server: UnwindServer) -> None:
             types.CodeLens(view.range(name), flow_command(view, _title(routes), name.start))
             for routes in view.registrations()
             for name in [routes[0].registration.name]
-        ]
+        ] + await tested.lenses(view)
 
 
 def _title(routes: list[Route]) -> str:

@@ -59,10 +59,12 @@ def register(server: UnwindServer) -> None:
         origins = await server.consult(view.snapshot, lambda catalog: origins_at(catalog, view.path, offset))
         if origins is None:
             return None
-        return FieldDetails(title=origins.title, provenance=[_source(view, *one) for one in origins.sources])
+        return FieldDetails(
+            title=origins.title, provenance=[source_at(view, *one) for one in origins.sources]
+        )
 
 
-def _source(view: View, label: str, span: Span) -> Source:
+def source_at(view: View, label: str, span: Span) -> Source:
     analysis = view.analysis
     code = analysis.texts[span.path].line(analysis.line(span) - 1).strip()[:200]
     return Source(label=label, place=analysis.where(span), code=code, location=view.location(span))
@@ -72,7 +74,7 @@ def _details(server: UnwindServer, view: View, route: Route, fields: list[tuple[
     analysis = view.analysis
     origin = server.settings.base_url or local_origin(analysis, route)
     sources = [
-        _source(view, f"{role} {detail}".strip(), span)
+        source_at(view, f"{role} {detail}".strip(), span)
         for role, span, detail in (route.steps if server.settings.provenance else ())
     ]
     return RouteDetails(
@@ -81,5 +83,5 @@ def _details(server: UnwindServer, view: View, route: Route, fields: list[tuple[
         curl=as_curl(route, origin),
         http=as_http(route, origin),
         provenance=sources,
-        fields=[_source(view, *one) for one in fields],
+        fields=[source_at(view, *one) for one in fields],
     )
