@@ -69,6 +69,26 @@ def test_each_handler_and_service_function_is_classified_with_its_reason(root):
     }
 
 
+@pytest.mark.parametrize(
+    ("body", "shape"),
+    [
+        ("const rows = await db.select().from(orders); logger.info(rows); send(res, toDto(rows));", "crud"),
+        ("const done = await db.delete(orders); if (done.rowsAffected === 0) return send(res, {});", "crud"),
+        ("await remove(req.params.id); res.end();", "crud"),
+        ("await remove(req.user.id); res.end();", "sequence"),
+        ("await remove(req.params.id); require('mail').send(); res.end();", "custom"),
+    ],
+)
+def test_logging_and_presenting_do_not_make_an_operation(root, body, shape):
+    code = f"""{HEAD}
+        function send(res, data) {{ res.json(data); }}
+        function toDto(row) {{ return row.total > 0 ? {{ total: row.total }} : {{}}; }}
+        function remove(id) {{ return db.delete(orders).where(eq(orders.id, id)); }}
+        app.post("/a/:id", async (req, res) => {{ {body} }});"""
+    (handler,) = decide(catalog_of(write_files(root, {"app.js": code}))).handlers
+    assert handler.verdict.shape == shape, handler.verdict.reason
+
+
 def test_the_spec_has_the_operations_with_neutral_expressions(root):
     data = Project(write_files(root, SHOP)).spec().to_data()
     place, discounted, _ = data["operations"]

@@ -5,6 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from unwind_analysis.flows.spelling import UNKNOWN
+from unwind_analysis.operations.routine import (
+    LEAVING,
+    is_familiar,
+    is_housekeeping,
+    is_routine_check,
+    only_presents,
+)
 from unwind_analysis.shapes.steps import Step
 
 Shape = Literal["accessor", "crud", "sequence", "custom"]
@@ -14,29 +21,9 @@ _CALLED = re.compile(r"([\w$?!]+)\(")
 _ARITHMETIC = re.compile(r" (?:[-+*/%]|//) | if ")
 _JUDGEMENT = re.compile(r" (?:[<>]=?|[=!]=|and|or|in) ")
 _CONSTANT = re.compile(r'"|(?<![\w.\[])(?:[1-9]\d*|true|false)\b')
-_EXISTENCE = re.compile(r"(not )?[@\w.$]+( [=!]= (null|0))?|(not )?len\([@\w.$]+\)( [=!]= 0)?")
-_FAILURE = re.compile(r"(?i)\berr(or)?s?\b|valid|success")
 _CALLER = re.compile(r"(?i)current_?user|\b(req|request|ctx)\.user\b|session|principal")
-# What every stack has a word for.
-_VOCABULARY = frozenset(
-    {
-        "len",
-        "concat",
-        "coalesce",
-        "number",
-        "int",
-        "float",
-        "string",
-        "str",
-        "bool",
-        "boolean",
-        "now",
-        "today",
-    }
-    | {"round", "floor", "ceil", "abs", "min", "max", "sum", "lower", "upper", "trim", "uuid", "config"}
-)
+_CALLER_PART = re.compile(r"(?i)(current_?user|\b(req|request|ctx)\.user|principal)\.")
 _OUTWARD = {"job": "queues a job", "event": "emits an event", "http": "calls another service"}
-_LEAVING = ("respond", "throw", "return")
 _MOST_QUOTED = 60
 
 
@@ -63,13 +50,17 @@ class Classifier:
         return self._verdicts[function]
 
     def own_steps(self, steps: Sequence[Step]) -> Iterator[Step]:
-        """Yield the steps at any depth, but none within a call that is an operation itself."""
+        """Yield the steps at any depth, but none that only presents, nor any within another operation."""
         for step in steps:
+            if only_presents(step):
+                continue
             yield step
             if not (step.function and self(step).is_kept):
                 yield from self.own_steps([*step.steps, *step.otherwise])
 
     def _judge(self, function: Step) -> Verdict:
+        if only_presents(function):
+            return Verdict("accessor", "only converts data or writes a response")
         if function.ending:
             cause = {"cycle": "calls itself", "depth": "lies too deep to be followed"}
             return Verdict("custom", cause.get(function.ending, "is too long to be followed to its end"))
@@ -96,12 +87,14 @@ class Classifier:
             return f"calls the operation {step.name}"
         if step.kind == "loop":
             return f"goes through {_quoted(step.expression)}"
-        if step.kind == "condition" and not _is_routine_check(step):
+        if step.kind == "condition" and not is_routine_check(step):
             return f"decides on {_quoted(step.expression)}"
         if computed := next((one for one in spoken if _ARITHMETIC.search(_TEXT.sub('""', one))), None):
             return f"computes {_quoted(computed)}"
         if step.kind in ("return", "compute") and _JUDGEMENT.search(_TEXT.sub('""', spoken[0])):
             return f"computes {_quoted(spoken[0])}"
+        if step.kind == "call" and (of_caller := next(filter(_CALLER_PART.search, spoken), None)):
+            return f"acts on {_quoted(of_caller)}"
         is_field = step.kind == "compute" and "." in (step.result or "")
         if step.kind in ("read", "write") or is_field:
             fixed = (
@@ -121,31 +114,27 @@ def _opaque(steps: list[Step]) -> Iterator[str | None]:
     )
     for step in steps:
         if step.kind == "call" and step.ending in ("library", "unresolved"):
+            if is_housekeeping(step.name or ""):
+                continue
             lack = "resolved" if step.ending == "unresolved" else "modelled"
             yield f"calls {_quoted(step.name)}, which is not {lack}"
         elif step.kind == "loop" and step.action == "while":
             yield f"loops while {_quoted(step.expression)}"
         elif step.kind in ("read", "write") and step.entity is None:
             yield f"{step.kind}s an entity that is not known"
-        elif step.kind in ("condition", "compute") or (step.kind in _LEAVING and not has_effect):
+        elif step.kind in ("condition", "compute") or (step.kind in LEAVING and not has_effect):
             text = _TEXT.sub('""', step.expression or "")
-            names = (name for name in _CALLED.findall(text) if name.lower() not in _VOCABULARY | called)
+            names = (
+                name for name in _CALLED.findall(text) if not (name.lower() in called or is_familiar(name))
+            )
             is_error = step.kind == "throw" or (step.status or "2")[0] in "45"
-            if not (is_error or (step.kind == "condition" and _is_routine_check(step))):
+            if not (is_error or (step.kind == "condition" and is_routine_check(step))):
                 yield next((f"uses {_quoted(name)}, which is not modelled" for name in names), None)
                 yield (
                     "has an expression that cannot be restated"
                     if re.search(rf"(?<!\w)\{UNKNOWN}", text)
                     else None
                 )
-
-
-def _is_routine_check(step: Step) -> bool:
-    """A CRUD shape also refuses what is invalid or missing, and passes a failure on."""
-    test = step.expression or ""
-    is_routine = bool(_FAILURE.search(test)) or (bool(_EXISTENCE.fullmatch(test)) and "." not in test)
-    arms = (arm for arm in (step.steps, step.otherwise) if arm)
-    return is_routine and any(arm[-1].kind in (*_LEAVING, "call") for arm in arms)
 
 
 def _without_sql(step: Step, text: str) -> str:
