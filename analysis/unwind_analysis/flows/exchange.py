@@ -165,6 +165,8 @@ class TracedExchange(Exchange):
             return None
         own = tracer.around[0] if tracer.around else next(reversed(tracer.steps), None)
         inner = set(own.walk()) if own else set()
+        # What a mapper returns is only data, until the link returns it too.
+        inner -= {deep for one in inner if one.kind == "convert" for deep in one.walk()}
         fitting = [
             (sum(one in now for one in when) - sum(one not in now for one in when), order, step)
             for order, (step, when) in enumerate(tracer.returns)
