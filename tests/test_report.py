@@ -1,6 +1,7 @@
 """`unwind report`. `test_mermaid.py` reads its diagrams."""
 
 import re
+import shutil
 from urllib.parse import unquote
 
 import pytest
@@ -62,10 +63,22 @@ def test_a_large_library_is_folded(root):
     assert "No function was found to read or write" in pages["data-flow.md"]
 
 
+def test_what_a_guard_does_for_every_endpoint_is_said_once(root):
+    shutil.copytree(SHOP, root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules"))
+    guard = "async function audit(req, res, next) { await db.insert(products).values({}); next(); }"
+    routes = "".join(f'ordersRouter.get("/x/{n}", audit, listOrders);' for n in range(6))
+    with (root / "src/routes/orders.ts").open("a") as source:
+        source.write(guard + routes)
+    page = report_pages(catalog_of(root), ".")["data-flow.md"]
+    assert "| Writes | `products` | 6 |" in page
+    arrows = arrows_in(diagrams_in(page)[0])
+    assert {one for one in arrows if "/x/0" in one} == {"orders -.-> GET /api/orders/x/0"}
+
+
 def test_components_divide_only_what_is_large():
     sizes = {"setup.py": 1, "src/app/main.py": 5, "src/app/a/x/one.py": 30, "src/app/a/y/two.py": 1}
     sizes |= {"src/app/b/deep/one.py": 30, "src/app/c/one.py": 33}
-    expected = ["(root)", "src/app (rest)", "src/app/a", "src/app/a", "src/app/b/deep", "src/app/c"]
+    expected = ["(rest)", "src/app (rest)", "src/app/a", "src/app/a", "src/app/b/deep", "src/app/c"]
     assert list(map(Components(sizes).of, sizes)) == expected
 
 
@@ -115,7 +128,7 @@ def test_names_stay_text_and_links_lead_to_files(root):
     for page in (root.parent / "out").iterdir():
         text = page.read_text()
         for target in re.findall(r"\]\(([^)#]+)", text):
-            assert (page.parent / unquote(target)).is_file()
+            assert (page.parent / unquote(target)).exists()
         for rows in re.findall(r"(?:^\|.*\n)+", text, re.MULTILINE):
             assert len({len(re.findall(r"(?<!\\)\|", row)) for row in rows.splitlines()}) == 1
     assert "<b>" in (root.parent / "out/gaps.md").read_text()

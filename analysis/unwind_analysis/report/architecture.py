@@ -65,16 +65,22 @@ def _components(material: Material) -> Iterator[str]:
     component_of = material.components.of
     for one in material.graph.definitions:
         counts[component_of(one.at.path)]["function" if one.is_function else one.kind] += 1
-    for actor in material.actors:
-        counts[component_of(actor.file)]["endpoint"] += bool(actor.route)
-    for entity in material.catalog.entities:
-        if entity.at.path in material.sizes:
-            counts[component_of(entity.at.path)]["entity"] += 1
+    served = [("endpoint", one.file) for one in material.actors if one.route]
+    for kind, path in (*served, *(("entity", one.at.path) for one in material.catalog.entities)):
+        if path in material.sizes:
+            counts[component_of(path)][kind] += 1
+    ties = [
+        Tie([Box(component_of(source))], [Box(component_of(target))]) for source, target in material.needs.own
+    ]
+    caption = "Each arrow counts the [dependencies](dependencies.md) of one component's files on another's."
+    yield from chart_blocks(chart_of(ties, is_counted=True), [caption])
+    folders = {component_of(path): material.components.folder_of(path) or "." for path in material.sizes}
     kinds = ("module", "class", "function", "endpoint", "entity")
-    rows = [(cell(name), *(own[kind] or None for kind in kinds)) for name, own in sorted(counts.items())]
-    if rows:
-        yield "A component is a folder of source files. [Dependencies](dependencies.md) shows their ties."
-        yield table(("Component", "Files", "Classes", "Functions", "Endpoints", "Entities"), rows)
+    rows = (
+        (cell(name), material.link(folder, folder), *(counts[name][kind] or None for kind in kinds))
+        for name, folder in sorted(folders.items(), key=lambda pair: pair[1])
+    )
+    yield table(("Component", "Folder", "Files", "Classes", "Functions", "Endpoints", "Entities"), rows)
 
 
 def _entities(material: Material) -> Iterator[str]:

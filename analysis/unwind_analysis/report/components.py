@@ -1,12 +1,17 @@
 """Divide a project's files among a few folders, so that a diagram of the whole has few boxes."""
 
 import posixpath
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+
+REST = "(rest)"
 
 _MOST_COMPONENTS = 16
 # A folder with more than this share of the code is divided.
 _LARGEST_SHARE = 1 / 3
+# A folder is as worth showing as one of this many times its size that lies a level deeper.
+_WORTH_OF_A_LEVEL = 3
+_LONGEST_WHOLE_NAME = 20
 
 
 class Components:
@@ -18,39 +23,54 @@ class Components:
             below.update(dict.fromkeys(_folders(path), size))
         largest = sum(sizes.values()) * _LARGEST_SHARE
         self._folders = {"", *(one for one in below if below[posixpath.dirname(one)] > largest)}
-        while len(own := self._weighed(sizes)) > _MOST_COMPONENTS:
-            self._folders.remove(min(filter(None, own), key=lambda one: (own[one], one)))
-        held: dict[str, list[str]] = {}
-        for path in sizes:
-            held.setdefault(self._folder_of(path), []).append(posixpath.dirname(path))
+        while len(held := self._held(sizes)) > _MOST_COMPONENTS:
+            worth = (
+                (sum(sizes[path] for path in paths) / _WORTH_OF_A_LEVEL ** folder.count("/"), folder)
+                for folder, paths in held.items()
+                if folder
+            )
+            self._folders.remove(min(worth)[1])
         # What is left of a folder may all lie deeper in it.
-        self._homes = {folder: posixpath.commonpath(folders) for folder, folders in held.items()}
+        self._homes = {
+            folder: posixpath.commonpath(list(map(posixpath.dirname, paths)))
+            for folder, paths in held.items()
+        }
+        self._names = {home: _name(home, self._homes.values()) for home in self._homes.values()}
 
     def of(self, path: str) -> str:
         """Return the name of the component that has a file, or with a closing slash a folder."""
-        home = self._home_of(path)
-        has_others = any(one != home and one.startswith(f"{home}/") for one in self._homes.values())
-        return f"{home}{' (rest)' * has_others}" if home else "(root)"
+        home = self.folder_of(path)
+        return self._names.get(home) or home or REST
+
+    def folder_of(self, path: str) -> str:
+        folder = self._chosen(path)
+        return self._homes.get(folder, folder)
 
     def part_of(self, path: str) -> str:
         """Return the folder or the file directly within a file's component that holds the file."""
-        home = self._home_of(path)
+        home = self.folder_of(path)
         first, slash, _ = path.removeprefix(home).lstrip("/").partition("/")
         return posixpath.join(home, first + slash)
 
-    def _home_of(self, path: str) -> str:
-        folder = self._folder_of(path)
-        home = self._homes.get(folder, folder)
-        return home if path.startswith(f"{home}/") else folder
-
-    def _folder_of(self, path: str) -> str:
+    def _chosen(self, path: str) -> str:
         return next(one for one in _folders(path) if one in self._folders)
 
-    def _weighed(self, sizes: Mapping[str, int]) -> Counter[str]:
-        own: Counter[str] = Counter()
-        for path, size in sizes.items():
-            own[self._folder_of(path)] += size
-        return own
+    def _held(self, paths: Collection[str]) -> dict[str, list[str]]:
+        held = defaultdict(list)
+        for path in paths:
+            held[self._chosen(path)].append(path)
+        return held
+
+
+def _name(home: str, homes: Collection[str]) -> str:
+    """A long path goes by its shortest end that no other has."""
+    others = [one for one in homes if one != home]
+    if not home:
+        return REST if others else "(root)"
+    parts = home.split("/")
+    ends = ("/".join(parts[-length:]) for length in range(1, len(parts)) if len(home) > _LONGEST_WHOLE_NAME)
+    name = next((end for end in ends if not any(f"/{one}".endswith(f"/{end}") for one in others)), home)
+    return f"{name} {REST}" if any(one.startswith(f"{home}/") for one in others) else name
 
 
 def _folders(path: str) -> list[str]:

@@ -1,13 +1,13 @@
 """The page on where data goes: what each endpoint reads, writes, queues, emits and requests."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from unwind_analysis.markdown import cell, code
 from unwind_analysis.report.charts import Box, Chart, Shape, Tie, chart_blocks, chart_of
 from unwind_analysis.report.material import Material
 from unwind_analysis.report.tables import listed, named, section, table
-from unwind_analysis.report.touches import Actor, subject_of
+from unwind_analysis.report.touches import CUT_SHORT, Actor, shared_steps, subject_of, without
 from unwind_model.flows import Step, StepKind
 
 _MOST_GROUPS_DRAWN = 40
@@ -19,21 +19,28 @@ _KINDS: dict[StepKind, tuple[str, str, Shape]] = {
     "event": ("Events", "Events", "message"),
     "http": ("Requests to", "Other hosts", "outside"),
 }
-_LEGEND = "Data follows the arrows: a dotted one is a read, and a solid one a write or something sent."
+_LEGEND = (
+    "Data follows the arrows. A solid one is a write or something sent, and a dotted one a read of "
+    "what is not also written."
+)
 
 
 def blocks(material: Material) -> Iterator[str]:
-    actors = [one for one in material.actors if one.touches(*_KINDS)]
+    shared = shared_steps(material.actors)
+    actors = [one for actor in material.actors if (one := without(actor, shared)).touches(*_KINDS)]
     noun = "Endpoint" if any(one.route for one in material.actors) else "Function"
-    if not actors:
+    if not actors and not shared:
         yield f"No {noun.lower()} was found to read or write an entity, or to send anything."
     else:
         yield _LEGEND + f" `unwind flow` gives one {noun.lower()}'s steps in order."
+    if cut := sum(any(step.ending in CUT_SHORT for step in one.steps) for one in material.actors):
+        yield f"There may be more: {cut} of {len(material.actors)} flows have [gaps](gaps.md)."
     folded = f"Folded by {{}}. Each arrow counts {noun.lower()}s."
     group = "resource" if noun == "Endpoint" else "file"
-    captions = ["", *map(folded.format, (group, f"{group} and component", "component"))]
+    captions = ["", *map(folded.format, (group, group, "component"))]
     whole = _chart(material, actors)
     yield from chart_blocks(whole, captions)
+    yield from section("Shared guards and middleware", *_shared(material, shared.values()))
     yield from section("Entities", _entities(material, actors))
     yield from section("Settings", _settings(material))
     if not whole or not whole.level:
@@ -50,6 +57,9 @@ def blocks(material: Material) -> Iterator[str]:
 
 def _chart(material: Material, actors: Sequence[Actor], levels: int = 4) -> Chart | None:
     homes = {one.id: one.component for one in material.entities}
+    # One box for all the data would say nothing.
+    if len({homes[step.target] for one in actors for step in one.steps if step.target in homes}) < 2:
+        homes = {one.id: one.name for one in material.entities}
     ties = []
     for number, actor in enumerate(actors):
         group = Box(actor.group, "entry")
@@ -70,6 +80,21 @@ def _actors(material: Material, noun: str, actors: Sequence[Actor]) -> str:
         for one in actors
     )
     return table((noun, *(heading for heading, _, _ in _KINDS.values())), rows)
+
+
+def _shared(material: Material, shared: Collection[list[Step]]) -> Iterator[str]:
+    if shared:
+        yield "So many endpoints do this before their handlers that the rest of this page leaves it out."
+    rows = (
+        (
+            _KINDS[step.kind][0],
+            _subject(step),
+            1 + len(more),
+            step.file and material.place(step.file, step.line),
+        )
+        for step, *more in shared
+    )
+    yield table(("Step", "Subject", "Endpoints", "Where"), rows)
 
 
 def _entities(material: Material, actors: Sequence[Actor]) -> str:

@@ -1,52 +1,36 @@
 """The page on which code needs which, and which libraries."""
 
-import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from unwind_analysis.evaluate.values import Library
 from unwind_analysis.markdown import cell
 from unwind_analysis.report.charts import Box, Tie, chart_blocks, chart_of
+from unwind_analysis.report.components import REST
 from unwind_analysis.report.material import Material
+from unwind_analysis.report.needs import Need, folder_of
 from unwind_analysis.report.tables import listed, named, section, table
 
 _MOST_BASES = 20
 
-# A file, and a file that it needs or, with a closing slash, a package's folder.
-_Need = tuple[str, str]
-
 
 def blocks(material: Material) -> Iterator[str]:
-    needs: set[_Need] = set()
-    importers = defaultdict(set)
-    for path in material.graph.paths:
-        for origin in material.catalog.details.imports(path):
-            if isinstance(origin, Library):
-                importers[origin.path].add(path)
-            elif origin in material.sizes or origin.endswith("/"):
-                needs.add((path, origin))
-    # Ruby, and the files of one package in Go and Java, need no imports.
-    for link in material.links:
-        source, target = link.source.at.path, link.target or link.entity
-        if target and target.at.path in material.sizes and (source, _folder(target.at.path)) not in needs:
-            needs.add((source, target.at.path))
-    ordered = sorted((source, target) for source, target in needs if source != target)
-    if ordered:
+    needs, libraries = material.needs
+    if needs:
         yield "A file depends on what it imports, calls, inherits from or includes, and on its entities."
     else:
         yield "No file was found to depend on another."
-    yield from _chart(material, ordered)
-    yield from _between_components(material, ordered)
+    yield from _chart(material, needs)
+    yield from _between_components(material, needs)
     yield from section("Base classes and mixins", _bases(material))
-    yield from section("Libraries", _libraries(material, importers))
+    yield from section("Libraries", _libraries(material, libraries))
 
 
-def _chart(material: Material, needs: list[_Need]) -> list[str]:
+def _chart(material: Material, needs: list[Need]) -> list[str]:
     # A package's folder cannot stand beside its own files.
     first = int(any(target.endswith("/") for _, target in needs))
 
     def end(path: str) -> tuple[Box, ...]:
-        return (Box(path), Box(_folder(path)), Box(material.components.of(path)))[first:]
+        return (Box(path), Box(folder_of(path)), Box(material.components.of(path)))[first:]
 
     folded = "Folded by {}. Each arrow counts the dependencies of files."
     captions = ["Each arrow points to what is needed.", folded.format("folder"), folded.format("component")]
@@ -54,17 +38,17 @@ def _chart(material: Material, needs: list[_Need]) -> list[str]:
     return chart_blocks(chart, captions[first:])
 
 
-def _between_components(material: Material, needs: list[_Need]) -> Iterator[str]:
-    pairs: defaultdict[tuple[str, str], list[_Need]] = defaultdict(list)
+def _between_components(material: Material, needs: list[Need]) -> Iterator[str]:
+    pairs: defaultdict[tuple[str, str], list[Need]] = defaultdict(list)
     for source, target in needs:
         if (mine := material.components.of(source)) != (theirs := material.components.of(target)):
             pairs[mine, theirs].append((source, target))
     ranked = sorted(pairs, key=lambda pair: (-len(pairs[pair]), pair))
 
-    def partners(name: str, side: int) -> str:
-        return ", ".join(f"{cell(one[1 - side])} {len(pairs[one])}" for one in ranked if one[side] == name)
+    def partners(name: str) -> str:
+        return ", ".join(f"{cell(one[1])} {len(pairs[one])}" for one in ranked if one[0] == name)
 
-    rows = ((cell(name), partners(name, 0)) for name in sorted({source for source, _ in pairs}))
+    rows = ((cell(name), partners(name)) for name in sorted({source for source, _ in pairs}))
     yield from section("Between components", table(("Component", "Depends on, and how often"), rows))
     # Of two components that need each other, the lighter direction is the one to look at.
     lighter = [one for one in ranked if one[::-1] in pairs and ranked.index(one[::-1]) < ranked.index(one)]
@@ -75,6 +59,8 @@ def _between_components(material: Material, needs: list[_Need]) -> Iterator[str]
             " → ".join(material.link(path, path) for path in pairs[one][0]),
         )
         for one in lighter
+        # What is left of a folder is no unit, so a cycle through it means nothing.
+        if not any(name.endswith(REST) for name in one)
     )
     headings = ("Component", "Depends back on", "Dependencies", "For example")
     yield from section("Components that need each other", table(headings, cycles))
@@ -98,7 +84,3 @@ def _libraries(material: Material, importers: dict[str, set[str]]) -> str:
     return table(
         ("Library", "Files", "Imported in"), ((cell(name), len(own), users(own)) for name, own in ranked)
     )
-
-
-def _folder(path: str) -> str:
-    return f"{posixpath.dirname(path) or '.'}/"

@@ -10,6 +10,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.functions.outline import Definition
 from unwind_analysis.graph.links import Link
 from unwind_analysis.report.components import Components
+from unwind_analysis.report.needs import Needs, needs_of
 from unwind_analysis.report.touches import Actor, actors_of
 from unwind_analysis.storing import Storer
 from unwind_model.spec import Entity
@@ -35,6 +36,10 @@ class Material:
     def links(self) -> list[Link]:
         """A method's use of its own object's fields ties nothing together."""
         return [one for one in self.graph.edges if not one.field]
+
+    @cached_property
+    def needs(self) -> Needs:
+        return needs_of(self.catalog, self.links)
 
     @cached_property
     def entities(self) -> list[Entity]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from unwind_analysis.catalog import Catalog
@@ -11,11 +11,23 @@ from unwind_analysis.facts import Route
 from unwind_analysis.functions.outline import Definition
 from unwind_analysis.graph.links import Link
 from unwind_analysis.path_groups import PathGroup, group_by_path
+from unwind_analysis.report.components import REST
 from unwind_model.flows import Step, StepKind
 
-_TOUCHING: tuple[StepKind, ...] = ("read", "write", "job", "event", "http", "config")
+# Where a flow may stop before its end.
+CUT_SHORT = {
+    "unresolved": "an unresolved call",
+    "depth": "calls deeper than a flow goes",
+    "budget": "a spent budget",
+}
+
+_TOUCHING: tuple[StepKind, ...] = ("read", "write", "job", "event", "http")
 _ACCESSES: dict[str, StepKind] = {"reads": "read", "writes": "write"}
 _HOST = re.compile(r"https?://(?:[^/\s\"@]*@)?([\w.-]+)")
+_FEWEST_TO_SHARE = 6
+_LEAST_SHARE = 1 / 4
+
+Place = tuple[StepKind, str | None, str | None, int | None]
 
 
 class Actor(NamedTuple):
@@ -25,12 +37,18 @@ class Actor(NamedTuple):
     group: str
     file: str
     line: int
-    steps: Sequence[Step]
+    own: Sequence[Step]
+    # Those of its guards and its middleware.
+    before: Sequence[Step] = ()
     route: Route | None = None
+
+    @property
+    def steps(self) -> list[Step]:
+        return [*self.before, *self.own]
 
     def touches(self, *kinds: StepKind) -> list[Step]:
         """Return the first step of each kind and subject."""
-        wanted = (one for one in self.steps if one.kind in (kinds or _TOUCHING))
+        wanted = (one for one in self.steps if one.kind in kinds)
         distinct: dict[object, Step] = {}
         for one in wanted:
             distinct.setdefault((one.kind, one.target, subject_of(one)), one)
@@ -48,37 +66,57 @@ def subject_of(step: Step) -> str | None:
     return step.name
 
 
+def shared_steps(actors: Sequence[Actor]) -> dict[Place, list[Step]]:
+    """Return what guards and middleware do for many endpoints, with one step for each of them."""
+    found = defaultdict(list)
+    for actor in actors:
+        for place, step in {place_of(one): one for one in actor.before if one.kind in _TOUCHING}.items():
+            found[place].append(step)
+    fewest = max(_FEWEST_TO_SHARE, len(actors) * _LEAST_SHARE)
+    return {place: steps for place, steps in found.items() if len(steps) >= fewest}
+
+
+def without(actor: Actor, shared: Container[Place]) -> Actor:
+    return actor._replace(before=[one for one in actor.before if place_of(one) not in shared])
+
+
+def place_of(step: Step) -> Place:
+    return step.kind, step.name, step.file, step.line
+
+
 def _endpoints(catalog: Catalog) -> Iterator[Actor]:
-    analysis, by_service = catalog.analysis, defaultdict(list)
-    for route, *_ in endpoint_routes(analysis).values():
+    by_service = defaultdict(list)
+    for route, *_ in endpoint_routes(catalog.analysis).values():
         by_service[route.service].append(route)
     for service, routes in by_service.items():
-        before = f"{service} " * (len(by_service) > 1)
+        prefix = f"{service} " * (len(by_service) > 1)
         for entry in group_by_path(routes):
-            group = entry.prefix if isinstance(entry, PathGroup) else "Other endpoints"
-            for route in _routes(entry):
-                span, steps = (
-                    route.handler.definition or route.registration.focus,
-                    [*catalog.flow(route).walk()],
-                )
-                yield Actor(
-                    before + route.title, before + group, span.path, analysis.line(span), steps, route
-                )
+            group = entry.prefix if isinstance(entry, PathGroup) else REST
+            yield from (_endpoint(catalog, one, prefix + one.title, prefix + group) for one in _routes(entry))
 
 
-def _routes(entry: PathGroup | Route) -> list[Route]:
-    return (
-        [one for inner in entry.entries for one in _routes(inner)]
-        if isinstance(entry, PathGroup)
-        else [entry]
-    )
+def _endpoint(catalog: Catalog, route: Route, title: str, group: str) -> Actor:
+    before: list[Step] = []
+    own: list[Step] = []
+    for step in catalog.flow(route).steps:
+        (before if step.kind in ("guard", "middleware") else own).extend(step.walk())
+    span = route.handler.definition or route.registration.focus
+    return Actor(title, group, span.path, catalog.analysis.line(span), own, before, route)
+
+
+def _routes(entry: PathGroup | Route) -> Iterator[Route]:
+    if isinstance(entry, Route):
+        yield entry
+    else:
+        for inner in entry.entries:
+            yield from _routes(inner)
 
 
 def _functions(catalog: Catalog, links: list[Link]) -> Iterator[Actor]:
     steps: defaultdict[Definition, list[Step]] = defaultdict(list)
     for one in links:
         if one.kind in _ACCESSES:
-            step = Step(kind=_ACCESSES[one.kind], name=one.name, target=one.target_id)
-            steps[one.source].append(step.model_copy(update={"file": one.span.path, "line": one.line}))
+            name = one.entity.name if one.entity else None
+            steps[one.source].append(Step(kind=_ACCESSES[one.kind], name=name, target=one.target_id))
     for source, own in steps.items():
         yield Actor(source.name, source.at.path, source.at.path, catalog.graph.line(source), own)

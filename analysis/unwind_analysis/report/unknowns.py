@@ -9,16 +9,11 @@ from unwind_analysis.markdown import cell
 from unwind_analysis.report.charts import fenced
 from unwind_analysis.report.material import Material
 from unwind_analysis.report.tables import listed, section, sentence, table
-from unwind_analysis.report.touches import Actor
+from unwind_analysis.report.touches import CUT_SHORT, Actor
 from unwind_analysis.shapes.contract import UNKNOWN_STATUS
 
 _MOST_RANKED = 20
 _ENDS = {"project": "To the project", "library": "To libraries", "unresolved": "Unresolved"}
-_CUT = {
-    "unresolved": "an unresolved call",
-    "depth": "calls deeper than a flow goes",
-    "budget": "a spent budget",
-}
 
 
 def blocks(material: Material) -> Iterator[str]:
@@ -35,9 +30,10 @@ def blocks(material: Material) -> Iterator[str]:
 
 
 def _routes(material: Material) -> str:
+    damaged = filter(material.catalog.details.has_syntax_error, material.graph.paths)
     rows = (
         (one.kind, cell(one.subject), sentence(one.reason), material.place(one.file, one.line))
-        for one in gaps_of(material.analysis)
+        for one in gaps_of(material.analysis, damaged)
     )
     return table(("Kind", "What", "Why", "Where"), rows)
 
@@ -65,8 +61,8 @@ def _gaps_in(material: Material, actor: Actor) -> Iterator[str]:
     for step in actor.steps:
         if step.kind in ("read", "write") and not step.target:
             yield f"It {step.kind}s what is no known entity"
-        if step.ending and step.ending in _CUT:
-            yield f"Its flow stops at {_CUT[step.ending]}"
+        if step.ending and step.ending in CUT_SHORT:
+            yield f"Its flow stops at {CUT_SHORT[step.ending]}"
 
 
 def _calls(material: Material, unresolved: list[Link]) -> Iterator[str]:
