@@ -6,7 +6,7 @@ VSIX := dist/unwind.vsix
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup libraries demo test test-extension lint format accuracy drift bench docs vsix screenshots
+.PHONY: setup libraries demo test test-extension lint format accuracy drift flows bench docs vsix screenshots
 
 setup: .venv/.tools
 
@@ -56,6 +56,9 @@ accuracy: .venv/.tools
 
 drift: .venv/.tools
 	$(BIN)/python -m benchmarks.drift
+
+flows: .venv/.product
+	$(BIN)/python -m benchmarks.flows $(or $(APP_PYTHON),$(error Set APP_PYTHON: see docs/measurements.md))
 
 docs: .venv/.product
 	$(BIN)/python -m tests.test_docs

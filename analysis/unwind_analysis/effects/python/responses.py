@@ -17,6 +17,7 @@ from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.shapes.contract import UNKNOWN_STATUS
 from unwind_analysis.shapes.steps import Step
 
+_ONWARD = "next()"
 _SENDER = re.compile(r"(Json|JSON|Http)?Response|jsonify")
 
 
@@ -45,12 +46,15 @@ class Responses(Effect):
         tracer, callee = call.tracer, call.callee
         is_passed = isinstance(callee, Part) and callee.can_pass and not call.node.is_statement
         if is_passed and any(one.kind == "condition" for one in tracer.around[-1:]):
-            tracer.add(Step("return", expression="next()"))
+            tracer.add(Step("return", expression=_ONWARD))
         return None
 
     def returned(self, tracer: Tracer, node: ir.Jump, step: Step) -> None:
         exchange = self.vm.exchange
         if step.is_minor or exchange is None or any(one.kind == "call" for one in tracer.around):
+            return
+        if step.expression is None and [one.expression for one in tracer.current[-2:-1]] == [_ONWARD]:
+            tracer.current.remove(step)
             return
         value = tracer.seen.get(id(node.value))
         each = [self._statuses(one) for one in options_of(value)]
@@ -93,6 +97,8 @@ class Responses(Effect):
         for reader in (one for one in readers if one.function is None):
             position = tracer.steps.index(reader)
             tracer.steps[position : position + 1] = reader.steps
+        # It has also asked the project's error handler what an invalid request gets.
+        tracer.steps[:] = [one for one in tracer.steps if one.kind != "call"]
         for step in [one for link in tracer.steps for one in link.walk()]:
             for steps in (step.steps, step.otherwise):
                 _place_refusals(tracer, steps)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import texts_of
 from unwind_analysis.effects.python.reading import is_followed, options_of, path_of, state_of
+from unwind_analysis.effects.python.sqlalchemy.changes import Work
 from unwind_analysis.effects.python.sqlalchemy.sessions import is_on_session
-from unwind_analysis.effects.python.sqlalchemy.work import Sessions, Work
+from unwind_analysis.effects.python.sqlalchemy.work import Sessions
 from unwind_analysis.evaluate.values import Closure, Library, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.syntax import nodes_in

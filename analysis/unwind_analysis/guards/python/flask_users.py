@@ -7,6 +7,7 @@ from unwind_analysis.detail.chains import chain_of, flag_of, receiver_of, texts_
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Missing, Reply, Typed, unknown
+from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     Arguments,
@@ -22,10 +23,11 @@ from unwind_analysis.exchanges.python.flask.context import SESSION_COOKIE, Globa
 from unwind_analysis.exchanges.python.flask.responses import Response
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes.contract import BASIC, BEARER, UNKNOWN_SCHEME, Scheme
-from unwind_analysis.typings.python.declarations import functions_under, last_name, made_with
+from unwind_analysis.typings.python.declarations import classes_in, functions_under, last_name, made_with
 from unwind_model.spec import AuthLevel
 
 _LOGIN_VIEW = re.compile(rb"login_views? ?=")
+_USER_MIXIN = re.compile(rb"UserMixin\b")
 _OWN_REFUSAL = re.compile(rb"\.unauthorized_handler\b")
 _REQUEST_LOADER = re.compile(rb"\.(?:request|header)_loader\b")
 _TOKEN_LOCATION = re.compile(rb"JWT_TOKEN_LOCATION[\"'\] ]*[=:] *(\[[^\]]*\]|\([^)]*\)|.*)")
@@ -49,10 +51,10 @@ class CurrentUser(Global):
 
     def __init__(self, guard: "Guard") -> None:
         super().__init__(guard.vm)
-        self._guard = guard
+        self.guard = guard
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
-        user = self._guard.user()
+        user = self.guard.user()
         if name == "_get_current_object":
             return Builtin(lambda *_: user)
         if name in ("is_authenticated", "is_anonymous"):
@@ -90,9 +92,15 @@ class Guard(Model):
     def _loaded(self) -> Value:
         functions = (one for name in self.loaders for one in functions_under(self.session, name))
         results = (self.vm.call(one, unknown(), unknown()) for one in functions)
-        return next(
-            (one for found in results for _, one in alternatives(found) if isinstance(one, Typed)), unknown()
-        )
+        typed = (one for found in results for _, one in alternatives(found) if isinstance(one, Typed))
+        return next(typed, None) or self._by_mixin() or unknown()
+
+    def _by_mixin(self) -> Value | None:
+        """A flow has to know whose table is written. The class of users usually has the extension's mixin."""
+        paths = self.session.memory.matching(_USER_MIXIN) if "effects" in self.vm.roles else ()
+        declared = (cls for path in paths for cls in classes_in(self.vm, path))
+        found = [cls for cls in declared if "UserMixin" in map(last_name, classes.bases(self.vm, cls))]
+        return self.session.typed(found[0]) if len(found) == 1 else None
 
 
 class FlaskLogin(Guard):

@@ -10,7 +10,8 @@ from unwind_analysis.effects.python import queries
 from unwind_analysis.effects.python.conversions import conversion_by
 from unwind_analysis.effects.python.django.instances import Instances
 from unwind_analysis.effects.python.django.querysets import QuerySets
-from unwind_analysis.effects.python.reading import is_followed, options_of, own_method, receiver
+from unwind_analysis.effects.python.reading import is_followed, options_of, own_method, path_of, receiver
+from unwind_analysis.effects.python.validations import Validations
 from unwind_analysis.evaluate.values import NONE, Arguments, Bound, Library, Obj, Unknown, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.machine import FlowMachine
@@ -33,15 +34,17 @@ class FormEffects(Effect, UseWatcher):
         "`save` with `commit=False`, overrides of `create` and `update`, many-to-many fields, and what "
         "generic views and viewsets read, save and delete"
     )
-    omits = "Formsets, and what `clean` and `validate` methods do"
+    omits = "Formsets and nested serializers"
     packages = ("rest_framework.",)
-    calls = frozenset({"save", "save_m2m", "create", "update"})
+    calls = frozenset({"save", "save_m2m", "create", "update", *_HOOKS})
 
     @cached_property
     def _orm(self) -> DjangoModels:
         return self.session.model(DjangoModels)
 
     def perform(self, call: Call) -> Value | None:
+        if call.name in _HOOKS:
+            return call.proceed() if path_of(call).startswith(self.packages) else None
         this = receiver(call)
         fields = this.native if isinstance(this, Obj) else None
         if not isinstance(this, Obj) or not isinstance(fields, FieldSet) or is_followed(call):
@@ -81,6 +84,8 @@ class FormEffects(Effect, UseWatcher):
             queries.read(tracer, query.where(self._by_path(query.name) if use == "find" else ()), is_run=True)
         elif use == "delete" and (instance := instances.instance(value)):
             instances.delete(tracer, instance, None, Arguments())
+        elif use == "check" and isinstance(value, Obj):
+            self.session.model(Validations).check(tracer, value, 0)
         elif use == "show" and (step := conversion_by(value)):
             tracer.add(step)
         for this in options_of(value)[: use == "save"]:

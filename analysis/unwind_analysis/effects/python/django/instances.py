@@ -22,6 +22,7 @@ from unwind_analysis.effects.python.reading import (
 )
 from unwind_analysis.effects.python.signals import Signals
 from unwind_analysis.evaluate.values import NONE, Arguments, Bound, Class, Const, Library, Obj, Value, text_of
+from unwind_analysis.exchanges.python.django.request import User
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.tidying import has_effect
 from unwind_analysis.flows.tracer import Tracer
@@ -64,14 +65,15 @@ class Instances(Effect):
 
     def perform(self, call: Call) -> Value | None:
         tracer, name = call.tracer, call.name.removeprefix("a")
-        if isinstance(call.callee, Class) and (table := self._orm.tables.of(call.callee)):
-            made = call.proceed()
+        if isinstance(call.callee, Class | Library) and (table := self._orm.tables.of(call.callee)):
+            made = call.proceed() if isinstance(call.callee, Class) else Row(self._orm.tables, call.callee)
             is_keyed = any(table.field(one) is table.key for one in call.arguments.named)
             self.prepare(tracer, made, "save" if is_keyed else "create", call.fields())
             return made
         if call.name == "setattr" and (instance := self.instance(call.arguments.get(0))):
             changed = {text_of(call.arguments.get(1)) or "*": call.spell(2) or "?"}
             self.prepare(tracer, instance.value, None, changed)
+            return call.proceed()
         if name not in ("save", "delete") or (instance := self.instance(call.receiver)) is None:
             return None
         if is_followed(call) and is_of_super(call):
@@ -90,7 +92,9 @@ class Instances(Effect):
             self.prepare(tracer, instance.value, None, {name: assigned_in(step)})
 
     def instance(self, value: Value | None) -> Instance | None:
-        for one in options_of(value):
+        for held in options_of(value):
+            # Each read of `request.user` gives a new value for the same row.
+            one = self.session.once("django user's row", self._user) if isinstance(held, User) else held
             model = one.model if isinstance(one, Row) else class_of(self.session, one)
             if model and (table := self._orm.tables.of(model)):
                 return Instance(one, model, table)
@@ -146,6 +150,9 @@ class Instances(Effect):
             tracer.add(Step("write", entity=entity, action="delete"))
         self._signal(tracer, "post_delete", instance, {})
         return step
+
+    def _user(self) -> Value:
+        return Row(self._orm.tables, self._orm.user_model())
 
     def _run_override(self, tracer: Tracer, instance: Instance, name: str, given: Arguments) -> bool:
         """Say whether it has dealt with the call. One that is cut short most likely calls its base's."""

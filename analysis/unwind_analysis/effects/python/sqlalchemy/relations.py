@@ -7,6 +7,7 @@ from typing import NamedTuple
 from unwind_analysis.detail.session import Session
 from unwind_analysis.effects.python.reading import class_of, options_of
 from unwind_analysis.evaluate.values import Class, Value
+from unwind_analysis.guards.python.flask_users import CurrentUser
 from unwind_analysis.orms.python.sqlalchemy.mappings import Mapping, mapping_of
 from unwind_analysis.orms.python.sqlalchemy.model import SqlAlchemy
 from unwind_analysis.shapes.entities import Entity, Relationship
@@ -20,7 +21,8 @@ class Row(NamedTuple):
 
 
 def row_of(session: Session, value: Value | None) -> Row | None:
-    for one in options_of(value):
+    for held in options_of(value):
+        one = held.guard.user() if isinstance(held, CurrentUser) else held
         if (cls := class_of(session, one)) and (mapping := mapping_of(session, cls)):
             return Row(one, cls, mapping)
     return None
@@ -56,9 +58,12 @@ def has_column(mapping: Mapping, name: str) -> bool:
     return any(one.column.name == name for one in mapping.all_fields)
 
 
-def dependants(session: Session, name: str) -> Iterator[tuple[Relationship, Entity]]:
-    """Without a cascade, a session empties the key of each child."""
+def dependants(
+    session: Session, empty: set[tuple[str, str]], name: str
+) -> Iterator[tuple[Relationship, Entity]]:
+    """Without a cascade, a session empties the key of each child. What is `empty` has none."""
     entity = entity_named(session, name)
     for link in entity.relationships if entity else ():
-        if link.kind != "belongsTo" and (other := entity_named(session, link.target)):
+        is_held = link.kind != "belongsTo" and (name, link.name) not in empty
+        if is_held and (other := entity_named(session, link.target)):
             yield link if link.on_delete == "cascade" else replace(link, on_delete="set null"), other

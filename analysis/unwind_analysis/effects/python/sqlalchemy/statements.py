@@ -80,7 +80,7 @@ class Statements(Effect):
 
     def perform(self, call: Call) -> Value | None:
         if is_followed(call):
-            return None
+            return self._wrapped_insert(call) if call.name == "insert" else None
         if call.name in _RUNNERS and (given := self._statement(call.tracer, call.arguments.get(0))):
             return self._run(call, given)
         if statement := self._statement(call.tracer, call.receiver):
@@ -102,9 +102,11 @@ class Statements(Effect):
         return None
 
     def member(self, value: Library | Unknown) -> Value | None:
-        """A `backref` is declared on the other class."""
+        """An instance has its class's `query`, and the `backref` that another class declares."""
         owner, name = receiver_of(value)
         row = row_of(self.session, owner) if isinstance(value, Library) else None
+        if row and name == "query":
+            return Rows(self.session, row.cls)
         link = row and relations.relationship_of(self.session, row.mapping, name)
         if not link or (cls := relations.class_named(self.session, link.target)) is None:
             return None
@@ -122,6 +124,15 @@ class Statements(Effect):
             return None
         loaded.add((row.mapping.name, link.name))
         return Step("read", entity=link.target, expression=tracer.spell(node))
+
+    def _wrapped_insert(self, call: Call) -> Value | None:
+        """A dialect's `insert` may be behind an abstract method. It counts only once it is executed."""
+        query = self._query_of(call.arguments.get(0)) if len(call.arguments.positional) == 1 else None
+        if query is None:
+            return None
+        result = call.proceed()
+        is_lost = isinstance(result, Unknown) and not isinstance(result, Statement)
+        return Statement(query, self._rows(call.arguments.get(0)), "create") if is_lost else result
 
     def _statement(self, tracer: Tracer, value: Value | None) -> Statement | None:
         found = [one for one in options_of(value) if isinstance(one, Statement | Rows)]

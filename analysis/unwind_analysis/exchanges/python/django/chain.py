@@ -59,14 +59,19 @@ class Next(Part):
     can_pass = True
     has_inputs = False
 
-    def __init__(self, exchange: Exchange, rest: Rest) -> None:
+    def __init__(self, exchange: Exchange, rest: Rest, *, may_wait: bool = False) -> None:
         super().__init__(exchange)
+        self._may_wait = may_wait
+        self._journal = exchange.vm.journal
         self._rest = rest
         self._step = exchange.current
         self.result: Value | None = None
 
     def call(self, vm: Machine, arguments: Arguments) -> Value:
         self.exchange.passes()
+        if self._may_wait and vm.journal is not self._journal:
+            # An early way out skips what the middleware puts on the request for the view.
+            return Sent()
         if self.result is None and self.exchange.current.has_passed:
             self._step.has_passed = True
             self.result = Sent()
@@ -88,11 +93,19 @@ class Chain:
         self.render: Callable[[Value], Value] = lambda data: data
         self.site = exchange.linked.route.piece.place.call
 
-    def wrap(self, callee: Callee, action: Callable[[Next], Value], rest: Rest, given: Arguments) -> Value:
+    def wrap(
+        self,
+        callee: Callee,
+        action: Callable[[Next], Value],
+        rest: Rest,
+        given: Arguments,
+        *,
+        may_wait: bool = False,
+    ) -> Value:
         """Run a wrapper. If it is not seen to call the rest, a usual request goes on all the same."""
         exchange = self.exchange
         with exchange.step(callee) as step:
-            proceed = Next(exchange, rest)
+            proceed = Next(exchange, rest, may_wait=may_wait)
             result = self.send(exchange.run(partial(action, proceed)))
         if proceed.result or exchange.notes.has_reached_handler:
             return result

@@ -85,6 +85,7 @@ class GenericView(View):
             )
         form = self.ask("get_form")
         vm.call(vm.member(form, "is_valid"))
+        self.orm.on_use("check", form)
         valid = self.exchange.run(lambda: self.hand_over("form_valid", Arguments([form])))
         invalid = self.hand_over("form_invalid", Arguments([form]))
         return self._either(valid, invalid) if valid else invalid

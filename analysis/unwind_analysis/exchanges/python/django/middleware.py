@@ -134,7 +134,8 @@ def _run(chain: Chain, callee: Callee, viewed: Viewed, rest: Rest, given: Argume
         return rest(given) if is_admitted else Sent()
 
     def run(proceed: Next) -> Value:
-        request, instance = given.at(0), vm.call(value, proceed)
+        with exchange.aside():
+            request, instance = given.at(0), vm.call(value, proceed)
         if not isinstance(instance, Obj):
             return chain.call_wrapper(instance, Arguments([request]))
         vm.write(instance, "get_response", proceed)
@@ -156,7 +157,7 @@ def _run(chain: Chain, callee: Callee, viewed: Viewed, rest: Rest, given: Argume
             return Sent()
         return chain.enter(attribute(vm, instance, "__call__") or proceed, Arguments([request]))
 
-    return chain.wrap(callee, run, lambda _: rest(given), given)
+    return chain.wrap(callee, run, lambda _: rest(given), given, may_wait=not vm.allowance.shares_work)
 
 
 def _lets_through(chain: Chain, hook: Value | None, passed: list[Value], *, is_derived: bool) -> bool:

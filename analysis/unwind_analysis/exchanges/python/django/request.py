@@ -71,7 +71,7 @@ class Request(Part):
 def user_of(exchange: Exchange) -> Value:
     if isinstance(exchange.identity(), Missing):
         return Anonymous(exchange)
-    return _User(exchange)
+    return User(exchange)
 
 
 def session_scheme(exchange: Exchange) -> Scheme:
@@ -79,7 +79,7 @@ def session_scheme(exchange: Exchange) -> Scheme:
     return Scheme("apiKey", "cookie", text_of(name))
 
 
-class _User(Shaped):
+class User(Shaped):
     """It may be anonymous. Its model is looked up only if more than that is asked."""
 
     def __init__(self, exchange: Exchange) -> None:

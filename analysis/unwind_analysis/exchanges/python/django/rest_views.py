@@ -237,6 +237,7 @@ class RestView(View):
     def _save(self, status: int, hook: str, passed: Arguments) -> Value:
         vm, serializer = self.vm, self.ask("get_serializer", passed)
         vm.call_with(vm.member(serializer, "is_valid"), Arguments(named={"raise_exception": TRUE}))
+        self.orm.on_use("check", serializer)
         self.tell(hook, serializer)
         return answer(vm, status, self._data_of(serializer))
 

@@ -33,7 +33,7 @@ from unwind_analysis.shapes.entities import Entity
 _TRANSLATORS = ("gettext", "gettext_lazy", "gettext_noop", "ugettext", "ugettext_lazy")
 
 
-Use = Literal["find", "list", "save", "delete", "show"]
+Use = Literal["find", "list", "check", "save", "delete", "show"]
 
 
 class UseWatcher(Model):
