@@ -31,7 +31,7 @@ class GoSql(Effect):
     name = "go-sql"
     title = "database/sql, sqlx, pgx and sqlc"
     covers = "Statements as text or constants, prepared ones, sqlc's generated queries, `Begin` and `Commit`"
-    omits = "SQL that is read from files or made by a builder; `CopyFrom`"
+    omits = "SQL that is read from files; `CopyFrom`"
     calls = frozenset(
         {
             *_STATEMENTS,

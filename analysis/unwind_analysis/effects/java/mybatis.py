@@ -14,14 +14,13 @@ from unwind_analysis.shapes.steps import Step
 from unwind_analysis.typings.java import generics
 from unwind_analysis.typings.java.marks import Marks, type_name
 
-_STATEMENT = re.compile(
-    r"""<(select|insert|update|delete|sql)\s[^>]*?\bid\s*=\s*["'](\w+)["'][^>]*>(.*?)</\1>""", re.S
-)
-_INCLUDE = re.compile(r"""<include\s+refid\s*=\s*["'](\w+)["'][^>]*>""")
-_IGNORED = re.compile(r"<!--.*?-->|<selectKey\b.*?</selectKey>|<!\[CDATA\[|\]\]>", re.S)
-_TAG = re.compile(r"""</?[a-zA-Z](?:[^<>"]|"[^"]*")*>""")
+_STATEMENT_TAG = re.compile(r"</?(?:select|insert|update|delete|sql)\b([^<>]*)>")
+_ID = re.compile(r"""\bid\s*=\s*["'](\w+)""")
+_INCLUDE = re.compile(r"""<include\s+refid\s*=\s*["'](\w+)["'][^<>]*>""")
+_IGNORED = re.compile(r"<!--.*?(?:-->|\Z)|<selectKey\b.*?(?:</selectKey>|\Z)|<!\[CDATA\[|\]\]>", re.S)
+_TAG = re.compile(r"""</?[a-zA-Z](?:[^<>"]|"[^"<]*")*>""")
 _DYNAMIC = re.compile(r"<(if|choose|foreach|trim|where|set)\b")
-_PLACEHOLDER = re.compile(r"#\{\s*(\w+)([\w.]*)[^}]*\}")
+_PLACEHOLDER = re.compile(r"#\{\s*(\w+)([\w.]*)[^{}]*\}")
 # The position of the entity among each base's type arguments.
 _BASES = {"BaseMapper": 0, "MPJBaseMapper": 0, "IService": 0, "ServiceImpl": 1}
 _INHERITED = (
@@ -69,7 +68,7 @@ class MyBatis(Effect):
             return f":{key}"
 
         plain = _TAG.sub(" ", _IGNORED.sub(" ", text).replace("<set>", " SET ").replace("<where>", " WHERE "))
-        plain = re.sub(r"\$\{[^}]*\}", "\0", _PLACEHOLDER.sub(numbered, html.unescape(plain)))
+        plain = re.sub(r"\$\{[^{}]*\}", "\0", _PLACEHOLDER.sub(numbered, html.unescape(plain)))
         is_dynamic = _DYNAMIC.search(text)
         steps = steps_of_sql(plain + " SET " * bool(is_dynamic), values)
         return [Step(one.kind, None, one.entity, one.action) for one in steps] if is_dynamic else steps
@@ -89,7 +88,9 @@ class MyBatis(Effect):
                 for one in texts
                 if re.search(rf"""["']{re.escape(f"{package}.{name}".lstrip("."))}["']""", one)
             )
-            found = {one[2]: one[3] for one in _STATEMENT.finditer(own)}
+            parts = _STATEMENT_TAG.split(own)
+            pairs = zip(map(_ID.search, parts[1::2]), parts[2::2], strict=True)
+            found = {key[1]: text for key, text in pairs if key}
             return {
                 key: _INCLUDE.sub(lambda part: found.get(part[1], " "), text) for key, text in found.items()
             }
