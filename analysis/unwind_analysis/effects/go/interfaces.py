@@ -7,7 +7,8 @@ from functools import partial
 from unwind_analysis import ir
 from unwind_analysis.detail.symbols import Typed
 from unwind_analysis.effects.alternatives import MOST_IMPLEMENTATIONS, call_each
-from unwind_analysis.evaluate.values import Class, Closure, Seq, Value
+from unwind_analysis.effects.go.calls import own_function
+from unwind_analysis.evaluate.values import NONE, Class, Closure, Const, Seq, Unknown, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.languages.go.names import TUPLE
 from unwind_analysis.limits import MAX_REFERENCE_HOPS
@@ -25,9 +26,10 @@ class GoInterfaces(Effect):
     omits = "A struct that only wraps another of the same interface; channels"
 
     def perform(self, call: Call) -> Value | None:
-        if not any(isinstance(one, Instance) for _, one in alternatives(call.callee)):
-            return None
-        interface = self._interface_of(call.receiver, call.name) if call.receiver else None
+        if any(isinstance(one, Instance) for _, one in alternatives(call.callee)):
+            interface = self._interface_of(call.receiver, call.name) if call.receiver else None
+        else:
+            interface = None if own_function(call.callee) else self._given_by_getter(call)
         if not interface:
             return None
         key = "implementations", interface, call.name
@@ -38,6 +40,16 @@ class GoInterfaces(Effect):
         if any(isinstance(one, Typed) for one in methods.values()):
             return None
         return call_each(call, methods)
+
+    def _given_by_getter(self, call: Call) -> Class | None:
+        """A field that a setter fills at start-up still looks empty, but its getter has a type."""
+        owner = call.node.callee.owner if isinstance(call.node.callee, ir.Member) else None
+        if not isinstance(owner, ir.Call) or not isinstance(call.receiver, Const | Unknown):
+            return None
+        getter = own_function(call.tracer.seen.get(id(owner.callee), NONE))
+        body = self.vm.sources.body(getter.node.at.path, getter.node.body) if getter else None
+        kind = self.vm.eval(body.full_type, getter.scope) if getter and body and body.full_type else None
+        return kinds.class_of(kind) if kind and kinds.is_vague(self.vm, kind) else None
 
     def _interface_of(self, receiver: Value, name: str) -> Class | None:
         """A struct may have the method from an interface that it embeds."""
