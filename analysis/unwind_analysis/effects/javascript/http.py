@@ -31,7 +31,8 @@ class Http(Effect):
         found = callee and not call.node.constructs and _CLIENT.fullmatch(callee.path)
         if not (callee and found and (url := bare(call.written(0)))):
             return None
-        position = 0 if isinstance(call.arguments.at(0), Obj) else 1
+        has_url = any(option_of(self.vm, call.arguments.at(0), key) for key in ("url", "path"))
+        position = 0 if has_url or isinstance(url, ir.MapOf) else 1
         written, options = call.written(position), call.arguments.get(position)
         verb = found["verb"] or self._verb(options)
         body = entry(written, "data", "json", "body", "form")

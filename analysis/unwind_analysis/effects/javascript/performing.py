@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from unwind_analysis.effects.javascript.reading import options_of
 from unwind_analysis.evaluate.values import Value
 from unwind_analysis.flows.effect import Call
 from unwind_analysis.shapes.steps import Step
@@ -12,7 +13,8 @@ def perform_as(call: Call, main: Step, before: Sequence[Step] = (), after: Seque
     for step in (*before, main, *after):
         call.tracer.add(step)
     result = call.proceed()
-    call.tracer.attribute(result, call.stands_for(main))
+    for one in (result, *options_of(result)):
+        call.tracer.attribute(one, call.stands_for(main))
     return result
 
 

@@ -7,11 +7,13 @@ from unwind_analysis import ir
 from unwind_analysis.detail.chains import entries_of, option_of
 from unwind_analysis.effects.javascript.filters import spell_filter
 from unwind_analysis.effects.javascript.performing import perform_as
-from unwind_analysis.effects.javascript.reading import entry, fields, option, options_of
+from unwind_analysis.effects.javascript.reading import entry, fields, library_of, option, options_of
 from unwind_analysis.evaluate.values import Const, Library, Many, Obj, Unknown, Value, is_none
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.limits import MAX_SHAPE_DEPTH
 from unwind_analysis.orms.javascript.prisma.client import QUERIES, Prisma
+from unwind_analysis.orms.javascript.prisma.models import DataModel
+from unwind_analysis.orms.javascript.prisma.parsing import Block
 from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes.entities import Entity, Relationship
 from unwind_analysis.shapes.steps import Step
@@ -40,8 +42,7 @@ class PrismaEffects(Effect):
 
     def perform(self, call: Call) -> Value | None:
         options, written = call.arguments.at(0), call.written(0)
-        callees = (one for one in options_of(call.callee) if isinstance(one, Library | Unknown))
-        found = next(filter(None, (self._model.queried(one, options) for one in callees)), None)
+        found = self._queried(call)
         name = found[1].name if found else self._name_without_schema(call)
         if name is None:
             return None
@@ -66,6 +67,18 @@ class PrismaEffects(Effect):
         included = (Step("read", entity=one) for one in dict.fromkeys(self._included(entity, options, 0)))
         before, after = ([step for is_early, step in steps if is_early == side] for side in (True, False))
         return perform_as(call, main, before, [*after, *included])
+
+    def _queried(self, call: Call) -> tuple[DataModel, Block] | None:
+        """A client of which only a type is known does not tell its model, so the code's spelling does."""
+        options, names = call.arguments.at(0), (ir.label(call.node.callee) or "").split(".")
+        callees = [one for one in options_of(call.callee) if isinstance(one, Library | Unknown)]
+        found = next(filter(None, (self._model.queried(one, options) for one in callees)), None)
+        is_untold = (
+            callees and names[2:] and names[-3] != "this" and not library_of(self.session, call.callee)
+        )
+        if found or not (is_untold and entry(call.written(0), "data", "where")):
+            return found
+        return self._model.model_of(names[-2], callees[0], call.name, options)
 
     def _name_without_schema(self, call: Call) -> str | None:
         """The schema may be in another repository, and the client may be generated where no file is kept."""

@@ -1,5 +1,6 @@
 """Read a call as JavaScript writes it, where options are the entries of an object."""
 
+import re
 from collections.abc import Iterator
 
 from unwind_analysis import ir
@@ -11,6 +12,8 @@ from unwind_analysis.flows.effect import Call
 from unwind_analysis.routing.recorder import alternatives
 
 _MOST_LINKS = 40
+# These types have a path as a library's do.
+_UNTYPED = re.compile(r"(any|unknown)\b(?!-)")
 
 
 def bare(node: ir.Node | None) -> ir.Node | None:
@@ -57,7 +60,7 @@ def receivers(call: Call) -> list[Value]:
 
 def library_of(session: Session, value: Value | None) -> str:
     """Return the path of the library that a value comes from: by its making, its type or its base class."""
-    return next(_paths(session, options_of(value)), "")
+    return next((path for path in _paths(session, options_of(value)) if not _UNTYPED.match(path)), "")
 
 
 def _paths(session: Session, pending: list[Value]) -> Iterator[str]:

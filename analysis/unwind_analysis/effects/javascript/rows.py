@@ -46,8 +46,9 @@ def unsaved(tracer: Tracer, row: Value) -> Unsaved:
 def build(call: Call, entity: ir.Site | str | None, position: int = 0) -> Value:
     """Make a call that gives a row which is not stored yet."""
     row = call.proceed()
-    made = unsaved(call.tracer, row).take(call, position)
-    made.is_new, made.entity = True, entity
+    for one in options_of(row):
+        made = unsaved(call.tracer, one).take(call, position)
+        made.is_new, made.entity = True, entity
     return row
 
 

@@ -6,7 +6,15 @@ from unwind_analysis import ir
 from unwind_analysis.detail.chains import option_of
 from unwind_analysis.effects.javascript.filters import spell_filter
 from unwind_analysis.effects.javascript.performing import perform_as
-from unwind_analysis.effects.javascript.reading import bare, entry, fields, known_text, option, receivers
+from unwind_analysis.effects.javascript.reading import (
+    bare,
+    entry,
+    fields,
+    known_text,
+    library_of,
+    option,
+    receivers,
+)
 from unwind_analysis.effects.javascript.rows import build, saving, unsaved
 from unwind_analysis.evaluate.values import NONE, Class, Library, Unknown, Value, base_of
 from unwind_analysis.flows.effect import Call, Effect
@@ -70,7 +78,7 @@ class SequelizeEffects(Effect):
         )
         if entity is None or isinstance(value, Class) or self.session.types.of(value):
             return entity
-        if isinstance(value, Library):
+        if isinstance(value, Library) and library_of(self.session, value):
             return entity if "sequelize" in value.path.lower() else None
         holder = ir.label(written.owner) or "" if isinstance(written, ir.Member) else ""
         is_among_models = holder.rpartition(".")[2] in ("db", "models", "model")

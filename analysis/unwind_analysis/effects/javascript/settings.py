@@ -7,9 +7,10 @@ from functools import partial
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import option_of
 from unwind_analysis.detail.session import Session
-from unwind_analysis.effects.javascript.reading import known_text, library_of
+from unwind_analysis.effects.javascript.reading import bare, known_text, library_of
 from unwind_analysis.evaluate.values import Const, Value
 from unwind_analysis.flows.effect import Call, Effect
+from unwind_analysis.flows.machine import FlowMachine
 from unwind_analysis.flows.spelling import is_secret
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.languages.javascript.settings import Config, Environment
@@ -63,6 +64,15 @@ class Settings(Effect):
         if default == own and (own or is_named):
             tracer.spell.steps[id(node)] = Step("config", key)
         return None
+
+    def neutral(self, node: ir.Node) -> ir.Node | None:
+        """The default of a secret is left out."""
+        tracer = self.vm.tracer if isinstance(self.vm, FlowMachine) else None
+        if not (tracer and isinstance(node, ir.Logical) and isinstance(node.right, ir.Literal)):
+            return None
+        read = tracer.spell.steps.get(id(bare(node.left)))
+        is_hidden = read and read.kind == "config" and is_secret(read.name or "", node.right.value)
+        return ir.Cast(node.left, node) if is_hidden else None
 
     def _shown(self, tracer: Tracer, key: str, default: Value | None) -> str | None:
         if not isinstance(default, Const) or default.value is None or is_secret(key, default.value):

@@ -78,7 +78,11 @@ class Transactions(Effect):
         items = [one for _, one in flattened(call.arguments.at(0))]
         behind = (tracer.step_behind(one.sample if isinstance(one, Many) else one) for one in items)
         places = {one.at for one in behind if one}
-        held = [one for one in tracer.current if any(inner.at in places for inner in one.walk())]
-        tracer.current[:] = [one for one in tracer.current if one not in held]
+        held: list[Step] = []
+        # The list may have been made by a caller.
+        for steps in (*(one.steps for one in tracer.around), tracer.current):
+            ended = [one for one in steps if one not in tracer.around and one.kind != "transaction"]
+            held += [one for one in ended if any(inner.at in places for inner in one.walk())]
+            steps[:] = [one for one in steps if one not in held]
         call.stands_for(tracer.add(Step("transaction", steps=held)))
         return call.proceed()

@@ -83,6 +83,11 @@ class Prisma(Model):
         subject, name = receiver_of(callee)
         if name not in QUERIES or subject is None or not (delegate := receiver_of(subject)[1]):
             return None
+        return self.model_of(delegate, callee, name, options)
+
+    def model_of(
+        self, delegate: str, callee: Library | Unknown, name: str, options: Value
+    ) -> tuple[DataModel, Block] | None:
         found = self._find(delegate[:1].upper() + delegate[1:]) or self._find(delegate)
         return found if found and found[1].kind != "enum" and self._is_query(callee, name, options) else None
 
