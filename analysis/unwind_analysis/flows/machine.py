@@ -184,4 +184,4 @@ class FlowMachine(DetailMachine):
 def error_name(value: Value) -> str | None:
     cls = getattr(value, "cls", None)
     path = getattr(value, "path", "").removesuffix("()").rpartition(".")[2]
-    return getattr(getattr(cls or value, "node", None), "name", None) or path or None
+    return getattr(getattr(cls or value, "node", cls), "name", None) or path or None

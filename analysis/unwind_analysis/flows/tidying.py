@@ -7,7 +7,7 @@ from unwind_analysis.shapes.steps import Step
 from unwind_model.flows import EFFECTS
 
 _BLOCKS = ("condition", "loop", "catch")
-_NAME = re.compile(r"(?<![\w.$])[@\w$]+")
+_NAME = re.compile(r"(?:(?<![\w.$])|(?<=\.\.\.))[@\w$]+")
 
 
 def tidied(steps: list[Step]) -> list[Step]:

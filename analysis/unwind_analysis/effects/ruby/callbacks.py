@@ -31,14 +31,15 @@ _COMMITS = {
 AFTER_COMMIT = ("after_commit", *_COMMITS)
 
 
-def validate(tracer: Tracer, this: Row | Instance, action: str = SAVE) -> Step | None:
-    """Add the step of a class's validations, if it has any. Its own methods run within that."""
+def validate(tracer: Tracer, this: Row | Instance, action: str | None = SAVE) -> Step | None:
+    """Add the step of a class's validations, if it has any. With an action, its own methods run too."""
     classes = (one for one in this.cls.ancestors(tracer.vm) if isinstance(one, Namespace))
     if not any(macro.name.startswith(_VALIDATING) for one in classes for macro in one.macros):
         return None
     step = tracer.add(Step("validate", this.cls.name))
-    with tracer.inside(step):
-        run_callbacks(tracer, this, "validate", action=action)
+    if action:
+        with tracer.inside(step):
+            run_callbacks(tracer, this, "validate", action=action)
     return step
 
 

@@ -148,6 +148,8 @@ def _resume_after(links: list[Step], mark: Step) -> None:
         later += (one for one in holder[position:] if one.kind != "return")
         del holder[position:]
         if outer.kind == "transaction":
+            if outer.steps == [inner]:
+                outer.kind, outer.is_minor = "compute", True
             for handler in (one for one in links if one.kind == "handler"):
                 handler.steps = [Step("transaction", at=outer.at, steps=handler.steps)]
         elif outer.kind == "condition":

@@ -74,7 +74,7 @@ class HttpClients(Effect):
         else:
             return None
         parts = tuple(one for one in (start, call.written(0)) if one)
-        whole = parts[0] if len(parts) == 1 else _joined(parts)
+        whole = parts[0] if len(parts) == 1 else ir.Template(parts)
         return Step("http", action=_VERBS[call.name], expression=call.tracer.spell(whole) if parts else None)
 
 
@@ -92,10 +92,4 @@ def _base_url(connection: Value | None) -> ir.Node | None:
         else None
         if isinstance(first, ir.Pair)
         else first
-    )
-
-
-def _joined(parts: ir.Block) -> ir.Node:
-    return ir.Template(
-        tuple(one for part in parts for one in (part.parts if isinstance(part, ir.Template) else (part,)))
     )

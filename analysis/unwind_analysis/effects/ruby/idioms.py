@@ -60,14 +60,21 @@ class RubyIdioms(Effect):
             case ir.Member(owner, name) if name.endswith("?"):
                 return ir.Member(owner, name[:-1])
             case ir.Template(parts):
-                return ir.Template(tuple(one for one in parts if word_of(one) != ""))
+                flat = (
+                    one
+                    for part in parts
+                    for one in (part.parts if isinstance(part, ir.Template) else (part,))
+                )
+                return ir.Template(tuple(one for one in flat if word_of(one) != ""))
             case ir.Name(name) if name in _MADE_UP:
                 return ir.Name(_MADE_UP[name])
             case ir.Pair(ir.Operator("symbol", (ir.Literal() as key,)), value):
                 return ir.Pair(key, value)
             case ir.Pair(ir.Literal(ir.BLOCK), value):
                 return ir.Cast(value, node)
-            case ir.Assign(ir.Name(name) | ir.Member(_, name) as target, _) if not name.startswith("<"):
+            case ir.Assign(ir.Name(name) | ir.Member(_, name) as target, ir.Call() | ir.Logical()) if (
+                name[0] != "<"
+            ):
                 return self.neutral(target) or target
             case ir.Scoped((*_, last)):
                 return ir.Cast(last, node)

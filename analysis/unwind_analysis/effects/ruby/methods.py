@@ -1,5 +1,6 @@
 """Ruby's methods: their names, their setters, their loops, and the results that no one wants."""
 
+import re
 from typing import TypeGuard
 
 from unwind_analysis import ir
@@ -14,11 +15,13 @@ from unwind_analysis.languages.ruby import names
 from unwind_analysis.languages.ruby.calling import block_of
 from unwind_analysis.languages.ruby.collections import LOOPS
 from unwind_analysis.languages.ruby.objects import Nesting, existing_singleton
+from unwind_analysis.orms.ruby.active_record.rows import Row
 from unwind_analysis.shapes.steps import Function, Step
 
-# In a tracer's state: the functions whose results are dropped, and the ids of the calls that give those.
+# In a tracer's state: whether each function's result is dropped, and that of each call that it returns.
 _DROPPING = "dropping"
 _DROPPED = "dropped"
+_MAPPING = re.compile(r"(flat_|filter_)?map|collect|select|reject|filter|find|detect|sum|\w+_by|\w+\?")
 _CONVERTING = ("as_json", "to_json", "serializable_hash", "to_s", "to_h")
 
 
@@ -57,14 +60,14 @@ class RubyMethods(Effect):
         return True
 
     def entered(self, tracer: Tracer, function: Closure, this: Value | None) -> Step | None:
-        dropping, dropped = (tracer.state.setdefault(one, set()) for one in (_DROPPING, _DROPPED))
+        dropping, dropped = (tracer.state.setdefault(one, {}) for one in (_DROPPING, _DROPPED))
         at = function.node.at
         is_dropped = self._is_dropped(function, this, dropped)
-        if is_dropped != (at in dropping):
+        if is_dropped != dropping.get(at, False if function.node.name else None):
             body = self.vm.sources.body(at.path, function.node.body)
             jumps = (one for one in nodes_in(body.statements if body else ()) if isinstance(one, ir.Jump))
-            dropping ^= {at}
-            dropped ^= {id(one.value) for one in jumps if isinstance(one.value, ir.Call)}
+            dropping[at] = is_dropped
+            dropped |= {id(one.value): is_dropped for one in jumps if isinstance(one.value, ir.Call)}
         return None
 
     def returned(self, tracer: Tracer, node: ir.Jump, step: Step) -> None:
@@ -78,7 +81,11 @@ class RubyMethods(Effect):
         if caller and caller.kind == "call" and caller.steps == [step] and _is_variable(value):
             # It only gives what it keeps, as a memoised method does after its first call.
             caller.is_minor = True
-        if self.vm.running[-1][0].node.at not in tracer.state[_DROPPING]:
+        if not tracer.state.get(_DROPPING, {}).get(self.vm.running[-1][0].node.at):
+            # A block's last call is a statement to the evaluator, even where it only gives a value.
+            made = tracer.spell.steps.get(id(value))
+            if made and made.ending in ("library", "unresolved") and self._is_in_mapping():
+                made.is_minor = True
             return
         is_told = id(value) in tracer.modelled or id(value) in tracer.spell.steps
         callee = tracer.seen.get(id(value.callee)) if isinstance(value, ir.Call) else None
@@ -91,15 +98,20 @@ class RubyMethods(Effect):
         body = self.vm.sources.body(function.at.path, function.body)
         step.is_minor |= body is not None and _is_last(node, body.statements)
 
-    def _is_dropped(self, function: Closure, this: Value | None, dropped: set[int]) -> bool:
+    def _is_in_mapping(self) -> bool:
+        caller = self.vm.call_stack[-1] if self.vm.call_stack else None
+        return isinstance(caller, ir.Call) and _MAPPING.fullmatch(ir.called_name(caller) or "") is not None
+
+    def _is_dropped(self, function: Closure, this: Value | None, dropped: dict[int, bool]) -> bool:
         name, caller = function.node.name, self.vm.call_stack[-1] if self.vm.call_stack else None
-        if name is None:
-            return isinstance(this, Controller) and caller is None
-        is_question = name.endswith("?") or name in _CONVERTING
+        is_question = name is not None and (name.endswith("?") or name in _CONVERTING)
         if not isinstance(caller, ir.Call):
             return isinstance(this, Controller) and not is_question
-        if ir.called_name(caller) in (name, names.SUPER, names.BARE_SUPER, *SENDERS):
-            return caller.is_statement or id(caller) in dropped or name.endswith("=")
+        called, is_unused = ir.called_name(caller) or "", dropped.get(id(caller), caller.is_statement)
+        if name is None:
+            return not _MAPPING.fullmatch(called) and (is_unused or called.startswith(("each", "find_each")))
+        if called in (name, names.SUPER, names.BARE_SUPER, *SENDERS):
+            return is_unused or name.endswith("=")
         # A library has called it, as a callback.
         return not is_question
 
@@ -140,5 +152,5 @@ def _set(call: Call) -> Value:
     step = Step("compute", result=tracer.spell(target), expression=tracer.spell(node.arguments[-1]))
     tracer.add(step)
     tracer.modelled.add(id(node))
-    call.proceed()
-    return call.arguments.at(len(keys))
+    stored, value = call.proceed(), call.arguments.at(len(keys))
+    return stored if isinstance(stored, Row) else value

@@ -14,7 +14,6 @@ from unwind_analysis.orms.ruby.active_record.rows import Row
 
 _FORMS = ("ActiveModel::Model", "ActiveModel::API")
 _VALIDATED = {*_FORMS, "ActiveModel::Validations"}
-_CURRENT = "ActiveSupport::CurrentAttributes"
 # The methods of a class that make an instance, by the gem's module, with the method that they then call.
 _RUNNERS = {
     "Interactor": (("call", "call!"), "call"),
@@ -33,7 +32,7 @@ class ServiceObjects(Effect):
     name = "service-objects"
     title = "Service objects"
     covers = (
-        "`delegate`, `CurrentAttributes`, forms with `ActiveModel::Model`, a job's `perform_now`, "
+        "`delegate`, `class_attribute`, forms with `ActiveModel::Model`, a job's `perform_now`, "
         "Interactor and ActiveInteraction"
     )
     omits = "`delegate_missing_to`, `SimpleDelegator`, and what an interactor's context holds"
@@ -66,8 +65,9 @@ class ServiceObjects(Effect):
 
     def _of_class(self, call: Call, cls: Namespace) -> Value | None:
         vm, bases = self.vm, bases_of(self.vm, cls)
-        if _CURRENT in bases:
-            return self._of_current(call, cls)
+        if any(call.name in one.words for one in macros_of(vm, cls, "class_attribute")):
+            given = [one for macro in macros_of(vm, cls, f"{call.name}=") for one in macro.call.positional]
+            return given[-1] if given and isinstance(given[-1], Namespace) else None
         if call.name == "perform_now" and (method := own_method(vm, _Filled(cls), "perform")):
             return vm.call_with(method, call.arguments)
         if call.name in ("call", "call!") and "Interactor::Organizer" in bases:
@@ -79,15 +79,6 @@ class ServiceObjects(Effect):
                 vm.call(method)
                 return unknown()
         return None
-
-    def _of_current(self, call: Call, cls: Namespace) -> Value | None:
-        """What the request has set is taken back when it ends."""
-        vm, name = self.vm, call.name.removesuffix("=")
-        if not any(name in one.words for one in macros_of(vm, cls, "attribute")):
-            return None
-        if name != call.name:
-            vm.write(cls, f"@{name}", call.arguments.at(0))
-        return vm.read(cls, f"@{name}") or unknown()
 
 
 def _delegated(macro: Declared, name: str) -> str | None:

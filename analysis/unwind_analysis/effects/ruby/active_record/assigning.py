@@ -2,9 +2,9 @@
 
 from unwind_analysis.detail.chains import entries_of
 from unwind_analysis.detail.symbols import unknown
-from unwind_analysis.effects.ruby.active_record.associations import is_joined, join_write
+from unwind_analysis.effects.ruby.active_record.associations import foreign_key, is_joined, join_write
 from unwind_analysis.effects.ruby.active_record.saving import Saver
-from unwind_analysis.effects.ruby.active_record.tracking import Criteria, Tracked
+from unwind_analysis.effects.ruby.active_record.tracking import Criteria, Tracked, row_in
 from unwind_analysis.effects.ruby.reading import fields
 from unwind_analysis.evaluate.values import Const, Obj, Value
 from unwind_analysis.exchanges.ruby.macros import own_method
@@ -32,15 +32,20 @@ def assign(call: Call, row: Tracked, position: int = 0) -> None:
 def associate(row: Tracked, name: str, value: Value | None) -> None:
     """Take note of the row that is given for a `belongs_to` or a `has_one`."""
     association = row.record.associations.get(name) if row.record else None
-    if association and not association.is_many and isinstance(value, Tracked):
-        row.load(name, value)
-        row.attached.append((association, value))
+    if association and not association.is_many and (other := row_in(value)):
+        row.load(name, other)
+        row.attached.append((association, other))
 
 
 def build(call: Call, row: Tracked, criteria: Criteria, *, is_saved: bool) -> Tracked:
     tracer, link = call.tracer, criteria.link
     for name, text in criteria.presets:
         row.change(name, text)
+    keys = dict(criteria.presets)
+    for inverse in row.record.associations.values() if row.record else ():
+        key = foreign_key(tracer.vm.session, row.cls, inverse) if inverse.kind == "belongs_to" else ""
+        if link and keys.get(key) == f"{link.name}.id":
+            row.load(inverse.name, link.owner)
     assign(call, row)
     call_block(tracer.vm, block_of(call.arguments), row)
     if not is_saved:

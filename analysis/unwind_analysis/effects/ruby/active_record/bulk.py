@@ -6,6 +6,7 @@ from unwind_analysis.detail.chains import texts_of
 from unwind_analysis.effects.ruby.active_record.assigning import assign
 from unwind_analysis.effects.ruby.active_record.associations import as_columns, is_joined
 from unwind_analysis.effects.ruby.active_record.filters import by_key
+from unwind_analysis.effects.ruby.active_record.members import Members
 from unwind_analysis.effects.ruby.active_record.query_call import QueryCall
 from unwind_analysis.effects.ruby.active_record.saving import NOW, Saver
 from unwind_analysis.effects.ruby.active_record.statements import statement_of
@@ -15,6 +16,7 @@ from unwind_analysis.effects.ruby.active_record.tracking import (
 )
 from unwind_analysis.effects.ruby.reading import (
     THIS,
+    all_spelled,
     fields,
     spelled,
 )
@@ -33,7 +35,7 @@ class Writing(QueryCall):
     def perform(self) -> Step | None:
         call, name, criteria = self._call, self._call.name, self._criteria
         link = criteria.link if criteria.is_whole else None
-        if link and name in (*_ADDING, *_DELETING, "replace"):
+        if link and name in (*_ADDING, "delete", "delete_all", "clear", "replace"):
             return self._through_association()
         if inserting := _INSERTING.fullmatch(name):
             action = "upsert" if inserting[1] == "upsert" else "create"
@@ -68,16 +70,17 @@ class Writing(QueryCall):
         link, name = self._criteria.link, self._call.name
         assert link
         self._take_over()
-        saver, association = Saver(self._tracer, link.owner, link.name), link.association
+        members = Members(Saver(self._tracer, link.owner, link.name), link.association)
         if name in _ADDING:
-            return saver.append(association, self._call.arguments.get(0))
+            return members.append(self._call.arguments.get(0))
         if name == "replace":
-            saver.replace(association)
+            members.replace()
             return None
-        dependent = association.options.get("dependent", "")
+        dependent = link.association.options.get("dependent", "")
         manner = "delete" if dependent.startswith(("delete", "destroy")) else "nullify"
-        return saver.release(
-            association, dependent if name == "delete" and dependent == "destroy" else manner
+        among = [f"id == {one}.id" for one in all_spelled(self._call)] if "_" not in name else []
+        return members.release(
+            dependent if name == "delete" and dependent == "destroy" else manner, among[:1]
         )
 
     def _update_each(self) -> Step:

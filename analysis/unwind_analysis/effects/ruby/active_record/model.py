@@ -7,6 +7,7 @@ from unwind_analysis.detail.chains import chain_of, receiver_of
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.effects.ruby.active_record.bulk import Writing
+from unwind_analysis.effects.ruby.active_record.members import Members
 from unwind_analysis.effects.ruby.active_record.queries import Reading
 from unwind_analysis.effects.ruby.active_record.rows import RowCall
 from unwind_analysis.effects.ruby.active_record.saving import Saver
@@ -41,7 +42,7 @@ class ActiveRecordEffects(Effect):
         "`dependent`, `touch`, counter caches, nested attributes, enums, state machines and Active Storage"
     )
     omits = (
-        "The order and the limit of a query, polymorphic `belongs_to`, and what other gems add to a save. "
+        "The order and the limit of a query, and what other gems add to a save. "
         "All of an `around` callback comes before the write"
     )
 
@@ -73,6 +74,10 @@ class ActiveRecordEffects(Effect):
                 first, *others = (self._tracked(call.tracer, one) for one in rows)
                 if all(map(first.is_like, others)):
                     return call.redirect(self.vm.member(first, call.name))
+        if call.name == "reload" and isinstance(row := call.receiver, Row):
+            # However a model overrides it, it gives the row.
+            call.proceed()
+            return row
         # This is how a validation of the project's own refuses.
         owner = call.node.callee.owner if isinstance(call.node.callee, ir.Member) else None
         if call.name != "add" or not (isinstance(owner, ir.Call) and ir.called_name(owner) == "errors"):
@@ -90,7 +95,7 @@ class ActiveRecordEffects(Effect):
         if query and query.criteria.is_whole and (link := query.criteria.link):
             if query.node is node.operands[0]:
                 query.withdraw(tracer)
-            step = Saver(tracer, link.owner, link.name).append(link.association, added)
+            step = Members(Saver(tracer, link.owner, link.name), link.association).append(added)
             if step and isinstance(first := node.operands[0], ir.Call):
                 step.at = first.at
 

@@ -63,7 +63,8 @@ class Reading(QueryCall):
             return self._find()
         if name in _AGGREGATES and not block_of(call.arguments):
             step = self._read(self._criteria.narrowed(self._tests() if name == "exists?" else []))
-            step.action = " ".join([_AGGREGATES[name], *texts_of(call.arguments.get(0))[: name != "exists?"]])
+            columns = texts_of(call.arguments.get(0)) if name != "exists?" else []
+            step.action = " ".join([_AGGREGATES[name], *filter(str.isidentifier, columns)])
             call.stands_for(step)
             return unknown()
         if name in _LOADING:
@@ -80,6 +81,9 @@ class Reading(QueryCall):
                 self._tracer.add(Step("loop", result="batch", expression=subject(call)))
             ):
                 return call_block(self._tracer.vm, block, batch)
+        if name == "none":
+            self._take_over()
+            return Query(self._row(), Criteria(("false",)), call.node)
         if name in _OF_THE_CLASS and block:
             return call_block(self._tracer.vm, block)
         assert isinstance(call.callee, Library | Unknown)
@@ -141,13 +145,15 @@ class Reading(QueryCall):
                 f"{a} == {b}" for a, b in zip(columns[1].split("_and_"), all_spelled(call), strict=False)
             ]
         step = call.stands_for(self._read(self._criteria.narrowed(tests)))
-        if name.endswith(("!", "sole", "sole_by")) or name == "find":
+        row = self._row()
+        row.is_filled = name.endswith(("!", "sole", "sole_by")) or name == "find"
+        if row.is_filled:
             with unless_found(tracer, step):
                 tracer.vm.note_thrown(Library("ActiveRecord::RecordNotFound"))
         first = call.arguments.get(0)
         if first and (name in ("first", "last", "take") or (name == "find" and isinstance(first, Seq))):
             return Query(self._row(), Criteria(), call.node)
-        return self._row()
+        return row
 
     def _query(self, criteria: Criteria, selected: tuple[str, ...] | None) -> Query:
         row = Tracked(self._session, self._cls, was_new=False, selected=selected)

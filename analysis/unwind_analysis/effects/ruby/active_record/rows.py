@@ -4,6 +4,8 @@ from unwind_analysis.detail.chains import texts_of
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.effects.ruby.active_record.assigning import assign, associate, build
 from unwind_analysis.effects.ruby.active_record.associations import criteria_of
+from unwind_analysis.effects.ruby.active_record.members import Members, collection_behind
+from unwind_analysis.effects.ruby.active_record.polymorphic import AnyOwner
 from unwind_analysis.effects.ruby.active_record.saving import NOW, Saver
 from unwind_analysis.effects.ruby.active_record.tracking import Link, Query, Tracked, step_on
 from unwind_analysis.effects.ruby.reading import fields, known_text, result_of, spelled, subject
@@ -62,6 +64,8 @@ class RowCall:
         target = target_of(session, row.cls, association.name)
         if found := row.loaded_as(association.name):
             return found
+        if "polymorphic" in association.options:
+            return AnyOwner(session, row.cls, association.name)
         if target is None:
             return call.proceed()
         link = Link(row, subject(call), association)
@@ -82,9 +86,9 @@ class RowCall:
         name = (known_text(call.arguments.get(0)) or "*") if position else call.name[:-1]
         text, holder = spelled(call, position), f"{subject(call)}.{name}"
         saver, value = self._saver(), call.arguments.at(position)
-        collection = saver.collection_behind(name)
+        collection = collection_behind(self._session, row, name)
         if collection and row.is_new is False:
-            saver.replace(collection)
+            Members(saver, collection).replace()
         else:
             row.change(name, holder if text == UNKNOWN else text, holder)
             associate(row, name, value)

@@ -1,6 +1,7 @@
 """SQL that is handed to a connection, and transactions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from unwind_analysis import ir
@@ -29,6 +30,8 @@ _TIDYING = ("squish", "strip", "chomp", "strip_heredoc")
 _OPEN = "open transaction"
 _ROLLBACK = "ActiveRecord::Rollback"
 
+_Waiting = dict[tuple[Value, str], Callable[[], None]]
+
 
 class Statements(Effect):
     name = "activerecord-statements"
@@ -46,7 +49,7 @@ class Statements(Effect):
         if call.name == "with_connection":
             return call_block(self.vm, block, call.callee)
         if call.name not in _EXECUTING:
-            return _transaction(call.tracer, partial(call_block, self.vm, block)) if block else None
+            return _transaction(call, block) if block else None
         if len(links) < 2 or links[-2].name not in _CONNECTING:
             return None
         step = add_sql(call.tracer, *statement_of(call))
@@ -72,30 +75,40 @@ def statement_of(call: Call) -> tuple[Value | None, Parameters]:
     return text, {key: spell(one) for key, one in named.items()} or [spell(one) for one in rest]
 
 
-def after_commit(tracer: Tracer, action: Callable[[], None]) -> None:
-    """What only some ways through a transaction do stays with its condition."""
-    opened: tuple[Conditions, list[Callable[[], None]]] | None = tracer.state.get(_OPEN)
-    if opened and always_held(tracer.vm.conditions, opened[0]):
-        opened[1].append(action)
+@contextmanager
+def committing(tracer: Tracer) -> Iterator[None]:
+    """Run what waits for a commit at the end of the outermost transaction, be that only a save's own."""
+    if _OPEN in tracer.state:
+        yield
+        return
+    waiting: _Waiting = {}
+    tracer.state[_OPEN] = tracer.vm.conditions, waiting
+    try:
+        yield
+    finally:
+        del tracer.state[_OPEN]
+    for action in waiting.values():
+        action()
+
+
+def after_commit(tracer: Tracer, cls: Value, event: str, action: Callable[[], None]) -> None:
+    """What only some ways through a transaction do stays with its condition. The rest is shown once."""
+    opened: tuple[Conditions, _Waiting] = tracer.state[_OPEN]
+    if always_held(tracer.vm.conditions, opened[0]):
+        opened[1].setdefault((cls, event), action)
     else:
         action()
 
 
-def _transaction(tracer: Tracer, body: Callable[[], Value]) -> Value:
-    vm, waiting = tracer.vm, list[Callable[[], None]]()
-    is_outermost, start = _OPEN not in tracer.state, len(vm.thrown)
-    tracer.state.setdefault(_OPEN, (vm.conditions, waiting))
-    try:
-        with tracer.inside(tracer.add(Step("transaction"))):
-            result = unless_thrown(body)
-    finally:
-        if is_outermost:
-            del tracer.state[_OPEN]
-    escaping = [one for one in vm.thrown[start:] if origin_name(one.value) != _ROLLBACK]
-    is_rolled_back = len(escaping) < len(vm.thrown) - start
-    vm.thrown[start:] = escaping
-    if result is None and not is_rolled_back:
-        raise ThrownError(len(vm.conditions))
-    for action in waiting:
-        action()
+def _transaction(call: Call, block: Value) -> Value:
+    tracer, vm = call.tracer, call.tracer.vm
+    start = len(vm.thrown)
+    with committing(tracer):
+        with tracer.inside(call.stands_for(tracer.add(Step("transaction")))):
+            result = unless_thrown(partial(call_block, vm, block))
+        escaping = [one for one in vm.thrown[start:] if origin_name(one.value) != _ROLLBACK]
+        is_rolled_back = len(escaping) < len(vm.thrown) - start
+        vm.thrown[start:] = escaping
+        if result is None and not is_rolled_back:
+            raise ThrownError(len(vm.conditions))
     return result or unknown()

@@ -11,12 +11,13 @@ from unwind_analysis import ir
 from unwind_analysis.detail.session import Session
 from unwind_analysis.effects.ruby.callbacks import supposing
 from unwind_analysis.evaluate.branches import contradicts
-from unwind_analysis.evaluate.values import Conditions, Value
+from unwind_analysis.evaluate.values import Conditions, Const, Value
 from unwind_analysis.exchanges.ruby.macros import macros_of
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.languages.ruby.objects import Namespace
 from unwind_analysis.orms.ruby.active_record.records import Association, record_of
 from unwind_analysis.orms.ruby.active_record.rows import Relation, Row
+from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes.steps import Step
 from unwind_model.flows import StepKind
 
@@ -54,10 +55,13 @@ class Tracked(Row):
     ) -> None:
         super().__init__(session, cls, selected)
         self.was_new = was_new
+        self.is_filled = bool(was_new)
         self.changes: list[Change] = []
         # When it was saved, and how many changes that took in.
         self.saves: list[tuple[Conditions, int]] = []
         self._loaded: dict[str, tuple[Conditions, Value]] = {}
+        # When it was last validated, and how many changes that took in.
+        self.validated: tuple[Conditions, int] | None = None
         # The rows that are saved with it.
         self.attached: list[tuple[Association, Tracked]] = []
 
@@ -75,6 +79,7 @@ class Tracked(Row):
             return False
         if self.was_new != other.was_new:
             self.was_new = other.was_new = None
+        self.is_filled = other.is_filled = self.is_filled and other.is_filled
         return True
 
     def change(self, name: str, value: str, holder: str | None = None) -> None:
@@ -145,6 +150,12 @@ def unless_found(tracer: Tracer, read: Step) -> Iterator[None]:
     with supposing(tracer, None) as test:
         tracer.state.setdefault(SEARCHES, []).append((test, read))
         yield
+
+
+def row_in(value: Value | None) -> Tracked | None:
+    """Return the row that a value is, unless it is nil."""
+    held = [one for _, one in alternatives(value) if not isinstance(one, Const)] if value else []
+    return held[0] if len(held) == 1 and isinstance(held[0], Tracked) else None
 
 
 def always_held(then: Conditions, now: Conditions) -> bool:
