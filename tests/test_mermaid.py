@@ -14,6 +14,7 @@ from unwind_analysis.diagrams import entity_diagrams, lifecycle_diagrams
 from unwind_analysis.narration.sequence import flow_diagram
 from unwind_analysis.report import report_pages
 from unwind_analysis.report.charts import Box, Shape, Tie, chart_of
+from unwind_analysis.report.link_chart import draw_links
 from unwind_analysis.storing import Storer
 from unwind_model.flows import Flow, Step, StepKind
 
@@ -81,8 +82,14 @@ def report_diagrams(folder):
     return diagrams
 
 
+def call_diagrams(folder):
+    graph = catalog_of(SHOP).graph
+    own = [(one.id, draw_links(graph.edges_of(one), [one])) for one in graph.definitions]
+    return [("all calls", draw_links(graph.edges)), *own]
+
+
 # Each is given an empty folder, and returns pairs of a title and a source.
-SOURCES = [flow_diagrams, report_diagrams, domain_diagrams]
+SOURCES = [flow_diagrams, report_diagrams, call_diagrams, domain_diagrams]
 
 
 def test_mermaid_reads_every_diagram(tmp_path):

@@ -71,7 +71,7 @@ async def test_calls_lead_up_to_endpoints_and_down_to_entities(editor):
     async with asyncio.timeout(TIMEOUT):
         while "still being worked out" in (hover := await editor.hover(SCHEMA, "orders = sqlite")):
             await asyncio.sleep(0.7)
-    written, read = (re.findall(r"`(.+?)`", line) for line in hover.splitlines()[-2:])
+    written, read = (re.findall(r"`(.+?)`", line) for line in re.findall(r"- (?:Written|Read) by .*", hover))
     assert (written, read) == (["POST /api/orders", PAY], ["GET /api/orders", "GET /api/orders/{id}", PAY])
 
 

@@ -21,16 +21,12 @@ def describe_subject(writer: Writer, subject: Subject) -> str:
     if subject.entity and subject.column:
         paragraphs = list(_column(writer, subject.entity, subject.column))
     elif subject.entity:
-        paragraphs = list(_entity(writer, subject.entity))
+        paragraphs = list(_entity(writer, subject, subject.entity))
     else:
         paragraphs = list(_field(writer, max(subject.fields, key=lambda one: one.evidence.confidence)))
     paragraphs += map(writer.conflict, subject.conflicts)
-    uses = (
-        _users(writer, subject, subject.entity)
-        if subject.entity and not subject.column
-        else _uses(writer, subject)
-    )
-    return "\n\n".join([*paragraphs, *uses])
+    is_entity = subject.entity and not subject.column
+    return "\n\n".join([*paragraphs, *(() if is_entity else _uses(writer, subject))])
 
 
 def _title(writer: Writer, name: str, *more: str) -> str:
@@ -64,10 +60,12 @@ def _column(writer: Writer, entity: Entity, column: Column) -> Iterator[str]:
     yield from _lifecycles(writer, entity, column.name)
 
 
-def _entity(writer: Writer, entity: Entity) -> Iterator[str]:
+def _entity(writer: Writer, subject: Subject, entity: Entity) -> Iterator[str]:
     style = writer.style
     yield _title(writer, entity.name, f"table {style.code(entity.table)}" if entity.table else "entity")
     yield _evidence(entity.evidence)
+    # Below the columns, they would be out of sight.
+    yield from _users(writer, subject, entity)
     rows = [
         (
             writer.linked(style.cell(one.column or one.name), writer.catalog.details.span(one.at, one.name)),
