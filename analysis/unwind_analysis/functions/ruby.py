@@ -6,9 +6,10 @@ from unwind_analysis import ir
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.evaluate.bindings import look_up
 from unwind_analysis.evaluate.branches import unless_thrown
-from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Arguments, Closure, Frame, Scope, Value, innermost_function
 from unwind_analysis.functions.reviving import Revived, Reviver, Written
+from unwind_analysis.functions.ruby_fields import AnyInstance
+from unwind_analysis.functions.surveyor import SurveyMachine
 from unwind_analysis.languages.ruby import calling, names
 from unwind_analysis.languages.ruby.objects import Instance, Namespace, Nesting, singleton_of
 
@@ -16,14 +17,9 @@ from unwind_analysis.languages.ruby.objects import Instance, Namespace, Nesting,
 _ATTACHED = "<attached>"
 
 
-class _AnyInstance(Instance):
-    """Any method may have set its variables."""
-
-    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
-        return unknown() if name.startswith("@") else None
-
-
 class RubyReviver(Reviver):
+    _is_looking_aside = False
+
     def scope_in(self, written: Written) -> Scope:
         vm, (_, parent, outer) = self.vm, written
         bound: dict[Hashable, Value]
@@ -96,7 +92,9 @@ class RubyReviver(Reviver):
             return attached
         if not isinstance(owner, Namespace):
             return unknown()
-        instance = _AnyInstance(owner)
+        instance = AnyInstance(owner)
+        if isinstance(vm, SurveyMachine) and not self._is_looking_aside:
+            instance.scope_in = self._scope_of_sibling
         if owner.is_class and not is_new:
             with vm.replaying():
                 made = unless_thrown(lambda: self._new(owner))
@@ -106,6 +104,11 @@ class RubyReviver(Reviver):
             instance.slots.update(made.slots if isinstance(made, Instance) else {})
             self.age(instance, None)
         return instance
+
+    def _scope_of_sibling(self, method: Closure) -> Scope | None:
+        other = RubyReviver(self.session)
+        other._is_looking_aside = True
+        return other.scope_at(method.node.at.path, method.node.body)
 
     def _new(self, cls: Namespace) -> Value:
         vm = self.vm

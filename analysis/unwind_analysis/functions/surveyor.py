@@ -63,10 +63,7 @@ class Surveyor(Tracer):
             one.at
             for body in bodies
             for one, parent in body.nodes
-            if isinstance(one, ir.Call)
-            and (
-                isinstance(parent, ir.Member | ir.Assign | ir.Each) or getattr(parent, "callee", None) is one
-            )
+            if isinstance(one, ir.Call) and _is_held(one, parent)
         }
         # The calls under way, each with how many functions were running, and what it has entered.
         self._under_way: list[tuple[int, list[Function]]] = []
@@ -135,6 +132,13 @@ class Surveyor(Tracer):
         is_modelled = self.spell.steps.get(id(node), Step("call")).kind != "call"
         is_foreign = is_modelled or belongs_to_library(self, node, callee, receiver, result)
         return reach._replace(resolution="library") if is_foreign else reach
+
+
+def _is_held(call: ir.Call, parent: ir.Node | None) -> bool:
+    match parent:
+        case ir.Member() | ir.Assign() | ir.Each() | ir.Logical() | ir.Operator("enter"):
+            return True
+    return isinstance(parent, ir.Call) and parent.callee is call
 
 
 def unresolved(node: ir.Call) -> Reach:
