@@ -85,6 +85,8 @@ FLOW_DEPTH = 5
 FLOW_STEPS = 16_000
 # For the calls of a middleware that are not given the request.
 FLOW_ASIDE_STEPS = 1_200
+# A longer list of constants, such as all currencies, is gone through once and not item by item.
+FLOW_LIST_LENGTH = 64
 # Where only a handler's steps are wanted, for each link before it.
 PASSING_STEPS = 2_000
 PASSING_DEPTH = 1

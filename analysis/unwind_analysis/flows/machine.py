@@ -13,12 +13,18 @@ from unwind_analysis.detail.chains import receiver_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.machine import Allowance, DetailMachine
 from unwind_analysis.detail.model import ROLES
-from unwind_analysis.evaluate.values import Arguments, Closure, Condition, Const, Scope, Value
+from unwind_analysis.evaluate.values import Arguments, Closure, Condition, Const, Many, Scope, Value
 from unwind_analysis.flows.constants import is_constant
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.syntax import Branch
 from unwind_analysis.flows.tracer import Tracer, function_of, is_answered_by
-from unwind_analysis.limits import FLOW_ASIDE_STEPS, FLOW_STEPS, LEAST_CALL_STEPS, PASSING_STEPS
+from unwind_analysis.limits import (
+    FLOW_ASIDE_STEPS,
+    FLOW_LIST_LENGTH,
+    FLOW_STEPS,
+    LEAST_CALL_STEPS,
+    PASSING_STEPS,
+)
 from unwind_analysis.shapes.steps import Step
 from unwind_model.flows import Ending
 
@@ -90,6 +96,12 @@ class FlowMachine(DetailMachine):
                 tracer.attribute(value, tracer.add(step))
                 tracer.spell.steps.update({id(node): step} if step.kind == "config" else {})
         return value
+
+    def items(self, value: Value) -> list[Value]:
+        found = super().items(value)
+        is_long = self.tracer and len(found) > FLOW_LIST_LENGTH
+        is_table = is_long and all(isinstance(one, Const) for one in found[:FLOW_LIST_LENGTH])
+        return [Many("it is one of a long list")] if is_table else found
 
     def watch_call(
         self, node: ir.Call, callee: Value, arguments: Arguments, proceed: Callable[[], Value]
