@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import queue
 import shutil
 
 import pytest
@@ -9,7 +10,7 @@ from mcp import Client, MCPError, StdioServerParameters
 
 from tests.support import SHOP, UNWIND, catalog_of, express_app, write_files
 from unwind_server.mcp import QUESTIONS
-from unwind_server.mcp.live import QuestionError, State
+from unwind_server.mcp.live import LiveProject, QuestionError, State
 from unwind_server.mcp.paging import MOST_CHARACTERS, compact
 
 ORDERS = "src/routes/orders.ts"
@@ -99,6 +100,19 @@ def test_the_sdks_client_gets_the_live_model(tmp_path):
     asyncio.run(converse())
 
 
+def test_a_cancelled_question_does_not_end_the_analysis(monkeypatch):
+    # The thread outlives this test, and must not collect garbage in the middle of a later one.
+    monkeypatch.setattr("unwind_server.mcp.live._PAUSE_SECONDS", None)
+    project, own = LiveProject(SHOP), queue.SimpleQueue()
+
+    def cancelled_on_the_way(state):
+        own.get().cancel()
+        return state.entities
+
+    own.put(project.ask(cancelled_on_the_way))
+    assert len(project.ask(lambda state: state.entities).result(timeout=60)) == 2
+
+
 @pytest.fixture(scope="module")
 def shop():
     return State(catalog_of(SHOP), "shop")
@@ -120,6 +134,7 @@ def ask(state, tool, **arguments):
         ("get_impact", {"file": "src/route/orders.ts"}, ORDERS),
         ("list_endpoints", {"service": "shopp"}, "no service"),
         ("list_endpoints", {"file": "src/route"}, "src/routes"),
+        ("list_endpoints", {"method": "gett"}, "GET"),
         ("list_endpoints", {"cursor": "é"}, "not a cursor"),
         ("list_drift", {"code": "missing"}, "no code"),
     ],

@@ -48,7 +48,10 @@ def serve(folder: Path) -> None:
     logging.basicConfig(
         stream=sys.stderr, level=logging.WARNING, format="%(levelname)s %(name)s: %(message)s"
     )
-    asyncio.run(_run(LiveProject(folder)))
+    try:
+        asyncio.run(_run(LiveProject(folder)))
+    except* BrokenPipeError:
+        _log.warning("the client has gone")
 
 
 async def _run(project: LiveProject) -> None:

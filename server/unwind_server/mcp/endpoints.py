@@ -1,6 +1,7 @@
 """Tools for endpoints."""
 
 from functools import partial
+from http import HTTPMethod
 from typing import Annotated
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from unwind_analysis.compile import compile_endpoints
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.search import search_routes
 from unwind_model.spec import AuthLevel
-from unwind_server.mcp.finding import find_endpoint, find_path, require_service
+from unwind_server.mcp.finding import find_endpoint, find_path, require_among, require_service
 from unwind_server.mcp.live import State
 from unwind_server.mcp.paging import Json
 from unwind_server.mcp.question import Listing, Question, data_of, present
@@ -31,6 +32,8 @@ class ListEndpoints(Question):
     def listing(self, state: State) -> Listing:
         routing = state.analysis.routing
         require_service(state, self.service)
+        if self.method and self.method.upper() not in HTTPMethod.__members__:
+            require_among("method", self.method.upper(), (one.method for one in routing.routes))
         searched = set(map(id, search_routes(routing.routes, self.query or "")))
         within = f"{find_path(state, self.file or '.')}/"
         chosen = []

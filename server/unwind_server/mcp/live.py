@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.compile import compile_endpoints, endpoint_routes
+from unwind_analysis.evaluate.budget import CancelledError
 from unwind_analysis.facts import Diagnostic, Route
 from unwind_analysis.fingerprint import source_fingerprint
 from unwind_analysis.project import Project
@@ -61,7 +62,7 @@ class State:
     def relative(self, file: str) -> str:
         """Agents often know a file by its absolute path."""
         path, root = Path(file), self.analysis.root
-        if path.is_absolute():
+        if path.is_absolute() and file.isprintable():
             # The root has its links resolved, and an agent's working folder may not.
             path = Path(os.path.realpath(path.parent), path.name)
         return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
@@ -100,7 +101,7 @@ class LiveProject:
         if answer.cancelled():
             return
         gc.disable()
-        with suppress(InvalidStateError):
+        with suppress(InvalidStateError, CancelledError):
             try:
                 answer.set_result(question(self._current(answer.cancelled)))
             except Exception as error:
