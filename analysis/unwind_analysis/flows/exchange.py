@@ -149,7 +149,9 @@ class TracedExchange(Exchange):
             return
         tracer, statuses = self.tracer, statuses_of(reply.status)
         if self._throw:
-            self._throw.status = self._throw.status or statuses[0]
+            # Of the answers that an error's handler may give, a refusal says most.
+            if (self._throw.status or "2")[0] == "2":
+                self._throw.status = statuses[0]
         elif tracer.tell("responded", reply):
             return
         elif (returned := self._return_behind(reply)) and (returned.kind, len(statuses)) == ("return", 1):

@@ -188,7 +188,16 @@ class FlowMachine(DetailMachine):
             return {}
         names = [one.name for one in body.parameters][self.language.passes_self and this is not None :]
         positional = [one for one in call.arguments if not isinstance(one, ir.Pair)]
-        passed = dict(zip(names, positional, strict=False))
+        keywords = {one.name for one in body.parameters if one.passing is ir.Passing.NAMED}
+        passed = {name: one for name, one in zip(names, positional, strict=False) if name not in keywords}
+        if keywords and positional and isinstance(last := positional[-1], ir.MapOf):
+            # Ruby's keywords come as one hash.
+            pairs = (self.neutral(one) or one for one in last.entries)
+            passed |= {
+                str(ir.keyword(one)): one.value
+                for one in pairs
+                if isinstance(one, ir.Pair) and ir.keyword(one) in keywords
+            }
         passed |= {str(ir.keyword(one)): one.value for one in call.arguments if isinstance(one, ir.Pair)}
         return {name: tracer.spell(node) for name, node in passed.items() if name and name.isidentifier()}
 

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from unwind_analysis import ir
 from unwind_analysis.detail.chains import receiver_of, texts_of
 from unwind_analysis.detail.exchange import statuses_of
 from unwind_analysis.detail.symbols import Reply
@@ -20,7 +21,9 @@ from unwind_analysis.exchanges.ruby.macros import Declared, macros_of, own_metho
 from unwind_analysis.exchanges.ruby.rails.controller import Controller
 from unwind_analysis.exchanges.ruby.rails.model import Rails
 from unwind_analysis.exchanges.ruby.rails.params import Param
+from unwind_analysis.exchanges.ruby.rails.request import Cookies, SessionStore
 from unwind_analysis.flows.effect import Call, Effect
+from unwind_analysis.flows.syntax import nodes_in
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.routing.records import Callee, Place
 from unwind_analysis.shapes.steps import Step
@@ -31,6 +34,7 @@ _YIELDS = "yields"
 
 _CHECKING = ("permit", "expect", "expect!", "require")
 _MERGING = ("merge", "merge!", "reverse_merge", "with_defaults")
+_OF_SESSIONS = ("reset_session", "sign_in", "sign_out", "bypass_sign_in")
 _AFTER = tuple(
     f"{manner}after_{kind}"
     for manner in ("", "append_", "prepend_", "skip_")
@@ -42,11 +46,13 @@ class RailsControllers(Effect):
     name = "rails-controllers"
     title = "Rails' controllers"
     covers = "Callbacks before, around and after an action, strong parameters, and responses"
-    omits = "What templates other than Jbuilder's do"
+    omits = "What templates other than Jbuilder's do, and the status that an `around_action`'s `rescue` gives"
 
     def entered(self, tracer: Tracer, function: Closure, this: Value | None) -> Step | None:
         if isinstance(this, Controller):
             tracer.state[CONTROLLER] = this
+            if this.is_open:
+                self._clear_memos(this, function)
         return None
 
     def perform(self, call: Call) -> Value | None:
@@ -64,7 +70,16 @@ class RailsControllers(Effect):
         return None
 
     def foreign(self, call: Call) -> Value | None:
-        if not isinstance(receiver_of(call.callee)[0], Controller):
+        owner = receiver_of(call.callee)[0]
+        if isinstance(owner, Cookies | SessionStore) or (
+            isinstance(owner, Controller) and call.name in _OF_SESSIONS
+        ):
+            result = call.proceed()
+            if call.node.is_statement and not call.name.endswith("="):
+                spelled = call.tracer.spell(call.node)
+                call.tracer.add(Step("call", call.name, expression=spelled, ending="library"))
+            return result
+        if not isinstance(owner, Controller):
             return None
         assert isinstance(call.callee, Library | Unknown), "only these have a receiver"
         with added_by(call.tracer) as added:
@@ -88,6 +103,17 @@ class RailsControllers(Effect):
                 self._run_after(tracer, controller, macro, callback)
         for mark in reversed(tracer.state.get(_YIELDS, ())):
             _resume_after(tracer.steps, mark)
+
+    def _clear_memos(self, controller: Controller, function: Closure) -> None:
+        """A variable that a method fills with `||=` is its own, whatever else a gem may have set."""
+        body = self.vm.sources.body(function.node.at.path, function.node.body)
+        for node in nodes_in(body.statements if body else ()):
+            match node:
+                case ir.Assign(_, ir.Logical("or", ir.Member(_, name))) | ir.Operator(
+                    "is kept", (ir.Member(_, name),)
+                ):
+                    if name.startswith("@") and name not in controller.slots:
+                        self.vm.write(controller, name, NONE)
 
     def _after_action(self, controller: Controller) -> list[tuple[Declared, Value]]:
         chain: list[tuple[Declared, Value]] = []

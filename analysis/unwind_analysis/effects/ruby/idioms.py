@@ -145,7 +145,8 @@ class RubyIdioms(Effect):
             isinstance(held := self._seen(owner), Part) and not isinstance(held, Instance) and owner == _SELF
         )
         member = ir.Name(name) if is_local else ir.Member(owner, name.rstrip("?!"))
-        return ir.Call(member, arguments, node.at) if arguments or node.is_statement else member
+        is_action = node.is_statement and not name.endswith("?")
+        return ir.Call(member, arguments, node.at) if arguments or is_action else member
 
     def _without_arguments(self, node: ir.Call, owner: ir.Node, name: str) -> ir.Node | None:
         held = self._seen(owner)

@@ -15,13 +15,14 @@ from unwind_analysis.effects.ruby.active_record.tracking import SEARCHES, Criter
 from unwind_analysis.effects.ruby.controllers import CONTROLLER
 from unwind_analysis.effects.ruby.reading import all_spelled, result_of
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Arguments, Choice, Const, Handler, Origin, Unknown, Value
-from unwind_analysis.exchanges.ruby.macros import macros_of
+from unwind_analysis.evaluate.values import Arguments, Choice, Const, Handler, Library, Origin, Unknown, Value
+from unwind_analysis.exchanges.ruby.macros import constant, macros_of
 from unwind_analysis.exchanges.ruby.rails.controller import Controller
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.machine import FlowMachine
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.languages.ruby.objects import Namespace
+from unwind_analysis.orms.ruby.active_record.model import ActiveRecord
 from unwind_analysis.orms.ruby.active_record.records import BASES, is_abstract, is_model
 from unwind_analysis.orms.ruby.active_record.rows import Relation, Row
 from unwind_analysis.routing.recorder import alternatives
@@ -55,9 +56,6 @@ class ActiveRecordEffects(Effect):
         owner = receiver_of(call.callee)[0]
         if call.name in _OF_OTHER_MODELS:
             return None
-        if isinstance(owner, Controller) and call.name.startswith("current_"):
-            user = call.proceed()
-            return self._tracked(call.tracer, user, is_stored=True) if isinstance(user, Row) else user
         if isinstance(owner, Row):
             return RowCall(call, self._tracked(call.tracer, owner)).perform()
         if query := self._query(call.tracer, owner):
@@ -66,22 +64,19 @@ class ActiveRecordEffects(Effect):
         return self._store(call) if call.name in _STORING else None
 
     def perform(self, call: Call) -> Value | None:
-        """A method is called once, however many rows of one class its receiver may be."""
-        if isinstance(call.callee, Choice) and isinstance(call.receiver, Choice):
-            held = [one for _, one in alternatives(call.receiver) if not isinstance(one, Const)]
-            rows = [one for one in held if isinstance(one, Row)]
-            if len(rows) == len(held) > 1 and len({one.cls for one in rows}) == 1:
-                first, *others = (self._tracked(call.tracer, one) for one in rows)
-                if all(map(first.is_like, others)):
-                    return call.redirect(self.vm.member(first, call.name))
-        if call.name == "reload" and isinstance(row := call.receiver, Row):
-            # However a model overrides it, it gives the row.
+        receiver, name = call.receiver, call.name
+        if isinstance(receiver, Controller) and name.startswith("current_") and not name.endswith("="):
+            return self._signed_in(call, receiver)
+        if isinstance(receiver, Choice) and isinstance(call.callee, Choice):
+            return self._call_once(call, receiver)
+        if isinstance(receiver, Row) and name in ("reload", "clone", "dup"):
+            # However a model overrides these, they give such a row.
             call.proceed()
-            return row
-        # This is how a validation of the project's own refuses.
+            return Tracked(self.session, receiver.cls, was_new=True) if name == "dup" else receiver
         owner = call.node.callee.owner if isinstance(call.node.callee, ir.Member) else None
-        if call.name != "add" or not (isinstance(owner, ir.Call) and ir.called_name(owner) == "errors"):
+        if name != "add" or not (isinstance(owner, ir.Call) and ir.called_name(owner) == "errors"):
             return None
+        # This is how a validation of the project's own refuses.
         call.tracer.add(Step("validate", action="fails", expression=f"[{', '.join(all_spelled(call))}]"))
         call.tracer.modelled.add(id(call.node))
         return unknown()
@@ -103,6 +98,27 @@ class ActiveRecordEffects(Effect):
         for test, read in tracer.state.get(SEARCHES, ()):
             test.expression = f"{tracer.spell.name_result(read)} == null"
 
+    def _signed_in(self, call: Call, controller: Controller) -> Value:
+        """Where the way to `current_user` is lost, it is taken to be a `User`, as every gem has it."""
+        call.tracer.modelled.add(id(call.node))
+        found = call.proceed()
+        if isinstance(found, Row):
+            return self._tracked(call.tracer, found, is_stored=True)
+        is_lost = all(
+            isinstance(one, Const | Library) or type(one) is Unknown for _, one in alternatives(found)
+        )
+        cls = constant(self.vm, "User", controller.cls) if is_lost and call.name == "current_user" else None
+        if cls is None or not is_model(self.vm, cls):
+            return found
+        return self._tracked(call.tracer, self.session.model(ActiveRecord).row(cls), is_stored=True)
+
+    def _call_once(self, call: Call, receiver: Choice) -> Value | None:
+        """A method is called once, however many rows of one class its receiver may be."""
+        held = [one for _, one in alternatives(receiver) if not isinstance(one, Const)]
+        rows = [self._tracked(call.tracer, one) for one in held if isinstance(one, Row)]
+        is_one = len(rows) == len(held) > 1 and all(map(rows[0].is_like, rows[1:]))
+        return call.redirect(self.vm.member(rows[0], call.name)) if is_one else None
+
     def _tracked(self, tracer: Tracer, row: Row, *, is_stored: bool = False) -> Tracked:
         """A row that no traced call has made may be new in `create`, or as a method's own `self`."""
         if isinstance(row, Tracked):
@@ -110,7 +126,10 @@ class ActiveRecordEffects(Effect):
         controller: Controller | None = tracer.state.get(CONTROLLER)
         was_new = False if is_stored or (controller and controller.action not in ("new", "create")) else None
         adopted: dict[Row, Tracked] = tracer.state.setdefault(_ADOPTED, {})
-        return adopted.setdefault(row, Tracked(self.session, row.cls, was_new=was_new, selected=row.selected))
+        if row not in adopted:
+            adopted[row] = Tracked(self.session, row.cls, was_new=was_new, selected=row.selected)
+            adopted[row].is_open = not is_stored
+        return adopted[row]
 
     def _query(self, tracer: Tracer, owner: Value | None) -> Query | None:
         if isinstance(owner, Query):

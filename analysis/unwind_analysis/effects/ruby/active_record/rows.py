@@ -1,5 +1,7 @@
 """The methods of one row."""
 
+import re
+
 from unwind_analysis.detail.chains import texts_of
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.effects.ruby.active_record.assigning import assign, associate, build
@@ -19,6 +21,9 @@ from unwind_analysis.shapes.steps import Step
 
 _STEPPING = {"increment": "+", "decrement": "-"}
 _DISCARDING = {"discard": NOW, "undiscard": "null"}
+_CHANGED = re.compile(
+    r"(?:(?:saved_change|will_save_change)_to_(?:attribute|(\w+))|(\w+?)(?:_previously)?_changed)\?"
+)
 _KEYED_SETTERS = ("[]=", "write_attribute")
 
 
@@ -40,8 +45,9 @@ class RowCall:
             return row
         if name in _KEYED_SETTERS or (name.endswith("=") and name[:-1].isidentifier()):
             return self._set()
-        if name == "dup":
-            return Tracked(self._session, row.cls, was_new=True)
+        if changed := _CHANGED.fullmatch(name):
+            column = next(filter(None, changed.groups()), None) or known_text(call.arguments.get(0)) or ""
+            return Const(False) if row.is_unchanged(column) else unknown()
         verb, _, rest = name.rstrip("!").partition("_")
         if verb in ("build", "create") and rest in self._associations:
             return self._build(self._associations[rest], is_saved=verb == "create")
@@ -56,6 +62,7 @@ class RowCall:
                 row.change(column, text)
             return row
         step = self._write() or self._change_state()
+        row.is_open |= step is None and (call.node.is_statement or name.endswith("!"))
         return result_of(call, step) if step else None
 
     def _follow(self, association: Association) -> Value | None:

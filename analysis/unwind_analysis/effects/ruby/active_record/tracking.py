@@ -57,6 +57,8 @@ class Tracked(Row):
         self.was_new = was_new
         self.is_filled = bool(was_new)
         self.changes: list[Change] = []
+        # Whether code that is not traced may have changed it too.
+        self.is_open = False
         # When it was saved, and how many changes that took in.
         self.saves: list[tuple[Conditions, int]] = []
         self._loaded: dict[str, tuple[Conditions, Value]] = {}
@@ -79,6 +81,7 @@ class Tracked(Row):
             return False
         if self.was_new != other.was_new:
             self.was_new = other.was_new = None
+        self.is_open |= other.is_open or other.changes != self.changes
         self.is_filled = other.is_filled = self.is_filled and other.is_filled
         return True
 
@@ -90,6 +93,16 @@ class Tracked(Row):
         start = max((count for when, count in self.saves if always_held(when, now)), default=0)
         possible = (one for one in self.changes[start:] if not contradicts(one.conditions, now))
         return {one.name: one.value if always_held(one.conditions, now) else one.holder for one in possible}
+
+    def is_unchanged(self, column: str) -> bool:
+        """Say whether a column is certain to have the value with which it was read."""
+        record = self.record
+        if record is None or self.is_open or self.was_new is not False or column not in record.columns:
+            return False
+        # A setter of another name may set any column, and a list or a hash can change in place.
+        is_plain = column not in record.retyped and record.columns[column].type not in ("json", "unknown")
+        names = (one.name if one.name in record.columns else f"{one.name}_id" for one in self.changes)
+        return is_plain and all(name != column and name in record.columns for name in names)
 
     def load(self, name: str, value: Value) -> None:
         self._loaded[name] = self._session.vm.conditions, value
