@@ -83,12 +83,12 @@ class RailsControllers(Effect):
             return None
         assert isinstance(call.callee, Library | Unknown), "only these have a receiver"
         with added_by(call.tracer) as added:
-            result = self.session.model(Rails).call(call.callee, call.arguments)
+            answer = self.session.model(Rails).call(call.callee, call.arguments)
         sent = option(call, "json", "plain", "xml")
         for step in added:
             if sent and step.kind == "respond":
                 step.expression = call.tracer.spell(sent)
-        return result
+        return answer
 
     def responded(self, tracer: Tracer, reply: Reply) -> bool:
         """Rails never sends what an action returns."""

@@ -4,8 +4,9 @@ import re
 from typing import TypeGuard
 
 from unwind_analysis import ir
-from unwind_analysis.effects.ruby.reading import SENDERS, word_of
+from unwind_analysis.effects.ruby.reading import SENDERS, added_by, receiver_node, word_of
 from unwind_analysis.evaluate.bindings import look_up
+from unwind_analysis.evaluate.branches import truth
 from unwind_analysis.evaluate.values import Builtin, Closure, Library, Obj, Seq, Unknown, Value
 from unwind_analysis.exchanges.ruby.rails.controller import Controller
 from unwind_analysis.flows.effect import Call, Effect
@@ -22,6 +23,7 @@ from unwind_analysis.shapes.steps import Function, Step
 _DROPPING = "dropping"
 _DROPPED = "dropped"
 _MAPPING = re.compile(r"(flat_|filter_)?map|collect|select|reject|filter|find|detect|sum|\w+_by|\w+\?")
+_OUTWARD = ("write", "job", "event", "http")
 _CONVERTING = ("as_json", "to_json", "serializable_hash", "to_s", "to_h")
 
 
@@ -44,6 +46,8 @@ class RubyMethods(Effect):
     def perform(self, call: Call) -> Value | None:
         if call.name in LOOPS:
             return _loop(call)
+        if call.name in ("try", "try!"):
+            return _unless_nil(call)
         is_setter = call.name == "[]=" or (call.name.endswith("=") and call.name[:-1].isidentifier())
         is_own = isinstance(call.callee, Builtin) and call.callee.wraps is not None
         return _set(call) if is_setter and not is_own else None
@@ -141,6 +145,25 @@ def _loop(call: Call) -> Value | None:
     loop = Step("loop", result=item, expression=tracer.spell(call.node.callee.owner))
     with tracer.inside(tracer.add(loop)):
         return call.proceed()
+
+
+def _unless_nil(call: Call) -> Value | None:
+    """What `&.` does to the world it does only if there is a receiver."""
+    tracer, owner = call.tracer, receiver_node(call)
+    if owner is None or call.receiver is None or truth(tracer.vm, call.receiver).is_sure:
+        return None
+    with added_by(tracer) as added:
+        result = call.proceed()
+    if own := next((one for one in added if one.kind == "call" and one.at == call.node.at), None):
+        call.stands_for(own)
+    if any(one.kind in _OUTWARD for step in added for one in step.walk()):
+        del tracer.current[-len(added) :]
+        tracer.add(Step("condition", expression=f"{tracer.spell(owner)} != null", steps=added))
+    elif call.node.is_statement and not added and id(call.node) not in tracer.modelled:
+        tracer.add(
+            Step("call", word_of(call.written(0)), expression=tracer.spell(call.node), ending="unresolved")
+        )
+    return result
 
 
 def _set(call: Call) -> Value:
