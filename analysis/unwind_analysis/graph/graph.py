@@ -15,6 +15,7 @@ from unwind_analysis.graph.index import Index
 from unwind_analysis.graph.links import Link, Linker
 from unwind_analysis.graph.overriding import Overrides
 from unwind_analysis.graph.reaching import Path, Reached, follow, traced
+from unwind_analysis.languages import language_of
 from unwind_analysis.limits import FLOW_DEPTH
 from unwind_analysis.placing import Placer
 from unwind_analysis.shapes.entities import Entity
@@ -59,6 +60,7 @@ class Graph(Index):
 
     def __init__(self, analysis: Analysis, details: Details, make_placer: Callable[[], Placer]) -> None:
         super().__init__(analysis, details)
+        self.report: Callable[[str], None] = lambda _: None
         self._linker = Linker(self, make_placer)
         self._overrides = Overrides(self, self._linker)
         self._reached: dict[int, Reached] = {}
@@ -110,12 +112,12 @@ class Graph(Index):
             return Impact([touched[id(one)] for one in routes if id(one) in touched], users.is_complete)
         changed = None if isinstance(subject, str) else self.definition(subject)
         change = Change(self, self._overrides, path, changed if changed and changed.body else None)
-        known, is_complete = self._known(path, limit)
+        known, is_complete = self._known(path, limit, is_code=True)
         ways = ((route, change.way_from(route, reached)) for route, reached in known)
         return Impact([Touched(route, _named(way[0]), way[1]) for route, way in ways if way], is_complete)
 
     def users_of(self, entity: Entity, limit: int | None = _MOST_AWAITED) -> Users:
-        known, is_complete = self._known(entity.at.path, limit)
+        known, is_complete = self._known(entity.at.path, limit, is_code=False)
         readers, writers = (
             [
                 Touched(route, _named(reached.entities[how, entity.at]), how)
@@ -140,8 +142,12 @@ class Graph(Index):
             self._reached[id(route)] = traced(self, self._linker, route)
         return self._reached[id(route)]
 
-    def _known(self, path: str, limit: int | None) -> tuple[list[tuple[Route, Reached]], bool]:
-        routes, surveys = self.analysis.routing.routes, count()
+    def _known(
+        self, path: str, limit: int | None, *, is_code: bool
+    ) -> tuple[list[tuple[Route, Reached]], bool]:
+        # No call leads from one language into another.
+        language, surveys = language_of(path) if is_code else None, count()
+        routes = [one for one in self.analysis.routing.routes if language in (None, language_of(_home(one)))]
         missing = [one for one in routes if not self.details.has_trace(one, FLOW_DEPTH)]
         missing.sort(key=lambda one: -len(posixpath.commonprefix([_home(one), path])))
         skipped = {id(one) for one in missing[limit:]} if limit is not None else set()
@@ -150,7 +156,8 @@ class Graph(Index):
             return limit is None or next(surveys) < limit * _SURVEYS_PER_TRACE
 
         known = []
-        for route in (one for one in routes if id(one) not in skipped):
+        for done, route in enumerate(one for one in routes if id(one) not in skipped):
+            self.report(f"Tracing endpoints: {done} of {len(routes)}")
             follow(self, self._linker, self._reach(route), may_survey)
             known.append((route, self._reached[id(route)]))
         return known, not skipped and not any(reached.cut for _, reached in known)

@@ -60,7 +60,7 @@ def print_impact(name: str, folder: Path, *, as_json: bool) -> None:
     catalog = analyse(folder).catalog
     graph, found = catalog.graph, []
     with progress() as report:
-        report("Tracing endpoints")
+        graph.report = report
         for identity, subject in _subjects(catalog, name, folder):
             if isinstance(subject, Entity):
                 readers, writers, _ = graph.users_of(subject, None)
