@@ -145,7 +145,7 @@ class _Case:
         return bool(statuses) and self.contract.is_followed and UNKNOWN_STATUS not in statuses
 
     def _may_come_from_outside(self, status: str) -> bool:
-        is_refusal = status in ("401", "403") and self.contract.auth == "unknown"
+        is_refusal = status in ("401", "403") and self.contract.auth != "none"
         is_other_path = status == "404" and bool(self.route.patterns)
         return status in _FROM_OUTSIDE or status[0] in "15" or is_refusal or is_other_path
 
