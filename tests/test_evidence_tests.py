@@ -31,6 +31,13 @@ READ = {
             expect(second.status).toBe(httpStatus.NO_CONTENT);
             expect(first.statusCode).not.toBe(404);
           });
+          it("refreshes", async () => {
+            const token = await request(app).post("/token").then(({ body }) => body.token);
+            await request(app)
+              .get("/me")
+              .auth(token)
+              .expect(401);
+          });
           it.skip("waits", () => request(app).get("/skipped"));
           test("injects", async () => {
             nock("http://localhost").get("/mocked").reply(200);
@@ -45,6 +52,8 @@ READ = {
             ("orders créates", "POST", "/api/orders", "201"),
             ("orders créates", "GET", "/orders/{}", None),
             ("orders créates", "DELETE", "/orders/7", "204"),
+            ("orders refreshes", "POST", "/token", None),
+            ("orders refreshes", "GET", "/me", "401"),
             ("orders injects", "PUT", "/orders", "202"),
         ],
     ),
@@ -182,6 +191,11 @@ def test_a_half_typed_test_is_read(language):
     data = textwrap.dedent(READ[language][0]).encode()
     for end in range(0, len(data), 5):
         requests_in("a", Text(data[:end]), language)
+
+
+@pytest.mark.parametrize("language", READ)
+def test_an_unclosed_string_or_comment_is_read_once(language):
+    assert requests_in("a", Text(b'"' + b'\\"' * 50_000 + b"\n" + b"/* " * 30_000), language) == []
 
 
 def python_test(*calls):

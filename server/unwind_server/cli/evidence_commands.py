@@ -66,7 +66,8 @@ def tests(
 
 def trace(
     command: Annotated[
-        list[str], typer.Argument(metavar="-- COMMAND...", help="It runs in the current folder.")
+        list[str],
+        typer.Argument(metavar="COMMAND", help="Put `--` before it. It runs in the current folder."),
     ],
     folder: Annotated[Path, typer.Option("--dir", metavar="DIR", help="The project's folder.")] = Path(),
     name: Annotated[

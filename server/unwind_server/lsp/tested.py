@@ -9,9 +9,10 @@ from lsprotocol import types
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.evaluate.budget import CancelledError
 from unwind_analysis.evidence.addresses import Address, address_of
-from unwind_analysis.evidence.tests.index import Tests, distinct_tests, link_tests
+from unwind_analysis.evidence.tests.index import Tests, distinct_tests, link_tests, texts_of_tests
 from unwind_analysis.evidence.tests.requests import TestedRequest
 from unwind_analysis.facts import Route
+from unwind_server.lsp.engine import Snapshot
 from unwind_server.lsp.provenance import choose, show_location
 from unwind_server.lsp.route_details import Source, source_at
 from unwind_server.lsp.server import Root, UnwindServer
@@ -30,6 +31,8 @@ class TestLenses:
         self._server = server
         self._tests: dict[str, Tests] = {}
         self._started: dict[str, Analysis] = {}
+        # What each root's links were made from. Most edits change neither its routes nor its tests.
+        self._grounds: dict[str, object] = {}
         self._first: dict[str, asyncio.Event] = {}
         server.when_current.append(self._schedule)
 
@@ -66,23 +69,28 @@ class TestLenses:
         for path in self._started.keys() - roots.keys():
             del self._started[path]
             self._tests.pop(path, None)
+            self._grounds.pop(path, None)
         for path, root in roots.items() if self._server.settings.code_lens else ():
             if root.snapshot and self._started.get(path) is not root.snapshot.analysis:
                 first = None if path in self._started else self._first.setdefault(path, asyncio.Event())
                 self._started[path] = root.snapshot.analysis
-                self._server.in_background(self._link(root, root.snapshot.analysis, first))
+                self._server.in_background(self._link(root, root.snapshot, first))
 
-    async def _link(self, root: Root, analysis: Analysis, first: asyncio.Event | None) -> None:
-        server, tests = self._server, None
+    async def _link(self, root: Root, snapshot: Snapshot, first: asyncio.Event | None) -> None:
+        server, analysis, tests = self._server, snapshot.analysis, None
         await asyncio.sleep(0 if first else _PAUSE_SECONDS)
         while tests is None:
             await server.settle([root])
             if self._started.get(root.path) is not analysis:
                 return
+            grounds = snapshot.work.get("attempts"), texts_of_tests(analysis)
+            if self._grounds.get(root.path) == grounds:
+                return
             # The thread would slow an analysis down, so it stops as soon as one is due.
             with suppress(CancelledError):
                 tests = await asyncio.to_thread(link_tests, analysis, lambda: not root.is_current.is_set())
         earlier, self._tests[root.path] = self._tests.get(root.path, {}), tests
+        self._grounds[root.path] = grounds
         if first:
             first.set()
         if _counts(earlier) != _counts(tests) and server.supports("workspace.code_lens.refresh_support"):

@@ -7,10 +7,9 @@ from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 from unwind_analysis.analysis import Analysis
-from unwind_analysis.evaluate.budget import CancelledError
 from unwind_analysis.evidence.addresses import Address, RouteTable, address_of
 from unwind_analysis.evidence.tests.names import RouteNames
-from unwind_analysis.evidence.tests.requests import TestedRequest, requests_in
+from unwind_analysis.evidence.tests.requests import TestedRequest, requests_in, until_cancelled
 from unwind_analysis.evidence.tests.urls import Named
 from unwind_analysis.facts import Route
 from unwind_analysis.languages import language_of
@@ -31,13 +30,11 @@ def link_tests(analysis: Analysis, is_cancelled: Callable[[], bool] = lambda: Fa
     table, names = RouteTable(routes), RouteNames(analysis)
     reached: dict[tuple[str, str | Named, str], list[Route]] = {}
     tests: Tests = defaultdict(list)
-    for path in sorted(filter(_language_of_test, analysis.texts)) if routes else ():
-        if is_cancelled():
-            raise CancelledError
-        text, language = analysis.texts[path], _language_of_test(path)
+    for path, text in until_cancelled(texts_of_tests(analysis) if routes else (), is_cancelled):
+        language = _language_of_test(path)
         if text not in _read:
-            _read[text] = requests_in(path, text, language)
-        for request in _read[text]:
+            _read[text] = requests_in(path, text, language, is_cancelled)
+        for request in until_cancelled(_read[text], is_cancelled):
             method, target = request.method, request.target
             if (key := (method, target, language)) not in reached:
                 reached[key] = (
@@ -48,6 +45,10 @@ def link_tests(analysis: Analysis, is_cancelled: Callable[[], bool] = lambda: Fa
             if address := _nearest(reached[key], path):
                 tests[address].append(request)
     return dict(tests)
+
+
+def texts_of_tests(analysis: Analysis) -> list[tuple[str, Text]]:
+    return [(path, analysis.texts[path]) for path in sorted(filter(_language_of_test, analysis.texts))]
 
 
 def distinct_tests(requests: list[TestedRequest]) -> list[TestedRequest]:

@@ -2,15 +2,18 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 from unwind_analysis.client_calls import VALUE, own_path
+from unwind_analysis.evaluate.budget import CancelledError
 from unwind_analysis.evidence.tests.source import Block, Source
 from unwind_analysis.evidence.tests.statuses import asserted_status, status_in_row
 from unwind_analysis.evidence.tests.tables import Row, rows_around
 from unwind_analysis.evidence.tests.urls import Named, Urls
 from unwind_analysis.text import Span, Text
+
+Item = TypeVar("Item")
 
 _VERBS = "get|post|put|patch|delete|head|options"
 _CALLS = {
@@ -70,18 +73,21 @@ class _Call(NamedTuple):
     row: Row | None = None
 
 
-def requests_in(path: str, text: Text, language: str) -> list[TestedRequest]:
+def requests_in(
+    path: str, text: Text, language: str, is_cancelled: Callable[[], bool] = lambda: False
+) -> list[TestedRequest]:
     source = Source(text.data, language)
-    calls = [call for head in _CALLS[language].finditer(source.code) for call in _calls(source, head)]
+    heads = until_cancelled(_CALLS[language].finditer(source.code), is_cancelled)
+    calls = [call for head in heads for call in _calls(source, head)]
     urls = Urls(source)
-    targets = [(call, _target(source, urls, call)) for call in calls]
+    targets = [(call, _target(source, urls, call)) for call in until_cancelled(calls, is_cancelled)]
     # A call with no known path may be a map's `get`, or supertest's `request(app)`.
     targets = [(call, target) for call, target in targets if target or language not in ("java", "javascript")]
     starts = [call.start for call, _ in targets]
     # A test that sets up a route of its own is not about the project's.
     served_here = {"".join(one) for one in _OWN_ROUTE.findall(source.raw)} if targets else set()
     found = []
-    for call, target in targets:
+    for call, target in until_cancelled(targets, is_cancelled):
         blocks = source.blocks_around(call.start)
         if target in served_here or not (target and blocks and _is_in_test(source, call, blocks)):
             continue
@@ -94,6 +100,13 @@ def requests_in(path: str, text: Text, language: str) -> list[TestedRequest]:
         start = call.row.start if call.row else blocks[-1].start
         found.append(TestedRequest(name, start, Span(path, *call.url), call.method, target, status, keys))
     return found
+
+
+def until_cancelled(items: Iterable[Item], is_cancelled: Callable[[], bool]) -> Iterator[Item]:
+    for item in items:
+        if is_cancelled():
+            raise CancelledError
+        yield item
 
 
 def _calls(source: Source, head: re.Match[str]) -> list[_Call]:
@@ -192,7 +205,7 @@ def _lines_around(source: Source, offset: int) -> Iterator[str]:
 
 
 def _status(source: Source, call: _Call, block: Block, next_call: int) -> str | None:
-    code, line = source.code, source.line_start(call.start)
+    code, line = source.code, source.chain_start(call.start)
     if _FOLLOWS.search(code, call.start, call.end):
         return None
     end = min(block.end, next_call)
@@ -205,10 +218,6 @@ def _status(source: Source, call: _Call, block: Block, next_call: int) -> str | 
         return own or asserted_status(source, call.start, end if redirect < 0 else redirect, None)
     if own := asserted_status(source, call.start, call.end, None):
         return own
-    while code[line : call.start].lstrip().startswith(".") or (line and not code[line : call.start].strip()):
-        line = source.line_start(line - 1)
-        if not line:
-            break
     if assigned := _ASSIGNED.search(code, line, call.start):
         again = re.compile(rf"\b{assigned[1]} = ").search(code, call.end, block.end)
         if source.language != "java":

@@ -5,13 +5,13 @@ from bisect import bisect_right
 from functools import cached_property
 from typing import NamedTuple
 
-_QUOTED = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_QUOTED = r"""(?<!\\)(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
 _TRIPLE = r'"""[\s\S]*?"""'
-_SLASHES = r"(?<!\\)//[^\n]*|(?<![\\\w])/\*[\s\S]*?\*/"
+_SLASHES = r"(?<!\\)//[^\n]*|(?<![\\\w])/\*[\s\S]*?(?:\*/|\Z)"
 _LEXEMES = {
     "javascript": re.compile(rf"{_SLASHES}|{_QUOTED}|`(?:[^`\\]|\\.)*`"),
     "python": re.compile(rf"#[^\n]*|{_TRIPLE}|'''[\s\S]*?'''|{_QUOTED}"),
-    "ruby": re.compile(rf'#(?!\{{)[^\n]*|"(?:#\{{[^{{}}\n]*\}}|[^"\\\n]|\\.)*"|{_QUOTED}'),
+    "ruby": re.compile(rf'#(?!\{{)[^\n]*|(?<!\\)"(?:#\{{[^{{}}\n]*\}}|[^"\\\n]|\\.)*+"|{_QUOTED}'),
     "go": re.compile(rf"{_SLASHES}|{_QUOTED}|`[^`]*`"),
     "java": re.compile(rf"{_SLASHES}|{_TRIPLE}|{_QUOTED}"),
 }
@@ -26,6 +26,7 @@ _HEADS = {
     "java": r"(?P<skip>@(?:Disabled|Ignore)\b[^;{}]{0,200}?)?@\w*Test\b[^;]{0,600}?\bvoid (?P<title>\w+)",
 }
 _PUNCTUATION = re.compile(r"[()\[\]{},+\n;]")
+_CHAINED = re.compile(r"[ \t]*[.\n]")
 _LONGEST_GROUP = 20_000
 _LONGEST_INDENT = 200
 
@@ -67,6 +68,13 @@ class Source:
 
     def line_start(self, offset: int) -> int:
         return self.code.rfind("\n", 0, offset) + 1
+
+    def chain_start(self, offset: int) -> int:
+        """Return the start of the line on which the chain of calls around an offset begins."""
+        start = self.line_start(offset)
+        while start and _CHAINED.match(self.code, start):
+            start = self.line_start(start - 1)
+        return start
 
     def indent(self, offset: int) -> int:
         start = self.line_start(offset)

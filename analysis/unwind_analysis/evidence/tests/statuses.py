@@ -34,6 +34,7 @@ _READ = re.compile(
 _CLAIM = re.compile(r"assert|expect|should|Equal|\bt\.(?:is|equal|same)|require\.|must_")
 _HEDGE = re.compile(r"[nN]ot(?:\b|_|E|In|Be)|_not\b|!=|[^=]>|<|\bin\b|In\(|\bor\b|\|\||Less|Greater|refute")
 _NAMED_VALUE = re.compile(rf"(?<![\w.:\[])(?:{_VALUE})")
+_SUBJECT = re.compile(r"\s*(?:await |return )?(?:(?:expect|assertThat)\()?([\w$]+)")
 _NOT_RESPONSES = ("body", "data", "json", "error", "err")
 
 
@@ -58,9 +59,8 @@ def _assertions(source: Source, start: int, end: int, variable: str | None) -> I
     code = source.code
     for direct in _DIRECT.finditer(code, start, end):
         line = code[source.line_start(direct.start()) : direct.start()]
-        is_other = (
-            variable and (subject := re.search(r"(\w+)\)?\.(?:should|to)\b", line)) and subject[1] != variable
-        )
+        subject = _SUBJECT.match(code, source.chain_start(direct.start()))
+        is_other = variable and not (subject and subject[1] == variable)
         if (status := _status(direct)) and not is_other and not _HEDGE.search(line[-len(".not.have") :]):
             yield direct.start(), status
     for given in _EXPECTED.finditer(code, start, end):

@@ -31,7 +31,8 @@ class Exchange:
 
 
 def status_of(value: Any) -> int | None:
-    return int(value) if re.fullmatch(r"[1-5]\d\d", str(value)) else None
+    text = str(value).removesuffix(".0")
+    return int(text) if re.fullmatch(r"[1-5]\d\d", text) else None
 
 
 def dictionary(value: Any) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def span_exchanges(documents: Iterable[dict[str, Any]]) -> Iterator[Exchange]:
     for resource, span in (one for document in documents for one in _spans(document)):
         attributes = _attributes(span)
         method = _first(attributes, "http.request.method", "http.method")
-        kind = str(span.get("kind")).upper()
+        kind = str(span.get("kind")).upper().removesuffix(".0")
         is_client = kind.endswith((_CLIENT, "CLIENT"))
         identity = str(span.get("traceId")), str(span.get("spanId") or "")
         # An exporter that retries sends a span twice.
