@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from unwind_model.spec import FieldType, ParameterLocation
 from unwind_play.design.names import Name, SpecText
-from unwind_play.design.nodes import Column, JsonValue, Operation, Property, Table
+from unwind_play.design.nodes import Column, JsonValue, Operation, Property, Shape, Table
 
 
 class Code(NamedTuple):
@@ -63,6 +63,14 @@ class Convert:
     type: FieldType
     is_to_wire: bool = False
     may_be_null: bool = False
+
+
+@dataclass(frozen=True)
+class Conform:
+    """Take a value of JSON whose type is not known, or is wider, as one of a shape in a response."""
+
+    value: Expression
+    shape: Shape
 
 
 @dataclass(frozen=True)
@@ -139,6 +147,7 @@ Expression = (
     | Cell
     | Caller
     | Convert
+    | Conform
     | IsNull
     | Not
     | Binary
@@ -152,10 +161,19 @@ Expression = (
 
 
 class Match(NamedTuple):
-    """A row matches if its column equals the value, or is null as the value is."""
+    """A row matches if its column equals the value, or is null as the value is.
+
+    One that `is_optional` is only in a `FindAll` or a `Count`, and every row matches while the value is null.
+    """
 
     column: Column
     value: Expression
+    is_optional: bool = False
+
+
+class Order(NamedTuple):
+    column: Column
+    is_descending: bool = False
 
 
 class Assignment(NamedTuple):
@@ -177,13 +195,14 @@ class Find:
 
 @dataclass(frozen=True)
 class FindAll:
-    """The rows come in the order of their keys."""
+    """The rows come in their `order`, and then in that of their keys. `limit` and `offset` are not null."""
 
     result: Local
     table: Table
     where: tuple[Match, ...] = ()
     limit: Expression | None = None
     offset: Expression | None = None
+    order: tuple[Order, ...] = ()
 
 
 @dataclass(frozen=True)
