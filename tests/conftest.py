@@ -1,3 +1,6 @@
+import os
+import uuid
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -16,3 +19,17 @@ def root(tmp_path):
     folder = tmp_path / "project"
     folder.mkdir()
     return folder
+
+
+@pytest.fixture
+def postgres_url():
+    """The address of a new, empty database."""
+    server = os.environ.get("TEST_POSTGRES_URL")
+    if not server:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs PostgreSQL: use .ci/with-postgres")
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server}/{name}"
