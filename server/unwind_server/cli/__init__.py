@@ -9,6 +9,7 @@ import typer
 
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.evidence_commands import evidence, trace
+from unwind_server.cli.play import play
 
 app = typer.Typer(
     help="Recover a backend's endpoints, payloads and entities from its source, without running it.",
@@ -375,6 +376,7 @@ def mcp(folder: Folder = Path()) -> None:
 
 
 app.add_typer(evidence, name="evidence")
+app.add_typer(play, name="play")
 app.command(context_settings={"allow_interspersed_args": False})(trace)
 
 

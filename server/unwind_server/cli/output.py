@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from unwind_analysis.workspace.writing import write_whole
 from unwind_server.cli.errors import UsageError
-from unwind_server.writing import write_whole
 
 
 def printable(text: str) -> str:

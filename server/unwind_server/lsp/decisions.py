@@ -16,11 +16,11 @@ from unwind_analysis.review.nodes import RefusalError
 from unwind_analysis.saved.reading import SavedError, read_saved_text
 from unwind_analysis.text import Text
 from unwind_analysis.workspace import Workspace
+from unwind_analysis.workspace.writing import write_whole
 from unwind_model.spec import Decision
 from unwind_server.lsp import uris
 from unwind_server.lsp.server import Root, UnwindServer
 from unwind_server.saving.deciding import Change, decide
-from unwind_server.writing import write_whole
 
 CONFIRM = "unwind.confirm"
 GIVE_VERDICT = "unwind.giveVerdict"

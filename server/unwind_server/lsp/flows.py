@@ -25,12 +25,12 @@ from unwind_analysis.placing import id_of_function
 from unwind_analysis.project import Project
 from unwind_analysis.shapes.steps import Function
 from unwind_analysis.text import Span
+from unwind_analysis.workspace.writing import write_whole
 from unwind_model.ids import endpoint_id
 from unwind_server.lsp import uris
 from unwind_server.lsp.provenance import choose, show_location
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.view import View
-from unwind_server.writing import write_whole
 
 FLOW = "unwind/flow"
 FLOWS_AT = "unwind/flowsAt"

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from unwind_analysis.workspace.reading import encode_like
 
+SCRATCH_PREFIX = ".unwind-"
+
 
 def write_whole(path: Path, text: str, *, keeps_encoding: bool = False) -> None:
     """It raises ValueError, with what to say after the file's name."""
@@ -17,15 +19,20 @@ def write_whole(path: Path, text: str, *, keeps_encoding: bool = False) -> None:
         target = path.resolve()
         is_replaced = keeps_encoding and target.exists()
         data = encode_like(target.read_bytes(), text) if is_replaced else text.encode(errors="replace")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".unwind-") as scratch:
-            draft = Path(scratch, target.name)
-            with draft.open("wb") as stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        replace_file(target, data)
     except OSError as error:
         raise ValueError(f"cannot be written: {error.strerror}") from error
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """It raises OSError."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=SCRATCH_PREFIX) as scratch:
+        draft = Path(scratch, path.name)
+        with draft.open("wb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)

@@ -1,0 +1,5 @@
+"""The options of `unwind play`. Each command's body is in a file of its own, imported when it runs."""
+
+import typer
+
+play = typer.Typer(help="Rebuild a Spec in another stack.", no_args_is_help=True)
