@@ -45,6 +45,8 @@ class Details:
 
     def __init__(self, units: Units, work: Counter[str]) -> None:
         self.is_cancelled: Callable[[], bool] = lambda: False
+        # A flow can take a second, so one that nobody has asked for also gives way to a question.
+        self.is_needed_elsewhere: Callable[[], bool] = lambda: False
         self._units = units
         self._work = work
         self._boots: dict[str, Boot] = {}
@@ -211,8 +213,9 @@ class Details:
         try:
             if key not in self._sessions:
                 self._work["machines"] += 1
+                stops = self._stops_flow if machine is FlowMachine else self._stops
                 self._sessions[key] = Session(
-                    language, self._boots[name], self._memories[name], self._stops, machine
+                    language, self._boots[name], self._memories[name], stops, machine
                 )
             yield self._sessions[key]
         except CancelledError:
@@ -222,6 +225,9 @@ class Details:
 
     def _stops(self) -> bool:
         return self.is_cancelled()
+
+    def _stops_flow(self) -> bool:
+        return self.is_cancelled() or self.is_needed_elsewhere()
 
     def _poll(self) -> None:
         if self._stops():

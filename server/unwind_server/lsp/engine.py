@@ -6,6 +6,7 @@ they are asked for, and in pauses: first those that the audit of drift needs, an
 """
 
 import gc
+import inspect
 import logging
 import queue
 from collections.abc import Callable, Iterator
@@ -180,7 +181,13 @@ class Engine:
 
     def _do_chores(self) -> None:
         for name, root in self._roots.items():
-            if not self._work_through(name, root, root.chores or iter(())):
+            root.project.details.is_needed_elsewhere = lambda: not self._changes.empty()
+            is_done = self._work_through(name, root, root.chores or iter(()))
+            root.project.details.is_needed_elsewhere = lambda: False
+            if not is_done:
+                if root.catalog and inspect.isgenerator(root.chores) and not root.chores.gi_frame:
+                    # It was cut short within a step. What it had worked out is remembered.
+                    root.chores = self._chores(name, root.catalog)
                 return
             root.chores = None
         self._collect()
