@@ -5,21 +5,13 @@ import json
 import re
 from typing import Any
 
-import yaml
 from pydantic import TypeAdapter
 
 from unwind_analysis.openapi import to_openapi
+from unwind_analysis.yaml_text import to_yaml
 from unwind_model.spec import Spec
 
 BLANK_CHECKSUM = "0" * 16
-
-_DUMPER: Any = type("Dumper", (getattr(yaml, "CSafeDumper", yaml.SafeDumper),), {})
-# PyYAML quotes only the strings that YAML 1.1 would misread. These are numbers in 1.2.
-_DUMPER.add_implicit_resolver(
-    "tag:yaml.org,2002:float",
-    re.compile(r"([-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?|0o[0-7]+)$"),
-    "+-.0123456789",
-)
 
 
 def openapi_data(spec: Spec, service: str | None, folder_name: str) -> dict[str, Any]:
@@ -37,6 +29,4 @@ def to_text(data: dict[str, Any], *, is_json: bool) -> str:
         text = TypeAdapter(dict[str, Any]).dump_json(data, indent=2).decode()
         # Escapes suit a terminal of any encoding.
         return re.sub(r"[^\x00-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text) + "\n"
-    # Going through JSON unshares equal objects, which YAML would write as anchors.
-    unshared = json.loads(json.dumps(data))
-    return yaml.dump(unshared, Dumper=_DUMPER, sort_keys=False, allow_unicode=True, width=1000)
+    return to_yaml(data)

@@ -1,0 +1,1 @@
+"""Kits: how a design becomes the files of a service in one stack."""

@@ -1,0 +1,124 @@
+"""Run a kit's recipes over a design."""
+
+import copy
+import sys
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from types import ModuleType, SimpleNamespace
+from typing import Any, get_args
+
+from jinja2 import TemplateNotFound, TemplateSyntaxError
+
+from unwind_model.kit import NodeKind, Recipe
+from unwind_play.design.nodes import Design
+from unwind_play.kits import quoting
+from unwind_play.kits.api_document import api_document
+from unwind_play.kits.errors import KitError
+from unwind_play.kits.kit import Kit
+from unwind_play.kits.output import Output, check_holes
+from unwind_play.kits.sandbox import Sandbox
+
+
+def render(kit: Kit, design: Design, blueprint: str | None = None) -> dict[str, str]:
+    """Return each file's text by its path. Every gap is one unfilled hole in them. It raises KitError."""
+    renderer, output = Renderer(kit, design), Output(kit.name)
+    for name in kit.recipes_of(blueprint):
+        for path, text in renderer.files_of(name):
+            output.add(name, path, text)
+    check_holes(kit.name, design, output.files)
+    return dict(sorted(output.files.items()))
+
+
+class Renderer:
+    def __init__(self, kit: Kit, design: Design) -> None:
+        self._kit = kit
+        self._nodes: dict[str, Sequence[object]] = {
+            "service": [design],
+            "table": design.tables,
+            "model": design.models,
+            "guard": design.guards,
+            "router": design.routers,
+            "operations": design.services,
+        }
+        about = {"name": kit.name, "version": kit.version, "commands": kit.commands}
+        tables = {"profile": kit.profile, "conventions": kit.conventions, "types": kit.type_map, "kit": about}
+        self._shared = {
+            **copy.deepcopy(tables),
+            "design": design,
+            "openapi": api_document(design, kit.errors),
+            "hole": quoting.hole,
+            "ids": quoting.ids,
+            **(kit.stack.helpers(kit, design) if kit.stack else {}),
+        }
+        self._sandbox = Sandbox(kit, self._shared)
+
+    def files_of(self, name: str) -> list[tuple[str, str]]:
+        recipe = self._kit.recipes[name]
+        path = f"recipes/{name}/recipe.{'yaml' if recipe else 'py'}"
+        source = self._kit.source_of(path)
+        assert source
+        with self._blaming(source.name_of(path)):
+            if recipe:
+                return list(self._declared(path, recipe))
+            self._kit.require_trust(path)
+            return list(self._programmed(source.name_of(path), source.text(path)))
+
+    def _declared(self, path: str, recipe: Recipe) -> Iterator[tuple[str, str]]:
+        box = self._sandbox
+        for node in self._nodes[recipe.kind]:
+            values = {"node": node, recipe.kind: node}
+            for file in recipe.files if self._holds(recipe.when, values) else ():
+                if self._holds(file.when, values):
+                    template = box.get_template(file.template, parent=path)
+                    yield box.run(box.inline(file.path), values), box.run(template, values)
+
+    def _holds(self, test: str | None, values: Mapping[str, Any]) -> bool:
+        box = self._sandbox
+        return test is None or bool(box.run(box.inline(f"{{% if {test} %}}yes{{% endif %}}"), values))
+
+    def _programmed(self, file: str, code: str) -> Iterator[tuple[str, str]]:
+        module = ModuleType(f"unwind_recipe_{id(self)}")
+        # A dataclass looks its module up by name.
+        sys.modules[module.__name__] = module
+        try:
+            exec(compile(code, file, "exec", dont_inherit=True), vars(module))
+        finally:
+            del sys.modules[module.__name__]
+        kind, generate = vars(module).get("FOR", "service"), vars(module).get("generate")
+        if kind not in get_args(NodeKind) or not callable(generate):
+            kinds = ", ".join(get_args(NodeKind))
+            raise KitError(f"{file}: it needs a function generate(context), and FOR is one of {kinds}")
+        for node in self._nodes[kind]:
+            values = {"node": node, kind: node, "quoted": quoting.quoted, "comment": quoting.comment}
+            files = generate(SimpleNamespace(**self._shared | values))
+            if not isinstance(files, dict) or not all(
+                isinstance(one, str) for one in (*files, *files.values())
+            ):
+                raise KitError(f"{file}: generate should return a dict of each file's text by its path")
+            yield from files.items()
+
+    @contextmanager
+    def _blaming(self, recipe: str) -> Iterator[None]:
+        """Whatever goes wrong in a recipe is told as a fault at the last line of the kit that ran."""
+        try:
+            yield
+        except KitError:
+            raise
+        except (Exception, SystemExit) as error:
+            places = tuple(one.name_of("") for one in self._kit.sources)
+            frames = traceback.walk_tb(error.__traceback__)
+            lines = [(frame.f_code.co_filename, line) for frame, line in frames]
+            if isinstance(error, TemplateSyntaxError | SyntaxError):
+                lines.append((error.filename or "", error.lineno or 1))
+            own = [f"{file}:{line}" for file, line in lines if file.startswith(places)]
+            raise KitError(f"{own[-1] if own else recipe}: {_cause(error)}") from error
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, TemplateNotFound):
+        return f"the kit has no template {error.name}"
+    if isinstance(error, RecursionError):
+        return "it nests or calls itself too deeply"
+    said = getattr(error, "message", None) or getattr(error, "msg", None) or str(error)
+    return f"{type(error).__name__}: {said}" if isinstance(error, LookupError) or not said else said
