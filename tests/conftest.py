@@ -22,6 +22,13 @@ def root(tmp_path):
 
 
 @pytest.fixture
+def own_home(tmp_path, monkeypatch):
+    """Keep the test out of the user's own settings and cache."""
+    for name in ("config", "cache"):
+        monkeypatch.setenv(f"XDG_{name.upper()}_HOME", str(tmp_path / "home" / name))
+
+
+@pytest.fixture
 def postgres_url():
     """The address of a new, empty database."""
     server = os.environ.get("TEST_POSTGRES_URL")

@@ -79,3 +79,11 @@ class ErrorConventions(KitFile):
 
     json_schema: dict[str, Any] = Field(default={}, alias="schema")
     validation_status: int | None = Field(default=None, ge=400, le=499)
+
+
+class Case(KitFile):
+    """How a fixture's Spec is built."""
+
+    profile: str | None = None
+    blueprint: str | None = None
+    service: str | None = None

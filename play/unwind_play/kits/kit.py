@@ -21,6 +21,7 @@ class Kit:
 
     `profile` is the table, with the profile `profile_name` laid over it. `sources` start with the kit's own.
     A recipe in Python is None in `recipes`. `own_commands` are those that no shipped kit gave it.
+    One that `has_code` has Python or commands of its own, in any profile.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Kit:
     type_map: dict[str, Any]
     commands: dict[str, list[str]]
     own_commands: frozenset[str]
+    has_code: bool
     stack_name: StackName | None
     blueprint: str | None
     blueprints: Mapping[str, Blueprint] = field(repr=False)
@@ -61,12 +63,8 @@ class Kit:
         return hashlib.sha256(" ".join(digests).encode()).hexdigest()
 
     @property
-    def has_code(self) -> bool:
-        return bool(self.own_commands) or None in self.recipes.values()
-
-    @property
     def is_trusted(self) -> bool:
-        """Whether all of it may run. A kit with no Python and no commands of its own needs no trust."""
+        """Whether all of it may run."""
         return not self.has_code or trust.is_granted(self.digest)
 
     def command(self, name: str) -> list[str] | None:

@@ -63,6 +63,7 @@ def load_kit(
         own_commands=frozenset(
             name for name, (own, words) in commands.items() if words and own.origin != "shipped"
         ),
+        has_code=any(map(_has_code, layers)),
         stack_name=next((one.stack for _, one in layers if one.stack), None),
         blueprint=next((one.blueprint for _, one in layers if one.blueprint), None),
         blueprints={
@@ -151,6 +152,13 @@ def _recipes(source: Source) -> dict[str, Recipe | None]:
             raise KitError(f"{source.name_of(found[0])}: a recipe is either recipe.yaml or recipe.py")
         recipes[found[1]] = source.read(found[0], Recipe) if found[2] == "yaml" else None
     return recipes
+
+
+def _has_code(layer: _Layer) -> bool:
+    source, manifest = layer
+    tables: list[Tables] = [manifest, *manifest.profiles.values()]
+    has_commands = any(words for one in tables for words in one.commands.values())
+    return source.origin != "shipped" and (has_commands or None in _recipes(source).values())
 
 
 def _reference(layers: Sequence[_Layer]) -> str:

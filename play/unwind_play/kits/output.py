@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from unwind_analysis.text import Text
@@ -26,7 +26,12 @@ class Output:
         self._folders: dict[str, str] = {}
         self._size = 0
 
-    def add(self, recipe: str, path: str, text: str) -> None:
+    def add(self, recipe: str, files: Sequence[tuple[str, str]]) -> dict[str, str]:
+        for path, text in files:
+            self._add(recipe, path, text)
+        return dict(files)
+
+    def _add(self, recipe: str, path: str, text: str) -> None:
         """Paths that differ only in case are one path, as they are on some file systems."""
         about, key = f"the recipe {recipe} of {self._kit} writes {path!r}", path.casefold()
         steps = path.split("/")
@@ -48,7 +53,7 @@ class Output:
             raise KitError(f"{about}, which makes more than {_MOST_CHARACTERS:,} characters in all")
         self._writers[key] = recipe
         self._folders |= dict.fromkeys(folders, recipe)
-        self.files[str(path)] = str(text)
+        self.files[path] = text
 
 
 def check_holes(kit: str, design: Design, files: Mapping[str, str]) -> None:

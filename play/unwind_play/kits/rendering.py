@@ -22,15 +22,19 @@ from unwind_play.kits.sandbox import Sandbox
 
 def render(kit: Kit, design: Design, blueprint: str | None = None) -> dict[str, str]:
     """Return each file's text by its path. Every gap is one unfilled hole in them. It raises KitError."""
-    renderer, output = Renderer(kit, design), Output(kit.name)
-    for name in kit.recipes_of(blueprint):
-        for path, text in renderer.files_of(name):
-            output.add(name, path, text)
+    parts = render_recipes(kit, design, blueprint).values()
+    return dict(sorted(file for files in parts for file in files.items()))
+
+
+def render_recipes(kit: Kit, design: Design, blueprint: str | None = None) -> dict[str, dict[str, str]]:
+    """Return the same files, by the recipe that wrote them."""
+    renderer, output = _Renderer(kit, design), Output(kit.name)
+    parts = {name: output.add(name, renderer.files_of(name)) for name in kit.recipes_of(blueprint)}
     check_holes(kit.name, design, output.files)
-    return dict(sorted(output.files.items()))
+    return parts
 
 
-class Renderer:
+class _Renderer:
     def __init__(self, kit: Kit, design: Design) -> None:
         self._kit = kit
         self._nodes: dict[str, Sequence[object]] = {

@@ -5,6 +5,7 @@ Whatever a template makes of the Spec's text is still the Spec's text, until a h
 
 import dataclasses
 import functools
+import math
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
@@ -30,6 +31,9 @@ _WIDEST = 10_000
 _LARGEST_NUMBER = 2**256
 _WIDE_FORMAT = re.compile(r"%[^a-zA-Z%]*(\d{5}|\*)|\{[^}]*:[^}]*(\d{5}|\{)")
 _PADDING = ("center", "ljust", "rjust", "zfill", "expandtabs", "indent", "batch", "slice", "tojson", "round")
+# These can give as much as the product of their arguments' lengths.
+_MULTIPLYING = ("replace", "join", "indent", "wordwrap")
+_LARGEST_PRODUCT = 500_000_000
 # These give what they were given, so each text keeps its own mark.
 _CHOOSING = ("default", "d", "first", "last", "min", "max", "map", "attr", "get")
 
@@ -142,20 +146,25 @@ class Sandbox(ImmutableSandboxedEnvironment):
             _within(max((abs(one) for one in given[1:] if isinstance(one, int)), default=0), _WIDEST)
         if name.startswith("format") and isinstance(args[0], str) and _WIDE_FORMAT.search(args[0]):
             raise SecurityError("a format is too wide")
+        if name in _MULTIPLYING:
+            sizes = sorted(len(one) for one in given if isinstance(one, Sized))
+            _within(math.prod(sizes[-2:]), _LARGEST_PRODUCT)
         result = function(*args, **kwargs)
         size = len(result) if isinstance(result, str | bytes | list | tuple) else 0
         _within(size, MOST_CHARACTERS)
         self._step(1 + size // _CHARACTERS_A_STEP)
-        is_made = isinstance(result, str) or isinstance(args[0], str)
+        # Jinja passes some filters its own context first.
+        subject = next(one for one in args if not isinstance(one, Sandbox | Context | nodes.EvalContext))
+        is_made = isinstance(result, str) or isinstance(subject, str)
         return _marked(result) if is_made and name not in _CHOOSING and _holds_spec_text(given) else result
 
     def _join(self, items: Iterable[Any], d: str = "", attribute: str | None = None) -> Any:
         """Jinja's own picks the attribute out of the sandbox's sight. The parameters are named as its are."""
         picked = items if attribute is None else map(make_attrgetter(self, attribute), items)
-        return self._apply("join", lambda parts, _: d.join(map(str, parts)), (list(picked), d), {})
+        return self._apply("join", lambda parts, _: self.concat(_between(d, parts)), (list(picked), d), {})
 
     def _counted(self, items: Iterable[Any]) -> Iterator[Any]:
-        for item in items:
+        for item in map(SpecText, items) if isinstance(items, SpecText) else items:
             self._step()
             yield item
 
@@ -194,6 +203,10 @@ class _Watcher(NodeTransformer):
 
 def _filter(value: nodes.Node, name: str, *arguments: nodes.Node) -> nodes.Filter:
     return nodes.Filter(value, name, list(arguments), [], None, None, lineno=value.lineno)
+
+
+def _between(separator: str, parts: Iterable[Any]) -> Iterator[str]:
+    return (f"{separator if position else ''}{one}" for position, one in enumerate(parts))
 
 
 def _within(size: int, limit: int) -> None:

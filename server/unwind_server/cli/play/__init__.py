@@ -2,4 +2,7 @@
 
 import typer
 
+from unwind_server.cli.play import kit_commands
+
 play = typer.Typer(help="Rebuild a Spec in another stack.", no_args_is_help=True)
+play.add_typer(kit_commands.kit, name="kit")
