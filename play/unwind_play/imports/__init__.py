@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from unwind_analysis.languages import language_of
+from unwind_analysis.syntax import children
 from unwind_analysis.text import Edit, Span, Text, apply_edits, difference_of
 from unwind_play.imports.dialect import Binding, Dialect, Statement
 from unwind_play.imports.javascript import JavaScriptImports
@@ -42,13 +43,7 @@ def bindings_in(path: str, statements: Iterable[str]) -> list[Binding]:
     for statement in dict.fromkeys(statements):
         dialect = dialect_of(path, Text.of(f"{statement.strip()}\n"))
         own = list(dialect.statements())
-        nodes = [one.node for one in own]
-        others = [
-            one
-            for one in dialect.root.named_children
-            if one not in nodes and not one.type.endswith(("comment", "import_declaration"))
-        ]
-        if others or dialect.root.has_error or not own:
+        if dialect.root.has_error or not own or not all(map(dialect.is_import, children(dialect.root))):
             raise ValueError(f"`{statement.strip()}` is not an import")
         found += (binding for one in own for binding in one.bindings)
     return found

@@ -23,6 +23,11 @@ class Binding(NamedTuple):
         """The name that code knows it by, if that is known."""
         return self.alias or self.name.strip("*")
 
+    @property
+    def is_exclusive(self) -> bool:
+        """Whether no other import may give its name. Python's `import a.b` and `import a.c` both give `a`."""
+        return bool(self.local) and not self.module.startswith(f"{self.local}.")
+
 
 class Statement(NamedTuple):
     node: Node
@@ -63,6 +68,9 @@ class Dialect(ABC):
 
     def spell_beside(self, bindings: Sequence[Binding], neighbour: Node) -> str:
         return self.spell(bindings)
+
+    def is_import(self, node: Node) -> bool:
+        return not node.has_error and bool(self.bindings(node))
 
     def is_preamble(self, node: Node) -> bool:
         return node.type in self.preamble

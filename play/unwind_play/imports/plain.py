@@ -18,6 +18,7 @@ class GoImports(Dialect):
 
     def bindings(self, node: Node) -> tuple[Binding, ...]:
         specs = children(node) if node.type == "import_declaration" else [node]
+        specs = [inner for one in specs for inner in (children(one) if one.type.endswith("_list") else [one])]
         return tuple(
             Binding("import", self.field(one, "path")[1:-1], alias=self.field(one, "name"))
             for one in specs

@@ -55,6 +55,13 @@ def write(target: Path, path: str, data: bytes | None) -> None:
             folder.rmdir()
 
 
+def make(target: Path) -> None:
+    try:
+        target.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TargetError(f"{target} cannot be made: {error.strerror}") from error
+
+
 def sweep(target: Path, path: str) -> None:
     """Remove the drafts of a file that a killed run left behind."""
     file = place(target, path)

@@ -11,11 +11,13 @@ from pydantic.alias_generators import to_camel
 from unwind_play.targets import folder
 from unwind_play.targets.folder import TargetError
 
-STATE_PATH = "docs/unwind/play.json"
-MAP_PATH = "docs/unwind/map.json"
-HOLES_PATH = "docs/unwind/holes.json"
-ASIDE_PATH = "docs/unwind/set-aside.json"
-COPIES_FOLDER = "docs/unwind/replaced"
+OWN_FOLDER = "docs/unwind"
+STATE_PATH = f"{OWN_FOLDER}/play.json"
+MAP_PATH = f"{OWN_FOLDER}/map.json"
+HOLES_PATH = f"{OWN_FOLDER}/holes.json"
+ASIDE_PATH = f"{OWN_FOLDER}/set-aside.json"
+COPIES_FOLDER = f"{OWN_FOLDER}/replaced"
+STORED_PATHS = (STATE_PATH, MAP_PATH, HOLES_PATH, ASIDE_PATH)
 
 _FORMAT = 1
 
@@ -113,6 +115,13 @@ def read_state(target: Path) -> State | None:
         except TargetError:
             # It is derived, and the next run writes it again.
             state.map = {}
+    return state
+
+
+def required_state(target: Path) -> State:
+    state = read_state(target)
+    if state is None:
+        raise TargetError(f"{target} has no {STATE_PATH}, which `unwind play generate` writes")
     return state
 
 

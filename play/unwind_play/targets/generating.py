@@ -1,0 +1,108 @@
+"""Generate a service into a target, or bring one up to date."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from unwind_play.kits.loading import KitError
+from unwind_play.kits.rendering import render
+from unwind_play.targets import folder
+from unwind_play.targets.applying import apply
+from unwind_play.targets.drafting import drafts_of
+from unwind_play.targets.folder import TargetError
+from unwind_play.targets.opening import design_at, kit_at
+from unwind_play.targets.planning import Manner, Plan, plan_for
+from unwind_play.targets.state import OWN_FOLDER, STATE_PATH, Pin, State, read_state, seen_from
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is left out is what the target has pinned."""
+
+    target: Path
+    spec: Path | None = None
+    kit: str | None = None
+    service: str | None = None
+    profile: str | None = None
+    blueprint: str | None = None
+    only_plans: bool = False
+    force: bool = False
+    fills: bool = True
+    repins: bool = False
+
+
+class WorkInTheWayError(TargetError):
+    """The run wrote nothing, since the plan's changes that `destroy` need `force`."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__("nothing was written. --force replaces such files, and keeps a copy of each")
+        self.plan = plan
+
+
+def generate(request: Request) -> Plan:
+    """It raises TargetError."""
+    target = request.target
+    if not target.exists():
+        # Nothing is made for a run that cannot succeed.
+        plan = _plan(request)
+        if request.only_plans:
+            return plan
+        folder.make(target)
+        with folder.locked(target):
+            if next(target.iterdir(), None) is None:
+                apply(target, plan)
+                return plan
+    if not target.is_dir():
+        raise TargetError(f"{target} is not a folder")
+    with nullcontext() if request.only_plans else folder.locked(target):
+        plan = _plan(request)
+        if not request.only_plans:
+            if not request.force and any(one.destroys for one in plan.changes):
+                raise WorkInTheWayError(plan)
+            apply(target, plan)
+        return plan
+
+
+def _plan(request: Request) -> Plan:
+    target = request.target
+    old = read_state(target)
+    spec = request.spec or (old.spec_file(target) if old else None)
+    reference = request.kit or (old.kit_reference(target) if old else None)
+    if spec is None or reference is None:
+        raise TargetError(f"{target} has no {STATE_PATH} yet, so give both --spec and --kit")
+    kit = kit_at(reference, request.profile)
+    same = old.kit if old and old.kit.name == kit.name else None
+    if same and not request.profile and same.profile:
+        kit = kit_at(reference, same.profile)
+    pin = Pin(
+        reference=seen_from(target, kit.folder) if kit.folder else kit.reference,
+        name=kit.name,
+        version=kit.version,
+        profile=request.profile or (same and same.profile),
+        blueprint=request.blueprint or (same and same.blueprint),
+    )
+    service = request.service or (old.service if old else None)
+    design = design_at(spec, service, kit)
+    service = service or next((one.name for one in design.spec.services), None)
+    pinned = State(kit=pin, spec=seen_from(target, spec), service=service)
+    if old and not request.repins:
+        _hold_to_pin(target, old, pinned)
+    try:
+        files = render(kit, design, pin.blueprint)
+    except KitError as error:
+        raise TargetError(str(error)) from error
+    if own := next((one for one in files if one.lower().startswith(f"{OWN_FOLDER}/")), None):
+        raise TargetError(f"the kit {kit.name} writes {own}, but {OWN_FOLDER} is Unwind's own")
+    manner = Manner(request.force, request.fills)
+    return plan_for(target, drafts_of(files, kit, design), design, old, pinned, manner)
+
+
+def _hold_to_pin(target: Path, old: State, new: State) -> None:
+    kits = [f"the kit {one.kit.name}@{one.kit.version}" for one in (old, new)]
+    # A git kit's reference ends in its commit.
+    if kits[0] == kits[1] and all("#" in one.kit.reference for one in (old, new)):
+        kits = [f"the kit {one.kit.reference}" for one in (old, new)]
+    services = [f"the service {one.service}" for one in (old, new)] if old.service else ["", ""]
+    for was, now in (kits, services):
+        if was != now:
+            raise TargetError(f"{target} is pinned to {was}, not {now}; to change that, add --repin")

@@ -1,0 +1,128 @@
+"""Find what people have written in holes, and where each body goes next."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from unwind_analysis.languages import language_of
+from unwind_play.design.nodes import Design
+from unwind_play.imports import dialect_of
+from unwind_play.targets.drafting import Draft, Slot
+from unwind_play.targets.sheets import Body, Sheet
+from unwind_play.targets.state import FileRecord, Work
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """Work that is in its file, or else is set aside."""
+
+    work: Work
+    is_in_file: bool
+
+    @cached_property
+    def body(self) -> Body:
+        return Body(self.work.file, self.work.indent, tuple(self.work.lines))
+
+    @cached_property
+    def names(self) -> set[str]:
+        return self.body.names()
+
+    def as_work(self, reason: str) -> Work:
+        return self.work.model_copy(update={"reason": reason})
+
+
+@dataclass
+class Keeping:
+    """`chosen` goes by the id of the hole that it fills. `by_convention` are holes that one has filled."""
+
+    chosen: dict[str, Piece] = field(default_factory=dict)
+    gone: list[Piece] = field(default_factory=list)
+    displaced: list[Piece] = field(default_factory=list)
+    in_files: defaultdict[str, list[Piece]] = field(default_factory=lambda: defaultdict(list))
+    by_convention: set[str] = field(default_factory=set)
+
+
+def keep(
+    sheets: Iterable[Sheet],
+    records: Mapping[str, FileRecord],
+    aside: Iterable[Work],
+    drafts: Mapping[str, Draft],
+    design: Design,
+) -> Keeping:
+    slots = {identity: slot for draft in drafts.values() for identity, slot in draft.slots.items()}
+    keeping = Keeping()
+    heirs = {old: slots[new] for old, new in _former_ids(design) if new in slots} | slots
+    for sheet in sheets:
+        for identity, body in sheet.bodies.items():
+            generated = records[sheet.path].holes.get(identity, []) if sheet.path in records else []
+            fresh = heirs[identity].fingerprints if identity in heirs else []
+            if not body.is_blank and body.fingerprint() not in (*generated, *fresh):
+                keeping.in_files[sheet.path].append(Piece(_work(sheet, identity), is_in_file=True))
+            elif sheet.holes[identity].is_filled and identity in heirs:
+                keeping.by_convention.add(heirs[identity].listed.id)
+    pieces = [piece for own in keeping.in_files.values() for piece in own]
+    # A run that was interrupted made copies. While the original is there, it is the one that people see.
+    originals = {(one.work.file, one.work.id, one.work.kind) for one in pieces}
+    pieces += (
+        Piece(one, is_in_file=False)
+        for one in aside
+        if one.reason != "moving" or (one.file, one.id, one.kind) not in originals
+    )
+    rivals: defaultdict[str, list[Piece]] = defaultdict(list)
+    for piece in pieces:
+        heir = heirs.get(piece.work.id)
+        if piece.work.reason == "displaced":
+            keeping.displaced.append(piece)
+        elif heir and _fits(piece.work, heir):
+            rivals[heir.listed.id].append(piece)
+        else:
+            keeping.gone.append(piece)
+    for identity, own in rivals.items():
+        best = keeping.chosen[identity] = _best(own, slots[identity])
+        keeping.displaced += (one for one in own if one.body.under("") != best.body.under(""))
+    return keeping
+
+
+def _best(rivals: list[Piece], slot: Slot) -> Piece:
+    """Prefer what is in a file, then the hole's own to an alias's, then what was set aside last."""
+    return max(
+        reversed(rivals),
+        key=lambda one: (one.is_in_file, one.work.id == slot.listed.id, one.work.file == slot.listed.file),
+    )
+
+
+def _fits(work: Work, slot: Slot) -> bool:
+    return work.kind == slot.listed.kind and language_of(work.file) is language_of(slot.listed.file)
+
+
+def _work(sheet: Sheet, identity: str) -> Work:
+    body = sheet.bodies[identity]
+    names = body.names()
+    used = sorted(one for one in sheet.bindings if one.local in names)
+    dialect = dialect_of(sheet.path, sheet.text) if used else None
+    return Work(
+        id=identity,
+        kind=sheet.holes[identity].attributes.get("kind", ""),
+        file=sheet.path,
+        indent=body.indent,
+        lines=list(body.lines),
+        imports=[dialect.spell([one]) for one in used if dialect],
+    )
+
+
+def _former_ids(design: Design) -> Iterator[tuple[str, str]]:
+    """Yield each id that a hole may have had, with the one that it has."""
+    aliases: dict[str, list[str]] = {one.id: one.aliases or [] for one in design.spec.endpoints}
+    aliases |= {
+        one["id"]: list(map(str, one["aliases"]))
+        for one in design.spec.operations
+        if isinstance(one.get("aliases"), list)
+    }
+    for gap in design.gaps:
+        if gap.kind in ("handler", "operation"):
+            yield from ((old, gap.id) for node in gap.nodes for old in (node, *aliases.get(node, ())))
+    for table in design.tables:
+        for column in table.columns:
+            if column.gap:
+                yield from ((f"{old}#{column.field}", column.gap.id) for old in table.entity.aliases or ())

@@ -1,0 +1,43 @@
+"""Open a target with the kit and the Spec that it has pinned."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from unwind_analysis.saved.reading import SavedError, read_saved_file
+from unwind_play.design.building import design_of
+from unwind_play.design.nodes import Design
+from unwind_play.design.selecting import DesignError
+from unwind_play.kits.loading import Kit, KitError, load_kit
+from unwind_play.targets.folder import TargetError
+from unwind_play.targets.state import State, required_state
+
+
+@dataclass(frozen=True)
+class Target:
+    folder: Path
+    state: State
+    kit: Kit
+    design: Design
+
+
+def open_target(target: Path, spec: Path | None = None, *, may_fetch: bool = False) -> Target:
+    """`spec` stands in for the pinned one. It raises TargetError, also for the Spec and the kit."""
+    state = required_state(target)
+    kit = kit_at(state.kit_reference(target), state.kit.profile, may_fetch=may_fetch)
+    return Target(target, state, kit, design_at(spec or state.spec_file(target), state.service, kit))
+
+
+def kit_at(reference: str, profile: str | None, *, may_fetch: bool = True) -> Kit:
+    try:
+        return load_kit(reference, profile=profile, may_fetch=may_fetch)
+    except KitError as error:
+        raise TargetError(str(error)) from error
+
+
+def design_at(spec: Path, service: str | None, kit: Kit) -> Design:
+    try:
+        return design_of(read_saved_file(spec).spec, service, kit.reserved)
+    except SavedError as error:
+        raise TargetError(str(error)) from error
+    except DesignError as error:
+        raise TargetError(f"{spec}: {error}") from error

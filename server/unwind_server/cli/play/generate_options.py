@@ -1,0 +1,63 @@
+"""The options of `unwind play generate` and `unwind play eject`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def generate(
+    spec: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The Spec, scanned or written by hand.")
+    ] = None,
+    kit: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A shipped kit, a folder, or URL@VERSION.")
+    ] = None,
+    target: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The new service's folder. In it, leave this out.")
+    ] = None,
+    plan: Annotated[
+        bool, typer.Option("--plan", help="List the files, the map and the holes, and write nothing.")
+    ] = False,
+    service: Annotated[str | None, typer.Option(metavar="NAME", help="Only this service.")] = None,
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One of the kit's profiles, such as postgres.")
+    ] = None,
+    blueprint: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One of the kit's blueprints.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace files edited outside their holes, and keep copies.")
+    ] = False,
+    no_fill: Annotated[bool, typer.Option("--no-fill", help="Fill no open hole by convention.")] = False,
+    repin: Annotated[
+        bool, typer.Option("--repin", help="Allow another kit, version or service than the pinned one.")
+    ] = False,
+) -> None:
+    """Write a service from a Spec, or update one and keep its filled holes. The target pins the options."""
+    from unwind_play.targets.generating import Request
+    from unwind_server.cli.play.generate import own_folder, run_generate
+
+    run_generate(
+        Request(
+            target or own_folder(),
+            spec,
+            kit,
+            service,
+            profile,
+            blueprint,
+            only_plans=plan,
+            force=force,
+            fills=not no_fill,
+            repins=repin,
+        )
+    )
+
+
+def eject(
+    target: Annotated[Path, typer.Option(metavar="DIR", help="The generated service's folder.")] = Path(),
+) -> None:
+    """Stop generating: remove the holes' markers and the generator's state, and keep the ids."""
+    from unwind_server.cli.play.generate import run_eject
+
+    run_eject(target)
