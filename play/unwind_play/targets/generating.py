@@ -78,8 +78,8 @@ def _plan(request: Request) -> Plan:
         reference=seen_from(target, kit.folder) if kit.folder else kit.reference,
         name=kit.name,
         version=kit.version,
-        profile=request.profile or (same and same.profile),
-        blueprint=request.blueprint or (same and same.blueprint),
+        profile=request.profile or (same.profile if same else None),
+        blueprint=request.blueprint or (same.blueprint if same else None),
     )
     service = request.service or (old.service if old else None)
     design = design_at(spec, service, kit)

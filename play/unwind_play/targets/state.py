@@ -56,7 +56,7 @@ class State(Stored):
     service: str | None = None
     is_interrupted: bool = False
     files: dict[str, FileRecord] = {}
-    map: dict[str, list[str]] = Field({}, exclude=True)
+    map: dict[str, list[str]] = Field(default={}, exclude=True)
 
     def spec_file(self, target: Path) -> Path:
         return _from_target(target, self.spec)

@@ -10,14 +10,19 @@ from unwind_play.targets.applying import copy_of
 from unwind_play.targets.ejecting import eject
 from unwind_play.targets.folder import TargetError
 from unwind_play.targets.generating import Request, WorkInTheWayError, generate
-from unwind_play.targets.planning import Plan
+from unwind_play.targets.planning import Action, Plan, Standing
 from unwind_play.targets.state import ASIDE_PATH, COPIES_FOLDER, HOLES_PATH, STATE_PATH
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines
 
 _MIGRATION = re.compile(r"(.*/)?(migrations?|migrate|alembic|drizzle)/(.*/)?V?\d[^/]*(?<!\.json)")
-_DONE = {"create": "created", "update": "updated", "remove": "removed"}
-_STANDINGS = {"convention": "filled by convention", "kept": "kept", "returned": "returned", "open": "open"}
+_DONE: dict[Action, str] = {"create": "created", "update": "updated", "remove": "removed"}
+_STANDINGS: dict[Standing, str] = {
+    "convention": "filled by convention",
+    "kept": "kept",
+    "returned": "returned",
+    "open": "open",
+}
 
 
 def run_generate(request: Request) -> None:
@@ -108,8 +113,8 @@ def _summary(plan: Plan, request: Request) -> Iterator[str]:
         if actions[one]
     )
     holes = ", ".join(f"{standings[one]} {words}" for one, words in _STANDINGS.items() if standings[one])
-    pin = plan.state.kit
-    yield f"{counted(len(plan.state.files), 'file')} from {pin.name}@{pin.version}: {files or 'none changed'}."
+    kit = f"{plan.state.kit.name}@{plan.state.kit.version}"
+    yield f"{counted(len(plan.state.files), 'file')} from {kit}: {files or 'none changed'}."
     yield f"{counted(len(plan.holes), 'hole')}: {holes}." if holes else "No holes."
     if request.only_plans:
         yield "Nothing was written."
