@@ -76,6 +76,9 @@ def test_each_handler_and_service_function_is_classified_with_its_reason(root):
         ("const done = await db.delete(orders); if (done.rowsAffected === 0) return send(res, {});", "crud"),
         ("await remove(req.params.id); res.end();", "crud"),
         ("await remove(req.user.id); res.end();", "sequence"),
+        ("await remove(req.auth); res.end();", "sequence"),
+        ("res.json(await db.select().from(orders).groupBy(orders.total));", "sequence"),
+        ("res.json(await db.select().from(orders).where(eq(orders.id, HOUSE_ORDER)));", "sequence"),
         ("await remove(req.params.id); require('mail').send(); res.end();", "custom"),
     ],
 )
@@ -105,7 +108,10 @@ def test_the_spec_has_the_operations_with_neutral_expressions(root):
         ["table:app.js:orders"],
         ["endpoint:app.js:POST /orders"],
     )
-    assert {one["path"] + one["method"]: one["handling"] for one in data["endpoints"]} == {
+    handlings = {one["path"] + one["method"]: one["handling"] for one in data["endpoints"]}
+    assert handlings["/healthGET"].pop("steps")[0]["expression"] == "{ok: true}"
+    assert handlings["/ordersGET"].pop("steps")[0]["query"] == {"gives": "many"}
+    assert handlings == {
         "/healthGET": {"kind": "accessor"},
         "/ordersGET": {"kind": "crud", "action": "read", "entity": "table:app.js:orders"},
         "/ordersPOST": {"kind": "sequence", "operation": place["id"]},

@@ -48,6 +48,8 @@ class Placer:
             status=step.status,
             expression=step.expression,
             values=step.values or None,
+            shared=list(step.shared) or None,
+            query=step.query or None,
             result=step.result,
             ending=step.ending,
             file=span and span.path,

@@ -32,6 +32,10 @@ Ending = Literal["library", "unresolved", "cycle", "depth", "budget"]
 # How often `unwind trace` saw a step run.
 Run = Literal["hot", "exercised", "never"]
 
+# What a handler's parameter stands for, if that is no part of the request.
+CALLER = "caller"
+PROVIDED = "provided"
+
 # What a step does to the world outside the code, or learns of it.
 EFFECTS: frozenset[StepKind] = frozenset(
     {"transaction", "validate", "read", "write", "job", "event", "http", "config", "throw", "respond"}
@@ -50,6 +54,10 @@ class Step(Node):
     status: str | None = None
     expression: str | None = None
     values: dict[str, str] | None = None
+    # The parameters of a call that are given their caller's value of the same name.
+    shared: list[str] | None = None
+    # What a read or a write `gives`, with its `order`, `limit`, `offset`, `columns` or `row`.
+    query: dict[str, str] | None = None
     result: str | None = None
     ending: Ending | None = None
     run: Run | None = None

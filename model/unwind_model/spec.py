@@ -198,12 +198,18 @@ class Handler(Node):
 
 
 class Handling(Node):
-    """What the handler does: one `action` on one `entity`, or else an `operation`. Both go by their ids."""
+    """What the handler does: one `action` on one `entity`, or else an `operation`. Both go by their ids.
+
+    Without an operation, its `steps` are here. `bindings` say what its parameters stand for.
+    """
 
     kind: Literal["accessor", "crud", "sequence", "custom"]
     operation: str | None = None
     action: str | None = None
     entity: str | None = None
+    bindings: dict[str, str] | None = None
+    # They are `flows.Step`s, as plain data. A scan replaces them whole.
+    steps: list[Any] | None = None
 
 
 class Middleware(Node):

@@ -241,6 +241,9 @@ class Exchange:
         """Run code that a flow shows within a step of the framework's own, such as a template's."""
         yield
 
+    def bind(self, names: dict[str, str]) -> None:
+        """Take note of what the handler's parameters stand for, which only a flow has any use for."""
+
     def spell(self, node: ir.Node) -> str | None:
         """Return an expression as a flow shows it. Only a flow has any use for that."""
         return None

@@ -28,6 +28,7 @@ class TracedExchange(Exchange):
         super().__init__(session, linked)
         self.tracer = tracer
         self._throw: Step | None = None
+        self._bindings: dict[str, str] = {}
 
     @property
     def here(self) -> ir.Site | None:
@@ -45,6 +46,7 @@ class TracedExchange(Exchange):
             step.function = callee.definition and Function(
                 callee.name or "", callee.definition, callee.is_method
             )
+            step.bindings = self._bindings if is_handler else {}
             tracer.steps.append(step)
             tracer.around = []
             try:
@@ -132,6 +134,9 @@ class TracedExchange(Exchange):
     def showing(self, step: Step | None) -> Iterator[None]:
         with self.tracer.inside(self.tracer.add(step)) if step else nullcontext():
             yield
+
+    def bind(self, names: dict[str, str]) -> None:
+        self._bindings = names
 
     def spell(self, node: ir.Node) -> str | None:
         return self.tracer.spell(node)

@@ -146,6 +146,7 @@ class FlowMachine(DetailMachine):
                 passed = self._passed(tracer, function, body, this)
                 step.values = {name: text for name, text in passed.items() if name != text}
                 step.passed = tuple(passed.values())
+                step.shared = tuple(name for name in passed if name not in step.values)
                 tracer.enter(named, step.ending)
                 stack.enter_context(tracer.inside(tracer.add(step)))
                 if step.ending:

@@ -52,7 +52,8 @@ def _tidy(steps: list[Step], needed: set[str], *, is_aside: bool, is_last: bool 
         if kept and _is_repeat(step, kept[-1]):
             step.result = step.result or kept[-1].result
             kept.pop()
-        needed.update(_NAME.findall(" ".join([step.expression or "", *step.values.values()])))
+        spoken = [step.expression or "", *step.values.values(), *step.query.values()]
+        needed.update(_NAME.findall(" ".join(spoken)))
         kept.append(step)
     return kept[::-1]
 

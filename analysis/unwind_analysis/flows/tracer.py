@@ -173,6 +173,8 @@ class Tracer:
             self.spell.made_up[name] = self.spell(node.value)
         elif name and source:
             source.result = name
+            if isinstance(target, ir.Unpack) and source.query.get("gives") == "many":
+                source.query["gives"] = "one" if len(target.parts) == 1 else "other"
         elif name and not isinstance(node.value, ir.Function | ir.Class):
             expression = self.spell(node.value)
             expression += "[0]" * isinstance(target, ir.Unpack)

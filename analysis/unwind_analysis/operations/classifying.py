@@ -20,9 +20,9 @@ _TEXT = re.compile(r'"(?:[^"\\]|\\.)*"')
 _CALLED = re.compile(r"([\w$?!]+)\(")
 _ARITHMETIC = re.compile(r" (?:[-+*/%]|//) | if ")
 _JUDGEMENT = re.compile(r" (?:[<>]=?|[=!]=|and|or|in) ")
-_CONSTANT = re.compile(r'"|(?<![\w.\[])(?:[1-9]\d*|true|false)\b')
-_CALLER = re.compile(r"(?i)current_?user|\b(req|request|ctx)\.user\b|session|principal")
-_CALLER_PART = re.compile(r"(?i)(current_?user|\b(req|request|ctx)\.user|principal)\.")
+_CONSTANT = re.compile(r'"|(?<![\w.\[])(?:[1-9]\d*|true|false|[A-Z\d]+(?:_[A-Z\d]+)+(?!\.| ==))\b')
+_CALLER = re.compile(r"(?i)current_?user|\b(req|request|ctx)\.(user|auth)\b|session|principal")
+_CALLER_PART = re.compile(r"(?i)(current_?user|principal)\.|\b(req|request|ctx)\.(user|auth)\b")
 _OUTWARD = {"job": "queues a job", "event": "emits an event", "http": "calls another service"}
 _MOST_QUOTED = 60
 
@@ -95,6 +95,8 @@ class Classifier:
             return f"computes {_quoted(spoken[0])}"
         if step.kind == "call" and (of_caller := next(filter(_CALLER_PART.search, spoken), None)):
             return f"acts on {_quoted(of_caller)}"
+        if step.kind == "read" and step.query.get("gives") == "other":
+            return "reads with a query that does more than choose rows"
         is_field = step.kind == "compute" and "." in (step.result or "")
         if step.kind in ("read", "write") or is_field:
             fixed = (

@@ -11,6 +11,7 @@ from unwind_analysis.facts import Route
 from unwind_analysis.limits import MAX_OPERATION_STEPS, MAX_OPERATIONS, OPERATION_DEPTH
 from unwind_analysis.operations.classifying import Classifier, Verdict
 from unwind_analysis.operations.handlers import HandlerTracer, Handling, handler_in, handlings
+from unwind_analysis.operations.surroundings import judged_in_place
 from unwind_analysis.shapes.steps import Function, Step, Trace
 from unwind_model.ids import operation_id
 
@@ -93,7 +94,8 @@ class _Decider:
         )
         taken = any(one.name == name and one.at.path == at.path for one in result.handlers)
         name = f"{name} {route.title}" if taken else name
-        decision = Decision(name, at, step, result.classifier(step), list(handling.routes))
+        verdict = judged_in_place(self._catalog, route, step, result.classifier(step))
+        decision = Decision(name, at, step, verdict, list(handling.routes))
         result.handlers.append(decision)
         if step.function and not handling.has_siblings:
             result.functions.setdefault(at, decision)

@@ -26,6 +26,7 @@ class Behaviour:
         self._decisions = decide(catalog)
         self._placer = catalog.placer()
         self._by_route = {id(route): one for one in self._decisions.all for route in one.routes}
+        self._plain: dict[Decision, list[dict[str, Any]]] = {}
         self._kept = {
             id_of_function(one.step.function): one.id
             for one in self._decisions.functions.values()
@@ -48,6 +49,8 @@ class Behaviour:
             operation=decision.id if decision.verdict.is_kept else None,
             action=(crud.action or "read") if crud else None,
             entity=id_of(entity) if entity else None,
+            bindings=decision.step.bindings or None,
+            steps=None if decision.verdict.is_kept else self._plain_steps(decision),
         )
 
     def operations(self) -> list[dict[str, Any]]:
@@ -81,6 +84,14 @@ class Behaviour:
                 [(placed.file, placed.line)] if placed.file and placed.line else []
             )
         return found
+
+    def _plain_steps(self, decision: Decision) -> list[dict[str, Any]]:
+        if decision not in self._plain:
+            placed = self._placer.steps(decision.step.steps, self._catalog.details.span(decision.at))
+            self._plain[decision] = [
+                one.model_dump(mode="json", by_alias=True, exclude_none=True) for one in self._linked(placed)
+            ]
+        return self._plain[decision]
 
     def _operation(self, decision: Decision) -> dict[str, Any]:
         catalog, function = self._catalog, decision.step.function

@@ -31,6 +31,10 @@ class Step:
     expression: str | None = None
     values: dict[str, str] = field(default_factory=dict)
     passed: tuple[str, ...] = ()
+    shared: tuple[str, ...] = ()
+    query: dict[str, str] = field(default_factory=dict)
+    # What a handler's parameters stand for, where its steps go by their names.
+    bindings: dict[str, str] = field(default_factory=dict)
     result: str | None = None
     function: Function | None = None
     ending: Ending | None = None

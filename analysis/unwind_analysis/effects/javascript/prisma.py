@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import entries_of, option_of
 from unwind_analysis.effects.javascript.filters import spell_filter
+from unwind_analysis.effects.javascript.forms import form_by_name
 from unwind_analysis.effects.javascript.performing import perform_as
 from unwind_analysis.effects.javascript.reading import entry, fields, library_of, option, options_of
 from unwind_analysis.evaluate.values import Const, Library, Many, Obj, Unknown, Value, is_none
@@ -19,6 +20,13 @@ from unwind_analysis.shapes.entities import Entity, Relationship
 from unwind_analysis.shapes.steps import Step
 
 _ACTIONS = ("create", "update", "upsert", "delete")
+_GIVES = {
+    **dict.fromkeys(("findUnique", "findFirst", "create"), "one"),
+    **dict.fromkeys(("findUniqueOrThrow", "findFirstOrThrow", "update", "delete"), "required"),
+    **dict.fromkeys(("aggregate", "groupBy"), "other"),
+    "findMany": "many",
+    "count": "count",
+}
 _NESTED = {
     **{f"{one}{many}": one for one in _ACTIONS for many in ("", "Many")},
     "connectOrCreate": "upsert",
@@ -51,6 +59,7 @@ class PrismaEffects(Effect):
         main = Step("write" if action else "read", entity=entity.at if entity else name, action=action)
         has_filter = action != "create" and (entry(written, "where") or option_of(self.vm, options, "where"))
         main.expression = spell_filter(call, option(written, "where")) if has_filter else None
+        main.query = form_by_name(call, _GIVES, written)
         keys = {"upsert": ("update", "create"), "delete": (), None: ()}.get(action, ("data",))
         if entity is None:
             main.values = {

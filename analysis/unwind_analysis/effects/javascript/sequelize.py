@@ -5,6 +5,7 @@ import re
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import option_of
 from unwind_analysis.effects.javascript.filters import spell_filter
+from unwind_analysis.effects.javascript.forms import form_by_name
 from unwind_analysis.effects.javascript.performing import perform_as
 from unwind_analysis.effects.javascript.reading import (
     bare,
@@ -41,6 +42,8 @@ _OF_A_ROW = ("save", "set", "destroy", "reload", *_CHANGES)
 _SCOPES = ("scope", "unscoped")
 _ACCESSOR = re.compile(r"\$?(get|count|has|set|add|remove|create)([A-Z]\w*)?")
 _LINKS = {"add": "create", "create": "create", "remove": "delete", "set": "save"}
+
+_GIVES = {"findAll": "many", "findOne": "one", "findByPk": "one", "count": "count"}
 
 
 class SequelizeEffects(Effect):
@@ -100,6 +103,7 @@ class SequelizeEffects(Effect):
             step.expression = call.tracer.spell(ir.Operator("==", (ir.Name(key), given)))
         elif entry(written, "where") or option_of(self.vm, options, "where"):
             step.expression = spell_filter(call, option(written, "where"))
+        step.query = form_by_name(call, _GIVES, call.written(1 if call.name == "findByPk" else position))
         if action:
             step.values = self._values(call) if position else fields(call, entry(written, "defaults"))
         included = [Step("read", entity=one) for one in self._included(entity, options)] if not action else []

@@ -6,6 +6,7 @@ from unwind_analysis import ir
 from unwind_analysis.detail.chains import chain_of, flag_of, option_of, texts_of
 from unwind_analysis.detail.session import Session
 from unwind_analysis.effects.javascript.filters import spell_filter
+from unwind_analysis.effects.javascript.forms import form_by_name
 from unwind_analysis.effects.javascript.performing import perform_as
 from unwind_analysis.effects.javascript.reading import (
     bare,
@@ -29,6 +30,13 @@ _BY_OPTIONS = ("find", "findOne", "findOneOrFail", "findAndCount", "count", "exi
 _BY_FILTER = ("findBy", "findOneBy", "findOneByOrFail", "findAndCountBy", "countBy", "existsBy")
 _BY_KEY = ("findOneById", "findByIds")
 _OTHER_READS = ("preload", "reload", "sum", "average", "minimum", "maximum", "findTrees", "findRoots")
+_GIVES = {
+    **dict.fromkeys(("find", "findBy"), "many"),
+    **dict.fromkeys(("findOne", "findOneBy", "findOneById"), "one"),
+    **dict.fromkeys(("findOneOrFail", "findOneByOrFail"), "required"),
+    **dict.fromkeys(("count", "countBy"), "count"),
+    **dict.fromkeys(("sum", "average", "minimum", "maximum"), "other"),
+}
 _WRITES = {
     **dict.fromkeys(("update", "increment", "decrement", "softDelete", "restore"), "update"),
     **dict.fromkeys(("softRemove", "recover"), "update"),
@@ -86,6 +94,7 @@ class TypeOrmEffects(Effect):
             return self._save(call, entity, start)
         step = Step("write" if call.name in _WRITES else "read", entity=entity, action=_WRITES.get(call.name))
         step.expression, step.values = self._filter(call, start), self._values(call, start)
+        step.query = form_by_name(call, _GIVES, call.written(start) if call.name in _BY_OPTIONS else None)
         result = perform_as(call, step)
         if call.name == "preload":
             unsaved(call.tracer, result).take(call, start)

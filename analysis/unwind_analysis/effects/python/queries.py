@@ -6,7 +6,7 @@ with each clause until a call is seen to run it.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,12 +27,13 @@ class Reading:
 
 
 class Query(NamedTuple):
-    """`tests` must all hold for a row."""
+    """`tests` must all hold for a row. `form` is its step's `query`."""
 
     entity: ir.Site | str | None
     name: str
     tests: tuple[str, ...] = ()
     reading: Reading | None = None
+    form: Mapping[str, str] = {}
 
     @property
     def expression(self) -> str | None:
@@ -40,6 +41,9 @@ class Query(NamedTuple):
 
     def where(self, tests: Iterable[str]) -> Query:
         return self._replace(tests=(*self.tests, *tests))
+
+    def formed(self, **form: str) -> Query:
+        return self._replace(form={**self.form, **form})
 
 
 def all_of(tests: Sequence[str]) -> str | None:
@@ -54,7 +58,16 @@ def merged(queries: Sequence[Query]) -> Query:
     shared = tuple(test for test in queries[0].tests if all(test in one.tests for one in queries))
     is_vague = any(one.tests != shared for one in queries)
     reading = next((one.reading for one in queries if one.reading and one.reading.may_move), None)
-    return queries[0]._replace(tests=shared + (UNKNOWN,) * is_vague, reading=reading)
+    form = _agreed([one.form for one in queries])
+    return queries[0]._replace(tests=shared + (UNKNOWN,) * is_vague, reading=reading, form=form)
+
+
+def _agreed(forms: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    stated = {key: text for one in forms for key, text in one.items()}
+    return {
+        key: text if all(one.get(key) == text for one in forms) else f"sometimes({text})"
+        for key, text in stated.items()
+    }
 
 
 def read(tracer: Tracer, query: Query, *, is_run: bool) -> tuple[Query, Step]:
@@ -63,9 +76,10 @@ def read(tracer: Tracer, query: Query, *, is_run: bool) -> tuple[Query, Step]:
     if reading and reading.may_move and not is_run and not conditions <= reading.conditions:
         if query.tests != reading.tests:
             reading.step.expression = all_of((*reading.tests, UNKNOWN))
+        reading.step.query = _agreed([reading.step.query, query.form])
         return query, Step("compute")
     withdraw(query)
-    step = tracer.add(Step("read", entity=query.entity, expression=query.expression))
+    step = tracer.add(Step("read", entity=query.entity, expression=query.expression, query=dict(query.form)))
     return query._replace(reading=Reading(step, tracer.current, conditions, query.tests, not is_run)), step
 
 

@@ -29,6 +29,8 @@ class Change(NamedTuple):
     place: list[Step]
     value: Value | None = None
     joins: tuple[str, ...] = REPLACED
+    # The row, as it was spelled.
+    subject: str | None = None
 
 
 @dataclass(slots=True)
@@ -62,7 +64,10 @@ class Planner:
         named = [one if one.place is place else one._replace(written=_by_field(one)) for one in changes]
         values, others = self.split(tracer, named)
         entity = stored_in(changes[0].row.mapping).at
-        return [Step("write", entity=entity, action="update", values=values)] * bool(values) + others
+        subjects = {one.subject if one.place is place else None for one in changes}
+        row = (subjects.pop() if len(subjects) == 1 else None) or "?"
+        step = Step("write", entity=entity, action="update", values=values, query={"row": row})
+        return [step] * bool(values) + others
 
     def split(self, tracer: Tracer, changes: list[Change]) -> tuple[dict[str, str], list[Step]]:
         """Return what goes into the row's own table, and the writes that its relationships lead to."""

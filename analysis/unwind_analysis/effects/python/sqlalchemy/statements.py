@@ -21,7 +21,7 @@ from unwind_analysis.effects.python.reading import (
     path_of,
     state_of,
 )
-from unwind_analysis.effects.python.sqlalchemy import relations
+from unwind_analysis.effects.python.sqlalchemy import forms, relations
 from unwind_analysis.effects.python.sqlalchemy.relations import row_of, stored_in
 from unwind_analysis.effects.python.sqlalchemy.sessions import is_on_session
 from unwind_analysis.evaluate import classes
@@ -81,6 +81,8 @@ class Statements(Effect):
     def perform(self, call: Call) -> Value | None:
         if is_followed(call):
             return self._wrapped_insert(call) if call.name == "insert" else None
+        if (earlier := call.earlier) and "gives" in earlier.query:
+            earlier.query["gives"] = forms.taken(call.name, earlier.query["gives"])
         if call.name in _RUNNERS and (given := self._statement(call.tracer, call.arguments.get(0))):
             return self._run(call, given)
         if statement := self._statement(call.tracer, call.receiver):
@@ -98,6 +100,7 @@ class Statements(Effect):
                     call, Statement(query, None, _BULK[call.name], {"*": call.spell(1) or "?"})
                 )
             query = query.where([f"{self._key(cls)} == {call.spell(1, 'ident')}"])
+            query = forms.refined(call, query)
             return gives(call, queries.read(call.tracer, query, is_run=True)[1], call.proceed())
         return None
 
@@ -166,6 +169,7 @@ class Statements(Effect):
         query = next(self._mentioned(call), Query(None, "?"))
         if query.entity is None and not path.startswith(_PACKAGES):
             return None
+        query = query.formed(gives=forms.selected(call, is_whole=is_whole))
         return self._place(call, Statement(query, self._rows(first) if is_whole else None))
 
     def _method(self, call: Call, statement: Statement) -> Value:
@@ -174,6 +178,7 @@ class Statements(Effect):
         if not is_of_super(call) and (own := own_method(self.session, maker, name)):
             return call.redirect(Bound(own, statement))
         action, values = statement.action, statement.values
+        query = forms.refined(call, query)
         if name in ("filter", "where"):
             query = query.where(map(call.tracer.spell, call.node.arguments))
         elif name == "filter_by":
@@ -187,6 +192,7 @@ class Statements(Effect):
         elif name == "select_from" and query.entity is None:
             named = next(self._mentioned(call), query)
             query = query._replace(entity=named.entity, name=named.name)
+            query = query if self._query_of(call.arguments.get(0)) else query.formed(gives="other")
         if action is None and name in ("update", "delete"):
             return self._write(call, Statement(query, None, name, values))
         if action is None and name in _FETCHERS:
@@ -218,7 +224,7 @@ class Statements(Effect):
             listed = call.written(1, "values")
             statement.values = statement.values | (_fields(call, listed) if listed else {})
             return self._write(call, statement)
-        step = queries.read(call.tracer, statement.query, is_run=True)[1]
+        step = queries.read(call.tracer, forms.refined(call, statement.query), is_run=True)[1]
         return gives(call, step, self._result(call, statement))
 
     def _result(self, call: Call, statement: Statement) -> Value:
@@ -250,7 +256,7 @@ class Statements(Effect):
     def _query_of(self, value: Value | None) -> Query | None:
         for one in options_of(value):
             if isinstance(one, Class) and (mapping := mapping_of(self.session, one)):
-                return Query(stored_in(mapping).at, mapping.name)
+                return Query(stored_in(mapping).at, mapping.name, form={"gives": "many"})
             is_table = isinstance(one, Library) and one.path.endswith(".Table()")
             if is_table and (name := text_of(made_with(one).get(0, "name"))):
                 return Query(name, name)

@@ -68,7 +68,9 @@ class Sessions(Effect):
     def assigned(self, tracer: Tracer, owner: Value, name: str, step: Step) -> None:
         if row := row_of(self.session, owner):
             value = self.vm.read(row.value, name) if isinstance(row.value, Obj) else None
-            self._note(tracer, row, name, assigned_in(step), value)
+            self._note(
+                tracer, row, name, assigned_in(step), value, subject=(step.result or "").rpartition(".")[0]
+            )
 
     def binds(self, tracer: Tracer, node: ir.Assign) -> bool:
         """Setting an item of a column's JSON changes the row."""
@@ -153,7 +155,8 @@ class Sessions(Effect):
         if call.name == "setattr" and (row := row_of(self.session, given.get(0))):
             self._note(call.tracer, row, text_of(given.get(1)) or "*", call.spell(2) or "?", given.get(2))
         elif row := row_of(self.session, filled.get(call.name)):
-            self._note(call.tracer, row, "*", call.spell(0) or "?")
+            subject = call.tracer.spell(owner_node(call.node.callee))
+            self._note(call.tracer, row, "*", call.spell(0) or "?", subject=subject)
         elif "wtf" in path_of(call) and (row := row_of(self.session, given.get(0))):
             self._note(call.tracer, row, "*", call.tracer.spell(owner_node(call.node.callee)))
         else:
@@ -182,11 +185,12 @@ class Sessions(Effect):
         written: str,
         value: Value | None = None,
         joins: tuple[str, ...] = REPLACED,
+        subject: str | None = None,
     ) -> None:
         work, is_column = state_of(tracer, Work), name == "*" or relations.has_column(row.mapping, name)
         if not is_column and not relations.relationship_of(self.session, row.mapping, name):
             return
-        change = Change(row, name, written, self.vm.conditions, tracer.current, value, joins)
+        change = Change(row, name, written, self.vm.conditions, tracer.current, value, joins, subject)
         if row.value not in work.created or row.value in work.flushed:
             work.changes.append(change)
             return
@@ -219,6 +223,7 @@ class Sessions(Effect):
             elif self._plan.is_new(state_of(tracer, Work), row):
                 for step in self._plan.creation(tracer, row, "create" if action == "save" else action):
                     tracer.add(step)
+                state_of(tracer, Work).created[row.value].query["row"] = written or "?"
             elif (
                 not self.flush(tracer, call.node.at, row.cls)
                 and row.value not in state_of(tracer, Work).created

@@ -1,5 +1,6 @@
 """Solve dependencies as FastAPI does: the deepest first, each once, and each as a step of the request."""
 
+import re
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
@@ -37,8 +38,11 @@ from unwind_analysis.shapes import schemas
 from unwind_analysis.typings.python import records
 from unwind_analysis.typings.python.forms import name_of
 from unwind_analysis.validators.python.pydantic.fields import is_model
+from unwind_model.flows import CALLER, PROVIDED
 
 _MOST_NESTED = 24
+_INPUTS = ("path", "query", "body", "form", "file")
+_CALLER_NAME = re.compile(r"(^|_)(user|superuser|admin|caller|principal|identity|me)$")
 _PASSWORD_FORM = {"grant_type": False, "username": True, "password": True}
 _PASSWORD_FORM |= {"scope": False, "client_id": False, "client_secret": False}
 
@@ -50,10 +54,16 @@ class RefusedError(Exception):
 
 
 class Solved(NamedTuple):
-    """`knows_caller` says whether credentials went into it."""
+    """`knows_caller` says whether credentials went into it, and `reads_input` whether anything else did."""
 
     value: Value
     knows_caller: bool = False
+    reads_input: bool = False
+
+    def meaning(self, name: str) -> str:
+        """Spell what the parameter of this name stands for. A row that the caller owns is not the caller."""
+        is_caller = self.knows_caller and not self.reads_input and _CALLER_NAME.search(name)
+        return CALLER if is_caller else f'{PROVIDED}("{name}")'
 
 
 class Solver:
@@ -161,7 +171,12 @@ class Solver:
             step.hinted_scopes += scopes
         if exchange.is_stopped_by(step):
             raise RefusedError
-        return Solved(value or unknown(), is_told or bool(step.schemes or step.level or step.reads_identity))
+        kinds = {one.kind for one in signature.parameters} if signature else set()
+        return Solved(
+            value or unknown(),
+            is_told or bool(step.schemes or step.level or step.reads_identity),
+            not kinds.isdisjoint(_INPUTS) or any(one.reads_input for one in solved.values()),
+        )
 
     def _call(self, target: Value, signature: Signature, given: Arguments) -> Value | None:
         exchange, vm, function = self._exchange, self._session.vm, signature.function

@@ -1,5 +1,7 @@
 """Declare the parameters that come from the request, and give each the value that stands for it."""
 
+import json
+
 from unwind_analysis.detail import credentials
 from unwind_analysis.detail.chains import flag_of
 from unwind_analysis.detail.exchange import Exchange
@@ -20,10 +22,14 @@ _LOCATIONS: dict[str, Location] = {"path": "path", "query": "query", "header": "
 
 
 class Inputs:
-    """`may_fail` says whether some request would not pass validation."""
+    """`may_fail` says whether some request would not pass validation.
+
+    `places` says where in the request each of the handler's own parameters is.
+    """
 
     def __init__(self, exchange: Exchange) -> None:
         self.may_fail = False
+        self.places: dict[str, str] = {}
         self._exchange = exchange
         self._path_names = set(templates.parameter_names(exchange.linked.template))
         self._body: dict[str, Parameter] = {}
@@ -37,6 +43,8 @@ class Inputs:
         is_needed = location == "path" or is_required(parameter.options)
         is_text = schemas.is_unknown(parameter.schema) or _is_any_text(parameter.schema)
         self.may_fail |= not is_text or (is_needed and location != "path")
+        if is_of_handler and alias:
+            self.places[parameter.name] = location if self._is_model(parameter) else _place(location, alias)
         if alias is None or not (parameter.is_sure or location == "path"):
             exchange.notes.partial.update({location} if parameter.is_sure else {"query", "body"})
         elif location == "body":
@@ -73,6 +81,8 @@ class Inputs:
         for one in listed:
             is_embedded = len(listed) > 1 or bool(flag_of(one.options.get("embed")))
             is_embedded |= is_form and not self._is_model(one)
+            if one.name in self.places:
+                self.places[one.name] = _place("body", one.alias or one.name) if is_embedded else "body"
             self._exchange.declare(
                 "body",
                 (one.alias or one.name,) if is_embedded else (),
@@ -84,6 +94,10 @@ class Inputs:
 
     def _is_model(self, parameter: Parameter) -> bool:
         return is_model(self._exchange.vm, take_apart(self._exchange.vm, parameter.type).base)
+
+
+def _place(location: str, key: str) -> str:
+    return f"{location}.{key}" if key.isidentifier() else f"{location}[{json.dumps(key)}]"
 
 
 def _evidence(parameter: Parameter) -> Evidence:

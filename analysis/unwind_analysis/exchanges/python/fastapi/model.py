@@ -101,6 +101,7 @@ class FastApi(Model):
             given = solver.fill(signature, solved, (), is_of_handler=True)
             exchange.passes()
         solver.inputs.declare_body()
+        exchange.bind(solver.inputs.places | {name: one.meaning(name) for name, one in solved.items()})
         for result in chain.run_handler(exchange, handler, given) if chain.run_decorators(exchange) else ():
             responses.send(result)
         for step in steps[steps.index(reader) + 1 :]:
