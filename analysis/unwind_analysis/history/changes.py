@@ -88,7 +88,7 @@ def _of_addresses(sides: Sides, addresses: Addresses, routing: Routing) -> Itera
             (f"{count} endpoints moved from ", before, " to ", after)
             if count > 1
             else (before, " became ", after),
-            _place(sides, cause_of(sides, move)),
+            _place(sides, cause_of(sides.catalog.analysis, move)),
             move.confidence,
             tuple(old.title for old, _ in move.pairs),
         )

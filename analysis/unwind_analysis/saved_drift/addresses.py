@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from unwind_analysis.analysis import Analysis
 from unwind_analysis.drift.compare import may_be_served
 from unwind_analysis.drift.differences import LIKELY
 from unwind_analysis.facts import Route, Routing
@@ -106,16 +107,16 @@ def pair_endpoints(sides: Sides) -> Addresses:
             found.gone.append(listed[id(old)])
     # A handler of every verb has no one contract.
     found.pairs += [(old, new) for old, new in moved if (old.endpoint.method == ANY) == (new.method == ANY)]
-    found.moves = _by_cause(moved)
+    found.moves = moves_of(moved)
     known = {id(route) for old in saved.endpoints if added for route in servers(old)}
     found.added = [one for one in added if id(one) not in known]
     return found
 
 
-def cause_of(sides: Sides, move: Move) -> Span:
+def cause_of(analysis: Analysis, move: Move) -> Span:
     """Return the token that gives the routes their new address."""
     routes = [route for _, route in move.pairs]
-    source = sides.catalog.analysis.source
+    source = analysis.source
     shared = [step.span for step in routes[0].steps if all(step in one.steps for one in routes)]
     words = set(move.after.rpartition(" ")[2].split("/")) - set(move.before.rpartition(" ")[2].split("/"))
     telling = (span for span in shared if any(word in source(span) for word in words))
@@ -137,7 +138,8 @@ def _is_hidden(routing: Routing, services: list[str], endpoint: Endpoint) -> boo
     return any(may_be_served(routing, service, endpoint.method, endpoint.path) for service in services)
 
 
-def _by_cause(moved: list[tuple[Listed, Route]]) -> list[Move]:
+def moves_of(moved: list[tuple[Listed, Route]]) -> list[Move]:
+    """Join the endpoints that one change moved."""
     groups: defaultdict[tuple[str, str], list[tuple[Listed, Route]]] = defaultdict(list)
     for old, new in moved:
         is_same_verb = old.endpoint.method == new.method

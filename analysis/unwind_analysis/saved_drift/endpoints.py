@@ -47,7 +47,7 @@ def _moved(sides: Sides, move: Move) -> Difference:
         "missing-endpoint",
         move.before,
         told,
-        in_code=cause_of(sides, move),
+        in_code=cause_of(sides.catalog.analysis, move),
         in_spec=("endpoints", first.place, "path" if first.endpoint.method == route.method else "method"),
         confidence=move.confidence,
         promised=move.before,

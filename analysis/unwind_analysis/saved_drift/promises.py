@@ -20,11 +20,6 @@ def promise_of(sides: Sides, old: Listed, contract: Contract) -> Promise:
     endpoint, written = old.endpoint, sides.written(("endpoints", old.place))
     parameters = _parameters(endpoint, written, contract)
     in_path = {one.name: one for one in parameters if one.location == "path"}
-    unsaid: set[str] = set()
-    if not is_scanned(endpoint):
-        unsaid = {"query", "header", "cookie"} - {one.location for one in parameters}
-        unsaid -= {"query"} if states(endpoint, "parameters") and not parameters else set()
-        unsaid |= {"body"} if endpoint.request is None else set()
     return Promise(
         written,
         tuple(map(in_path.get, parameter_names(endpoint.path))),
@@ -32,8 +27,17 @@ def promise_of(sides: Sides, old: Listed, contract: Contract) -> Promise:
         _body(endpoint, written),
         _responses(endpoint, written),
         _access(endpoint, written),
-        frozenset({*endpoint.partial} - _newly_declared(endpoint, contract) | unsaid),
+        frozenset({*endpoint.partial} - _newly_declared(endpoint, contract) | unsaid_parts(endpoint)),
     )
+
+
+def unsaid_parts(endpoint: Endpoint) -> set[str]:
+    """Return the parts of the request of which a person wrote nothing."""
+    if is_scanned(endpoint):
+        return set()
+    unsaid = {"query", "header", "cookie"} - {one.location for one in endpoint.parameters}
+    unsaid -= {"query"} if states(endpoint, "parameters") and not endpoint.parameters else set()
+    return unsaid | ({"body"} if endpoint.request is None else set())
 
 
 def follow(reference: Written) -> Written | None:
