@@ -1,0 +1,89 @@
+"""Read the target's `@unwind-id` markers, and its holes."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import TypeVar
+
+from unwind_analysis.boot.units import is_own_file
+from unwind_analysis.catalog import Catalog
+from unwind_analysis.languages import language_of
+from unwind_analysis.text import Span, Text
+from unwind_play.design.nodes import Design
+from unwind_play.holes import SENTINEL, FileHoles
+from unwind_play.kits.quoting import ID_MARKER
+
+Found = TypeVar("Found")
+
+_MARKER = re.compile(rb"^[ \t]*(?://|#)[ \t]*@unwind-id[ \t]+(.*\S)", re.MULTILINE)
+# A marker is for the code below it, as far as the next blank line or marker.
+_PARAGRAPH = re.compile(rb".*\n(?:\s*(?://|#).*\n)*\s*((?:(?![ \t]*(?://|#)[ \t]*@unwind-id)[ \t]*\S.*\n?)*)")
+_PLACEHOLDER = re.compile(rf"{SENTINEL}\s*([^\n\"'`]*)")
+
+
+class Markers:
+    def __init__(self, catalog: Catalog) -> None:
+        self._marked: defaultdict[str, list[Span]] = defaultdict(list)
+        for path, text in own_sources(catalog).items():
+            for marker in _MARKER.finditer(text.data) if ID_MARKER.encode() in text.data else ():
+                if below := _PARAGRAPH.match(text.data, marker.end()):
+                    self._marked[_unquoted(marker[1].decode(errors="replace"))].append(
+                        Span(path, *below.span(1))
+                    )
+
+    def paths(self, ids: Iterable[str]) -> list[str]:
+        return [span.path for one in ids for span in self._marked.get(one, ())]
+
+    def choose(self, ids: Iterable[str], found: Iterable[tuple[Span | None, Found]]) -> list[Found]:
+        """Return what stands first below a marker with one of these ids. One place may be several things."""
+        marked = [span for one in ids for span in self._marked.get(one, ())]
+        below = [(span, one) for span, one in found if span and any(is_within(span, m) for m in marked)]
+        first = min((span for span, _ in below), default=None)
+        return [one for span, one in below if span == first]
+
+
+class OpenHoles:
+    def __init__(self, design: Design, catalog: Catalog, holes: Mapping[str, FileHoles]) -> None:
+        self._texts = catalog.analysis.texts
+        self._open = [one for file in holes.values() for one in file.holes if not one.is_filled]
+        self.present = {one.id for file in holes.values() for one in file.holes}
+        self.unfilled = {one.id for one in self._open}
+        self._by_node: defaultdict[str, list[str]] = defaultdict(list)
+        for gap in (one for one in design.gaps if one.id in self.unfilled):
+            for node in gap.nodes:
+                self._by_node[node].append(str(gap.id))
+
+    def of(self, node: str, code: Span | None = None) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.within(code), *self._by_node.get(node, ())]))
+
+    def within(self, code: Span | None) -> list[str]:
+        """A hole that a person put there counts too, as does a placeholder that has lost its markers."""
+        if code is None:
+            return []
+        inner = [one.id for one in self._open if is_within(one.marker, code)]
+        return inner or _PLACEHOLDER.findall(self._texts[code.path].slice(code.start, code.end))
+
+
+def own_sources(catalog: Catalog) -> dict[str, Text]:
+    return {
+        path: text
+        for path, text in sorted(catalog.analysis.texts.items())
+        if (language := language_of(path)) and is_own_file(language, path)
+    }
+
+
+def is_within(inner: Span, outer: Span) -> bool:
+    return inner.path == outer.path and outer.start <= inner.start < outer.end
+
+
+def letters(name: str) -> str:
+    """Reduce a name to what stays the same from one language's casing to another's."""
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def _unquoted(written: str) -> str:
+    with suppress(ValueError):
+        return str(json.loads(written)) if written.startswith('"') else written
+    return written
