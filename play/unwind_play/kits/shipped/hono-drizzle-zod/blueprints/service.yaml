@@ -1,0 +1,18 @@
+description: A whole service, with its tests and what it takes to ship it
+recipes:
+  - project
+  - app
+  - errors
+  - database
+  - migrations
+  - repository
+  - schema
+  - guard
+  - router
+  - operations
+  - tests
+  - router-tests
+  - openapi
+  - readme
+  - docker
+  - ci

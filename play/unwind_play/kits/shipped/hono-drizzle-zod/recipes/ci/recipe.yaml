@@ -1,0 +1,3 @@
+description: A GitHub workflow that checks the types, the format and the tests
+files:
+  - { path: .github/workflows/ci.yml, template: ci.yml.jinja }

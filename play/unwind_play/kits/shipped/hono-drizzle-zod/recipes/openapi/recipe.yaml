@@ -1,0 +1,3 @@
+description: The OpenAPI document
+files:
+  - { path: openapi.yaml, template: openapi.yaml.jinja }

@@ -1,0 +1,1 @@
+"""What Unwind knows of each stack that a kit can build on."""

@@ -1,0 +1,168 @@
+"""Print a program as the body of a handler or of an operation."""
+
+from typing import assert_never
+
+from unwind_play import programs as p
+from unwind_play.design.nodes import Design, Gap, Module, Route, Table
+from unwind_play.stacks.hono.expressions import OR, PARTS, Expressions
+from unwind_play.stacks.hono.formatting.source import formatted
+from unwind_play.stacks.hono.literals import literal, member, record
+from unwind_play.stacks.hono.settings import Settings
+
+# How far in the shipped recipes put a hole.
+_HANDLER_INDENT, _OPERATION_INDENT = 4, 2
+
+
+def code_of(settings: Settings, design: Design, program: p.Program, gap: Gap) -> p.Code:
+    places: list[tuple[Module, Route | None]] = [
+        *((module, one) for module in design.routers for one in module.routes if one.gap.id == gap.id),
+        *((module, None) for module in design.services for one in module.operations if one.gap.id == gap.id),
+    ]
+    module, route = places[0]
+    expressions = Expressions(settings, design, module, route)
+    text = _Body(settings, expressions, route).whole(program)
+    lines = formatted(text, _HANDLER_INDENT if route else _OPERATION_INDENT).split("\n")
+    return p.Code(tuple(lines), expressions.imports)
+
+
+class _Body:
+    def __init__(self, settings: Settings, expressions: Expressions, route: Route | None) -> None:
+        self._settings = settings
+        self._values = expressions
+        self._route = route
+        self._reads_sent = False
+
+    def whole(self, program: p.Program) -> str:
+        text = self._block(program.statements) or "return;"
+        if program.is_atomic:
+            atomic = self._values.imported("inTransaction", "src/db/client.ts")
+            text = f"return {atomic}(async () => {{\n{text}\n}});"
+        body = self._route.body if self._route else None
+        is_form = body is not None and body.encoding != "json"
+        lines = [
+            f'const {name} = c.req.valid("{"form" if location == "body" and is_form else word}");'
+            for location, (name, word) in PARTS.items()
+            if location in self._values.parts
+        ]
+        if self._reads_sent:
+            lines.append(
+                f"const sent = await c.req.{'parseBody()' if is_form else 'json().catch(() => ({}))'};"
+            )
+        if self._values.has_caller:
+            lines.append(f"const caller = {self._values.imported('currentCaller', 'src/auth.ts')}();")
+        return "\n".join([*lines, text])
+
+    def _block(self, statements: tuple[p.Statement, ...]) -> str:
+        return "\n".join(map(self._statement, statements))
+
+    def _statement(self, statement: p.Statement) -> str:
+        values = self._values
+        match statement:
+            case p.Find():
+                return self._query(statement.result, statement.table, "find", self._where(statement.where))
+            case p.FindAll():
+                page = self._page(statement)
+                given = [self._where(statement.where)] if statement.where or page else []
+                return self._query(
+                    statement.result, statement.table, "findAll", *given, *filter(None, [page])
+                )
+            case p.Count():
+                given = [self._where(statement.where)] if statement.where else []
+                return self._query(statement.result, statement.table, "count", *given)
+            case p.Create():
+                return self._query(
+                    statement.result, statement.table, "create", self._assigned(statement.values)
+                )
+            case p.Update():
+                given = [self._where(statement.where), self._assigned(statement.values)]
+                return self._query(statement.result, statement.table, "update", *given)
+            case p.Delete():
+                return self._query(statement.result, statement.table, "delete", self._where(statement.where))
+            case p.Let():
+                text = values.text(statement.value)
+                return self._named(
+                    statement.result, f"({text})" if text[0] == "{" and not statement.result else text
+                )
+            case p.If():
+                text = f"if ({values.text(statement.test)}) {{\n{self._block(statement.then)}\n}}"
+                return (
+                    f"{text} else {{\n{self._block(statement.otherwise)}\n}}" if statement.otherwise else text
+                )
+            case p.Fail():
+                error = values.imported("ApiError", "src/errors.ts")
+                return f"throw new {error}({statement.status}, {literal(statement.message)});"
+            case p.Respond():
+                return f"return {self._response(statement)};"
+            case p.Return():
+                return f"return {values.text(statement.value)};" if statement.value else "return;"
+            case _:
+                assert_never(statement)
+
+    def _named(self, result: p.Local | None, value: str) -> str:
+        return f"const {self._values.local(result)} = {value};" if result else f"{value};"
+
+    def _query(self, result: p.Local | None, table: Table, method: str, *given: str) -> str:
+        file = self._settings.file_of("repositories", table.name)
+        repository = self._values.imported(f"{table.name.camel}Repository", file)
+        return self._named(result, f"await {repository}.{method}({', '.join(given)})")
+
+    def _where(self, matches: tuple[p.Match, ...]) -> str:
+        members = []
+        for one in matches:
+            own = record([(one.column.name.camel, self._values.stored(one.value, one.column))])
+            source = one.value.value if isinstance(one.value, p.Convert) else one.value
+            is_given = self._values.text(p.Not(p.IsNull(source))) if one.is_optional else None
+            members.append(f"...({is_given} && {own})" if is_given else own[1:-1])
+        return f"{{{', '.join(members)}}}"
+
+    def _page(self, statement: p.FindAll) -> str:
+        bounds = (("limit", statement.limit), ("offset", statement.offset))
+        members = [(name, self._values.text(one)) for name, one in bounds if one]
+        if statement.order:
+            order = {one.column.name.camel: "desc" if one.is_descending else "asc" for one in statement.order}
+            members.append(("orderBy", literal(order)))
+        return record(members) if members else ""
+
+    def _assigned(self, assignments: tuple[p.Assignment, ...]) -> str:
+        return record([(one.column.name.camel, self._value(one)) for one in assignments])
+
+    def _value(self, assignment: p.Assignment) -> str:
+        """Drizzle leaves out a column whose value is undefined."""
+        values, value, sent = self._values, assignment.value, assignment.if_sent
+        values.sent = sent
+        text, is_loose = values.stored(value, assignment.column), values.term(value).level < OR
+        values.sent = None
+        while isinstance(value, p.Convert):
+            value = value.value
+        if sent is None or (value == sent and not sent.property.has_default):
+            return text
+        return f"{self._as_sent(sent)} === undefined ? undefined : {f'({text})' if is_loose else text}"
+
+    def _as_sent(self, sent: p.Input) -> str:
+        """Validation gives a default to what was not sent, so such an input is looked up in the request."""
+        key = sent.property.key
+        if not sent.property.has_default:
+            return self._values.raw(sent).text
+        if sent.location == "body":
+            self._reads_sent = True
+            return member("sent", key)
+        if sent.location == "cookie":
+            return f"{self._values.imported('getCookie', 'hono/cookie')}(c, {literal(key)})"
+        return f"c.req.{PARTS[sent.location][1]}({literal(key)})"
+
+    def _response(self, statement: p.Respond) -> str:
+        status = statement.status
+        body = self._route.responses.get(status) if self._route else None
+        if body is None:
+            return f"c.body(null, {status})"
+        value = self._values.answered(statement.body or p.Constant(None), body.shape)
+        if body.media_type == "application/json":
+            return f"c.json({value}, {status})"
+        method = (
+            "json"
+            if body.encoding == "json"
+            else "text"
+            if body.media_type.startswith("text/plain")
+            else "body"
+        )
+        return f"c.{method}({value}, {status}, {literal({'Content-Type': body.media_type})})"
