@@ -99,14 +99,15 @@ def _adding(dialect: Dialect, group: list[Binding]) -> Edit:
     if joined:
         alike = min(joined, key=lambda one: one.bindings[0].is_type != group[0].is_type)
         return _respelled(dialect, alike, [*alike.bindings, *group])
-    if not statements:
+    neighbours = [one for one in statements if _has_own_lines(dialect, one)]
+    if not neighbours:
         line = dialect.first_line()
         lines = [*[""] * bool(line), *dialect.spell(group).split("\n"), *[""] * bool(text.line(line).strip())]
         return text.insert_lines(path, line, lines)
     rank = dialect.rank(group[0])
-    peers = [one for one in statements if dialect.rank(one.bindings[0])[0] == rank[0]]
-    earlier = [one for one in peers or statements if dialect.rank(one.bindings[0]) <= rank]
-    node = (earlier[-1] if earlier else (peers or statements)[0]).node
+    peers = [one for one in neighbours if dialect.rank(one.bindings[0])[0] == rank[0]]
+    earlier = [one for one in peers or neighbours if dialect.rank(one.bindings[0]) <= rank]
+    node = (earlier[-1] if earlier else (peers or neighbours)[0]).node
     indent, gap = text.indent_at(node.start_byte), [""] * (dialect.parts_sections and not peers)
     lines = [indent + one for one in dialect.spell_beside(group, node).split("\n")]
     if not earlier:
@@ -122,6 +123,13 @@ def _respelled(dialect: Dialect, statement: Statement, bindings: list[Binding]) 
 def _has_comment(dialect: Dialect, statement: Statement) -> bool:
     written = dialect.source(statement.node).replace(statement.bindings[0].module, "")
     return any(opener in written for opener in ("#", "//", "/*"))
+
+
+def _has_own_lines(dialect: Dialect, statement: Statement) -> bool:
+    text, (start, end) = dialect.text, statement.node.byte_range
+    before = text.slice(text.line_start(text.line_of(start)), start)
+    after = text.slice(end, text.line_end(text.line_of(end - 1))).strip(" \t;")
+    return not before.strip() and (not after or after.startswith(("#", "//")))
 
 
 def _ends_line(text: Text, offset: int) -> bool:

@@ -82,7 +82,7 @@ class JavaScriptImports(Dialect):
             return binding
         wanted = posixpath.join("/", posixpath.dirname(source), binding.module)
         module = posixpath.relpath(wanted, posixpath.join("/", posixpath.dirname(self.path)))
-        return binding._replace(module=module if module.startswith(".") else f"./{module}")
+        return binding._replace(module=module if module.split("/")[0] in (".", "..") else f"./{module}")
 
     def is_preamble(self, node: Node) -> bool:
         is_directive = node.type == "expression_statement" and node.named_children[0].type == "string"

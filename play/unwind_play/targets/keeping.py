@@ -25,6 +25,10 @@ class Piece:
         return Body(self.work.file, self.work.indent, tuple(self.work.lines))
 
     @cached_property
+    def text(self) -> str:
+        return self.body.under("")
+
+    @cached_property
     def names(self) -> set[str]:
         return self.body.names()
 
@@ -64,10 +68,11 @@ def keep(
     pieces = [piece for own in keeping.in_files.values() for piece in own]
     # A run that was interrupted made copies. While the original is there, it is the one that people see.
     originals = {(one.work.file, one.work.id, one.work.kind) for one in pieces}
+    copies = [Piece(one, is_in_file=False) for one in aside]
     pieces += (
-        Piece(one, is_in_file=False)
-        for one in aside
-        if one.reason != "moving" or (one.file, one.id, one.kind) not in originals
+        one
+        for one in copies
+        if one.work.reason != "moving" or (one.work.file, one.work.id, one.work.kind) not in originals
     )
     rivals: defaultdict[str, list[Piece]] = defaultdict(list)
     for piece in pieces:
@@ -79,17 +84,25 @@ def keep(
         else:
             keeping.gone.append(piece)
     for identity, own in rivals.items():
-        best = keeping.chosen[identity] = _best(own, slots[identity])
-        keeping.displaced += (one for one in own if one.body.under("") != best.body.under(""))
+        best = keeping.chosen[identity] = _best(own, slots[identity], copies)
+        keeping.displaced += own
+        # A body that is in its hole needs no copy.
+        ids = {one.work.id for one in own} | {identity}
+        keeping.displaced = [
+            one for one in keeping.displaced if one.work.id not in ids or one.text != best.text
+        ]
     return keeping
 
 
-def _best(rivals: list[Piece], slot: Slot) -> Piece:
-    """Prefer what is in a file, then the hole's own to an alias's, then what was set aside last."""
-    return max(
-        reversed(rivals),
-        key=lambda one: (one.is_in_file, one.work.id == slot.listed.id, one.work.file == slot.listed.file),
-    )
+def _best(rivals: list[Piece], slot: Slot, copies: list[Piece]) -> Piece:
+    """Prefer what is in a file, then what was written since a run made `copies`, then the hole's own."""
+
+    def rank(piece: Piece) -> tuple[bool, ...]:
+        seen = {one.work.reason for one in copies if one.text == piece.text}
+        work, hole = piece.work, slot.listed
+        return piece.is_in_file, "displaced" not in seen, not seen, work.id == hole.id, work.file == hole.file
+
+    return max(reversed(rivals), key=rank) if len(rivals) > 1 else rivals[0]
 
 
 def _fits(work: Work, slot: Slot) -> bool:

@@ -27,6 +27,12 @@ def open_target(target: Path, spec: Path | None = None, *, may_fetch: bool = Fal
     return Target(target, state, kit, design_at(spec or state.spec_file(target), state.service, kit))
 
 
+def line_length(kit: Kit) -> int | None:
+    """Return where the kit's formatter breaks an import, for `add_imports`."""
+    length = kit.conventions.get("lineLength")
+    return length if isinstance(length, int) else None
+
+
 def kit_at(reference: str, profile: str | None, *, may_fetch: bool = True) -> Kit:
     try:
         return load_kit(reference, profile=profile, may_fetch=may_fetch)
