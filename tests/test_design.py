@@ -87,3 +87,19 @@ def test_one_of_several_services_must_be_chosen():
     with pytest.raises(DesignError, match="choose one with --service: a, b"):
         design(written)
     assert [one.id for one in design(written, "b").gaps] == ["endpoint::GET /b", "operation:b/tax.py:due"]
+
+
+@pytest.mark.parametrize(
+    ("written", "message"),
+    [
+        ("endpoints: [{method: GET, path: /a, id: x}, {method: GET, path: /b, id: x}]", "have the id x"),
+        ("endpoints: [{method: 'A B', resolution: static, path: /a}]", "should be one verb"),
+        ("schemas: {a: {items: {properties: [b]}}}", "schemas.a.items.properties should be a mapping"),
+        ("schemas: {a: {anyOf: [{type: [string, null]}]}}", "a.anyOf.0.type should be a name"),
+        ("schemas: {a: {default: .inf}}", "not finite"),
+        ('entities: [{table: "a\\0"}]', "which no database takes"),
+    ],
+)
+def test_what_no_kit_could_build_is_refused_by_name(written, message):
+    with pytest.raises(DesignError, match=message):
+        design(written)

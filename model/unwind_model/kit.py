@@ -78,7 +78,7 @@ class ErrorConventions(KitFile):
     model_config = ConfigDict(extra="allow")
 
     json_schema: dict[str, Any] = Field(default={}, alias="schema")
-    validation_status: int | None = Field(default=None, ge=400, le=499)
+    validation_status: int | None = Field(default=None, ge=400, le=499, strict=True)
 
 
 class Case(KitFile):

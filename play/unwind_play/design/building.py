@@ -7,6 +7,7 @@ from typing import Any
 
 from unwind_model.ids import file_of
 from unwind_model.spec import Spec
+from unwind_play.design.checking import check_design, check_spec
 from unwind_play.design.models import Modeller
 from unwind_play.design.names import Namespace, SpecText, name_of
 from unwind_play.design.nodes import Design, Gap, Module, Operation
@@ -20,6 +21,7 @@ _NAMELESS_FILES = ("index", "__init__", "main", "service", "services", "utils", 
 def design_of(spec: Spec, service: str | None = None, reserved: Collection[str] = ()) -> Design:
     """No name in it is `reserved`. It raises DesignError."""
     chosen = select(spec, service)
+    check_spec(chosen)
     modeller = Modeller(chosen.schemas, reserved)
     router = Router(chosen, modeller, reserved)
     routers = router.routers()
@@ -28,7 +30,7 @@ def design_of(spec: Spec, service: str | None = None, reserved: Collection[str] 
         *(one.name for one in chosen.services),
         *(one.service for one in chosen.endpoints if one.service),
     ]
-    return Design(
+    design = Design(
         name_of(next(iter(names), ""), "service"),
         tables_of(chosen.entities, reserved),
         modeller.models(),
@@ -37,6 +39,8 @@ def design_of(spec: Spec, service: str | None = None, reserved: Collection[str] 
         _services((one for one in chosen.operations if one["id"] not in answering), reserved),
         chosen,
     )
+    check_design(design)
+    return design
 
 
 def _services(operations: Iterable[dict[str, Any]], reserved: Collection[str]) -> tuple[Module, ...]:
