@@ -24,7 +24,7 @@ def root(tmp_path):
 @pytest.fixture
 def own_home(tmp_path, monkeypatch):
     """Keep the test out of the user's own settings and cache."""
-    for name in ("config", "cache"):
+    for name in ("config", "cache", "state"):
         monkeypatch.setenv(f"XDG_{name.upper()}_HOME", str(tmp_path / "home" / name))
 
 

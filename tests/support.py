@@ -6,9 +6,14 @@ import sys
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
+
+from typer.testing import CliRunner
 
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
+from unwind_server.cli import app
+from unwind_server.cli.errors import UsageError
 
 ROOT = Path(__file__).parent.parent
 ORACLES = ROOT / "tests" / "oracles"
@@ -82,6 +87,15 @@ def run_unwind(*arguments, **options):
     return subprocess.run(
         [UNWIND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
     )
+
+
+def in_process(*arguments):
+    """Run a command without starting Python again. Return its output, or a refusal's message."""
+    with mock.patch("gc.disable"), mock.patch("gc.freeze"):
+        try:
+            return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).output
+        except UsageError as error:
+            return f"refused: {error}"
 
 
 def express_app(*lines):

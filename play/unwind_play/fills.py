@@ -1,4 +1,4 @@
-"""Fill a hole through a command of the user's choice: a prompt goes in on stdin, and code comes out."""
+"""Run a command that gets a prompt on stdin and prints code, and put an answer into a hole."""
 
 import ast
 import asyncio
@@ -10,15 +10,17 @@ import sys
 import textwrap
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 from unwind_analysis.languages import parse_unit
 from unwind_analysis.text import Edit, Text
 from unwind_play.holes import SENTINEL, START, Hole
 
-_CONTEXT_LINES = 150
 _LONGEST_ANSWER = 1_000_000
 _REAP_SECONDS = 1
 _FENCED = re.compile(r"^[ \t]*```[\w+-]*[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.MULTILINE | re.DOTALL)
+# Some of these end a line or undo its indentation, and others make code read as it does not run.
+_UNSEEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\u2028-\u202e\u2066-\u2069]")
 
 _running: set[int] = set()
 
@@ -27,21 +29,24 @@ class FillError(Exception):
     """The message completes "The hole was not filled: "."""
 
 
-def fill_prompt(hole: Hole, text: Text, documentation: str | None = None) -> str:
-    first = max(text.line_of(hole.whole.start) - _CONTEXT_LINES, 0)
-    after = text.line_of(hole.whole.end) + _CONTEXT_LINES + 1
-    parts = [
-        f"Write the code for the hole {hole.id} in {hole.marker.path}.",
-        "Answer with only the lines that belong between the hole's two marker comments: no markers, and no "
-        "explanation. They replace what is there now. Follow the style of the file.",
-        *(f"{key}: {value}" for key, value in hole.attributes.items() if key != "id"),
-        *([f"What the API document says of this endpoint:\n{documentation}"] if documentation else []),
-        f"The code around the hole:\n{text.slice(text.line_start(first), text.line_start(after))}",
-    ]
-    return "\n\n".join(parts)
+class UnmendableError(FillError):
+    """No other answer would pass either, so the model is not asked again."""
+
+
+class Finished(NamedTuple):
+    status: int
+    output: str
+    errors: str
 
 
 async def run_fill_command(command: list[str], prompt: str, folder: Path, timeout: float) -> str:
+    status, output, errors = await run_program(command, prompt, folder, timeout)
+    if status:
+        raise FillError(f"`{command[0]}` exited with {status}: {errors.strip()[-300:] or 'no message'}")
+    return output
+
+
+async def run_program(command: list[str], prompt: str, folder: Path, timeout: float) -> Finished:
     """Run the command without a shell. Once this returns or is cancelled, none of its processes is left."""
     pipe = asyncio.subprocess.PIPE
     try:
@@ -65,11 +70,7 @@ async def run_fill_command(command: list[str], prompt: str, folder: Path, timeou
             task.cancel()
         await asyncio.wait([*exchange, feeding])
         await _reap(process)
-    if process.returncode:
-        raise FillError(
-            f"`{command[0]}` exited with {process.returncode}: {errors.strip()[-300:] or 'no message'}"
-        )
-    return output
+    return Finished(process.returncode or 0, output, errors)
 
 
 def stop_fill_commands() -> None:
@@ -77,23 +78,29 @@ def stop_fill_commands() -> None:
         _stop(pid)
 
 
-def fill_edit(hole: Hole, text: Text, answer: str) -> Edit:
-    """Return the edit that puts the answer into the hole, if the file then parses."""
+def unfenced(answer: str) -> str:
+    """Return the first fenced block, or else all of the answer, without its common indentation."""
     answer = answer.replace("\r\n", "\n")
     fenced = _FENCED.search(answer)
-    code = textwrap.dedent(fenced[1] if fenced else answer).strip("\n").rstrip()
+    return textwrap.dedent(fenced[1] if fenced else answer).strip("\n").rstrip()
+
+
+def fill_edit(hole: Hole, text: Text, answer: str) -> Edit:
+    """Return the edit that puts the answer into the hole, if the file then parses."""
+    code = unfenced(answer)
     if not code:
-        raise FillError("the command printed no code")
-    if START in code or SENTINEL in code:
+        raise FillError("the answer holds no code")
+    if _UNSEEN.search(code):
+        raise FillError("the answer holds a control character")
+    if START in code or SENTINEL in code or "@unwind-id" in code:
         raise FillError("the answer holds a hole's marker or its placeholder")
     indent = text.indent_at(hole.marker.start)
     block = "".join((indent + line if line.strip() else "") + text.newline for line in code.split("\n"))
     filled = text.replace(hole.body.start, hole.body.end, block)
     if not _parses(hole.marker.path, filled):
-        was_whole = _parses(hole.marker.path, text) or not text.slice(hole.body.start, hole.body.end).strip()
-        raise FillError(
-            "the answer does not parse" if was_whole else "the file has a syntax error outside the hole"
-        )
+        if _parses(hole.marker.path, text) or not text.slice(hole.body.start, hole.body.end).strip():
+            raise FillError("the answer does not parse")
+        raise UnmendableError("the file has a syntax error outside the hole")
     return Edit(hole.body, block)
 
 
@@ -122,7 +129,7 @@ def _is_newer_syntax(text: Text) -> bool:
 async def _feed(process: asyncio.subprocess.Process, prompt: str) -> None:
     assert process.stdin
     with contextlib.suppress(ConnectionError):
-        process.stdin.write(prompt.encode())
+        process.stdin.write(prompt.encode(errors="replace"))
         await process.stdin.drain()
     process.stdin.close()
     await process.wait()

@@ -336,6 +336,21 @@ def explain(
 
 
 @app.command()
+def describe(
+    folder: Folder = Path(),
+    operation: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this operation, by its name or id.")
+    ] = None,
+    again: Annotated[bool, typer.Option("--again", help="Also replace drafts that are current.")] = False,
+    plan: Annotated[bool, typer.Option("--plan", help="List what would be sent, and send nothing.")] = False,
+) -> None:
+    """Send each operation's source to your model, and store the rule that it drafts in the saved Spec."""
+    from unwind_server.cli.describe import describe_operations
+
+    describe_operations(folder, operation or [], again=again, only_plans=plan)
+
+
+@app.command()
 def tools(
     folder: Folder = Path(),
     service: Annotated[str | None, typer.Option(metavar="NAME", help="Only this service.")] = None,

@@ -9,7 +9,8 @@ from uuid import uuid4
 
 from lsprotocol import types
 
-from unwind_play.fills import FillError, fill_edit, fill_prompt, run_fill_command
+from unwind_play.filling.prompts import Part, prompt_for
+from unwind_play.fills import FillError, fill_edit, run_fill_command
 from unwind_play.holes import Hole
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.view import View
@@ -36,7 +37,7 @@ async def _fill(server: UnwindServer, uri: str, hole_id: str) -> None:
         raise FillError("set unwind.fillCommand in your editor's user settings to a command that writes code")
     view, hole = await _find(server, uri, hole_id)
     body = view.analysis.source(hole.body)
-    prompt = fill_prompt(hole, view.text, _documentation(view, hole))
+    prompt = prompt_for(hole, view.text, [Part("The API document", _documentation(view, hole) or "")])
     running = asyncio.ensure_future(run_fill_command(command, prompt, Path(view.snapshot.root), timeout))
     try:
         async with _progress(server, running):
