@@ -103,3 +103,17 @@ def test_one_of_several_services_must_be_chosen():
 def test_what_no_kit_could_build_is_refused_by_name(written, message):
     with pytest.raises(DesignError, match=message):
         design(written)
+
+
+def test_an_all_of_that_leads_back_to_itself_is_one_recursive_model():
+    models = design("""
+        endpoints: [{method: POST, path: /a, request: {$ref: "#/schemas/Node"}}]
+        schemas:
+          Node:
+            properties:
+              left: &more {allOf: [{$ref: "#/schemas/Node"}, {properties: {depth: {type: integer}}}]}
+              right: *more
+              rows: {$ref: "#/schemas/Rows"}
+          Rows: {type: array, items: {allOf: [{$ref: "#/schemas/Rows"}, {maxItems: 2}]}}
+    """).models
+    assert [(one.name.pascal, one.is_recursive) for one in models] == [("NodeLeft", True), ("Node", False)]

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, cast
 
@@ -36,6 +36,7 @@ class Modeller:
         self._named = {key: self._names.add(key) for key in sorted(schemas)}
         self._models: dict[Name, Model | None] = {}
         self._inline: dict[str, Name] = {}
+        self._first_hints: dict[str, str] = {}
         self._expanding: list[str] = []
         self._depth = 0
         self._users: defaultdict[str, list[Shape]] = defaultdict(list)
@@ -63,10 +64,28 @@ class Modeller:
             return ANY
         self._depth += 1
         try:
-            shape = self._read(self._merged(schema), hint)
+            shape = self._combined(schema, hint) if "allOf" in schema else self._read(schema, hint)
         finally:
             self._depth -= 1
         return replace(shape, is_nullable=True) if schema.get("nullable") is True else shape
+
+    def _combined(self, schema: Schema, hint: str) -> Shape:
+        """`allOf` copies its parts in, so one that leads back to itself would be copied without end."""
+        key, merged = json.dumps(schema, default=str), self._merged(schema)
+        if "$ref" in merged:
+            return self._read(merged, hint)
+        if _is_model(merged):
+            return self._read(merged, self._first_hints.setdefault(key, hint))
+        return self._once(key, lambda: self._read(merged, hint))
+
+    def _once(self, key: str, expand: Callable[[], Shape]) -> Shape:
+        """Only a model can refer to itself."""
+        if key in self._expanding:
+            return ANY
+        self._expanding.append(key)
+        shape = expand()
+        self._expanding.pop()
+        return shape
 
     def _read(self, schema: Schema, hint: str) -> Shape:
         if "$ref" in schema:
@@ -105,12 +124,7 @@ class Modeller:
         if _is_model(schema) and not isinstance(schema.get("type"), list):
             self._define(self._named[key], schema)
             return Shape("model", model=self._named[key])
-        if key in self._expanding:
-            return ANY
-        self._expanding.append(key)
-        shape = self._shape(schema, f"{key} option")
-        self._expanding.pop()
-        return shape
+        return self._once(key, lambda: self._shape(schema, f"{key} option"))
 
     def _merged(self, schema: Schema, seen: tuple[str, ...] = ()) -> Schema:
         parts = [one for one in _listed(schema, "allOf") if isinstance(one, dict)]
