@@ -10,6 +10,7 @@ from unittest import mock
 
 from typer.testing import CliRunner
 
+from tests.warm import warm_python
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
 from unwind_server.cli import app
@@ -83,9 +84,15 @@ def apply_edits(text, edits):
     return text
 
 
+def warm_unwind():
+    packages = ("unwind_analysis.*", "unwind_server.cli.*", "unwind_server.lsp.*")
+    return [*warm_python(*packages, "networkx", "sqlglot"), UNWIND]
+
+
 def run_unwind(*arguments, **options):
+    command = [UNWIND] if "env" in options else warm_unwind()
     return subprocess.run(
-        [UNWIND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
+        [*command, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
     )
 
 

@@ -1,11 +1,12 @@
 """The scored cases are exact."""
 
+import shlex
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import ROOT, UNWIND
+from tests.support import ROOT, warm_unwind
 from unwind_analysis.frameworks import FRAMEWORKS
 
 CORPUS = ROOT / "benchmarks" / "corpus"
@@ -16,6 +17,6 @@ MODELLED = {framework.name for framework in FRAMEWORKS}
     "name", sorted(case.name for case in CORPUS.glob("cases/*") if case.name.split("-")[0] in MODELLED)
 )
 def test_the_case_is_exact(name):
-    command = [sys.executable, CORPUS / "score.py", name, "--diff", "--unwind", UNWIND]
+    command = [sys.executable, CORPUS / "score.py", name, "--diff", "--unwind", shlex.join(warm_unwind())]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600)
     assert done.stdout.endswith("1 of 1 reach the floor\n"), done.stdout

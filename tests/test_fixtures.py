@@ -3,15 +3,16 @@
 import json
 import re
 import subprocess
-import sys
 
 import pytest
 
 from tests.support import ORACLES, analyse, apply_edits, document, load_cases, titles, write_files
+from tests.warm import warm_python
 from unwind_analysis.text import Text
 from unwind_play.holes import HoleIndex
 from unwind_play.insert_handler import insert_handler
 
+PYTHON_FRAMEWORKS = ("fastapi", "starlette.testclient", "flask", "django.test", "django.contrib.admin")
 CASES = load_cases()
 LINE = re.compile(
     r"(?P<title>.+?)(?: \[(?P<resolution>\w+)\])?(?: via (?P<via>.+?))?(?: -> (?P<handler>.+))?"
@@ -82,12 +83,12 @@ def test_the_real_framework_agrees(case, root):
 def ask_framework(case, root, requests):
     own = next(ORACLES.glob(f"ask_{case.title.partition(':')[0]}.*"), None)
     if own and own.suffix == ".py":
-        command = [sys.executable, own]
+        command = [*warm_python(*PYTHON_FRAMEWORKS), own]
     elif own and own.name != "ask_express.cjs":
         (root / "node_modules").symlink_to(ORACLES / "node_modules")
         command = [ORACLES / "node_modules/.bin/tsx", own]
     elif "main.py" in case.files:
-        command = [sys.executable, ORACLES / "ask_asgi.py", "main.py"]
+        command = [*warm_python(*PYTHON_FRAMEWORKS), ORACLES / "ask_asgi.py", "main.py"]
     else:
         installed = ORACLES / "node_modules"
         (root / "node_modules").mkdir()

@@ -8,7 +8,7 @@ from pathlib import Path
 from lsprotocol import converters, types
 from pytest_lsp import make_test_lsp_client
 
-from tests.support import UNWIND
+from tests.support import warm_unwind
 
 TIMEOUT = 60
 
@@ -40,7 +40,7 @@ class Editor:
             self._answer(method, answer)
 
     async def start(self, *, folders=None, options=None, process_id=None):
-        await self.client.start_io(UNWIND, "lsp", "--stdio")
+        await self.client.start_io(*warm_unwind(), "lsp", "--stdio")
         listed = [
             types.WorkspaceFolder(f.as_uri(), f.name) for f in ([self.root] if folders is None else folders)
         ]

@@ -39,7 +39,7 @@ async def test_decisions_are_stored_shown_and_never_written_over_a_buffer(editor
     # The buffer is now behind the file, but has no edits.
     assert await run("withdraw", first["root"], node["name"])
     on_disk = (editor.root / SPEC).read_text()
-    editor.replace(SPEC, '"operations": []', '"operations": [{"id": "mine"}]')
+    editor.replace(SPEC, '"operations": [', '"operations": [{"id": "mine"},')
     assert not await run("withdraw", first["root"], "POST /api/orders/{id}/pay")
     assert "unsaved changes" in editor.client.messages[-1].message
     assert (editor.root / SPEC).read_text() == on_disk and json.loads(on_disk)

@@ -85,9 +85,8 @@ async def test_roots_are_separate_and_can_come_and_go(unstarted, tmp_path):
     folder, uri = types.WorkspaceFolder(other.as_uri(), "other"), (other / "openapi.yaml").as_uri()
     change(added=[folder])
     assert len(await editor.symbols("")) == 11
-    assert [one.message for one in editor.client.diagnostics[uri]] == [
-        "GET /p is documented, but no route serves it."
-    ]
+    (missing,) = editor.client.diagnostics[uri]
+    assert missing.message.startswith("GET /p is documented, but no route serves it.")
     change(removed=[folder])
     assert len(await editor.symbols("")) == 10 and not editor.client.diagnostics[uri]
 
