@@ -16,6 +16,7 @@ from unwind_analysis.drift.moves import moves, served_beyond
 from unwind_analysis.drift.operations import promise_of
 from unwind_analysis.facts import Route
 from unwind_analysis.review.items import unconfirmed
+from unwind_analysis.saved.rebuilds import rebuilt_from
 from unwind_analysis.saved_drift import compare_with_saved
 
 
@@ -45,8 +46,9 @@ def steps(catalog: Catalog) -> Iterator[None]:
         found += comparison.differences()
     catalog.elaborations = [one for one in found if one.is_elaboration]
     found = joined([one for one in found if not one.is_elaboration])
-    if analysis.saved:
-        found += yield from compare_with_saved(catalog, analysis.saved)
+    if analysis.saved and "" not in (rebuilt := tuple(rebuilt_from(analysis.saved, analysis.texts))):
+        from_saved = yield from compare_with_saved(catalog, analysis.saved)
+        found += (one for one in from_saved if not one.diagnostic.span.path.startswith(rebuilt))
     catalog.differences = unconfirmed(_unsilenced(analysis, found), analysis)
 
 

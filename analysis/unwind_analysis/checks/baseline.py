@@ -76,8 +76,8 @@ def check_baseline(baseline: Baseline) -> Iterator[Diagnostic]:
 
 
 def can_be_ignored(diagnostic: Diagnostic) -> bool:
-    """A file that cannot be read hides other findings, so it has to be mended."""
-    return not diagnostic.code.startswith("invalid-")
+    """A file that cannot be read hides other findings, so it has to be mended. A rating is a fact."""
+    return not (diagnostic.code.startswith("invalid-") or diagnostic.code.endswith("-node"))
 
 
 def entry_of(diagnostic: Diagnostic) -> Entry:

@@ -8,11 +8,11 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
+from unwind_analysis.saved.rebuilds import STATE_PATH as STATE_PATH
 from unwind_play.targets import folder
 from unwind_play.targets.folder import TargetError
 
 OWN_FOLDER = "docs/unwind"
-STATE_PATH = f"{OWN_FOLDER}/play.json"
 MAP_PATH = f"{OWN_FOLDER}/map.json"
 HOLES_PATH = f"{OWN_FOLDER}/holes.json"
 ASIDE_PATH = f"{OWN_FOLDER}/set-aside.json"

@@ -5,44 +5,40 @@ from collections.abc import Iterator
 
 from unwind_analysis.facts import Diagnostic, Related
 from unwind_analysis.text import Span
-from unwind_play.verifying.report import Deviation, Rating, Report
+from unwind_play.verifying.report import SHADOWED, Deviation, Rating, Report
 
-MISSING = "missing-node"
 DIFFERENT = "different-node"
 
 _MOST_RELATED = 20
 
 
-def shown(report: Report) -> list[Rating]:
-    """A handler's own operation says nothing that its endpoint does not."""
-    return [one for one in report.ratings if one.endpoint is None]
+def diagnostics_of(report: Report, home: Span) -> list[Diagnostic]:
+    """A missing node that has no marker is reported at `home`."""
+    return [*_different(report), *_missing(report, home)]
 
 
-def causes(report: Report) -> list[tuple[Deviation, list[Rating]]]:
-    """Return each deviation with the nodes that have it, as when endpoints share a schema."""
-    groups: defaultdict[object, list[tuple[Deviation, Rating]]] = defaultdict(list)
-    for rating in shown(report):
-        for key, one in {(one.span, one.cause): one for one in reversed(rating.deviations)}.items():
-            groups[key].append((one, rating))
-    found = [(group[0][0], [rating for _, rating in group]) for group in groups.values()]
-    return sorted(found, key=lambda one: (one[0].span, one[0].message))
+def _different(report: Report) -> Iterator[Diagnostic]:
+    groups: defaultdict[object, dict[str, tuple[Deviation, Rating]]] = defaultdict(dict)
+    for rating in report.distinct:
+        for one in (one for one in rating.deviations if one.cause != (SHADOWED,)):
+            groups[one.span, one.cause].setdefault(rating.id, (one, rating))
+    for (first, node), *others in (group.values() for group in groups.values()):
+        breadth = f" It affects {len(others) + 1} endpoints." if others else ""
+        nodes = [node, *(one for _, one in others)]
+        places = [Related(one.span, one.title) for one in nodes if one.span and one.span != first.span]
+        yield Diagnostic(
+            DIFFERENT,
+            "warning",
+            first.message + breadth,
+            first.span,
+            subject=node.title,
+            related=tuple(places[:_MOST_RELATED]),
+        )
 
 
-def different(deviation: Deviation, nodes: list[Rating]) -> Diagnostic:
-    more = len(nodes) - 1
-    breadth = f" It affects {more} more endpoint{'s' * (more > 1)}." if more else ""
-    places = [Related(one.span, one.title) for one in nodes if one.span and one.span != deviation.span]
-    return Diagnostic(
-        DIFFERENT,
-        "warning",
-        deviation.message + breadth,
-        deviation.span,
-        subject=nodes[0].title,
-        related=tuple(places[:_MOST_RELATED]),
-    )
-
-
-def missing(rating: Rating, span: Span) -> Iterator[Diagnostic]:
-    if rating.state == "missing" and rating.severity:
-        message = f"The {rating.kind} {rating.title} is in the Spec, but not in the code."
-        yield Diagnostic(MISSING, rating.severity, message, span, subject=rating.title)
+def _missing(report: Report, home: Span) -> Iterator[Diagnostic]:
+    """A registration that gives no endpoint has its own diagnostic too."""
+    for one in report.distinct:
+        if one.state == "missing" and one.severity and not one.obstacle:
+            message = f"The {one.kind} {one.title} is in the Spec, but not in the code."
+            yield Diagnostic("missing-node", one.severity, message, one.marker or home, subject=one.title)

@@ -29,5 +29,5 @@ def goal_of(
         try:
             kit = load_kit(state.kit_reference(target), profile=state.kit.profile, may_fetch=may_fetch)
         except KitError as error:
-            problem = f"the target's kit cannot be loaded, so its type map is not used: {error}"
+            problem = f"the kit cannot be loaded, so its type map is not used: {error}"
     return Goal(saved, design_of(saved.spec, service, kit.reserved if kit else ()), kit, problem)

@@ -3,17 +3,15 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TypeVar
 
-from unwind_analysis.boot.units import is_own_file
-from unwind_analysis.catalog import Catalog
-from unwind_analysis.languages import language_of
-from unwind_analysis.text import Span, Text
+from unwind_analysis.text import Span
 from unwind_play.design.nodes import Design
-from unwind_play.holes import SENTINEL, FileHoles
+from unwind_play.holes import SENTINEL
 from unwind_play.kits.quoting import ID_MARKER
+from unwind_play.verifying.rescan import Rescan
 
 Found = TypeVar("Found")
 
@@ -24,14 +22,16 @@ _PLACEHOLDER = re.compile(rf"{SENTINEL}\s*([^\n\"'`]*)")
 
 
 class Markers:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, rescan: Rescan) -> None:
         self._marked: defaultdict[str, list[Span]] = defaultdict(list)
-        for path, text in own_sources(catalog).items():
+        # The first marker with each id.
+        self.places: dict[str, Span] = {}
+        for path, text in rescan.sources.items():
             for marker in _MARKER.finditer(text.data) if ID_MARKER.encode() in text.data else ():
+                node = _unquoted(marker[1].decode(errors="replace"))
+                self.places.setdefault(node, Span(path, *marker.span(1)))
                 if below := _PARAGRAPH.match(text.data, marker.end()):
-                    self._marked[_unquoted(marker[1].decode(errors="replace"))].append(
-                        Span(path, *below.span(1))
-                    )
+                    self._marked[node].append(Span(path, *below.span(1)))
 
     def paths(self, ids: Iterable[str]) -> list[str]:
         return [span.path for one in ids for span in self._marked.get(one, ())]
@@ -45,10 +45,10 @@ class Markers:
 
 
 class OpenHoles:
-    def __init__(self, design: Design, catalog: Catalog, holes: Mapping[str, FileHoles]) -> None:
-        self._texts = catalog.analysis.texts
-        self._open = [one for file in holes.values() for one in file.holes if not one.is_filled]
-        self.present = {one.id for file in holes.values() for one in file.holes}
+    def __init__(self, design: Design, rescan: Rescan) -> None:
+        self._texts = rescan.catalog.analysis.texts
+        self._open = [one for one in rescan.holes if not one.is_filled]
+        self.present = {one.id for one in rescan.holes}
         self.unfilled = {one.id for one in self._open}
         self._by_node: defaultdict[str, list[str]] = defaultdict(list)
         for gap in (one for one in design.gaps if one.id in self.unfilled):
@@ -64,14 +64,6 @@ class OpenHoles:
             return []
         inner = [one.id for one in self._open if is_within(one.marker, code)]
         return inner or _PLACEHOLDER.findall(self._texts[code.path].slice(code.start, code.end))
-
-
-def own_sources(catalog: Catalog) -> dict[str, Text]:
-    return {
-        path: text
-        for path, text in sorted(catalog.analysis.texts.items())
-        if (language := language_of(path)) and is_own_file(language, path)
-    }
 
 
 def is_within(inner: Span, outer: Span) -> bool:

@@ -1,13 +1,13 @@
 """Find the target's function for each operation: by its marker or its hole, or else by its name."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from typing import NamedTuple
 
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.text import Span
 from unwind_play.design.nodes import Design, Module, Operation
-from unwind_play.holes import FileHoles
-from unwind_play.verifying.markers import Markers, is_within, letters, own_sources
+from unwind_play.verifying.markers import Markers, is_within, letters
+from unwind_play.verifying.rescan import Rescan
 
 
 class Function(NamedTuple):
@@ -20,12 +20,13 @@ class Function(NamedTuple):
 
 
 def pair_operations(
-    design: Design, catalog: Catalog, markers: Markers, holes: Mapping[str, FileHoles]
+    design: Design, rescan: Rescan, markers: Markers
 ) -> Generator[None, None, dict[str, Function]]:
     """Work in steps, and return the functions by the operations' ids."""
+    catalog = rescan.catalog
     found: dict[str, Function] = {}
     functions: dict[str, list[Function]] = {}
-    places = {one.id: one.marker for file in holes.values() for one in file.holes}
+    places = {one.id: one.marker for one in rescan.holes}
     for operation in design.operations:
         ids, hole = [operation.id, *_aliases(operation)], places.get(operation.gap.id)
         near = []
@@ -38,13 +39,13 @@ def pair_operations(
     left = [(module, one) for module in design.services for one in module.operations if one.id not in found]
     names = {letters(one.name.snake) for _, one in left} | {_own_name(one) for _, one in left}
     spare: list[Function] = []
-    for path, text in own_sources(catalog).items() if left else ():
+    for path, text in rescan.sources.items() if left else ():
         written = text.data.lower().replace(b"_", b"")
         if any(name.encode() in written for name in names):
             spare += (one for one in _functions(catalog, path) if one.name in names)
             yield
     # A handler answers a route, even if it is named like an operation.
-    handlers = {route.handler.definition for route in catalog.analysis.routing.routes}
+    handlers = {route.handler.definition for route in rescan.routes}
     spare = [one for one in spare if one.span not in handlers and one not in found.values()]
     for module, operation in left:
         is_only_one = sum(_own_name(one) == _own_name(operation) for one in design.operations) == 1

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from unwind_analysis import facts
-from unwind_analysis.analysis import Analysis
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.routing.templates import shape
 from unwind_analysis.saved.matching import match_endpoints
@@ -13,10 +12,8 @@ from unwind_analysis.saved_drift.addresses import Listed, cause_of, moves_of
 from unwind_play.design.nodes import Design, Route
 from unwind_play.design.routes import PARAMETER
 from unwind_play.verifying.markers import Markers
-from unwind_play.verifying.report import Deviation
-
-# The cause of a deviation that has a diagnostic in any project.
-SHADOWED = "shadowed-route"
+from unwind_play.verifying.report import SHADOWED, Deviation
+from unwind_play.verifying.rescan import Rescan
 
 
 class Partner(NamedTuple):
@@ -26,10 +23,11 @@ class Partner(NamedTuple):
     deviation: Deviation | None = None
 
 
-def pair_routes(design: Design, analysis: Analysis, markers: Markers) -> dict[str, Partner]:
+def pair_routes(design: Design, rescan: Rescan, markers: Markers) -> dict[str, Partner]:
     """Return the partners by the first id of each route that has one."""
+    analysis = rescan.catalog.analysis
     shadowed = {id(one.route): one.winner for one in analysis.routing.conflicts}
-    served = sorted(analysis.routing.routes, key=lambda one: (id(one) in shadowed, bool(one.conditions)))
+    served = sorted(rescan.routes, key=lambda one: (id(one) in shadowed, bool(one.conditions)))
     near: defaultdict[str, list[facts.Route]] = defaultdict(list)
     for one in served:
         near[shape(one.path)].append(one)
@@ -57,6 +55,13 @@ def pair_routes(design: Design, analysis: Analysis, markers: Markers) -> dict[st
         deviation = Deviation(message, cause_of(analysis, move), (move.before, move.after))
         found |= {left[old.place].ids[0]: Partner(new, deviation) for old, new in move.pairs}
     return found
+
+
+def obstacle_to(route: Route, rescan: Rescan, markers: Markers) -> str | None:
+    """Say why the registration below a route's marker gives no endpoint."""
+    surfaces = rescan.catalog.analysis.routing.surfaces
+    found = markers.choose(route.ids, ((one.registration.name, one) for one in surfaces))
+    return next((f"Its registration is {one.kind}: {one.reason}." for one in found), None)
 
 
 def _moved(left: list[Route], spare: list[facts.Route], markers: Markers) -> dict[int, facts.Route]:

@@ -12,6 +12,8 @@ NodeKind = Literal["endpoint", "entity", "operation"]
 
 STATES: tuple[State, ...] = get_args(State)
 FORMAT_VERSION = 1
+# The cause of a deviation that has a diagnostic in any project.
+SHADOWED = "shadowed-route"
 
 
 class Deviation(NamedTuple):
@@ -27,7 +29,8 @@ class Rating:
     """`span` is the node's place in the target, and `whole` all of its code there.
 
     `holes` are the ids of those that it waits for. `unread` are its parts that the rescan cannot make out,
-    which therefore were not compared. An operation that is just an `endpoint`'s handler has that one's id.
+    which therefore were not compared. A node whose code is an `endpoint`'s, as its handler's operation is,
+    has that one's id. A missing one may have an `obstacle` that hides its code from the rescan.
     """
 
     id: str
@@ -35,6 +38,8 @@ class Rating:
     title: str
     priority: str
     endpoint: str | None = None
+    marker: Span | None = None
+    obstacle: str | None = None
     span: Span | None = None
     whole: Span | None = None
     deviations: tuple[Deviation, ...] = ()
@@ -64,8 +69,9 @@ class Report:
     ratings: tuple[Rating, ...]
 
     @cached_property
-    def by_id(self) -> dict[str, Rating]:
-        return {one.id: one for one in self.ratings}
+    def distinct(self) -> list[Rating]:
+        """Those that have code of their own."""
+        return [one for one in self.ratings if one.endpoint is None]
 
     @cached_property
     def must(self) -> frozenset[str]:
@@ -77,8 +83,7 @@ class Report:
 
     @property
     def percent(self) -> int:
-        """It is rounded down, so that only a whole rebuild has 100."""
-        return 100 * len(self.done) // len(self.must) if self.must else 100
+        return percent(len(self.done), len(self.must))
 
     @property
     def progress(self) -> str:
@@ -96,3 +101,8 @@ class Report:
             "completeness": {"must": len(self.must), "equivalent": len(self.done), "percent": self.percent},
             "counts": {state: len(self.having(state)) for state in STATES},
         }
+
+
+def percent(done: int, must: int) -> int:
+    """It is rounded down, so that only a whole rebuild has 100."""
+    return 100 * done // must if must else 100

@@ -13,17 +13,18 @@ from unwind_model.spec import EntityField
 from unwind_play.design.nodes import Column, Design, Table
 from unwind_play.verifying.markers import Markers, letters
 from unwind_play.verifying.report import Deviation
+from unwind_play.verifying.rescan import Rescan
 from unwind_play.verifying.type_maps import TypeMap
 
 
-def pair_tables(design: Design, catalog: Catalog, markers: Markers) -> dict[str, Entity]:
+def pair_tables(design: Design, rescan: Rescan, markers: Markers) -> dict[str, Entity]:
     """Return the entities by the tables' ids. A migration alone declares a table too."""
-    spare = sorted(catalog.entities, key=lambda one: one.table is None)
+    spare = sorted(rescan.entities, key=lambda one: one.table is None)
     found: dict[str, Entity] = {}
 
     def marked(table: Table) -> list[Entity]:
         ids = [table.id, *(table.entity.aliases or ())]
-        return markers.choose(ids, ((span_of(catalog, one), one) for one in spare))
+        return markers.choose(ids, ((span_of(rescan.catalog, one), one) for one in spare))
 
     rounds: tuple[Callable[[Table], list[Entity]], ...] = (
         lambda table: [one for one in spare if one.table == table.stored],

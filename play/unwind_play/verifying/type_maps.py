@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from unwind_play.design.nodes import Column
 from unwind_play.kits.loading import Kit, load_kit
@@ -30,26 +30,20 @@ class TypeMap(NamedTuple):
 
 def type_map_of(kit: Kit | None) -> TypeMap:
     """A target that names no kit may do whatever a shipped kit does, on any database."""
-    return TypeMap(_allowed([kit], kit.profile.get("database")), True) if kit else _shipped()
+    return TypeMap(_allowed([kit]), is_exact=True) if kit else _shipped()
 
 
 @cache
 def _shipped() -> TypeMap:
     kits = [load_kit(name) for name in shipped_names()]
     others = [load_kit(kit.name, profile=name) for kit in kits for name in kit.profile_names]
-    return TypeMap(_allowed([*kits, *others], None), False)
+    return TypeMap(_allowed([*kits, *others]), is_exact=False)
 
 
-def _allowed(kits: list[Kit], database: object) -> dict[str, frozenset[str]]:
+def _allowed(kits: list[Kit]) -> dict[str, frozenset[str]]:
     found: dict[str, frozenset[str]] = {}
     for name, entry in (one for kit in kits for one in kit.type_map.items()):
-        listed = entry.get(_KEY) if isinstance(entry, dict) else None
-        found[name] = found.get(name, frozenset()).union(_types(listed, database))
+        listed = entry.get(_KEY, []) if isinstance(entry, dict) else []
+        own = map(str, listed if isinstance(listed, list) else [listed])
+        found[name] = found.get(name, frozenset()).union(own)
     return found
-
-
-def _types(listed: Any, database: object) -> list[str]:
-    if isinstance(listed, dict):
-        own = [listed.get(database)] if isinstance(database, str) else listed.values()
-        return [name for one in own for name in _types(one, database)]
-    return list(map(str, listed)) if isinstance(listed, list) else [listed] if isinstance(listed, str) else []

@@ -20,6 +20,7 @@ from unwind_server.lsp import (
     lifecycle,
     lists,
     provenance,
+    rebuild,
     review,
     route_details,
     supply,
@@ -50,6 +51,7 @@ _FEATURES = (
     decisions,
     supply,
     ignore,
+    rebuild,
 )
 
 

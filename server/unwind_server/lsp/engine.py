@@ -2,7 +2,7 @@
 
 Changes are queued. The thread takes all that are waiting, so a burst of edits costs one analysis, and it
 abandons a boot as soon as a newer edit to the same project arrives. Payloads and entities are worked out when
-they are asked for, and in pauses: first those that the audit of drift needs, and then the rest.
+they are asked for, and in pauses: first those that drift and a target's ratings need, then the rest.
 """
 
 import gc
@@ -25,6 +25,7 @@ from unwind_analysis.operations.unsafe import unsafe_methods
 from unwind_analysis.project import Project
 from unwind_analysis.workspace import Workspace
 from unwind_play.holes import FileHoles, HoleIndex
+from unwind_play.verifying.workspace import Verification, Verifier
 from unwind_server.threads import start_deep_thread
 
 _PAUSE_SECONDS = 0.05
@@ -47,6 +48,7 @@ class Snapshot:
     folders: list[str]
     work: dict[str, int]
     errors_in_buffers: dict[str, int]
+    has_targets: bool
 
 
 class Listener(Protocol):
@@ -57,7 +59,9 @@ class Listener(Protocol):
     def on_done(self, root: str, ticket: int, snapshot: Snapshot | None, failure: str | None) -> None:
         """All changes up to the ticket are in. With no change, or on failure, there is no snapshot."""
 
-    def on_audit(self, root: str, analysis: Analysis, drift: list[Diagnostic]) -> None: ...
+    def on_audit(
+        self, root: str, analysis: Analysis, drift: list[Diagnostic], verifications: list[Verification]
+    ) -> None: ...
 
     def on_flows_checked(self, root: str, analysis: Analysis, found: list[Diagnostic]) -> None: ...
 
@@ -83,6 +87,8 @@ class _Root:
     audit: Iterator[object] | None = None
     chores: Iterator[object] | None = None
     holes: HoleIndex = field(default_factory=HoleIndex)
+    verifier: Verifier = field(default_factory=Verifier)
+    verifications: list[Verification] = field(default_factory=list)
     is_stale: bool = True
     ticket: int = 0
 
@@ -176,8 +182,16 @@ class Engine:
                 if not self._work_through(name, root, root.audit):
                     return
                 found = [one.diagnostic for one in root.catalog.differences or ()]
-                self._listener.on_audit(name, root.catalog.analysis, found)
+                found = root.verifier.without_echoes(found, root.verifications)
+                self._listener.on_audit(name, root.catalog.analysis, found, root.verifications)
             root.audit = None
+
+    def _audit(self, root: _Root, catalog: Catalog) -> Iterator[object]:
+        root.verifications = []
+        yield from audit.steps(catalog)
+        if root.verifier.has_targets:
+            holes = root.holes.update(catalog.analysis.texts)
+            root.verifications = yield from root.verifier.steps(catalog, holes)
 
     def _do_chores(self) -> None:
         for name, root in self._roots.items():
@@ -260,13 +274,23 @@ class Engine:
                 )
                 holes = root.holes.update(analysis.texts)
                 of_holes = analysis.unsilenced(one for file in holes.values() for one in file.diagnostics)
-                diagnostics = analysis.tentative_diagnostics + of_holes
+                root.verifier.update(analysis)
+                diagnostics = root.verifier.without_echoes(analysis.tentative_diagnostics) + of_holes
                 folders = project.workspace.folders_on_disk
                 errors = project.errors_in_buffers()
-                snapshot = Snapshot(name, analysis, holes, diagnostics, folders, dict(project.work), errors)
+                snapshot = Snapshot(
+                    name,
+                    analysis,
+                    holes,
+                    diagnostics,
+                    folders,
+                    dict(project.work),
+                    errors,
+                    root.verifier.has_targets,
+                )
                 root.is_stale, root.catalog = False, Catalog(analysis, project.details)
             root.ticket, root.chores = ticket, self._chores(name, root.catalog) if root.catalog else None
-            root.audit = audit.steps(root.catalog) if root.catalog else None
+            root.audit = self._audit(root, root.catalog) if root.catalog else None
             self._listener.on_done(name, ticket, snapshot, None)
         except CancelledError:
             return False

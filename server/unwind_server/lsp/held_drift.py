@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from unwind_analysis.facts import Diagnostic, Related
-from unwind_analysis.text import Span, Text, difference_of
+from unwind_analysis.text import Edit, Span, Text, difference_of
 
 Identity = tuple[str, str]
 
@@ -39,11 +39,7 @@ class HeldDrift:
         def moved(span: Span) -> Span | None:
             if span.path not in changes:
                 return span if span.path in texts else None
-            old, inserted = changes[span.path]
-            growth = len(inserted.encode()) - (old.end - old.start)
-            if span.end <= old.start:
-                return span
-            return Span(span.path, span.start + growth, span.end + growth) if old.end <= span.start else None
+            return moved_by(changes[span.path], span)
 
         if changes or not paths <= texts.keys():
             self.diagnostics = [
@@ -59,6 +55,14 @@ class HeldDrift:
                 if (span := moved(one.span))
             ]
         self.texts = texts
+
+
+def moved_by(change: Edit, span: Span) -> Span | None:
+    old, inserted = change
+    growth = len(inserted.encode()) - (old.end - old.start)
+    if span.end <= old.start:
+        return span
+    return Span(span.path, span.start + growth, span.end + growth) if old.end <= span.start else None
 
 
 def identity(diagnostic: Diagnostic) -> Identity:

@@ -15,6 +15,8 @@ from unwind_analysis.facts import Route
 from unwind_analysis.path_groups import PathGroup, group_by_path
 from unwind_analysis.text import Span
 from unwind_model.codes import codes
+from unwind_play.verifying.report import Rating, State, percent
+from unwind_play.verifying.workspace import Verification
 from unwind_server.lsp.engine import Snapshot
 from unwind_server.lsp.entity_outline import ListedEntity, list_entities
 from unwind_server.lsp.server import Root, UnwindServer
@@ -22,9 +24,12 @@ from unwind_server.lsp.server import Root, UnwindServer
 LIST = "unwind/list"
 SUMMARY = "unwind/summary"
 
-_DRIFT_CODE = re.compile(r"(undocumented|missing|renamed)-.*|.*-mismatch|invalid-document|unfollowed-.*")
+_DRIFT_CODE = re.compile(
+    r"(undocumented|missing|renamed)-(?!node).*|.*-mismatch|invalid-document|unfollowed-.*"
+)
 _DRIFT_CODES = tuple(filter(_DRIFT_CODE.fullmatch, codes()))
 _LOOSE_CODES = ("unresolved-route", "unmounted-route", "duplicate-route", "shadowed-route", "invalid-config")
+_STATES: tuple[State, ...] = ("different", "missing", "claimed", "equivalent")
 
 
 class Item(TypedDict):
@@ -40,13 +45,17 @@ class Item(TypedDict):
 
 
 class Summary(TypedDict):
-    """`revision` changes when the list of endpoints does, other than by moving."""
+    """`revision` changes when the list of endpoints does, other than by moving.
+
+    `rebuilt` is the completeness of the workspace's targets, in percent.
+    """
 
     endpoints: int
     unresolved: int
     drift: int
     holes: int
     revision: int
+    rebuilt: NotRequired[int]
 
 
 def register(server: UnwindServer) -> None:
@@ -55,7 +64,7 @@ def register(server: UnwindServer) -> None:
         await server.settle(list(server.roots.values()))
         items: list[Item] = []
         for _, root in sorted(server.roots.items()):
-            if getattr(params, "audited", False):
+            if getattr(params, "audited", False) or params.name == "rebuild":
                 await root.is_audited.wait()
             if (snapshot := root.snapshot) and params.name == "entities":
                 listed = await server.consult(snapshot, list_entities) or []
@@ -85,13 +94,19 @@ def _summary(server: UnwindServer) -> Summary:
             )
             counts.update(one.code for one in root.diagnostics)
     listed = tuple((one.service, one.file, one.title, one.handler.name, one.resolution) for one in routes)
-    return Summary(
+    summary = Summary(
         endpoints=len(routes),
         unresolved=sum(counts[code] for code in (*_LOOSE_CODES, "opaque")),
         drift=sum(counts[code] for code in _DRIFT_CODES),
         holes=counts["unfilled-hole"],
         revision=hash(listed) % 2**31,
     )
+    reports = [own.report for root in server.roots.values() for own in root.verifications if own.report]
+    if reports:
+        summary["rebuilt"] = percent(
+            sum(len(one.done) for one in reports), sum(len(one.must) for one in reports)
+        )
+    return summary
 
 
 def _own_routes(server: UnwindServer, snapshot: Snapshot) -> list[Route]:
@@ -116,6 +131,7 @@ class _Lister:
             "unresolved": self._unresolved,
             "drift": lambda: self._findings(_DRIFT_CODES),
             "holes": self._holes,
+            "rebuild": self._targets,
         }
         return listers[name]()
 
@@ -191,6 +207,29 @@ class _Lister:
                 item["detail"] = self._short_place(hole.marker)
                 yield item
         yield from self._findings(("malformed-hole",))
+
+    def _targets(self) -> Iterator[Item]:
+        for target in self._root.verifications:
+            if report := target.report:
+                item = self._item("target", target.folder, report.progress, target.folder.rstrip("/"), None)
+                item["label"] = f"{report.percent}% · {len(report.done)} of {len(report.must)} MUST nodes"
+                groups = (
+                    (state, [one for one in report.distinct if one.state == state]) for state in _STATES
+                )
+                item["children"] = [self._state(target, state, own) for state, own in groups if own]
+                yield item
+
+    def _state(self, target: Verification, state: State, ratings: list[Rating]) -> Item:
+        group = self._item("state", f"{target.folder} {state}", state.capitalize(), str(len(ratings)), None)
+        group["children"] = []
+        for one in ratings:
+            span = next((own.span for own in one.deviations), one.span or one.marker or target.home)
+            detail = one.kind if one.priority == "MUST" else f"{one.kind} · {one.priority}"
+            title = " ".join(filter(None, [f"{one.title} is {state}.", *one.differences, one.obstacle]))
+            item = self._item(state, f"{target.folder} {one.id}", title, detail, span)
+            item["label"] = one.title
+            group["children"].append(item)
+        return group
 
     def _item(self, kind: str, key: str, title: str, detail: str, span: Span | None) -> Item:
         item = Item(id=f"{self._root.path} {kind} {key}", kind=kind, title=title, label=title, detail=detail)

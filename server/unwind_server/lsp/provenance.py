@@ -8,7 +8,9 @@ from lsprotocol import types
 from unwind_analysis.facts import Route, Step
 from unwind_server.lsp import uris
 from unwind_server.lsp.field_sources import origins_at
+from unwind_server.lsp.rebuild import GO_TO_SPEC, node_origins
 from unwind_server.lsp.server import UnwindServer
+from unwind_server.lsp.sources import Source
 from unwind_server.lsp.view import View
 
 GO_TO_PROVENANCE = "unwind.goToProvenance"
@@ -32,11 +34,16 @@ def register(server: UnwindServer) -> None:
                 f"{label} ({view.analysis.where(at)})": view.location(at) for label, at in origins.sources
             }
         else:
-            return []
-        title = await choose(server, f"Where {name} comes from", list(choices))
-        if title in choices:
-            await show_location(server, choices[title])
-        return list(choices.values())
+            name, choices = "", {}
+        node, sources = await node_origins(server, view, offset)
+        return await _go_to_one(server, name or node, _choices(sources) | choices)
+
+    @server.command(GO_TO_SPEC)
+    async def go_to_spec(uri: str, position: types.Position) -> list[types.Location]:
+        """Let the user pick between a target's node in the Spec and its legacy lines."""
+        view = await server.view(uri)
+        node, sources = await node_origins(server, view, view.offset(position)) if view else ("", [])
+        return await _go_to_one(server, node, _choices(sources))
 
     @server.command(SHOW_LOCATION)
     async def show(location: types.Location) -> None:
@@ -61,6 +68,18 @@ async def choose(server: UnwindServer, question: str, titles: list[str]) -> str:
         types.ShowMessageRequestParams(types.MessageType.Info, question.replace("](", "] ("), items)
     )
     return answer.title if answer else ""
+
+
+def _choices(sources: list[Source]) -> dict[str, types.Location]:
+    return {f"{one['label']} ({one['place']})": one["location"] for one in sources}
+
+
+async def _go_to_one(
+    server: UnwindServer, name: str, choices: dict[str, types.Location]
+) -> list[types.Location]:
+    if choices and (title := await choose(server, f"Where {name} comes from", list(choices))) in choices:
+        await show_location(server, choices[title])
+    return list(choices.values())
 
 
 def steps_of(routes: list[Route]) -> list[Step]:

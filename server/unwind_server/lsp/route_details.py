@@ -3,24 +3,17 @@
 from itertools import zip_longest
 from typing import Any, TypedDict
 
-from lsprotocol import types
-
 from unwind_analysis.facts import Route
 from unwind_analysis.sample_requests import as_curl, as_http, local_origin
 from unwind_analysis.text import Span
 from unwind_server.lsp.field_sources import origins_at, sources_of_route
+from unwind_server.lsp.rebuild import node_origins
 from unwind_server.lsp.server import UnwindServer
+from unwind_server.lsp.sources import Source, source_at
 from unwind_server.lsp.view import View
 
 FIELD_AT = "unwind/fieldAt"
 ROUTES_AT = "unwind/routesAt"
-
-
-class Source(TypedDict):
-    label: str
-    place: str
-    code: str
-    location: types.Location
 
 
 class RouteDetails(TypedDict):
@@ -49,7 +42,12 @@ def register(server: UnwindServer) -> None:
         fields = await server.consult(
             view.snapshot, lambda one: [sources_of_route(one, r) for r in with_fields]
         )
-        return [_details(server, view, route, own or []) for route, own in zip_longest(routes, fields or ())]
+        found = [_details(server, view, route, own or []) for route, own in zip_longest(routes, fields or ())]
+        for route, details in zip(routes if server.settings.provenance else (), found, strict=False):
+            if home := server.view_in(view.snapshot, route.file):
+                _, sources = await node_origins(server, home, route.registration.focus.start)
+                details["provenance"][:0] = sources
+        return found
 
     @server.feature(FIELD_AT)
     async def field_at(params: Any) -> FieldDetails | None:
@@ -57,17 +55,10 @@ def register(server: UnwindServer) -> None:
         if view is None or view.routes_at(offset := view.offset(params.position)):
             return None
         origins = await server.consult(view.snapshot, lambda catalog: origins_at(catalog, view.path, offset))
-        if origins is None:
-            return None
-        return FieldDetails(
-            title=origins.title, provenance=[source_at(view, *one) for one in origins.sources]
-        )
-
-
-def source_at(view: View, label: str, span: Span) -> Source:
-    analysis = view.analysis
-    code = analysis.texts[span.path].line(analysis.line(span) - 1).strip()[:200]
-    return Source(label=label, place=analysis.where(span), code=code, location=view.location(span))
+        title, sources = ("", []) if view.routes_around(offset) else await node_origins(server, view, offset)
+        if origins:
+            title, sources = origins.title, sources + [source_at(view, *one) for one in origins.sources]
+        return FieldDetails(title=title, provenance=sources) if origins or sources else None
 
 
 def _details(server: UnwindServer, view: View, route: Route, fields: list[tuple[str, Span]]) -> RouteDetails:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
@@ -19,6 +19,7 @@ from unwind_analysis.project import Project
 from unwind_analysis.text import Text
 from unwind_analysis.workspace import Workspace
 from unwind_play.fills import stop_fill_commands
+from unwind_play.verifying.workspace import Verification
 from unwind_server.lsp import uris
 from unwind_server.lsp.engine import Answer, Engine, Snapshot
 from unwind_server.lsp.positions import Positions
@@ -50,6 +51,9 @@ class Root:
     drift: list[Diagnostic] | None = None
     # What its flows show, which is looked for in a longer pause.
     of_flows: list[Diagnostic] | None = None
+    # The last audit's, with the texts of that time.
+    verifications: list[Verification] = field(default_factory=list)
+    verified_texts: Mapping[str, Text] = field(default_factory=dict)
     is_audited: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -179,8 +183,10 @@ class UnwindServer(LanguageServer):
     def on_done(self, root: str, ticket: int, snapshot: Snapshot | None, failure: str | None) -> None:
         self.from_thread(partial(self._receive, root, ticket, snapshot, failure))
 
-    def on_audit(self, root: str, analysis: Analysis, drift: list[Diagnostic]) -> None:
-        self.from_thread(partial(self._receive_audit, root, analysis, drift))
+    def on_audit(
+        self, root: str, analysis: Analysis, drift: list[Diagnostic], verifications: list[Verification]
+    ) -> None:
+        self.from_thread(partial(self._receive_audit, root, analysis, drift, verifications))
 
     def on_flows_checked(self, root: str, analysis: Analysis, found: list[Diagnostic]) -> None:
         self.from_thread(partial(self._receive_flows_check, root, analysis, found))
@@ -210,10 +216,16 @@ class UnwindServer(LanguageServer):
             root.is_current.set()
             self.announce()
 
-    def _receive_audit(self, path: str, analysis: Analysis, drift: list[Diagnostic]) -> None:
+    def _receive_audit(
+        self, path: str, analysis: Analysis, drift: list[Diagnostic], verifications: list[Verification]
+    ) -> None:
         root = self.roots.get(path)
-        if root and root.snapshot and root.snapshot.analysis is analysis and root.drift is None:
-            root.drift = drift
+        if not (root and root.snapshot and root.snapshot.analysis is analysis):
+            return
+        # A Spec outside the workspace can change while the analysis stays the same.
+        if root.drift is None or list(map(id, verifications)) != list(map(id, root.verifications)):
+            root.drift = [*drift, *(one for own in verifications for one in own.diagnostics)]
+            root.verifications, root.verified_texts = verifications, analysis.texts
             for hook in self.when_audited:
                 hook()
             root.is_audited.set()

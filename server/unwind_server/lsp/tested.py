@@ -14,8 +14,8 @@ from unwind_analysis.evidence.tests.requests import TestedRequest
 from unwind_analysis.facts import Route
 from unwind_server.lsp.engine import Snapshot
 from unwind_server.lsp.provenance import choose, show_location
-from unwind_server.lsp.route_details import Source, source_at
 from unwind_server.lsp.server import Root, UnwindServer
+from unwind_server.lsp.sources import Source, source_at
 from unwind_server.lsp.view import View
 
 GO_TO_TESTS = "unwind.goToTests"

@@ -1,6 +1,7 @@
 """`unwind play verify`: rescan a target, and say how much of the Spec it is."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,6 @@ from unwind_play.design.selecting import DesignError
 from unwind_play.holes import HoleIndex
 from unwind_play.targets.folder import TargetError
 from unwind_play.targets.state import read_state
-from unwind_play.verifying import findings
 from unwind_play.verifying.goals import Goal, goal_of
 from unwind_play.verifying.rating import rate
 from unwind_play.verifying.report import FORMAT_VERSION, STATES, Rating, Report
@@ -65,16 +65,19 @@ def _goal(spec: Path | None, target: Path, service: str | None) -> Goal:
 
 
 def _lines(report: Report, analysis: Analysis) -> Iterator[str]:
+    shared = Counter(one.endpoint for one in report.ratings)
     for state in ("claimed", "different", "missing"):
-        for one in (one for one in findings.shown(report) if one.state == state):
+        for one in (one for one in report.distinct if one.state == state):
             about = [one.kind, *[one.priority] * (one.priority != "MUST")]
+            about += [f"{shared[one.id] + 1} nodes"] * (one.id in shared)
             about += [analysis.where(one.span)] if one.span else []
             yield f"{state:{_STATE_WIDTH}}{one.title}  ({', '.join(about)})"
             indent = " " * (_STATE_WIDTH + 2)
             yield from (f"{indent}{analysis.where(own.span)}: {own.message}" for own in one.deviations)
+            yield from [f"{indent}{one.obstacle}"] * bool(one.obstacle)
             if state == "claimed" and (others := [hole for hole in one.holes if hole != one.id]):
                 yield f"{indent}waits for {'its own hole, and ' * (one.id in one.holes)}{', '.join(others)}"
-    for one in (one for one in findings.shown(report) if one.unread):
+    for one in (one for one in report.distinct if one.unread):
         yield f"not compared: {', '.join(one.unread)} of {one.title}, which the rescan cannot make out"
     counts = ", ".join(f"{len(report.having(state))} {state}" for state in STATES)
     yield f"{counted(len(report.ratings), 'node')}: {counts}."

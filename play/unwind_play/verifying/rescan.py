@@ -1,0 +1,45 @@
+"""What a scan found in the target. A workspace may hold more, such as the legacy service."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from unwind_analysis.boot.units import is_own_file
+from unwind_analysis.catalog import Catalog
+from unwind_analysis.facts import Route
+from unwind_analysis.languages import language_of
+from unwind_analysis.shapes.entities import Entity
+from unwind_analysis.text import Text
+from unwind_play.holes import FileHoles, Hole
+
+
+@dataclass
+class Rescan:
+    """`folder` starts the paths of the target's files: it is empty, or ends in a slash."""
+
+    catalog: Catalog
+    all_holes: Mapping[str, FileHoles]
+    folder: str = ""
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        return [one for one in self.catalog.analysis.routing.routes if one.file.startswith(self.folder)]
+
+    @cached_property
+    def entities(self) -> list[Entity]:
+        return [one for one in self.catalog.entities if one.at.path.startswith(self.folder)]
+
+    @cached_property
+    def holes(self) -> list[Hole]:
+        return [one for path in self.sources if path in self.all_holes for one in self.all_holes[path].holes]
+
+    @cached_property
+    def sources(self) -> dict[str, Text]:
+        """Tests are no part of the service."""
+        return {
+            path: text
+            for path, text in sorted(self.catalog.analysis.texts.items())
+            if path.startswith(self.folder)
+            and (language := language_of(path))
+            and is_own_file(language, path)
+        }
