@@ -19,6 +19,7 @@ from unwind_analysis.text import Text, apply_edits
 from unwind_play.fills import fill_edit
 from unwind_play.holes import find_holes
 from unwind_play.imports import add_imports
+from unwind_play.targets.state import STATE_PATH
 from unwind_server.cli import app
 
 GUARD = "guard:requireRole"
@@ -45,10 +46,11 @@ def rebuild_shop(folder, kit, profile=None):
 
 
 def fill_hole(file, identity, code, imports=()):
-    text = Text.of(file.read_text())
-    (hole,) = (one for one in find_holes(file.name, text).holes if one.id == identity)
+    target = next(one for one in file.parents if (one / STATE_PATH).exists())
+    path, text = file.relative_to(target).as_posix(), Text.of(file.read_text())
+    (hole,) = (one for one in find_holes(path, text).holes if one.id == identity)
     text = apply_edits(text, [fill_edit(hole, text, textwrap.dedent(code))])
-    file.write_bytes(apply_edits(text, add_imports(file.name, text, imports)).data)
+    file.write_bytes(apply_edits(text, add_imports(path, text, imports)).data)
 
 
 def run_in(target, command, database_url):

@@ -21,6 +21,11 @@ _BOUNDS = {
         ("integer", "number"), ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
     ),
 }
+# The whole bound that admits the same integers as a fraction does.
+_WHOLE: dict[str, Callable[[float], int]] = {
+    **dict.fromkeys(("minimum", "exclusiveMaximum"), math.ceil),
+    **dict.fromkeys(("maximum", "exclusiveMinimum"), math.floor),
+}
 _FORMATS = ("date-time", "date", "time", "duration", "uuid", "email", "uri", "binary", "password")
 _KINDS: dict[type, ShapeKind] = {bool: "boolean", int: "integer", float: "number", str: "string"}
 _TELLING = frozenset({"type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const", "properties", "items"})
@@ -219,7 +224,7 @@ def _enumeration(values: list[Any], *, is_nullable: bool) -> Shape:
 def _bounds(schema: Schema, kind: str) -> dict[str, int | float]:
     stated = ((key, schema.get(key)) for key in _BOUNDS.get(kind, ()))
     return {
-        key: one
+        key: _WHOLE[key](one) if kind == "integer" and key in _WHOLE else one
         for key, one in stated
         if isinstance(one, int | float) and type(one) is not bool and math.isfinite(one)
     }

@@ -14,7 +14,8 @@ from unwind_play.design.selecting import DesignError
 _REFERENCE = re.compile(r"ref\((.*)\)")
 _TEXTS = ("string", "text", "uuid", "objectid")
 _DEFAULTS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("string", "text", "enum"), (str,)),
+    **dict.fromkeys(("string", "text"), (str,)),
+    "enum": (str, int),
     **dict.fromkeys(("integer", "bigint"), (int,)),
     **dict.fromkeys(("float", "decimal"), (int, float)),
     "boolean": (bool,),

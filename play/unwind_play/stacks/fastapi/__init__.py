@@ -9,7 +9,7 @@ from unwind_play.programs import Code, Program
 from unwind_play.stacks.fastapi.annotations import Annotations
 from unwind_play.stacks.fastapi.columns import Columns
 from unwind_play.stacks.fastapi.routes import Routes
-from unwind_play.stacks.fastapi.source import KEYWORDS, Source, attribute, literal
+from unwind_play.stacks.fastapi.source import KEYWORDS, Source, attribute, literal, repository
 from unwind_play.stacks.fastapi.statements import Statements
 
 
@@ -30,6 +30,8 @@ class FastApi:
             "attribute": attribute,
             "variable": source.variable,
             "class_name": source.class_name,
+            "guard_name": source.guard_name,
+            "repository": repository,
             "type_of": annotations.type_of,
             "field": annotations.field,
             "column": columns.mapped,

@@ -78,7 +78,7 @@ class Annotations:
         inner = [self.type_of(one, within) for one in shape.of]
         if shape.model:
             return ("" if within else "schemas.") + self._source.class_name(shape.model)
-        if shape.values and shape.kind != "number":
+        if shape.values:
             return f"Literal[{', '.join(map(literal, shape.values))}]"
         if shape.format == "binary" and within and within in self._forms:
             return "UploadFile"
@@ -116,7 +116,7 @@ def is_plain_json(shape: Shape) -> bool:
 
 
 def _usable(bounds: Mapping[str, float], kind: str) -> dict[str, float]:
-    """Pydantic refuses to build a model with a negative length, or a fraction as the bound of an integer."""
+    """Pydantic refuses to build a model with a negative length, or a fraction as the step of an integer."""
     whole = {key: int(one) if one == int(one) else one for key, one in bounds.items()}
     return {
         key: one

@@ -112,8 +112,8 @@ class _Layout:
         if last.inside and may_open and self._fits(head + _text(value[:-1]) + last.token):
             return self._opened([_Part(head), *value], len(value), indent, end)
         inner = self._row(value, indent + INDENT, "")
-        is_whole = len(inner) == 1 and self._fits(inner[0])
-        if head.endswith("raise") or not (is_whole or (places and not (last.inside and may_open))):
+        is_sure = not (last.inside and may_open) if places else len(inner) == 1 and self._fits(inner[0])
+        if head.endswith("raise") or not is_sure:
             raise _UnsureError
         return [f"{head} (", *inner, f"{indent}){end}"]
 

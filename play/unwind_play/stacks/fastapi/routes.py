@@ -1,7 +1,6 @@
 """Declare a route: its decorator and its handler's parameters."""
 
 import re
-from dataclasses import replace
 
 from unwind_model.spec import ParameterLocation
 from unwind_play.design.nodes import Body, Check, Property, Route, Shape
@@ -89,14 +88,17 @@ class Routes:
     def _body(self, body: Body) -> tuple[str, str | None]:
         media = None if body.media_type == "application/json" else literal(body.media_type)
         if body.encoding in ("form", "multipart"):
-            if body.shape.model is None:
-                return "body: RawForm", None
             marker = call("Form", media_type=media if body.encoding == "multipart" else None)
-            whole = self._annotations.type_of(replace(body.shape, is_nullable=False))
+            whole = (
+                self._annotations.type_of(Shape("model", model=body.shape.model))
+                if body.shape.model
+                else "AnyForm"
+            )
             return f"body: Annotated[{whole}, {marker}]", None
+        # FastAPI hands on the bytes of what is neither JSON nor a form.
         shape = body.shape
         if body.encoding == "other" and shape.kind != "string":
-            shape = Shape("string", format="binary")
+            shape = Shape("any")
         spelled = self._annotations.type_of(shape)
         spelled += "" if body.is_required or admits_null(shape) else " | None"
         if media or shape.model is None:
@@ -115,7 +117,7 @@ class Routes:
 
     def _guard(self, check: Check) -> str:
         return call(
-            f"guards.{self._source.class_name(check.guard.name)}",
+            f"guards.{self._source.guard_name(check.guard.name)}",
             roles=literal(check.roles) if check.roles else None,
             scopes=literal(check.scopes) if check.scopes else None,
         )

@@ -18,6 +18,8 @@ KEYWORDS = frozenset(keyword.kwlist)
 
 _RUFFS_WIDTH = 88
 _MOST_DIGITS = 60
+# Pydantic takes a fraction in a Literal, and the rules of typing do not.
+_LENIENT = '# mypy: disable-error-code="valid-type"\n'
 _TYPES = frozenset({"bool", "bytes", "dict", "float", "int", "list", "object", "str"})
 # What the body of a class reads, and what Pydantic's and SQLAlchemy's classes have of their own.
 _IN_CLASSES = _TYPES | set(
@@ -27,7 +29,12 @@ _IN_CLASSES = _TYPES | set(
         parse_raw schema schema_json update_forward_refs validate metadata registry type_annotation_map
         model_computed_fields model_config model_construct model_copy model_dump model_dump_json model_extra
         model_fields model_fields_set model_json_schema model_parametrized_name model_post_init model_rebuild
-        model_validate model_validate_json model_validate_strings session commit detach""",
+        model_validate model_validate_json model_validate_strings""",
+    )
+)
+_BESIDE_ROUTES = frozenset(
+    re.findall(
+        r"\w+", "Body Caller Cookie Form Guard Header Path Query Repository Request Response Session Store"
     )
 )
 # The linter finds `l` ambiguous.
@@ -48,6 +55,10 @@ class Source:
         return name.snake + "_" * (name.snake in _IN_FUNCTIONS | KEYWORDS or name.snake in self._imports)
 
     def class_name(self, name: Name) -> str:
+        """Name a table's or a model's class, which only its own file knows without a prefix."""
+        return name.pascal if name.pascal in _BESIDE_ROUTES else self.guard_name(name)
+
+    def guard_name(self, name: Name) -> str:
         return name.pascal + "_" * (name.pascal in self._imports or name.pascal in ("I", "O"))
 
     def lines(self, lines: Iterable[str], depth: int = 0) -> list[str]:
@@ -75,6 +86,7 @@ class Source:
         first = next((line for line in body.split("\n") if not line.startswith("#")), "")
         block = self._import_block({*imports, *self.imports_for(code)})
         is_definition = first.startswith(("class ", "def ", "@"))
+        docstring = _LENIENT * _lists_fractions(code) + docstring
         top = "\n\n".join(filter(None, [docstring, block]))
         laid = "\n".join(self.lines(body.split("\n")))
         return (top + "\n" * (2 + is_definition) + laid).rstrip() + "\n"
@@ -101,6 +113,11 @@ def attribute(name: Name) -> str:
     return name.snake + "_" * (name.snake in _IN_CLASSES or name.snake == "l")
 
 
+def repository(name: Name) -> str:
+    """Name a table's repository in the store."""
+    return name.snake + "_" * (name.snake in ("commit", "detach", "session"))
+
+
 def literal(value: JsonValue) -> str:
     """The result is ASCII and on one line, with the quotes that ruff prefers."""
     if isinstance(value, dict):
@@ -120,6 +137,10 @@ def literal(value: JsonValue) -> str:
 def call(function: str, *arguments: str, **named: str | None) -> str:
     given = [*arguments, *(f"{key}={one}" for key, one in named.items() if one is not None)]
     return f"{function}({', '.join(given)})"
+
+
+def _lists_fractions(code: str) -> bool:
+    return re.search(r"Literal\[[-\d, ]*\d[.e]", code) is not None
 
 
 def _module_rank(entry: tuple[tuple[int, bool, str], list[str]]) -> tuple[int, bool, str]:

@@ -11,7 +11,7 @@ from unwind_play.programs import Assignment, Constant, Create, Delete, Input, Lo
 from unwind_play.stacks.fastapi.annotations import admits_null
 from unwind_play.stacks.fastapi.expressions import Binding, Expressions
 from unwind_play.stacks.fastapi.layout import INDENT
-from unwind_play.stacks.fastapi.source import Source, attribute, call, literal
+from unwind_play.stacks.fastapi.source import Source, attribute, call, literal, repository
 
 _LEAVES = (Column, Name, Operation, Property, Shape, Table)
 
@@ -106,7 +106,7 @@ class Statements:
             pages = {"limit": one.limit, "offset": one.offset}
             given += (f"{word}={values.text(own)}" for word, own in pages.items() if own)
         method = "find_all" if isinstance(one, programs.FindAll) else type(one).__name__.lower()
-        made = call(f"db.{attribute(table.name)}.{method}", *given)
+        made = call(f"db.{repository(table.name)}.{method}", *given)
         self._has_written |= isinstance(one, Create | Update | Delete)
         if one.result is None or one.result not in _parts_of(later):
             yield made

@@ -80,6 +80,6 @@ imports:
   Db: from app.store import Db
   Store: from app.store import Store
   EVERY_METHOD: from app.validation import EVERY_METHOD
+  AnyForm: from app.validation import AnyForm
   Omittable: from app.validation import Omittable
-  RawForm: from app.validation import RawForm
   Schema: from app.validation import Schema

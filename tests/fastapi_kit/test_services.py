@@ -1,0 +1,48 @@
+"""Services from the kit fastapi-sqlalchemy run, and pass their own checks."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.fastapi_kit.awkward_programs import programs_for
+from tests.rebuilt_shop import fill_hole, run_in, unwind
+from unwind_play.targets.opening import open_target
+from unwind_server.cli import app
+
+KIT = "fastapi-sqlalchemy"
+HERE = Path(__file__).parent
+AWKWARD_GUARD = """
+    name = request.headers.get("name")
+    return {"name": " ".join([name, *self.roles, *self.scopes])} if name else None
+"""
+
+pytestmark = pytest.mark.usefixtures("own_home")
+
+
+def lint(target):
+    run_in(target, ["ruff", "format", "--diff"], "")
+    run_in(target, ["ruff", "check"], "")
+
+
+def test_an_awkward_spec_verifies_and_runs_every_construct(tmp_path):
+    spec, target = HERE / "awkward.yaml", tmp_path / "awkward"
+    unwind("play", "generate", "--spec", spec, "--kit", KIT, "--target", target, "--no-fill")
+    verified = CliRunner().invoke(app, ["play", "verify", "--spec", str(spec), "--target", str(target)])
+    assert "0 missing" in verified.stdout and " 0 different" in verified.stdout, verified.output
+    lint(target)
+
+    opened = open_target(target)
+    files = {
+        one["id"]: target / one["file"]
+        for one in json.loads((target / "docs/unwind/holes.json").read_text())["holes"]
+    }
+    for gap, program in programs_for(opened.design).items():
+        code = opened.kit.stack.code_for(program, gap, opened.kit, opened.design)
+        fill_hole(files[gap.id], gap.id, "\n".join(code.lines), code.imports)
+    fill_hole(files["guard:Guard"], "guard:Guard", AWKWARD_GUARD)
+    lint(target)
+    shutil.copy(HERE / "awkward_requests.py", target / "tests/test_awkward.py")
+    assert " passed" in run_in(target, [*opened.kit.commands["test"], "--disable-plugin-autoload"], "")
