@@ -23,15 +23,16 @@ class Storage(NamedTuple):
 def storage_of(settings: Settings, column: Column) -> Storage:
     are_numbers = column.type == "enum" and not all(isinstance(one, str) for one in column.values)
     entry = settings.types["integer" if are_numbers else column.type]
-    if column.is_list and not settings.is_postgres:
-        entry = settings.types["json"]
+    is_array = column.is_list and "list" not in settings.types
+    if column.is_list and not is_array:
+        entry = settings.types["list"]
     elif column.generated == "autoincrement":
         entry = entry.get("counter", entry)
     elif column.max_length:
         entry = entry.get("sized", entry)
     given = {"name": literal(column.stored), "length": column.max_length, "values": literal(column.values)}
     builder, sql = (Template(entry[one]).safe_substitute(given) for one in ("drizzle", "sql"))
-    if column.is_list and settings.is_postgres:
+    if is_array:
         return Storage(f"{builder}.array()", f"{sql}[]")
     return Storage(builder, sql)
 

@@ -1,6 +1,6 @@
 """Print a program's expressions, and note what they need from outside the hole."""
 
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 from unwind_play import programs as p
 from unwind_play.design.names import Name
@@ -9,6 +9,22 @@ from unwind_play.stacks.hono.formatting.source import specifier
 from unwind_play.stacks.hono.literals import literal, member, record
 from unwind_play.stacks.hono.schemas import schema_name
 from unwind_play.stacks.hono.settings import Settings
+from unwind_play.stacks.hono.terms import (
+    AND,
+    ATOM,
+    CHOICE,
+    COALESCE,
+    EQUALITY,
+    OPERATORS,
+    OR,
+    ORDER,
+    SUM,
+    UNARY,
+    Term,
+    is_object,
+    is_wider,
+    operand,
+)
 
 # The variable that holds each part of a request, and Hono's word for that part.
 PARTS = {
@@ -20,30 +36,7 @@ PARTS = {
 }
 _OWN_NAMES = frozenset({"c", "caller", "sent", *(one for one, _ in PARTS.values())})
 _SUFFIXES = ("Repository", "Schema", "Service")
-
-CHOICE, COALESCE, OR, AND, EQUALITY, ORDER, SUM, PRODUCT, UNARY, ATOM = range(10)
-_OPERATORS = {
-    "==": ("===", EQUALITY),
-    "!=": ("!==", EQUALITY),
-    "and": ("&&", AND),
-    "or": ("||", OR),
-    "coalesce": ("??", COALESCE),
-    **{one: (one, ORDER) for one in ("<", "<=", ">", ">=")},
-    **{one: (one, SUM) for one in "+-"},
-    **{one: (one, PRODUCT) for one in "*/%"},
-}
 _METHODS = {"len": "length", "lower": "toLowerCase()", "upper": "toUpperCase()", "trim": "trim()"}
-
-
-class Term(NamedTuple):
-    """`level` is how tightly its outermost `operator` binds."""
-
-    text: str
-    level: int = ATOM
-    operator: str = ""
-
-    def within(self, level: int) -> str:
-        return self.text if self.level >= level else f"({self.text})"
 
 
 class Expressions:
@@ -56,8 +49,7 @@ class Expressions:
         self._imports: set[str] = set()
         self.parts: set[str] = set()
         self.has_caller = False
-        # The input that the assignment being printed is left out without.
-        self.sent: p.Input | None = None
+        self._given: p.Input | None = None
 
     @property
     def imports(self) -> tuple[str, ...]:
@@ -78,19 +70,14 @@ class Expressions:
     def text(self, value: p.Expression) -> str:
         return self.term(value).text
 
-    def stored(self, value: p.Expression, column: Column) -> str:
-        """The type of an enum's column is narrower than `string`."""
-        own = value.column.values if isinstance(value, p.Cell) else ()
-        own = value.property.shape.values if isinstance(value, p.Input) else own
-        own = (value.value,) if isinstance(value, p.Constant) else own
-        is_text = (
-            column.type == "enum"
-            and not column.is_list
-            and all(isinstance(one, str) for one in column.values)
+    def stored(self, value: p.Expression, column: Column, given: p.Input | None) -> Term:
+        """The value is used only if the request has the input that is `given`."""
+        self._given = given
+        term = self.term(value)
+        self._given = None
+        return (
+            self._converted("toOneOf", term.text, literal(column.values)) if is_wider(value, column) else term
         )
-        if not is_text or (own and all(one is None or one in column.values for one in own)):
-            return self.text(value)
-        return self._converted("toOneOf", self.text(value), literal(column.values)).text
 
     def answered(self, value: p.Expression, shape: Shape) -> str:
         """A model's schema checks what is sent as one, and gives it its defaults and its type."""
@@ -101,8 +88,7 @@ class Expressions:
             return self.term(value, shape).text
         schema = self.imported(schema_name(model), self._settings.file_of("schemas", model))
         is_nullable = shape.is_nullable and not isinstance(value, p.Record)
-        inner = value.value if isinstance(value, p.Conform) else value
-        return f"{schema}{'.nullable()' * is_nullable}.parse({self.term(inner, shape).text})"
+        return f"{schema}{'.nullable()' * is_nullable}.parse({self.term(_uncast(value), shape).text})"
 
     def term(self, value: p.Expression, shape: Shape | None = None) -> Term:
         """`shape` is what it is sent as, if that is known."""
@@ -111,7 +97,7 @@ class Expressions:
                 is_negative = literal(value.value).startswith("-")
                 return Term(literal(value.value), UNARY if is_negative else ATOM)
             case p.Input():
-                is_there = value.property.is_required or value.property.has_default or value == self.sent
+                is_there = value.property.is_required or value.property.has_default or value == self._given
                 own = self.raw(value)
                 return own if is_there else Term(f"{own.text} ?? null", COALESCE, "??")
             case p.Local():
@@ -124,7 +110,7 @@ class Expressions:
             case p.Convert():
                 return self._convert(value, shape)
             case p.Conform():
-                return Term(f"{self.term(value.value, value.shape).within(UNARY)} as any", CHOICE)
+                return Term(f"{self.term(value.value, value.shape).within(ATOM)} as any", CHOICE)
             case p.IsNull():
                 return self._null_test(value.value, "==")
             case p.Not():
@@ -165,12 +151,12 @@ class Expressions:
     def _binary(self, value: p.Binary, shape: Shape | None) -> Term:
         if value.operator == "in":
             return self._converted("isAmong", self.text(value.left), self.text(value.right))
-        operator, level = _OPERATORS[value.operator]
+        operator, level = OPERATORS[value.operator]
         if level in (EQUALITY, ORDER) and p.Constant(None) in (value.left, value.right):
             return self._null_test(
                 value.left if value.right == p.Constant(None) else value.right, operator[:2]
             )
-        if level == EQUALITY and any(map(_is_object, (value.left, value.right))):
+        if level == EQUALITY and any(map(is_object, (value.left, value.right))):
             same = self.imported("isDeepStrictEqual", "node:util")
             test = f"{same}({self.text(value.left)}, {self.text(value.right)})"
             return Term(test) if operator == "===" else Term(f"!{test}", UNARY)
@@ -181,7 +167,7 @@ class Expressions:
             else self.term(value.left, shape)
         )
         right = self.term(value.right, shape)
-        sides = (_operand(left, operator, level), _operand(right, operator, level + (level > AND)))
+        sides = (operand(left, operator, level), operand(right, operator, level + (level > AND)))
         return Term(f" {operator} ".join(sides), level, operator)
 
     def _builtin(self, value: p.Builtin) -> Term:
@@ -197,8 +183,8 @@ class Expressions:
     def _record(self, value: p.Record, shape: Shape | None) -> Term:
         name: Name | None = value.model or (shape.model if shape else None)
         shapes = {one.key: one.shape for one in self._models[name].properties} if name else {}
-        members = [(str(key), self.term(one, shapes.get(key)).text) for key, one in value.fields]
-        return Term(record(members))
+        fields = ((key, _uncast(one) if name else one) for key, one in value.fields)
+        return Term(record([(key, self.term(one, shapes.get(key)).text) for key, one in fields]))
 
     def _each(self, value: p.Each, body: str) -> Term:
         body = f"({body})" if body.startswith("{") else body
@@ -232,23 +218,6 @@ class Expressions:
         )
 
 
-def _operand(side: Term, operator: str, level: int) -> str:
-    """Prettier adds parentheses for the reader where operators are mixed."""
-    is_mixed = side.operator not in ("", operator) and (
-        (side.level <= AND and level <= AND)
-        or side.level == level == PRODUCT
-        or (side.operator == "%" and level == SUM)
-    )
-    is_chained = side.level == level and (level == EQUALITY or operator == "%")
-    return f"({side.text})" if is_mixed or is_chained else side.within(level)
-
-
-def _is_object(value: p.Expression) -> bool:
-    """Whether `===` would compare it by identity."""
-    if isinstance(value, p.Cell):
-        return value.column.is_list or value.column.type in ("datetime", "json", "binary")
-    if isinstance(value, p.Convert):
-        return not value.is_to_wire and value.type in ("datetime", "json", "binary")
-    return isinstance(value, p.Record | p.Items) or (
-        isinstance(value, p.Constant) and isinstance(value.value, dict | list)
-    )
+def _uncast(value: p.Expression) -> p.Expression:
+    """What a schema parses needs no cast."""
+    return value.value if isinstance(value, p.Conform) else value

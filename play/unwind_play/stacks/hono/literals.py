@@ -3,12 +3,14 @@
 import json
 import math
 import re
+import warnings
 
 from unwind_play.design.nodes import JsonValue
 
 _IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*", re.ASCII)
 _EXPONENT = re.compile(r"e\+?(-?)0*")
 _NAMED_GROUP = re.compile(r"\(\?P?<(?=\w)")
+_PROPERTY = re.compile(r"\\[pP]\{[\w=]+\}")
 _END_MARKS = {r"\A": "^", r"\Z": "$", r"\z": "$"}
 # Inline flags, atomic groups, conditions, possessive repeats and the like.
 _NOT_JAVASCRIPT = re.compile(r"\(\?[^:=!<]|(?<!\\)[+*?}]\+|\[\^?\]")
@@ -49,13 +51,15 @@ def regex(pattern: str) -> str | None:
     source = re.sub(
         r"\\.", lambda found: _END_MARKS.get(found[0], found[0]), _NAMED_GROUP.sub("(?<", pattern)
     )
+    plain = _PROPERTY.sub("x", source)
     try:
-        re.compile(re.sub(r"\\[pP]\{[\w=]+\}", "x", _NAMED_GROUP.sub("(?P<", source)))
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(_NAMED_GROUP.sub("(?P<", plain))
     except (re.error, RecursionError, OverflowError):
         return None
-    if _NOT_JAVASCRIPT.search(source):
+    if _NOT_JAVASCRIPT.search(plain):
         return None
-    if re.search(r"\\[pP]\{", source):
+    if plain != source:
         return f'new RegExp({_string(source)}, "u")'
     return f"/{source}/" if re.fullmatch(r"[ -.0-~]+", source) else f"new RegExp({_string(source)})"
 

@@ -60,7 +60,8 @@ def models_of(design: Design, router: Module) -> list[Name]:
 
 
 def sample_path(route: Route) -> str:
-    return quote(PARAMETER.sub("1", route.path))
+    """It fits the route, but no parameter that is a number or has a format."""
+    return quote(PARAMETER.sub("x", route.path))
 
 
 def _path(route: Route) -> str:
@@ -85,7 +86,7 @@ def _parameters(settings: Settings, own: tuple[Property, ...], path: str) -> str
     written = f"z.object({_text_fields(settings, own)})"
     for segment in filter(_is_mixed, path.split("/")):
         pattern, names = f"^{_pattern(segment, '(.+)')}$", PARAMETER.findall(segment)
-        written = f"z.preprocess(fromSegment({literal(pattern)}, {literal(names)}), {written})"
+        written = f"splitting({literal(pattern)}, {literal(names)}, {written})"
     return written
 
 

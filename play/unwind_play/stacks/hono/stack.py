@@ -24,7 +24,7 @@ public return static super switch this throw true try typeof undefined var void 
 # What the recipes and the printed programs import or declare, and what every object inherits.
 _TAKEN = """
 convert createMiddleware currentCaller identify inTransaction isDeepStrictEqual pg sqlite
-constructor hasOwnProperty toString valueOf enableRls getSql
+constructor hasOwnProperty toString valueOf
 """
 
 

@@ -4,10 +4,11 @@ from typing import assert_never
 
 from unwind_play import programs as p
 from unwind_play.design.nodes import Design, Gap, Module, Route, Table
-from unwind_play.stacks.hono.expressions import OR, PARTS, Expressions
+from unwind_play.stacks.hono.expressions import PARTS, Expressions
 from unwind_play.stacks.hono.formatting.source import formatted
 from unwind_play.stacks.hono.literals import literal, member, record
 from unwind_play.stacks.hono.settings import Settings
+from unwind_play.stacks.hono.terms import OR
 
 # How far in the shipped recipes put a hole.
 _HANDLER_INDENT, _OPERATION_INDENT = 4, 2
@@ -107,13 +108,15 @@ class _Body:
         return self._named(result, f"await {repository}.{method}({', '.join(given)})")
 
     def _where(self, matches: tuple[p.Match, ...]) -> str:
-        members = []
-        for one in matches:
-            own = record([(one.column.name.camel, self._values.stored(one.value, one.column))])
-            source = one.value.value if isinstance(one.value, p.Convert) else one.value
-            is_given = self._values.text(p.Not(p.IsNull(source))) if one.is_optional else None
-            members.append(f"...({is_given} && {own})" if is_given else own[1:-1])
-        return f"{{{', '.join(members)}}}"
+        return f"{{{', '.join(map(self._match, matches))}}}"
+
+    def _match(self, match: p.Match) -> str:
+        source = _unconverted(match.value)
+        given = source if match.is_optional and isinstance(source, p.Input) else None
+        own = record([(match.column.name.camel, self._values.stored(match.value, match.column, given).text)])
+        if not match.is_optional:
+            return own[1:-1]
+        return f"...({self._values.text(p.Not(p.IsNull(source)))} && {own})"
 
     def _page(self, statement: p.FindAll) -> str:
         bounds = (("limit", statement.limit), ("offset", statement.offset))
@@ -128,15 +131,11 @@ class _Body:
 
     def _value(self, assignment: p.Assignment) -> str:
         """Drizzle leaves out a column whose value is undefined."""
-        values, value, sent = self._values, assignment.value, assignment.if_sent
-        values.sent = sent
-        text, is_loose = values.stored(value, assignment.column), values.term(value).level < OR
-        values.sent = None
-        while isinstance(value, p.Convert):
-            value = value.value
-        if sent is None or (value == sent and not sent.property.has_default):
-            return text
-        return f"{self._as_sent(sent)} === undefined ? undefined : {f'({text})' if is_loose else text}"
+        sent = assignment.if_sent
+        value = self._values.stored(assignment.value, assignment.column, sent)
+        if sent is None or (_unconverted(assignment.value) == sent and not sent.property.has_default):
+            return value.text
+        return f"{self._as_sent(sent)} === undefined ? undefined : {value.within(OR)}"
 
     def _as_sent(self, sent: p.Input) -> str:
         """Validation gives a default to what was not sent, so such an input is looked up in the request."""
@@ -166,3 +165,8 @@ class _Body:
             else "body"
         )
         return f"c.{method}({value}, {status}, {literal({'Content-Type': body.media_type})})"
+
+
+def _unconverted(value: p.Expression) -> p.Expression:
+    """A converter passes null and undefined on."""
+    return _unconverted(value.value) if isinstance(value, p.Convert) else value

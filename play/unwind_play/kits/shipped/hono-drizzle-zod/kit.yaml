@@ -94,6 +94,8 @@ typeMap:
   binary: { drizzle: 'blob($name, { mode: "buffer" })', sql: blob, zod: z.file(), convert: toBytes }
   enum: { drizzle: "text($name, { enum: $values })", sql: text, rescansAs: [integer] }
   unknown: { drizzle: 'text($name, { mode: "json" }).$type<any>()', sql: text, rescansAs: [json] }
+  # SQLite keeps a list of any type as JSON. Without this entry, a list is an array of its type.
+  list: { drizzle: 'text($name, { mode: "json" }).$type<any[]>()', sql: text, rescansAs: [json] }
 
 commands:
   setup: [npm, install]
@@ -133,3 +135,4 @@ profiles:
       json: { drizzle: jsonb($name).$type<any>(), sql: jsonb }
       binary: { drizzle: bytea($name), sql: bytea }
       unknown: { drizzle: jsonb($name).$type<any>(), sql: jsonb }
+      list: null

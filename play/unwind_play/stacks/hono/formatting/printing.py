@@ -41,7 +41,7 @@ _LISTS = {
     "array": ("[", SOFT, "]"),
     "formal_parameters": ("(", SOFT, ")"),
 }
-_ASSIGNMENTS = {"variable_declarator": " =", "pair": ":"}
+_ASSIGNMENTS = {"variable_declarator": " =", "pair": ":", "type_alias_declaration": " ="}
 # Their parts follow each other, with the spaces that were written between them.
 _ROWS = (
     *("export_statement", "import_statement", "import_clause", "lexical_declaration", "expression_statement"),
@@ -63,7 +63,7 @@ def show(node: Node) -> Doc:
     if kind in _LISTS:
         return _list(node)
     if kind in _ASSIGNMENTS and node.child_by_field_name("value"):
-        return _assignment(node)
+        return [_assignment(node), ";" * (kind == "type_alias_declaration")]
     if kind in CALLS:
         return calls.call(node, show)
     if kind in _ROWS:
@@ -139,6 +139,7 @@ def _list(node: Node) -> Doc:
 def _assignment(node: Node) -> Doc:
     value = part_of(node, "value")
     left = "".join(text_of(one) for one in node.named_children if one != value)
+    left = f"type {left}" if node.type == "type_alias_declaration" else left
     start, right = left + _ASSIGNMENTS[node.type], show(value)
     has_short_key = node.type == "pair" and width_of(left) < _SHORT_KEY - 2
     inner = value
@@ -258,6 +259,13 @@ def _union(node: Node) -> Doc:
     return Group(listed if is_enclosed else Indent([SOFT, listed]))
 
 
+def _generic(node: Node) -> Doc:
+    name, given = node.named_children[0], node.named_children[1].named_children
+    if [one.type for one in given] in (["type_identifier"], ["predefined_type"]):
+        return text_of(node)
+    return Group(text_of(name), "<", Indent([SOFT, joined([",", LINE], list(map(show, given)))]), SOFT, ">")
+
+
 _PRINTERS = {
     **dict.fromkeys(MEMBERS, _member),
     **dict.fromkeys(("parenthesized_expression", "parenthesized_type"), _parenthesized),
@@ -266,4 +274,5 @@ _PRINTERS = {
     "ternary_expression": _ternary,
     "return_statement": _return,
     "union_type": _union,
+    "generic_type": _generic,
 }

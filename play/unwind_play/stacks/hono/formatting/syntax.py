@@ -7,6 +7,9 @@ MEMBERS = ("member_expression", "subscript_expression")
 FUNCTIONS = ("arrow_function", "function_expression")
 LITERALS = ("string", "number", "true", "false", "null", "undefined", "regex")
 
+_DEEPEST_SIMPLE = 2
+_LONGEST_SIMPLE_PATTERN = 5
+
 
 def text_of(node: Node | None) -> str:
     return node.text.decode() if node and node.text else ""
@@ -36,17 +39,19 @@ def hugs_right(node: Node) -> bool:
     return right is not None and right.type in ("object", "array") and bool(right.named_children)
 
 
-def is_simple(node: Node, depth: int = 0) -> bool:
+def is_simple(node: Node, depth: int = _DEEPEST_SIMPLE) -> bool:
     """A chain of more than two calls stays on one line only if all its arguments are simple."""
     node = bare(node)
+    if depth <= 0:
+        return False
     if node.type == "regex":
-        return len(text_of(part_of(node, "pattern"))) <= 5
+        return len(text_of(part_of(node, "pattern"))) <= _LONGEST_SIMPLE_PATTERN
     if node.type in ("object", "array"):
         values = (part_of(one, "value") if one.type == "pair" else one for one in node.named_children)
-        return all(is_simple(one, depth + 1) for one in values)
+        return all(is_simple(one, depth - 1) for one in values)
     if node.type in CALLS:
         given = arguments_of(node)
-        is_few = len(given) <= depth or all(is_simple(one, depth + 1) for one in given)
+        is_few = len(given) <= depth and all(is_simple(one, depth - 1) for one in given)
         return is_few and is_simple(node.named_children[0], depth)
     if node.type in (*MEMBERS, "unary_expression", "non_null_expression"):
         return all(is_simple(one, depth) for one in node.named_children)

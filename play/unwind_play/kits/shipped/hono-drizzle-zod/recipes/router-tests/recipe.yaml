@@ -1,4 +1,4 @@
-description: Tests that each route is served, refuses a stranger, and refuses a body that is no JSON
+description: Tests that routes refuse a stranger and bad input, with a to-do for each handler
 for: router
 files:
   - { path: "tests/routes/{{ router.name.kebab }}.test.ts", template: router.test.ts.jinja }
