@@ -98,7 +98,8 @@ def fill_edit(hole: Hole, text: Text, answer: str) -> Edit:
     block = "".join((indent + line if line.strip() else "") + text.newline for line in code.split("\n"))
     filled = text.replace(hole.body.start, hole.body.end, block)
     if not _parses(hole.marker.path, filled):
-        if _parses(hole.marker.path, text) or not text.slice(hole.body.start, hole.body.end).strip():
+        least = (text.replace(hole.body.start, hole.body.end, body) for body in ("", f"{indent}x\n"))
+        if any(_parses(hole.marker.path, one) for one in (text, *least)):
             raise FillError("the answer does not parse")
         raise UnmendableError("the file has a syntax error outside the hole")
     return Edit(hole.body, block)

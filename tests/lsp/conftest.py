@@ -25,7 +25,7 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-async def unstarted(encoding, shop):
+async def unstarted(encoding, shop, own_home):
     editor = Editor(shop, encoding)
     yield editor
     await editor.stop()

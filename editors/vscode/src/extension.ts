@@ -7,15 +7,22 @@ import { tintHoles } from "./holeTint";
 import { PrivateCopy } from "./privateCopy";
 import { showReview } from "./review";
 import { LANGUAGES, Server } from "./server";
+import { setting } from "./settings";
 import { showSideBar } from "./sideBar";
 import { showStatus } from "./statusBar";
+
+// VS Code asks one provider for a call hierarchy, so the server must withdraw its offer to make way. For a
+// fill provider, the private copy of the server is installed again with the SDKs.
+const NEED_RESTART = ["unwind.serverPath", "unwind.callHierarchy", "unwind.fillProvider"];
 
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Unwind", { log: true });
   const server = new Server(
-    new PrivateCopy(context.asAbsolutePath("bundled"), context.globalStorageUri.fsPath),
+    new PrivateCopy(context.asAbsolutePath("bundled"), context.globalStorageUri.fsPath, () =>
+      Boolean(setting("fillProvider", "")),
+    ),
     log,
   );
   running = server;
@@ -40,8 +47,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.pushSettings()),
     vscode.workspace.onDidChangeConfiguration((event) => {
-      // VS Code asks one provider for a call hierarchy, so the server must withdraw its offer to make way.
-      if (["unwind.serverPath", "unwind.callHierarchy"].some((name) => event.affectsConfiguration(name))) {
+      if (NEED_RESTART.some((name) => event.affectsConfiguration(name))) {
         void server.restart();
       } else if (event.affectsConfiguration("unwind")) {
         void server.pushSettings().then(() => flows.draw());

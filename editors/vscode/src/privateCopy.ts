@@ -24,6 +24,8 @@ export class PrivateCopy {
   constructor(
     private readonly bundled: string,
     private readonly storage: string,
+    /** The SDKs for models are large, so only those who have set a provider get them. */
+    private readonly needsModels: () => boolean = () => false,
   ) {}
 
   /** Return the executable that was installed from this very wheel. */
@@ -46,7 +48,7 @@ export class PrivateCopy {
     await mkdir(this.storage, { recursive: true });
     const home = await mkdtemp(join(this.storage, prefix));
     // Relative names, as uv splits a constraint's path at spaces.
-    const packages = ["--constraint", "constraints.txt", `./${await this.wheel()}`];
+    const packages = ["--constraint", "constraints.txt", `./${await this.wheel()}${this.extra()}`];
     let advice = "Set unwind.pythonPath to another Python, or on Debian and Ubuntu install python3-venv.";
     try {
       onStep("creating an environment");
@@ -76,9 +78,13 @@ export class PrivateCopy {
     return wheel;
   }
 
+  private extra(): string {
+    return this.needsModels() ? "[models]" : "";
+  }
+
   private async prefix(): Promise<string> {
     const bytes = await readFile(join(this.bundled, await this.wheel()));
-    return `server-${createHash("sha256").update(bytes).digest("hex").slice(0, 12)}-`;
+    return `server-${createHash("sha256").update(bytes).update(this.extra()).digest("hex").slice(0, 12)}-`;
   }
 
   private async installed(): Promise<string[]> {

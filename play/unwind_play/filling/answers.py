@@ -27,12 +27,12 @@ def code_in(path: str, answer: str) -> Code:
     return Code(tuple(lines), tuple(imports))
 
 
-def edits_for(hole: Hole, text: Text, code: Code) -> list[Edit]:
-    """It raises FillError."""
+def edits_for(hole: Hole, text: Text, code: Code, width: int | None = None) -> list[Edit]:
+    """`width` is where imports break. It raises FillError."""
     path, edit = hole.marker.path, fill_edit(hole, text, "\n".join(code.lines))
     _require_containment(hole, text, apply_edits(text, [edit]))
     try:
-        imports = add_imports(path, text, code.imports)
+        imports = add_imports(path, text, code.imports, width)
     except ValueError as error:
         raise FillError(str(error)) from error
     if any(one.span.start < hole.whole.end and hole.whole.start < one.span.end for one in imports):

@@ -19,6 +19,7 @@ _MOST_FAILURES_QUOTED = 10
 _LONGEST_FAILURE = 400
 # Installed packages are too large to copy, and a check only reads them.
 _LINKED = frozenset({"node_modules", ".venv", "venv"})
+_PROGRAM_FOLDERS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts", "node_modules/.bin")
 _LEFT_OUT = frozenset({".git", "__pycache__"})
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _PLACED = re.compile(r"[\w-]\.\w+(:\d+|\(\d+,\d+\))")
@@ -89,17 +90,27 @@ class KitCheck:
         return self._known[1]
 
     async def _run(self, texts: Mapping[str, Text]) -> _Result:
-        program = self._command[0]
-        if not shutil.which(self._target / program if os.path.dirname(program) else program):
-            raise _NotInstalledError(f"there is no `{program}`")
+        command = [self._program(), *self._command[1:]]
         copy = self._copy_with(texts)
         try:
-            status, *printed = await run_program(self._command, "", copy, _LONGEST_CHECK_SECONDS)
+            status, *printed = await run_program(command, "", copy, _LONGEST_CHECK_SECONDS)
         except FillError as error:
             raise UnmendableError(f"the kit's check did not finish: {error}") from error
         output = _COLOUR.sub("", "\n".join(printed)).replace(f"{copy}{os.sep}", "")
         lines = [one.strip() for one in output.splitlines() if one.strip()] if status else []
         return _Result(not status, list(filter(_PLACED.search, lines)) or lines)
+
+    def _program(self) -> str:
+        """The target's own environment comes first, since an editor has not activated it."""
+        name = self._command[0]
+        if os.path.dirname(name):
+            found = shutil.which(self._target / name) and name
+        else:
+            own = (str(self._target / one) for one in _PROGRAM_FOLDERS)
+            found = shutil.which(name, path=os.pathsep.join([*own, *os.get_exec_path()]))
+        if not found:
+            raise _NotInstalledError(f"there is no `{name}`")
+        return found
 
     def _copy_with(self, texts: Mapping[str, Text]) -> Path:
         is_new = self._scratch is None

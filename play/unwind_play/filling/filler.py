@@ -26,6 +26,7 @@ class Order(NamedTuple):
     text: Text
     convention: Code | str
     briefing: Callable[[], list[Part]]
+    width: int | None = None
 
 
 def order_of(hole: Hole, text: Text, convention: Code | str, briefing: Callable[[], list[Part]]) -> Order:
@@ -81,7 +82,7 @@ class Filler:
             old, new = hole_named(order.id, order.path, order.text), hole_named(order.id, order.path, text)
             if (body_of(old, order.text), old.attributes) != (body_of(new, text), new.attributes):
                 raise FillError("it was edited meanwhile")
-            return edits_for(new, text, outcome.code)
+            return edits_for(new, text, outcome.code, order.width)
         except FillError as error:
             self.log.record(Attempt(order.id, outcome.by, 0), "rejected", str(error))
             raise
@@ -132,7 +133,7 @@ class Filler:
         for order, code in fills:
             text = draft.get(order.path, order.text)
             draft[order.path] = apply_edits(
-                text, edits_for(hole_named(order.id, order.path, text), text, code)
+                text, edits_for(hole_named(order.id, order.path, text), text, code, order.width)
             )
         if self.judge:
             await self.judge.require_sound(self.texts, draft)

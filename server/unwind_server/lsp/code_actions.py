@@ -12,7 +12,7 @@ from unwind_play.holes import wrap_in_hole
 from unwind_play.insert_handler import insert_handler
 from unwind_server.lsp.diagnostics import to_lsp
 from unwind_server.lsp.drift_fixes import FIX_ALL_KIND, drift_fixes, fix_all_action
-from unwind_server.lsp.fill import FILL_HOLE
+from unwind_server.lsp.fill import fill_command
 from unwind_server.lsp.ignore import ignore_actions
 from unwind_server.lsp.provenance import SHOW_LOCATION, step_title, steps_of
 from unwind_server.lsp.server import UnwindServer
@@ -57,7 +57,7 @@ def register(server: UnwindServer) -> None:
             *_handler_actions(view, shown[:_MOST_FIXES], can_create=can_create),
             *await drift_fixes(server, view, shown[:_MOST_FIXES]),
             *_supply_actions(view, shown[:_MOST_FIXES]),
-            *_hole_actions(view, selection, shown),
+            *_hole_actions(server, view, selection, shown),
             *ignore_actions(view, shown[:_MOST_FIXES]),
         ]
         if only := params.context.only:
@@ -103,20 +103,20 @@ def _supply_actions(view: View, shown: list[Diagnostic]) -> Iterator[types.CodeA
         )
 
 
-def _hole_actions(view: View, selection: Span, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
+def _hole_actions(
+    server: UnwindServer, view: View, selection: Span, shown: list[Diagnostic]
+) -> Iterator[types.CodeAction]:
     for hole in view.holes:
         if _overlaps(
             hole.whole._replace(start=hole.whole.start - len(view.text.indent_at(hole.whole.start))),
             selection,
         ):
-            title = "Fill this hole again" if hole.is_filled else "Fill this hole"
+            command = fill_command(server, view, hole)
             yield types.CodeAction(
-                title=title,
+                title=command.title,
                 kind=_REWRITE if hole.is_filled else _QUICK_FIX,
                 diagnostics=[to_lsp(view, one) for one in shown if one.span == hole.marker] or None,
-                command=types.Command(
-                    title=title, command=FILL_HOLE, arguments=[view.uri(view.path), hole.id]
-                ),
+                command=command,
             )
     if selection.end > selection.start and (edits := wrap_in_hole(selection, view.text)):
         yield types.CodeAction(title="Wrap in a hole", kind=_REWRITE, edit=view.workspace_edit(edits))

@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from unwind_analysis.facts import Route
+from unwind_server.lsp.fill import fill_lenses
 from unwind_server.lsp.flows import flow_command
 from unwind_server.lsp.rebuild import node_lenses
 from unwind_server.lsp.server import UnwindServer
@@ -21,7 +22,7 @@ def register(server: UnwindServer) -> None:
             types.CodeLens(view.range(name), flow_command(view, _title(routes), name.start))
             for routes in view.registrations()
             for name in [routes[0].registration.name]
-        ] + [*await tested.lenses(view), *node_lenses(server, view)]
+        ] + [*await tested.lenses(view), *node_lenses(server, view), *fill_lenses(server, view)]
 
 
 def _title(routes: list[Route]) -> str:

@@ -1,23 +1,23 @@
-"""Fill a hole with the command from the user's settings. Nothing in the workspace can choose that command."""
+"""Fill a hole from the editor. Nothing in the workspace can choose the model or the command."""
 
 import asyncio
 import contextlib
-import re
-from collections.abc import AsyncIterator
-from pathlib import Path
+from collections.abc import AsyncIterator, Callable
 from uuid import uuid4
 
 from lsprotocol import types
 
-from unwind_play.filling.prompts import Part, prompt_for
-from unwind_play.fills import FillError, fill_edit, run_fill_command
+from unwind_analysis.text import Edit
+from unwind_play.fills import FillError
 from unwind_play.holes import Hole
+from unwind_server.lsp import uris
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.view import View
 
 FILL_HOLE = "unwind.fillHole"
+CANCEL_FILL = "unwind.cancelFill"
 
-_LONGEST_DOCUMENTATION = 8_000
+_LONGEST_MESSAGE = 900
 
 
 def register(server: UnwindServer) -> None:
@@ -26,64 +26,99 @@ def register(server: UnwindServer) -> None:
         try:
             await _fill(server, uri, hole_id)
         except FillError as error:
-            server.tell(f"The hole was not filled: {error}.")
+            server.tell(f"The hole was not filled: {str(error)[:_LONGEST_MESSAGE].rstrip('.')}.")
             return False
         return True
 
+    @server.command(CANCEL_FILL)
+    def cancel_fill(uri: str, hole_id: str) -> bool:
+        running = server.fills.get((uris.to_path(uri), hole_id))
+        return running is not None and running.cancel()
+
+
+def fill_command(server: UnwindServer, view: View, hole: Hole) -> types.Command:
+    """Not every editor's display of progress can cancel, so a hole that is being filled offers that."""
+    uri = view.uri(view.path)
+    if (uris.to_path(uri), hole.id) in server.fills:
+        return types.Command(title="Cancel this fill", command=CANCEL_FILL, arguments=[uri, hole.id])
+    title = "Fill this hole again" if hole.is_filled else "Fill this hole"
+    return types.Command(title=title, command=FILL_HOLE, arguments=[uri, hole.id])
+
+
+def fill_lenses(server: UnwindServer, view: View) -> list[types.CodeLens]:
+    unfilled = (one for one in view.holes if not one.is_filled)
+    return [types.CodeLens(view.range(one.marker), fill_command(server, view, one)) for one in unfilled]
+
 
 async def _fill(server: UnwindServer, uri: str, hole_id: str) -> None:
-    command, timeout = server.settings.fill_command, server.settings.fill_timeout_seconds
-    if not command:
-        raise FillError("set unwind.fillCommand in your editor's user settings to a command that writes code")
-    view, hole = await _find(server, uri, hole_id)
-    body = view.analysis.source(hole.body)
-    prompt = prompt_for(hole, view.text, [Part("The API document", _documentation(view, hole) or "")])
-    running = asyncio.ensure_future(run_fill_command(command, prompt, Path(view.snapshot.root), timeout))
+    # Kits and their libraries would slow down the server's start.
+    from unwind_server.lsp.fill_job import FillJob
+
+    job = FillJob(server, await _view(server, uri), hole_id)
+    key = uris.to_path(uri), hole_id
+    if key in server.fills:
+        raise FillError("it is being filled already")
+    running = server.fills[key] = asyncio.ensure_future(job.run())
+    _refresh_lenses(server)
     try:
-        async with _progress(server, running):
+        async with _progress(server, running.cancel) as job.show:
             await asyncio.wait([running])
     finally:
-        running.cancel()
+        server.fills.pop(key).cancel()
+        _refresh_lenses(server)
     if running.cancelled():
         raise FillError("it was cancelled")
-    answer = running.result()
+    done = running.result()
     # The user may have gone on typing meanwhile.
-    view, hole = await _find(server, uri, hole_id)
-    if view.analysis.source(hole.body) != body:
-        raise FillError("it was edited while the command ran")
-    edit = view.workspace_edit([fill_edit(hole, view.text, answer)])
-    result = await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, "Fill hole"))
+    view = await _view(server, uri)
+    edits = [Edit(span._replace(path=view.path), text) for span, text in done.edits_in(view.text)]
+    params = types.ApplyWorkspaceEditParams(_versioned(server, view, edits), "Fill hole")
+    result = await server.workspace_apply_edit_async(params)
     if not result.applied:
         raise FillError(result.failure_reason or "the editor refused the edit")
+    for note in done.notes:
+        server.tell(f"The hole was filled, but {note}.")
 
 
-async def _find(server: UnwindServer, uri: str, hole_id: str) -> tuple[View, Hole]:
+async def _view(server: UnwindServer, uri: str) -> View:
     view = await server.view(uri)
-    hole = next((hole for hole in view.holes if hole.id == hole_id), None) if view else None
-    if view is None or hole is None:
-        raise FillError(f"there is no hole {hole_id} in this file")
-    return view, hole
+    if view is None:
+        raise FillError("Unwind does not read this file")
+    return view
 
 
-def _documentation(view: View, hole: Hole) -> str | None:
-    """Return the OpenAPI text of the endpoint that the nearest `@unwind-id` above the hole names."""
-    named = re.findall(r"@unwind-id endpoint:.*?:([A-Z]+ /.*)", view.text.slice(0, hole.marker.start))
-    for route, operation in view.analysis.drift.matches if named else ():
-        if route.file == view.path and route.title == named[-1].strip():
-            return view.analysis.source(operation.whole)[:_LONGEST_DOCUMENTATION]
-    return None
+def _refresh_lenses(server: UnwindServer) -> None:
+    if server.supports("workspace.code_lens.refresh_support"):
+        server.in_background(server.workspace_code_lens_refresh_async(None))
+
+
+def _versioned(server: UnwindServer, view: View, edits: list[Edit]) -> types.WorkspaceEdit:
+    """Given the version, an editor refuses an edit that a keystroke has overtaken."""
+    edit, uri = view.workspace_edit(edits), view.uri(view.path)
+    document = next((one for one in server.documents.values() if one.uri == uri), None)
+    if not (document and edit.changes and server.supports("workspace.workspace_edit.document_changes")):
+        return edit
+    named = types.OptionalVersionedTextDocumentIdentifier(uri, document.version)
+    return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(named, [*edit.changes[uri]])])
 
 
 @contextlib.asynccontextmanager
-async def _progress(server: UnwindServer, running: "asyncio.Future[str]") -> AsyncIterator[None]:
+async def _progress(
+    server: UnwindServer, cancel: Callable[[], object]
+) -> AsyncIterator[Callable[[str], None]]:
     if not server.supports("window.work_done_progress"):
-        yield
+        yield lambda _: None
         return
     progress, token = server.work_done_progress, f"unwind-fill-{uuid4()}"
+
+    def show(message: str) -> None:
+        if token in progress.tokens:
+            progress.report(token, types.WorkDoneProgressReport(message=message, cancellable=True))
+
     await progress.create_async(token)
     progress.begin(token, types.WorkDoneProgressBegin(title="Unwind: filling a hole", cancellable=True))
-    progress.tokens[token].add_done_callback(lambda _: running.cancel())
+    progress.tokens[token].add_done_callback(lambda _: cancel())
     try:
-        yield
+        yield show
     finally:
         progress.end(token, types.WorkDoneProgressEnd())

@@ -4,6 +4,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from unwind_play.filling.settings import KEYS
 from unwind_server.lsp import call_hierarchy, uris
 from unwind_server.lsp.diagnostics import Publisher
 from unwind_server.lsp.positions import Positions
@@ -14,6 +15,9 @@ from unwind_server.lsp.watchdog import watch_process
 from unwind_server.lsp.watching import Watcher
 
 STATUS = "unwind/status"
+
+# What is pulled includes the workspace's own settings, which must not choose a model or a command to run.
+_NEVER_PULLED = {*KEYS, "unwind"} - {"fillTimeoutSeconds"}
 
 
 def register(server: UnwindServer) -> None:
@@ -70,10 +74,7 @@ def register(server: UnwindServer) -> None:
         request = types.ConfigurationParams([types.ConfigurationItem(section="unwind")])
         for given in await server.workspace_configuration_async(request):
             if isinstance(given, dict):
-                # The answer includes the workspace's own settings, which must not choose a command to run.
-                configure(
-                    {key: value for key, value in given.items() if key not in ("fillCommand", "unwind")}
-                )
+                configure({key: value for key, value in given.items() if key not in _NEVER_PULLED})
         server.announce()
 
     @server.feature(STATUS)

@@ -66,6 +66,8 @@ class UnwindServer(LanguageServer):
         self.roots: dict[str, Root] = {}
         # The diagnostics that each file was last sent, for which code actions are offered.
         self.shown: dict[str, list[Diagnostic]] = {}
+        # The fills that are running, by their file and their hole's id.
+        self.fills: dict[tuple[str | None, str], asyncio.Future[Any]] = {}
         self.last_edited: str | None = None
         self.editor_name = ""
         self.is_shut_down = False

@@ -1,18 +1,14 @@
 """The editor's settings for Unwind. `docs/editors.md` describes them."""
 
-import os
-import shlex
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
-from pydantic.alias_generators import to_camel
+from pydantic import Field, ValidationError
 
 from unwind_analysis.limits import FLOW_DEPTH
+from unwind_play.filling.settings import FillSettings
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, frozen=True)
-
+class Settings(FillSettings):
     hover: bool = True
     inlay_hints: bool = True
     code_lens: bool = True
@@ -29,15 +25,6 @@ class Settings(BaseModel):
     flow_depth: int = Field(default=FLOW_DEPTH, ge=0, le=20)
     watch_files: bool = True
     base_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
-    fill_command: list[str] = []
-    fill_timeout_seconds: float = Field(default=120, gt=0)
-
-    @field_validator("fill_command", mode="before")
-    @classmethod
-    def _split(cls, command: object) -> object:
-        if not isinstance(command, str):
-            return command
-        return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
 
     def updated(self, given: Any) -> tuple["Settings", list[str]]:
         """Apply what is valid in the given settings, and return a complaint about each one that is not."""

@@ -49,8 +49,9 @@ function M.check()
   if vim.lsp.is_enabled and not vim.lsp.is_enabled('unwind') then
     vim.health.warn('Unwind is not enabled', "Add vim.lsp.enable('unwind') to your init.lua")
   end
-  if not vim.tbl_get(config, 'settings', 'unwind', 'fillCommand') then
-    vim.health.info('No fillCommand is set, so holes cannot be filled: see :help unwind-settings')
+  local settings = vim.tbl_get(config, 'settings', 'unwind') or {}
+  if not (settings.fillProvider or settings.fillCommand) then
+    vim.health.info('No model is set here, so settings.toml or a convention fills holes: see :help unwind-settings')
   end
   check_clients()
 end

@@ -1,0 +1,163 @@
+"""`unwind play fill`: fill many holes, and say of each how, or why not."""
+
+import asyncio
+import json
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from unwind_analysis.text import apply_edits
+from unwind_analysis.workspace.reading import encode_like, read_file
+from unwind_play.filling.by_hand import order_by_hand
+from unwind_play.filling.filler import Filler, Order, Outcome
+from unwind_play.filling.in_target import InTarget
+from unwind_play.filling.log import CONVENTION, DecisionLog
+from unwind_play.filling.providers import find_provider
+from unwind_play.filling.settings import SettingsError, chosen_settings
+from unwind_play.fills import FillError
+from unwind_play.holes import Hole, HoleIndex
+from unwind_play.targets import folder
+from unwind_play.targets.opening import open_target
+from unwind_play.targets.state import read_state
+from unwind_server.cli.errors import UsageError
+from unwind_server.cli.output import counted, note, print_lines, print_text
+from unwind_server.cli.session import open_project, require_folder
+
+_FORMAT = 1
+
+
+class Choice(NamedTuple):
+    """A hole must fit one member of each list that has any."""
+
+    ids: list[str]
+    kinds: list[str]
+    files: list[Path]
+
+
+def fill_holes(root: Path, choice: Choice, *, only_conventions: bool, as_json: bool) -> None:
+    require_folder(root)
+    try:
+        outcomes, notes = _fill(root, choice, only_conventions, lambda one: None if as_json else _print(one))
+    except (folder.TargetError, SettingsError) as error:
+        raise UsageError(str(error)) from error
+    for one in notes:
+        note(one)
+    if as_json:
+        listed = list(map(_as_data, outcomes))
+        print_text(json.dumps({"formatVersion": _FORMAT, "holes": listed, "notes": notes}, indent=2) + "\n")
+    else:
+        print_lines([_summary(outcomes)])
+
+
+def _fill(
+    root: Path, choice: Choice, only_conventions: bool, show: Callable[[Outcome], None]
+) -> tuple[list[Outcome], list[str]]:
+    filler, notes = Filler(DecisionLog(root.resolve())), []
+    if not only_conventions:
+        try:
+            provider = find_provider(root)
+            filler.find_provider = lambda: provider
+        except SettingsError as error:
+            if chosen_settings().names_a_model:
+                raise
+            notes.append(str(error))
+    target = open_target(root) if read_state(root) else None
+    project, session = open_project(root)
+    texts = session.analysis.texts
+    holes = _chosen([one for own in HoleIndex().update(texts).values() for one in own.holes], choice, root)
+    with ExitStack() as stack:
+        judge = filler.judge = InTarget(target, project) if target else None
+        if judge:
+            stack.callback(judge.close)
+        orders = [
+            judge.order(one, texts[one.marker.path]) if judge else order_by_hand(one, session.catalog)
+            for one in holes
+        ]
+        filler.texts = {one.path: one.text for one in orders}
+        outcomes = asyncio.run(_carry_out(filler, orders, root, show))
+    is_any_left = any(one.code is None for one in outcomes)
+    return outcomes, [*(judge.notes if judge else ()), *notes * is_any_left]
+
+
+def _chosen(holes: list[Hole], choice: Choice, root: Path) -> list[Hole]:
+    """A choice that fits no hole at all is a mistake, where one that fits only filled holes is not."""
+    tests: list[tuple[str, list[str], Callable[[str, Hole], bool]]] = [
+        ("the id", choice.ids, lambda name, one: one.id == name or one.id.endswith(f":{name}")),
+        ("the kind", choice.kinds, lambda kind, one: one.attributes.get("kind") == kind),
+        ("the file", list(map(str, choice.files)), partial(_is_in, root)),
+    ]
+    for noun, wanted, fits in tests:
+        for one in wanted:
+            if not any(fits(one, hole) for hole in holes):
+                raise UsageError(f"no hole in {root} has {noun} {one!r}")
+    chosen = [
+        hole
+        for hole in holes
+        if not hole.is_filled and all(any(fits(one, hole) for one in own) for _, own, fits in tests if own)
+    ]
+    return sorted(chosen, key=lambda one: one.marker)
+
+
+def _is_in(root: Path, given: str, hole: Hole) -> bool:
+    """A file or a folder may be named from the target or from the current folder."""
+    file = Path(os.path.realpath(root / hole.marker.path))
+    return any(file.is_relative_to(os.path.realpath(one)) for one in (root / given, given))
+
+
+async def _carry_out(
+    filler: Filler, orders: list[Order], root: Path, show: Callable[[Outcome], None]
+) -> list[Outcome]:
+    """Each fill is written as soon as it has passed, so an interrupted run keeps those."""
+    outcomes = []
+    async for outcome in filler.fill(orders):
+        try:
+            if outcome.code:
+                _write(root, filler, outcome)
+        except (FillError, folder.TargetError) as error:
+            outcome = Outcome(outcome.order, reason=str(error))
+        outcomes.append(outcome)
+        show(outcome)
+    return outcomes
+
+
+def _write(root: Path, filler: Filler, outcome: Outcome) -> None:
+    """The file is read again, since someone may have edited it while the model worked."""
+    path = outcome.order.path
+    with folder.locked(root):
+        text, problem = read_file(folder.place(root, path), path)
+        if text is None:
+            raise FillError(f"{path} {problem}")
+        filled = apply_edits(text, filler.edits_in(outcome, text)).data.decode()
+        try:
+            data = encode_like(folder.read(root, path) or b"", filled)
+        except ValueError as error:
+            raise FillError(f"{path} {error}") from error
+        folder.write(root, path, data)
+
+
+def _print(outcome: Outcome) -> None:
+    order = outcome.order
+    if outcome.code:
+        print_lines([f"filled    {order.id}  {order.path}  by {outcome.by}"])
+    else:
+        reason = (f"    {line}" for line in outcome.reason.split("\n"))
+        print_lines([f"unfilled  {order.id}  {order.path}", *reason])
+
+
+def _as_data(outcome: Outcome) -> dict[str, object]:
+    how = {"by": outcome.by} if outcome.code else {"reason": outcome.reason}
+    return {"id": outcome.order.id, "file": outcome.order.path, "filled": outcome.code is not None, **how}
+
+
+def _summary(outcomes: list[Outcome]) -> str:
+    if not outcomes:
+        return "There is no unfilled hole to fill."
+    filled = [one for one in outcomes if one.code]
+    conventional = sum(one.by == CONVENTION for one in filled)
+    return (
+        f"Filled {len(filled)} of {counted(len(outcomes), 'hole')}: "
+        f"{conventional} by convention and {len(filled) - conventional} by the model."
+    )
