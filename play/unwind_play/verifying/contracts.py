@@ -63,6 +63,9 @@ def _counts(difference: Difference, route: Route, *, is_written: bool) -> bool:
     if diagnostic.code == "bound-mismatch":
         # A response is not validated, and a literal or a row states no limits.
         return difference.confidence >= SURE
+    if diagnostic.code == "required-mismatch" and difference.actual == "required" and not diagnostic.breaks:
+        # A response's field that has a default always comes, though the Spec may call it optional.
+        return False
     if diagnostic.code in _OF_VALUES:
         # A literal shows one of the values that may be sent, and says nothing against the others.
         return difference.confidence >= SURE or bool(diagnostic.breaks and diagnostic.code != "enum-mismatch")

@@ -69,8 +69,8 @@ def table_deviations(
     for extra in spare if is_scanned(table.entity) else ():
         yield deviation(f"{title}.{extra.name}", "is a column that is not in the Spec", extra)
     uniques = [{partners.get(name, name) for name in own} for own in entity.uniques]
-    for own in (own for own in table.uniques if len(own) > 1 and {*own} != {*table.key}):
-        if {one.stored for one in own} not in uniques:
+    for own in (own for own in table.uniques if len(own) > 1):
+        if {one.stored for one in own} not in (*uniques, {one.stored for one in table.key}):
             subject = f"{title}({', '.join(one.field for one in own)})"
             yield deviation(subject, "is not unique in the code, but unique in the Spec")
 
