@@ -6,7 +6,7 @@ VSIX := dist/unwind.vsix
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup libraries demo test test-extension lint format accuracy drift flows bench docs vsix screenshots
+.PHONY: setup libraries demo test test-extension lint format accuracy drift flows rebuilds bench docs vsix screenshots
 
 setup: .venv/.tools
 
@@ -59,6 +59,9 @@ drift: .venv/.tools
 
 flows: .venv/.product
 	$(BIN)/python -m benchmarks.flows $(or $(APP_PYTHON),$(error Set APP_PYTHON: see docs/measurements.md))
+
+rebuilds: .venv/.product
+	$(BIN)/python -m benchmarks.rebuilds
 
 docs: .venv/.product
 	$(BIN)/python -m tests.test_docs

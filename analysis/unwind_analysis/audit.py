@@ -47,8 +47,7 @@ def steps(catalog: Catalog) -> Iterator[None]:
     catalog.elaborations = [one for one in found if one.is_elaboration]
     found = joined([one for one in found if not one.is_elaboration])
     if analysis.saved and "" not in (rebuilt := tuple(rebuilt_from(analysis.saved, analysis.texts))):
-        from_saved = yield from compare_with_saved(catalog, analysis.saved)
-        found += (one for one in from_saved if not one.diagnostic.span.path.startswith(rebuilt))
+        found += yield from compare_with_saved(catalog, analysis.saved, rebuilt)
     catalog.differences = unconfirmed(_unsilenced(analysis, found), analysis)
 
 

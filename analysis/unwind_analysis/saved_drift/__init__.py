@@ -19,10 +19,12 @@ from unwind_analysis.saved_drift.keeping import sealing
 from unwind_analysis.saved_drift.sides import Sides
 
 
-def compare_with_saved(catalog: Catalog, path: str) -> Generator[None, None, list[Difference]]:
+def compare_with_saved(
+    catalog: Catalog, path: str, rebuilt: tuple[str, ...] = ()
+) -> Generator[None, None, list[Difference]]:
     """Work in steps, and return the differences from the Spec that has this path among the texts."""
     try:
-        sides = Sides(catalog, read_saved(path, catalog.analysis.texts[path]))
+        sides = Sides(catalog, read_saved(path, catalog.analysis.texts[path]), rebuilt)
         addresses = pair_endpoints(sides)
         found = []
         for one in compare_contracts(sides, addresses.pairs):

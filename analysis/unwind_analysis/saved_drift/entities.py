@@ -19,7 +19,8 @@ def compare_entities(sides: Sides) -> Iterator[Difference]:
         return
     actual = sides.catalog.entities
     places = {id(one): place for side in (saved.entities, actual) for place, one in enumerate(side)}
-    pairs, gone, added = match_entities(saved.entities, actual)
+    described = [one for one in actual if not one.at.path.startswith(sides.rebuilt)]
+    pairs, gone, added = match_entities(saved.entities, described)
     # A key that points to a renamed table has not changed.
     tables = {name: new.table for old, new in pairs for name in (old.name, old.table) if name and new.table}
     for old, new in pairs:

@@ -19,12 +19,16 @@ from unwind_model import spec
 
 @dataclass(eq=False)
 class Sides:
+    """The code in the `rebuilt` folders is made from the Spec, and is not what the Spec describes."""
+
     catalog: Catalog
     saved: Saved
+    rebuilt: tuple[str, ...] = ()
 
     @cached_property
     def routes(self) -> list[Route]:
-        return distinct_routes(self.catalog.analysis.routing.routes)
+        routes = self.catalog.analysis.routing.routes
+        return distinct_routes(one for one in routes if not one.file.startswith(self.rebuilt))
 
     @cached_property
     def storer(self) -> Storer:

@@ -4,21 +4,24 @@ from collections.abc import Collection, Iterator
 
 from unwind_analysis import facts
 from unwind_analysis.shapes.contract import Contract
-from unwind_play.design.nodes import Check, Route
+from unwind_play.design.nodes import Route
 from unwind_play.verifying.markers import letters
 from unwind_play.verifying.report import Deviation
 
 
 def guard_deviations(
-    old: Route, new: facts.Route, contract: Contract, holes: Collection[str]
+    old: Route, new: facts.Route, contract: Contract, known: Collection[str], holes: Collection[str]
 ) -> Iterator[Deviation]:
-    """A guard whose hole is among the target's `holes` goes by its name. Any other goes by its effect."""
-    at, promised = new.registration.focus, old.endpoint.auth
-    names = [letters(one.name) for one in contract.guards] + [
-        letters(one.name or "") for one in new.middleware
+    """A guard goes by its name if that is `known` in the target, and otherwise by its effect."""
+    at, promised, names = new.registration.focus, old.endpoint.auth, link_names(new, contract)
+    has_too_few = len(contract.guards) < len({one.guard.name for one in old.checks})
+    gone = [
+        one
+        for one in old.checks
+        if (name := letters(one.guard.name.snake)) not in names
+        and (name in known or (has_too_few and one.guard.gap.id in holes))
     ]
-    gone = [one for one in old.checks if one.guard.gap.id in holes and not _is_named(one, names)]
-    if gone and len(contract.guards) < len({one.guard.name for one in old.checks}):
+    if gone:
         title = ", ".join(dict.fromkeys(one.guard.title for one in gone))
         yield Deviation(
             f"{new.title} lacks the guard {title}, which it has in the Spec.", at, ("guard", title)
@@ -37,5 +40,7 @@ def guard_deviations(
         yield Deviation(message, at, ("roles", was, now))
 
 
-def _is_named(check: Check, names: list[str]) -> bool:
-    return any(letters(check.guard.name.snake) in name for name in names)
+def link_names(route: facts.Route, contract: Contract) -> set[str]:
+    """Return the letters of each guard's and middleware's own name."""
+    written = [*(one.name for one in contract.guards), *(one.name or "" for one in route.middleware)]
+    return {letters(name.partition("(")[0].rpartition(".")[2]) for name in written}

@@ -1,4 +1,4 @@
-"""Read the target's `@unwind-id` markers, and its holes."""
+"""Read the target's `@unwind-id` markers."""
 
 import json
 import re
@@ -8,8 +8,6 @@ from contextlib import suppress
 from typing import TypeVar
 
 from unwind_analysis.text import Span
-from unwind_play.design.nodes import Design
-from unwind_play.holes import SENTINEL
 from unwind_play.kits.quoting import ID_MARKER
 from unwind_play.verifying.rescan import Rescan
 
@@ -18,7 +16,6 @@ Found = TypeVar("Found")
 _MARKER = re.compile(rb"^[ \t]*(?://|#)[ \t]*@unwind-id[ \t]+(.*\S)", re.MULTILINE)
 # A marker is for the code below it, as far as the next blank line or marker.
 _PARAGRAPH = re.compile(rb".*\n(?:\s*(?://|#).*\n)*\s*((?:(?![ \t]*(?://|#)[ \t]*@unwind-id)[ \t]*\S.*\n?)*)")
-_PLACEHOLDER = re.compile(rf"{SENTINEL}\s*([^\n\"'`]*)")
 
 
 class Markers:
@@ -42,28 +39,6 @@ class Markers:
         below = [(span, one) for span, one in found if span and any(is_within(span, m) for m in marked)]
         first = min((span for span, _ in below), default=None)
         return [one for span, one in below if span == first]
-
-
-class OpenHoles:
-    def __init__(self, design: Design, rescan: Rescan) -> None:
-        self._texts = rescan.catalog.analysis.texts
-        self._open = [one for one in rescan.holes if not one.is_filled]
-        self.present = {one.id for one in rescan.holes}
-        self.unfilled = {one.id for one in self._open}
-        self._by_node: defaultdict[str, list[str]] = defaultdict(list)
-        for gap in (one for one in design.gaps if one.id in self.unfilled):
-            for node in gap.nodes:
-                self._by_node[node].append(str(gap.id))
-
-    def of(self, node: str, code: Span | None = None) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.within(code), *self._by_node.get(node, ())]))
-
-    def within(self, code: Span | None) -> list[str]:
-        """A hole that a person put there counts too, as does a placeholder that has lost its markers."""
-        if code is None:
-            return []
-        inner = [one.id for one in self._open if is_within(one.marker, code)]
-        return inner or _PLACEHOLDER.findall(self._texts[code.path].slice(code.start, code.end))
 
 
 def is_within(inner: Span, outer: Span) -> bool:

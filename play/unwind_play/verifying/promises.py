@@ -20,7 +20,7 @@ from unwind_play.design.nodes import Body, Design, Model, Route, Shape
 DOCUMENT = "/design.json"
 
 # Drift excuses a use of a schema if another use agrees with it, so each direction has its own copy.
-_TAKEN, _SENT = "taken.", "sent."
+_TAKEN, _SENT = "#/taken/", "#/sent/"
 _MOST_KEPT = 2
 
 

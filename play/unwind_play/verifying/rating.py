@@ -1,7 +1,7 @@
 """Rate each endpoint, entity and operation of a design against a rescan of the target."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from unwind_analysis.catalog import Catalog
 from unwind_play.design.nodes import Design, Route
@@ -9,8 +9,9 @@ from unwind_play.design.selecting import priority_of
 from unwind_play.holes import FileHoles
 from unwind_play.kits.loading import Kit
 from unwind_play.verifying.contracts import contract_deviations, unread_parts
-from unwind_play.verifying.guards import guard_deviations
-from unwind_play.verifying.markers import Markers, OpenHoles
+from unwind_play.verifying.guards import guard_deviations, link_names
+from unwind_play.verifying.markers import Markers
+from unwind_play.verifying.open_holes import OpenHoles
 from unwind_play.verifying.operations import pair_operations, title_of
 from unwind_play.verifying.pairing import Partner, obstacle_to, pair_routes
 from unwind_play.verifying.promises import Promises
@@ -40,10 +41,14 @@ class _Rater:
     rescan: Rescan
     markers: Markers
     holes: OpenHoles
+    link_names: set[str] = field(default_factory=set)
 
     def endpoints(self) -> Iterator[Rating | None]:
         """A handler's own operation is as far along as its endpoint, apart from the guards."""
         partners = pair_routes(self.design, self.rescan, self.markers)
+        for new, _ in partners.values():
+            self.link_names |= link_names(new, self.rescan.catalog.contract(new))
+            yield None
         promises = Promises(self.design)
         endpoints = {one.id: one for one in self.design.spec.endpoints}
         operations = {one["id"]: one for one in self.design.spec.operations}
@@ -108,7 +113,7 @@ class _Rater:
         deviations = (
             *filter(None, [partner.deviation]),
             *contract_deviations(promises, self.rescan.catalog, old, new, is_written=is_written),
-            *guard_deviations(old, new, contract, self.holes.present),
+            *guard_deviations(old, new, contract, self.link_names, self.holes.present),
         )
         unread = tuple(unread_parts(old, contract)) if is_written else ()
         return replace(rating, span=new.registration.focus, whole=whole, deviations=deviations, unread=unread)
