@@ -65,6 +65,10 @@ return {
       local client = assert(vim.lsp.get_client_by_id(context.client_id))
       require('unwind.flow').show_at(client, command.arguments[1], command.arguments[2])
     end,
+    ['unwind.goToSpec'] = function(command, context)
+      local client = assert(vim.lsp.get_client_by_id(context.client_id))
+      require('unwind.commands').spec_at(client, unpack(command.arguments))
+    end,
     ['unwind.goToProvenance'] = function(command, context)
       local client = assert(vim.lsp.get_client_by_id(context.client_id))
       require('unwind.commands').provenance_at(client, command.arguments[1], command.arguments[2])

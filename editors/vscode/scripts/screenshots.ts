@@ -6,39 +6,44 @@ import { Editor, REPOSITORY, until } from "../test/editor";
 
 const MEDIA = join(REPOSITORY, "editors/vscode/media");
 const SETTLE_MS = 1_500;
-
-async function main(editor: Editor): Promise<void> {
-  const settings = {
+const OPTIONS = {
+  hasUnwindOnPath: true,
+  scale: 1.5,
+  settings: {
     "editor.lightbulb.enabled": "off",
     "editor.occurrencesHighlight": "off",
     "breadcrumbs.enabled": false,
     "window.commandCenter": false,
-  };
-  await editor.start({ hasUnwindOnPath: true, settings, scale: 1.5 });
+  },
+};
+
+async function shoot(editor: Editor, name: string): Promise<void> {
+  await editor.page.waitForTimeout(SETTLE_MS);
+  await editor.page.screenshot({ path: join(REPOSITORY, `docs/images/${name}.png`) });
+}
+
+async function shop(editor: Editor): Promise<void> {
+  await editor.start(OPTIONS);
   const { page } = editor;
-  const shoot = async (name: string) => {
-    await page.waitForTimeout(SETTLE_MS);
-    await page.screenshot({ path: join(REPOSITORY, `docs/images/${name}.png`) });
-  };
   await editor.find(".statusbar-item", "8 endpoints").click();
   await editor.see(".monaco-list-row", "POST /{id}/pay");
   await editor.miss(".statusbar-item", "Initializing");
   await editor.open("src/routes/orders.ts", 17, 20);
 
   await editor.hover("Middleware");
-  await shoot("hover");
+  await shoot(editor, "hover");
 
   await editor.run("View: Toggle Primary Side Bar Visibility");
   await editor.find(".codelens-decoration a", "POST /api/orders/{id}/pay").click();
   await editor.webview().locator("svg text", { hasText: "Update orders" }).click();
   await editor.isAt("orders.ts", 50);
-  await shoot("flow");
+  await shoot(editor, "flow");
   await editor.find(".tab", "Flow of POST").click({ button: "middle" });
   await editor.run("View: Toggle Primary Side Bar Visibility");
 
   await editor.run("Unwind: Show Entity Diagrams");
   await editor.webview().locator("svg", { hasText: "payOrder" }).waitFor();
-  await shoot("entities");
+  await shoot(editor, "entities");
 
   await editor.open("openapi.yaml", 76, 6);
   await editor.quickFix("Insert a handler");
@@ -46,7 +51,7 @@ async function main(editor: Editor): Promise<void> {
   await editor.open("src/routes/orders.ts", 19);
   await page.keyboard.press("F8");
   await editor.see(".marker-widget", "is not in openapi.yaml");
-  await shoot("hole");
+  await shoot(editor, "hole");
 
   await editor.open("src/routes/products.ts", 10);
   await page.keyboard.press("F8");
@@ -55,7 +60,7 @@ async function main(editor: Editor): Promise<void> {
     await page.keyboard.press("Control+.");
     await editor.find(".action-widget .monaco-list-row", "Ignore").waitFor({ timeout: 3_000 });
   });
-  await shoot("drift");
+  await shoot(editor, "drift");
 
   const icon = await page
     .context()
@@ -65,5 +70,46 @@ async function main(editor: Editor): Promise<void> {
   await icon?.screenshot({ path: join(MEDIA, "icon.png"), omitBackground: true });
 }
 
-const editor = new Editor();
-void editor.attempt("screenshots", () => main(editor)).finally(() => editor.stop());
+async function rebuild(editor: Editor): Promise<void> {
+  // The libraries are not installed, which TypeScript would mark in every file.
+  const settings = {
+    ...OPTIONS.settings,
+    "typescript.validate.enable": false,
+    "js/ts.validate.enabled": false,
+  };
+  await editor.start({ ...OPTIONS, settings, kit: "hono-drizzle-zod" });
+  await editor.find(".statusbar-item", "% rebuilt").click();
+  await editor.see(".monaco-list-row", "MUST nodes");
+  for (const view of ["Endpoints", "Entities", "Findings"]) {
+    await editor.find(".pane-header", view).click();
+  }
+
+  const orders = "src/routes/orders.ts";
+  const lines = editor.read(orders).split("\n");
+  const line = lines.findIndex((one) => one.includes('path: "/api/orders/{id}/pay"')) + 1;
+  await editor.open(orders, line, (lines[line - 1] ?? "").lastIndexOf('"') + 1);
+  await editor.page.keyboard.type("ment");
+  await editor.see(".codelens-decoration a", "different: 1 difference");
+  await editor.open(orders, line - 5);
+  await editor.page.keyboard.press("F8");
+  await editor.see(".marker-widget", "is served as");
+  await shoot(editor, "verify");
+
+  await editor.find(".codelens-decoration a", "different").click();
+  await editor.see(".quick-input-list .monaco-list-row", "Spec node");
+  await editor.choose("legacy line");
+  await editor.see(".view-line", "ordersRouter.post");
+}
+
+/** Names on the command line choose among the windows. */
+async function main(): Promise<void> {
+  const wanted = process.argv.slice(2);
+  for (const [name, steps] of Object.entries({ shop, rebuild })) {
+    if (!wanted.length || wanted.includes(name)) {
+      const editor = new Editor();
+      await editor.attempt(name, () => steps(editor)).finally(() => editor.stop());
+    }
+  }
+}
+
+void main();

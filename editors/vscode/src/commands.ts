@@ -3,7 +3,7 @@ import type { DiagramPanel } from "./diagramPanel";
 import { exportOpenApi, openSpec } from "./documents";
 import type { FlowPanel } from "./flowPanel";
 import { locate, show } from "./navigation";
-import { flowsAt, type Item, nextHole, routesAt, testsAt } from "./protocol";
+import { flowsAt, type Item, nextHole, nodeAt, routesAt, testsAt } from "./protocol";
 import { chooseVerdict, confirmItem, withdrawDecision } from "./review";
 import {
   chooseFlows,
@@ -49,6 +49,9 @@ export function registerCommands(
     }
     if (command === "unwind.goToProvenance") {
       return showProvenance(await server.request(routesAt, { uri: args[0], position: args[1] }));
+    }
+    if (command === "unwind.goToSpec") {
+      return showProvenance([await server.request(nodeAt, { uri: args[0], position: args[1] })]);
     }
     if (command === "unwind.goToTests") {
       return pickSource(await server.request(testsAt, { uri: args[0], position: args[1] }), "Which test?");

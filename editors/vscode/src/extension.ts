@@ -44,6 +44,7 @@ export function activate(context: vscode.ExtensionContext): void {
     server.onDidChange(() => {
       void setContext("state", server.state);
       void setContext("hasEndpoints", Boolean(server.summary?.endpoints));
+      void setContext("hasTargets", server.summary?.rebuilt !== undefined);
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.pushSettings()),
     vscode.workspace.onDidChangeConfiguration((event) => {

@@ -8,8 +8,10 @@ import {
   RequestType,
 } from "vscode-languageclient/node";
 
-export type ListName = "endpoints" | "entities" | "drift" | "unresolved" | "holes";
-export type Summary = Record<Exclude<ListName, "entities"> | "revision", number>;
+export type ListName = "endpoints" | "entities" | "drift" | "unresolved" | "holes" | "rebuild";
+export type Summary = Record<Exclude<ListName, "entities" | "rebuild"> | "revision", number> & {
+  rebuilt?: number;
+};
 
 export interface Item {
   id: string;
@@ -102,6 +104,7 @@ export const testsAt = new RequestType<Place, Origins["provenance"], void>("unwi
 export const review = new RequestType<object, ReviewItem[], void>("unwind/review");
 export const nodesAt = new RequestType<Place, NamedNode[], void>("unwind/nodesAt");
 export const fieldAt = new RequestType<Place, Origins | null, void>("unwind/fieldAt");
+export const nodeAt = new RequestType<Place, Origins, void>("unwind/nodeAt");
 export const diagrams = new RequestType<{ entity?: string | undefined }, Diagram[], void>("unwind/diagrams");
 export const flowsAt = new RequestType<Place, FlowStart[], void>("unwind/flowsAt");
 export const flow = new RequestType<FlowStart, ShownFlow | null, void>("unwind/flow");

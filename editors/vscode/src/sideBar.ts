@@ -1,4 +1,4 @@
-/** The server's lists as three trees. VS Code asks only for the trees that are on screen. */
+/** The server's lists as trees. VS Code asks only for the trees that are on screen. */
 
 import * as vscode from "vscode";
 import { debounced } from "./debounce";
@@ -33,6 +33,11 @@ const ICONS: Record<string, [icon: string, color?: string]> = {
   opaque: ["eye-closed"],
   "unfilled-hole": ["circle-large-outline", "list.warningForeground"],
   "filled-hole": ["pass", "charts.green"],
+  target: ["pie-chart"],
+  missing: ["diff-removed", "list.warningForeground"],
+  claimed: ["circle-large-outline"],
+  different: ["diff", "list.warningForeground"],
+  equivalent: ["pass", "charts.green"],
 };
 const METHOD_COLORS: Record<string, string> = {
   GET: "charts.green",
@@ -46,6 +51,12 @@ export function showSideBar(server: Server): vscode.Disposable {
   const endpoints = () => server.request(list, { name: "endpoints" });
   // The list of endpoints can be long, and most keystrokes leave it as it is.
   return vscode.Disposable.from(
+    showTree(
+      server,
+      "rebuild",
+      () => server.request(list, { name: "rebuild" }),
+      () => server.summary,
+    ),
     showTree(server, "endpoints", endpoints, () => server.summary?.revision),
     showTree(
       server,
@@ -105,7 +116,7 @@ function showTree(
 }
 
 function isUnfolded({ kind }: Item, size: number): boolean {
-  return kind !== "entity" && (size <= MOST_UNFOLDED || !["group", "component"].includes(kind));
+  return kind !== "entity" && (size <= MOST_UNFOLDED || !["group", "component", "state"].includes(kind));
 }
 
 export function treeItem(item: Item, isOpen: boolean): vscode.TreeItem {
@@ -119,7 +130,7 @@ export function treeItem(item: Item, isOpen: boolean): vscode.TreeItem {
   shown.description = item.detail;
   shown.tooltip = item.title;
   shown.contextValue = item.kind;
-  if (item.kind !== "section") {
+  if (!["section", "state"].includes(item.kind)) {
     shown.iconPath = new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined);
   }
   if (!item.children || item.kind === "entity") {

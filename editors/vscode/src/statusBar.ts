@@ -34,11 +34,12 @@ export function showStatus(server: Server): vscode.Disposable {
   return vscode.Disposable.from(item, server.onDidChange(update));
 }
 
-function countsOf({ endpoints, drift, unresolved, holes }: Summary): string[] {
-  return [
+function countsOf({ endpoints, drift, unresolved, holes, rebuilt }: Summary): string[] {
+  const counts = [
     counted(endpoints, "endpoint"),
     `${drift} drifted`,
     `${unresolved} unresolved`,
     counted(holes, "hole"),
   ].filter((text) => !text.startsWith("0"));
+  return rebuilt === undefined ? counts : [`${rebuilt}% rebuilt`, ...counts];
 }

@@ -54,11 +54,13 @@ export interface Options {
   settings?: object;
   files?: Record<string, string>;
   scale?: number;
+  /** Open a rebuild of the shop with this kit, and not the shop. */
+  kit?: string;
 }
 
 export class Editor {
   readonly home = mkdtempSync(join(tmpdir(), "unwind-vscode-"));
-  readonly project = join(this.home, "shop");
+  project = join(this.home, "shop");
   page!: Page;
   private settings: object = {};
   private server: ChildProcess | undefined;
@@ -70,12 +72,19 @@ export class Editor {
     settings = {},
     files = {},
     scale = 1,
+    kit,
   }: Options): Promise<void> {
     cpSync(join(REPOSITORY, "examples/shop"), this.project, {
       recursive: true,
       filter: (path) => basename(path) !== "node_modules",
     });
     symlinkSync(join(REPOSITORY, "examples/shop/node_modules"), join(this.project, "node_modules"));
+    if (kit) {
+      const spec = join(this.project, "docs/unwind/spec.json");
+      execFileSync(UNWIND, ["spec", this.project, "-o", spec]);
+      this.project = join(this.home, "new-shop");
+      execFileSync(UNWIND, ["play", "generate", "--spec", spec, "--kit", kit, "--target", this.project]);
+    }
     for (const [name, text] of Object.entries(files)) {
       write(join(this.project, name), text);
     }

@@ -8,6 +8,7 @@ local NOTHING = {
   holes = 'there are no holes',
   drift = 'no drift was found',
   unresolved = 'every route is resolved and mounted',
+  rebuild = 'this is no target of `unwind play generate`',
   review = 'there is nothing to review',
 }
 
@@ -101,6 +102,15 @@ function M.provenance_at(client, uri, position)
   end)
 end
 
+---@param client vim.lsp.Client
+---@param uri string
+---@param position lsp.Position
+function M.spec_at(client, uri, position)
+  request(client, 'unwind/nodeAt', { uri = uri, position = position }, function(node)
+    present_sources(client, { node })
+  end)
+end
+
 -- A field at the cursor comes first. A route offers its own lines, and then those of its fields.
 local function provenance_at_cursor(client, in_quickfix)
   local cursor = vim.lsp.util.make_position_params(0, client.offset_encoding)
@@ -188,7 +198,8 @@ function M.run(name, words, bang)
         require('unwind.flow').show_at(client, entry.location.uri, entry.location.range.start, entry.title)
       end)
     end
-    present(client, name, 'Unwind ' .. name, entries, bang or (name ~= 'endpoints' and name ~= 'entities'))
+    local progress = name == 'rebuild' and #items == 1 and ': ' .. items[1].title or ''
+    present(client, name, 'Unwind ' .. name .. progress, entries, bang or (name ~= 'endpoints' and name ~= 'entities'))
   end)
 end
 
