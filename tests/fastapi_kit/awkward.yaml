@@ -32,6 +32,8 @@ entities:
       - {name: "100%", type: text, nullable: true}
   - table: base
     fields: [{name: id, type: objectid, primary: true, generated: objectid}]
+  - table: a.b
+    fields: [{name: id, type: integer, primary: true}, {name: parent, type: ref(a.b), keyType: integer}]
   - table: store
     fields: [{name: id, type: string, maxLength: 12, primary: true, generated: cuid}]
 schemas:
@@ -99,7 +101,7 @@ endpoints:
     requestDetails: {mediaType: application/x-www-form-urlencoded}
     responses: {302: }
   - method: PUT
-    path: /text
+    path: /text/{wildcard}
     request: {type: string}
     requestDetails: {mediaType: text/plain}
     responses: {200: {type: string}}

@@ -46,7 +46,7 @@ def test_bodies_that_are_not_json(client):
     assert client.post("/upload", files=files).status_code == 303
     assert client.post("/form", data={"any": "thing"}).status_code == 302
     assert client.put("/xml", content="<a/>", headers={"content-type": "application/xml"}).status_code == 204
-    assert client.put("/text", content="a", headers={"content-type": "text/plain"}).status_code == 501
+    assert client.put("/text/a/b", content="a", headers={"content-type": "text/plain"}).status_code == 501
 
 
 def test_rows_are_written_and_read(client):

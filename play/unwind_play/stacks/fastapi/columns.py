@@ -107,9 +107,10 @@ class Columns:
             {"name": _name("fk", table, column), "use_alter": "True"} if self._is_late(table, column) else {}
         )
         target, key = self._target(column)
-        if "." in target + key:
-            return []
-        return [call("sa.ForeignKey", literal(f"{target}.{key}"), **_actions(column), **late)]
+        spelled = (
+            f"({literal(target)}, {literal(key)})" if "." in target + key else literal(f"{target}.{key}")
+        )
+        return [call("sa.ForeignKey", spelled, **_actions(column), **late)]
 
     def _target(self, column: Column) -> tuple[str, str]:
         assert column.reference
@@ -117,7 +118,7 @@ class Columns:
         return target.stored, target.key[0].stored
 
     def _is_late(self, table: Table, column: Column) -> bool:
-        if column.reference is None or column.is_list or "." in "".join(self._target(column)):
+        if column.reference is None or column.is_list:
             return False
         return self._places[column.reference.table] > self._places[table.name]
 

@@ -59,6 +59,7 @@ class Routes:
         """Starlette takes a parameter's name once, and only if it is an identifier."""
         names = {str(one.key): self._key_in_path(route, one) for one in route.parameters["path"]}
         path = PARAMETER.sub(lambda found: f"{{{names.pop(found[1], f'again_{found.start()}')}}}", route.path)
+        path = re.sub(r"\{wildcard}$", "{wildcard:path}", path)
         return path if path.startswith("/") else f"/{path}"
 
     def _key_in_path(self, route: Route, one: Property) -> str:

@@ -137,7 +137,10 @@ def reference_to(vm: Machine, key: Value) -> Reference | None:
 
 
 def reference_of(target: Value) -> Reference | None:
-    """Read `"schema.table.column"` or `table.c.column`."""
+    """Read `"schema.table.column"`, a tuple of those names, or `table.c.column`."""
+    if isinstance(target, Seq):
+        *_, owner, own = [None, None, *map(text_of, target.items)]
+        return Reference(owner, own) if owner and own else None
     if isinstance(target, Const):
         *_, table, column = ["", "", *(text_of(target) or "").split(".")]
         return Reference(table or column, column) if column else None

@@ -18,12 +18,12 @@ errors:
           details: {}
 
 dependencies:
-  alembic: ">=1.16,<2"
-  fastapi: ">=0.124,<1"
-  pydantic[email]: ">=2.12,<3"
-  python-multipart: ">=0.0.20"
-  sqlalchemy: ">=2.0.40,<3"
-  uvicorn: ">=0.35"
+  alembic: ">=1.20,<2"
+  fastapi: ">=0.168,<1"
+  pydantic[email]: ">=2.14,<3"
+  python-multipart: ">=0.0.37"
+  sqlalchemy: ">=2.1,<3"
+  uvicorn: ">=0.58"
 
 # A file gets the import of each of these names that it uses.
 imports:
