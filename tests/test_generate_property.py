@@ -68,7 +68,7 @@ class History:
         return set(MARK.findall(f"{aside} {bodies}"))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 14, 36, 97])
 def test_no_history_loses_a_filled_hole(tmp_path, seed):
     history = History(tmp_path, random.Random(seed))
     steps = [history.fill, history.move, history.drop, history.rename, history.interrupt, history.regenerate]

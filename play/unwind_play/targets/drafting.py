@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from unwind_play.conventions.programs import NoConventionError, program_for
 from unwind_play.design.nodes import Design, Gap
+from unwind_play.imports import bindings_in
 from unwind_play.imports.dialect import Binding
 from unwind_play.kits.loading import Kit
 from unwind_play.targets import fingerprints
@@ -96,4 +98,17 @@ def _slot(sheet: Sheet, identity: str, gap: Gap | None, kit: Kit, design: Design
         nodes=list(map(str, gap.nodes)) if gap else [],
         doc=attributes.get("doc"),
     )
-    return Slot(listed, placeholder)
+    if gap is None or kit.stack is None:
+        return Slot(listed, placeholder)
+    try:
+        program = program_for(gap, design)
+        code = kit.stack.code_for(program, gap, kit, design)
+    except NoConventionError as error:
+        return Slot(listed.model_copy(update={"reason": str(error)}), placeholder)
+    lines = tuple(line and placeholder.indent + line for one in code.lines for line in one.split("\n"))
+    return Slot(
+        listed.model_copy(update={"convention": program.basis}),
+        placeholder,
+        placeholder._replace(lines=lines),
+        tuple(bindings_in(sheet.path, code.imports)),
+    )

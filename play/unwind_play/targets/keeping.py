@@ -100,9 +100,11 @@ def _best(rivals: list[Piece], slot: Slot, copies: list[Piece]) -> Piece:
     def rank(piece: Piece) -> tuple[bool, ...]:
         seen = {one.work.reason for one in copies if one.text == piece.text}
         work, hole = piece.work, slot.listed
-        return piece.is_in_file, "displaced" not in seen, not seen, work.id == hole.id, work.file == hole.file
+        is_home = piece.is_in_file and work.file == hole.file
+        return piece.is_in_file, "displaced" not in seen, not seen, work.id == hole.id, is_home
 
-    return max(reversed(rivals), key=rank) if len(rivals) > 1 else rivals[0]
+    # Of those that are set aside, the newest come first.
+    return max(rivals, key=rank) if len(rivals) > 1 else rivals[0]
 
 
 def _fits(work: Work, slot: Slot) -> bool:
