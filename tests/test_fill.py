@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.scripted_model import ScriptedModel, write_settings
-from tests.support import in_process, write_files
+from tests.support import SHOP, in_process, write_files
 from unwind_analysis.text import Text, apply_edits
 from unwind_play.filling.answers import code_in, edits_for, hole_named
 from unwind_play.filling.documents import docs_folders, read_doc
@@ -84,6 +84,10 @@ def test_an_answer_that_reaches_beyond_its_hole_or_is_no_code_is_refused(path, a
         filled(path, answer)
 
 
+def test_an_answer_may_repeat_the_markers():
+    assert filled("a.py", "# @unwind-hole id=a\nreturn 1\n# @unwind-hole-end") == filled("a.py", "return 1")
+
+
 def test_a_doc_is_markdown_inside_the_docs_folder(root):
     page = "# All\n## Pay it\nOnce.\n```\n# code\n```\n### More\n## Other\n"
     write_files(root, {"docs/unwind/a.md": page, "docs/unwind/a.js": "x", "notes.md": "x"})
@@ -110,7 +114,7 @@ def generate(target, check, spec=SPEC, is_trusted=True):
     done = in_process(
         "play", "generate", "--spec", old / "spec.yaml", "--kit", kit, "--target", target, "--no-fill"
     )
-    assert (target / ROUTES).exists(), done
+    assert (target / "src").exists(), done
 
 
 def contents(folder):
@@ -158,6 +162,20 @@ def test_a_check_that_cannot_run_is_reported(root, model, check, is_trusted, not
     model.script.append(RIGHT)
     result = in_process("play", "fill", "--target", root)
     assert "Filled 1 of 1" in result and note in result
+
+
+def test_conventions_come_first_and_one_that_fails_the_check_costs_only_its_hole(root, model):
+    check = [sys.executable, "-c", "exit('unwind-hole:' not in open('src/routes/health.ts').read())"]
+    generate(root, check, in_process("spec", SHOP))
+    outcomes = json.loads(in_process("play", "fill", "--target", root, "--conventions-only", "--json"))[
+        "holes"
+    ]
+    guard, health = (one for one in outcomes if not one["filled"])
+    assert "no convention fits" in guard["reason"] and "the kit's check" in health["reason"]
+    assert ({one.get("by") for one in outcomes}, model.requests) == ({"convention", None}, [])
+    before = contents(root / "src")
+    in_process("play", "generate", "--target", root, "--no-fill")
+    assert contents(root / "src") == before
 
 
 def test_holes_are_chosen_and_one_that_was_edited_meanwhile_is_kept(root, model):

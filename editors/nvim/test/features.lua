@@ -187,10 +187,19 @@ end)
 vim.cmd('Unwind holes')
 expect(':Unwind holes', { 'operation:src/routes/orders.ts:deleteById is not filled.' }, quickfix)
 vim.cmd('cclose | cfirst')
-act('Fill this hole')
-expect('a filled hole', '  res.sendStatus(204);', function()
+local function fill()
   return #diagnostics(ORDERS)() == 0 and vim.fn.getline(vim.fn.search('@unwind-hole id', 'nw') + 1)
-end)
+end
+-- A script's edits are all one step of undo, unless this option is set between them.
+vim.bo.undolevels = 1000
+act('Fill this hole')
+expect('a filled hole', '  res.sendStatus(204);', fill)
+vim.cmd('silent undo')
+expect('the fill undone', { 'unfilled-hole // @unwind-hole' }, diagnostics(ORDERS))
+go(ORDERS, '@unwind-hole id')
+expect("the hole's lens", true, is_drawn('Fill this hole'))
+vim.lsp.codelens.run()
+expect('a hole filled from its lens', '  res.sendStatus(204);', fill)
 
 vim.fn.writefile({ 'package main', '', 'func pay() { http.Post("http://localhost/api/orders/7/pay", "", nil) }' }, 'pay.go')
 go('pay.go', 'orders')

@@ -156,6 +156,14 @@ describe("VS Code", { skip: skipReason() }, () => {
     assert.equal(existsSync(join(editor.project, "chosen")), false);
   });
 
+  step("one undo takes the fill back, and the hole's lens fills it again", async () => {
+    await press("Control+Z");
+    await editor.see(".statusbar-item", "1 hole");
+    await editor.find(".codelens-decoration a", "Fill this hole").click();
+    await editor.see(".view-line", "res.sendStatus(204);");
+    await editor.miss(".statusbar-item", "1 hole");
+  });
+
   step("the quick fix for an unresolved route opens its entry in unwind.toml", async () => {
     await editor.open("src/app.ts", 11);
     await editor.page.keyboard.insertText("api.get(couponsPath(), () => {});");

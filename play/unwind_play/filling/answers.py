@@ -8,7 +8,7 @@ from tree_sitter import Node
 from unwind_analysis.languages import parse_unit
 from unwind_analysis.text import Edit, Text, apply_edits
 from unwind_play.fills import FillError, fill_edit, unfenced
-from unwind_play.holes import Hole, find_holes
+from unwind_play.holes import END, START, Hole, find_holes
 from unwind_play.imports import add_imports, bindings_in
 from unwind_play.programs import Code
 
@@ -19,11 +19,13 @@ _CLOSERS = frozenset({"}", ")", "]", "end"})
 
 
 def code_in(path: str, answer: str) -> Code:
-    """The imports that an answer starts with are for the top of the file."""
+    """The imports that an answer starts with are for the top of the file. It may repeat the markers."""
     lines, imports = unfenced(_THOUGHTS.sub("", answer)).split("\n"), []
     while lines and (size := _leading_import(path, lines) if lines[0].strip() else 1):
         imports += ["\n".join(lines[:size])] * bool(lines[0].strip())
         del lines[:size]
+    if len(lines) > 1 and f"{START} " in lines[0] and END in lines[-1]:
+        lines = lines[1:-1]
     return Code(tuple(lines), tuple(imports))
 
 

@@ -9,6 +9,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.languages import language_of
 from unwind_analysis.project import Project
 from unwind_analysis.text import Text
+from unwind_play.conventions.programs import NoConventionError, program_for
 from unwind_play.design.nodes import Gap
 from unwind_play.filling.checking import KitCheck
 from unwind_play.filling.documents import docs_folders
@@ -18,6 +19,7 @@ from unwind_play.fills import FillError
 from unwind_play.holes import Hole, HoleIndex
 from unwind_play.imports import bindings_of
 from unwind_play.kits.errors import KitError
+from unwind_play.programs import Code
 from unwind_play.targets.opening import Target, line_length
 from unwind_play.targets.state import STATE_PATH
 from unwind_play.verifying.rating import rate
@@ -54,7 +56,7 @@ class InTarget:
 
     def order(self, hole: Hole, text: Text) -> Order:
         gap = self._gaps.get(hole.id)
-        order = order_of(hole, text, "none is known", partial(self._briefing, hole, text, gap))
+        order = order_of(hole, text, self._convention(gap), partial(self._briefing, hole, text, gap))
         return order._replace(width=line_length(self._target.kit))
 
     async def require_sound(self, before: Mapping[str, Text], after: Mapping[str, Text]) -> None:
@@ -82,6 +84,17 @@ class InTarget:
         except KitError as error:
             self._notes.append(str(error))
             return None
+
+    def _convention(self, gap: Gap | None) -> Code | str:
+        kit, design = self._target.kit, self._target.design
+        if gap is None:
+            return "the Spec has no node for this hole"
+        if kit.stack is None:
+            return f"the kit {kit.name} names no stack"
+        try:
+            return kit.stack.code_for(program_for(gap, design), gap, kit, design)
+        except NoConventionError as error:
+            return str(error)
 
     def _briefing(self, hole: Hole, text: Text, gap: Gap | None) -> list[Part]:
         folder, state, spec = self._project.workspace.root, self._target.state, self._target.design.spec
