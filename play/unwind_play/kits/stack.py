@@ -22,6 +22,9 @@ class Stack(Protocol):
     def helpers(self, kit: Kit, design: Design) -> Mapping[str, Callable[..., Any]]:
         """Return functions for templates. A plain `str` that one returns is printed as it is."""
 
+    def line_length(self, kit: Kit) -> int:
+        """Return where the kit's formatter breaks a line."""
+
     def code_for(self, program: Program, gap: Gap, kit: Kit, design: Design) -> Code:
         """Return the body of the gap's hole."""
 

@@ -29,8 +29,7 @@ def open_target(target: Path, spec: Path | None = None, *, may_fetch: bool = Fal
 
 def line_length(kit: Kit) -> int | None:
     """Return where the kit's formatter breaks an import, for `add_imports`."""
-    length = kit.conventions.get("lineLength")
-    return length if isinstance(length, int) else None
+    return kit.stack.line_length(kit) if kit.stack else None
 
 
 def kit_at(reference: str, profile: str | None, *, may_fetch: bool = True) -> Kit:

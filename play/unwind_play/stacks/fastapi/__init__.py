@@ -44,6 +44,9 @@ class FastApi:
             "sample_request": routes.sample_request,
         }
 
+    def line_length(self, kit: Kit) -> int:
+        return Source(kit).width
+
     def code_for(self, program: Program, gap: Gap, kit: Kit, design: Design) -> Code:
         source = Source(kit)
         owners: list[Route | Operation] = [*design.routes, *design.operations]

@@ -49,7 +49,7 @@ class Source:
     def __init__(self, kit: Kit) -> None:
         statements = kit.conventions.get("imports", {})
         self._imports = {str(name): str(one) for name, one in statements.items()}
-        self._width = int(kit.conventions.get("lineLength", _RUFFS_WIDTH))
+        self.width = int(kit.conventions.get("lineLength", _RUFFS_WIDTH))
 
     def variable(self, name: Name) -> str:
         return name.snake + "_" * (name.snake in _IN_FUNCTIONS | KEYWORDS or name.snake in self._imports)
@@ -63,7 +63,7 @@ class Source:
 
     def lines(self, lines: Iterable[str], depth: int = 0) -> list[str]:
         """Lay out lines that will be indented by so many levels."""
-        return [one for line in lines for one in laid_out(line, self._width - depth * len(INDENT))]
+        return [one for line in lines for one in laid_out(line, self.width - depth * len(INDENT))]
 
     def imports_for(self, code: str) -> list[str]:
         tree = ast.parse(code)
@@ -105,7 +105,7 @@ class Source:
             head = f"from {module} import" if is_from else "import"
             line = f"{head} {', '.join(names)}"
             exploded = [f"{head} (", *(f"{INDENT}{name}," for name in names), ")"]
-            sections[section] += exploded if len(line) > self._width else [line]
+            sections[section] += exploded if len(line) > self.width else [line]
         return "\n\n".join("\n".join(lines) for lines in sections.values())
 
 

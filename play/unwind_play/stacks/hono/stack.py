@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from unwind_play.design.nodes import Design, Gap
 from unwind_play.programs import Code, Program
 from unwind_play.stacks.hono import columns, literals, migrations, routes, schemas
+from unwind_play.stacks.hono.formatting.printing import WIDTH
 from unwind_play.stacks.hono.formatting.source import module_text, specifier
 from unwind_play.stacks.hono.settings import Settings
 from unwind_play.stacks.hono.statements import code_of
@@ -52,6 +53,9 @@ class HonoStack:
             "models_of": partial(routes.models_of, design),
             "sample_path": routes.sample_path,
         }
+
+    def line_length(self, kit: Kit) -> int:
+        return WIDTH
 
     def code_for(self, program: Program, gap: Gap, kit: Kit, design: Design) -> Code:
         return code_of(_settings_of(kit), design, program, gap)
