@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, SHOP, UNWIND, document, write_files
+from tests.support import ROOT, SHOP, UNWIND, document, in_process, write_files
 
 PLUGIN = ROOT / "editors" / "nvim"
 
@@ -63,3 +63,16 @@ def test_a_handler_in_a_new_file_loses_nothing_that_was_there(skipped, nvim, roo
     nvim("-l", PLUGIN / "test" / "new_file.lua", cwd=root)
     written = (root / controller).read_text()
     assert "class OrdersController" in written and skipped in written
+
+
+def test_a_target_lists_its_ratings_and_leads_to_the_spec(nvim, root):
+    spec, notes = root / "spec.yaml", "endpoints:\n- {method: GET, path: /notes}\n"
+    spec.write_text(notes)
+    in_process("play", "generate", "--spec", spec, "--kit", "hono-drizzle-zod", "--target", root / "new")
+    spec.write_text(notes + "- {method: GET, path: /tags}\n")
+    assert nvim("-l", PLUGIN / "test" / "rebuild.lua", cwd=root / "new").splitlines() == [
+        "Unwind rebuild: 0 of 2 MUST nodes equivalent (0%)",
+        "GET /tags is missing.",
+        "GET /notes is claimed.",
+        "at - {method: GET, path: /notes}",
+    ]

@@ -57,6 +57,7 @@ async def test_a_target_beside_its_legacy_service(shop, opened):
     editor.replace(ORDERS, PAY, PAY.replace("pay", "settle"))
     moved = "POST /api/orders/{id}/pay is served as POST /api/orders/{id}/settle."
     assert await findings(editor) == [("different-node", moved)]
+    assert ("different-node", PAY.replace("pay", "settle")) in editor.published(ORDERS)
     lens = (await ratings(editor, ORDERS))[-1]
     assert lens.command.title == "different: 1 difference"
     (target,) = await editor.client.protocol.send_request_async("unwind/list", {"name": "rebuild"})

@@ -110,10 +110,11 @@ class _Rater:
         handler = new.linked.route.handler.definition
         whole = handler and self.rescan.catalog.details.whole(handler)
         is_written = old.gap.id not in self.holes.unfilled and not self.holes.within(whole)
-        deviations = (
+        found = (
             *filter(None, [partner.deviation]),
             *contract_deviations(promises, self.rescan.catalog, old, new, is_written=is_written),
             *guard_deviations(old, new, contract, self.link_names, self.holes.present),
         )
+        deviations = tuple(one._replace(span=self.rescan.token_in(one.span, new)) for one in found)
         unread = tuple(unread_parts(old, contract)) if is_written else ()
-        return replace(rating, span=new.registration.focus, whole=whole, deviations=deviations, unread=unread)
+        return replace(rating, span=new.registration.name, whole=whole, deviations=deviations, unread=unread)

@@ -1,5 +1,6 @@
 """What a scan found in the target. A workspace may hold more, such as the legacy service."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Route
 from unwind_analysis.languages import language_of
 from unwind_analysis.shapes.entities import Entity
-from unwind_analysis.text import Text
+from unwind_analysis.text import Span, Text
 from unwind_play.holes import FileHoles, Hole
 
 
@@ -43,3 +44,13 @@ class Rescan:
             and (language := language_of(path))
             and is_own_file(language, path)
         }
+
+    def token_in(self, span: Span, route: Route) -> Span:
+        """Narrow something of many lines, as a route's whole definition, to its path or its first line."""
+        text = self.catalog.analysis.texts[span.path]
+        end = text.line_end(text.line_of(span.start))
+        if span.end <= end:
+            return span
+        path = re.escape(route.path.rpartition("/")[2].encode(errors="replace"))
+        found = re.compile(rb"""(["'`])(?=/)[^"'`\n]*%b\1""" % path).search(text.data, span.start, span.end)
+        return Span(span.path, *found.span()) if found else span._replace(end=end)

@@ -26,7 +26,8 @@ def register(server: UnwindServer) -> None:
             return []
         offset = view.offset(position)
         if routes := view.routes_at(offset):
-            name = routes[0].title
+            name, named = routes[0].title, routes[0].registration.name
+            offset = named.start if named.path == view.path else offset
             choices = {step_title(view, step): view.location(step.span) for step in steps_of(routes)}
         elif origins := await server.consult(view.snapshot, lambda one: origins_at(one, view.path, offset)):
             name = origins.title

@@ -45,7 +45,7 @@ def register(server: UnwindServer) -> None:
         found = [_details(server, view, route, own or []) for route, own in zip_longest(routes, fields or ())]
         for route, details in zip(routes if server.settings.provenance else (), found, strict=False):
             if home := server.view_in(view.snapshot, route.file):
-                _, sources = await node_origins(server, home, route.registration.focus.start)
+                _, sources = await node_origins(server, home, route.registration.name.start)
                 details["provenance"][:0] = sources
         return found
 
