@@ -7,13 +7,19 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from tests import rebuilt_shop
 from tests.fastapi_kit.awkward_programs import programs_for
-from tests.rebuilt_shop import fill_hole, run_in, unwind
+from tests.rebuilt_shop import fill_hole, run_in, served, unwind
+from unwind_play.kits.loading import load_kit
 from unwind_play.targets.opening import open_target
 from unwind_server.cli import app
 
 KIT = "fastapi-sqlalchemy"
 HERE = Path(__file__).parent
+SHOPS_GUARD = """
+    role = request.headers.get("authorization", "").removeprefix("Bearer ")
+    return {"role": role} if role in self.roles else None
+"""
 AWKWARD_GUARD = """
     name = request.headers.get("name")
     return {"name": " ".join([name, *self.roles, *self.scopes])} if name else None
@@ -25,6 +31,19 @@ pytestmark = pytest.mark.usefixtures("own_home")
 def lint(target):
     run_in(target, ["ruff", "format", "--diff"], "")
     run_in(target, ["ruff", "check"], "")
+
+
+@pytest.mark.parametrize("profile", [None, "postgres"])
+def test_the_rebuilt_shop_answers_requests(tmp_path, request, profile):
+    url = request.getfixturevalue("postgres_url") if profile else f"sqlite:///{tmp_path}/shop.db"
+    target, commands = rebuilt_shop.rebuild_shop(tmp_path, KIT, profile), load_kit(KIT).commands
+    lint(target)
+    run_in(target, commands["migrate"], url)
+    with served(target, commands["start"], url) as client:
+        rebuilt_shop.check_while_the_guard_is_open(client)
+    fill_hole(target / "app/guards.py", rebuilt_shop.GUARD, SHOPS_GUARD)
+    with served(target, commands["start"], url) as client:
+        rebuilt_shop.check_once_the_guard_is_filled(client)
 
 
 def test_an_awkward_spec_verifies_and_runs_every_construct(tmp_path):

@@ -95,8 +95,7 @@ class Expressions:
             case programs.Caller():
                 return Printed(call("caller.get", literal(value.key)))
             case Convert(is_to_wire=True):
-                is_plain = isinstance(value.value, Input) or self._python(value.type) in _ON_THE_WIRE
-                return self.printed(value.value) if is_plain else self._wire(self.text(value.value), False)
+                return self._for_wire(value.value, value.type)
             case Convert():
                 return self._converted(value.value, value.type, value.may_be_null)
             case programs.Conform():
@@ -140,6 +139,11 @@ class Expressions:
 
     def _wire(self, text: str, is_plain: bool) -> Printed:
         return Printed(text if is_plain else call("convert.to_wire", text))
+
+    def _for_wire(self, value: Expression, kind: FieldType) -> Printed:
+        kind = value.column.type if isinstance(value, programs.Cell) else kind
+        is_plain = isinstance(value, Input) or self._python(kind) in _ON_THE_WIRE
+        return self.printed(value) if is_plain else Printed(call("convert.to_wire", self.text(value)))
 
     def _converted(self, value: Expression, kind: FieldType, may_be_null: bool) -> Printed:
         wanted = self._python(kind)

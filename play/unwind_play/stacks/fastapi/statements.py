@@ -24,7 +24,8 @@ class Statements:
         self._values = values = Expressions(source, types)
         self._route = owner if isinstance(owner, Route) else None
         self._rows: dict[Local, Table] = {}
-        self._has_written = self._is_atomic = False
+        self._writes: list[Local | None] = []
+        self._is_atomic = False
         if isinstance(owner, Route):
             values.taken |= {source.variable(one.name) for own in owner.parameters.values() for one in own}
         else:
@@ -70,12 +71,9 @@ class Statements:
                 elif any(isinstance(part, programs.Invoke) for part in _parts_of(one.value)):
                     yield made if isinstance(one.value, programs.Invoke) else f"_ = {made}"
             case programs.If():
-                yield f"if {values.text(one.test)}:"
-                yield from (INDENT + line for line in self._block(one.then, later) or ["pass"])
-                if otherwise := self._block(one.otherwise, later):
-                    yield from ("else:", *(INDENT + line for line in otherwise))
+                yield from self._if(one, later)
             case programs.Fail():
-                if self._has_written and not self._is_atomic:
+                if self._writes and not self._is_atomic:
                     yield "db.commit()"
                 yield f"raise ApiError({one.status}, {literal(one.message)})"
             case programs.Respond():
@@ -84,6 +82,18 @@ class Statements:
                 yield f"return {values.text(one.value) if one.value else None}"
             case _:
                 assert_never(one)
+
+    def _if(self, one: programs.If, later: Sequence[Statement]) -> Iterator[str]:
+        yield f"if {self._values.text(one.test)}:"
+        before = self._writes
+        # An update that gives no row has written nothing.
+        self._writes = [own for own in before if own is None or one.test != programs.IsNull(own)]
+        yield from (INDENT + line for line in self._block(one.then, later) or ["pass"])
+        leaves = any(isinstance(own, programs.Fail | programs.Respond | programs.Return) for own in one.then)
+        within, self._writes = self._writes, [*before]
+        if otherwise := self._block(one.otherwise, later):
+            yield from ("else:", *(INDENT + line for line in otherwise))
+        self._writes += [] if leaves else within
 
     def _query(
         self,
@@ -107,7 +117,7 @@ class Statements:
             given += (f"{word}={values.text(own)}" for word, own in pages.items() if own)
         method = "find_all" if isinstance(one, programs.FindAll) else type(one).__name__.lower()
         made = call(f"db.{repository(table.name)}.{method}", *given)
-        self._has_written |= isinstance(one, Create | Update | Delete)
+        self._writes += [one.result] if isinstance(one, Create | Update | Delete) else []
         if one.result is None or one.result not in _parts_of(later):
             yield made
             return
