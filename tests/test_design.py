@@ -96,6 +96,7 @@ def test_one_of_several_services_must_be_chosen():
         ("endpoints: [{method: 'A B', resolution: static, path: /a}]", "should be one verb"),
         ("schemas: {a: {items: {properties: [b]}}}", "schemas.a.items.properties should be a mapping"),
         ("schemas: {a: {anyOf: [{type: [string, null]}]}}", "a.anyOf.0.type should be a name"),
+        ("endpoints: [{method: GET, path: '/a|b'}]", r"has '\|'; mend it"),
         ("schemas: {a: {default: .inf}}", "not finite"),
         ('entities: [{table: "a\\0"}]', "which no database takes"),
     ],

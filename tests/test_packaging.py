@@ -10,6 +10,7 @@ import venv
 import pytest
 
 from tests.support import ROOT, express_app, write_files
+from unwind_play.kits.sources import SHIPPED, read_folder, shipped_names
 
 
 def run(*command, **options):
@@ -56,5 +57,8 @@ def test_an_installed_copy_scans_and_serves(source, root, tmp_path):
 
     write_files(root, {"app.js": express_app('app.get("/installed", f);')})
     assert "/installed" in run(home / "bin/unwind", "scan", cwd=root)
+    (installed,) = home.glob("lib/*/site-packages/unwind_play/kits/shipped")
+    for name in shipped_names():
+        assert read_folder(installed / name).files == read_folder(SHIPPED / name).files
     session = frame(id=1, method="initialize", params={"capabilities": {}}) + frame(id=2, method="shutdown")
     assert "hoverProvider" in run(home / "bin/unwind", "lsp", cwd=root, input=session + frame(method="exit"))

@@ -9,9 +9,12 @@ from typing import Any
 from unwind_analysis.shapes.schemas import HOLD_LIST, HOLD_MAP, HOLD_ONE
 from unwind_model.spec import Spec
 from unwind_play.design.nodes import Design
+from unwind_play.design.routes import PARAMETER
 from unwind_play.design.selecting import DesignError
 
 _METHOD = re.compile(r"[A-Z][A-Z0-9_-]*")
+# These end a path, or routers read them as a pattern, which would answer other paths too.
+_NOT_IN_PATHS = re.compile(r"[?#*|{}\\]|(?<=/):")
 _ENDLESS = "has a number that is not finite"
 _BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 _KEYWORDS: dict[str, tuple[tuple[type, ...], str]] = {
@@ -41,6 +44,9 @@ def _spec_faults(spec: Spec) -> Iterator[str]:
     for endpoint in spec.endpoints:
         if not _METHOD.fullmatch(endpoint.method):
             yield f"the method of {endpoint.id} should be one verb, such as GET"
+        fixed = PARAMETER.sub("a", endpoint.path)
+        if odd := _NOT_IN_PATHS.findall(fixed) or [one for one in endpoint.path if not one.isprintable()]:
+            yield f"the path of {endpoint.id} has {odd[0]!r}; mend it, or give the endpoint the priority DONT"
         yield from _schema_faults(endpoint.request, f"{endpoint.id}: request")
         for parameter in endpoint.parameters:
             yield from _schema_faults(parameter.json_schema, f"{endpoint.id}: {parameter.name}")

@@ -123,6 +123,8 @@ class Router:
         self, endpoint: spec.Endpoint, schema: spec.JsonSchema, details: spec.Payload, hint: str
     ) -> Body:
         media = details.media_type or "application/json"
+        # It is sent as a header.
+        media = media if media.isascii() and media.isprintable() else "application/octet-stream"
         encoding = _ENCODINGS.get("application/json" if media.endswith("+json") else media)
         return Body(self._modeller.shape_for(endpoint.id, schema, hint), encoding or "other", SpecText(media))
 

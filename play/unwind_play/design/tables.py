@@ -64,7 +64,7 @@ def _column(entity: Entity, field: EntityField, name: Name, has_one_key: bool) -
         is_unique=field.unique and not (field.primary and has_one_key),
         generated=None if is_list else _generator(field, kind, is_key=field.primary and has_one_key),
         default=spec_value(default),
-        max_length=field.max_length,
+        max_length=field.max_length if (field.max_length or 0) > 0 else None,
         values=tuple(spec_value(field.values or [])),
         gap=Gap(SpecText(f"{entity.id}#{field.name}"), "type", (SpecText(entity.id),))
         if kind == "unknown"

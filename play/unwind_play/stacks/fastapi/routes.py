@@ -1,6 +1,7 @@
 """Declare a route: its decorator and its handler's parameters."""
 
 import re
+from urllib.parse import quote
 
 from unwind_model.spec import ParameterLocation
 from unwind_play.design.nodes import Body, Check, Property, Route, Shape
@@ -53,7 +54,8 @@ class Routes:
     def sample_request(self, route: Route) -> str:
         """Return a method and a path that reach the route."""
         method = "GET" if route.method == "ANY" else route.method
-        return f"{literal(method)}, {literal(PARAMETER.sub('1', self._path(route)))}"
+        path = quote(PARAMETER.sub("1", self._path(route)))
+        return f"{literal(method)}, {literal(path)}"
 
     def _path(self, route: Route) -> str:
         """Starlette takes a parameter's name once, and only if it is an identifier."""

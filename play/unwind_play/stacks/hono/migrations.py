@@ -139,4 +139,6 @@ def _listed(names: list[str]) -> str:
 
 def _quoted(name: str) -> str:
     """Drizzle cuts a migration at each breakpoint, even one within quotes."""
-    return '"' + name.replace('"', '""').replace(BREAKPOINT, BREAKPOINT.replace(" ", "_")) + '"'
+    if BREAKPOINT in name:
+        raise ValueError(f"Drizzle cannot migrate the name {name!r}")
+    return '"' + name.replace('"', '""') + '"'

@@ -61,7 +61,7 @@ def models_of(design: Design, router: Module) -> list[Name]:
 
 def sample_path(route: Route) -> str:
     """It fits the route, but no parameter that is a number or has a format."""
-    return quote(PARAMETER.sub("x", route.path))
+    return quote(PARAMETER.sub("x", route.path), safe="/:@$&+,;=")
 
 
 def _path(route: Route) -> str:
