@@ -72,12 +72,13 @@ def test_later_runs_use_what_is_pinned_wherever_it_has_moved(rebuild, tmp_path):
     shutil.rmtree(tmp_path / "one")
     assert actions(moved.generate(spec=None, kit=None)) == {}
     assert open_target(moved.target).kit.profile["db"] == "other"
+    assert actions(moved.generate(profile="default")) == {"settings.json": "update"}
 
 
 def test_another_version_needs_repin(rebuild, play):
     (rebuild.kit / "kit.yaml").write_text("name: small\nversion: 1.1.0\n")
     code, said = play("generate")
-    assert (code, "pinned to the kit small@1.0.0, not the kit small@1.1.0" in said) == (2, True)
+    assert (code, "pins the kit small@1.0.0, not the kit small@1.1.0" in said) == (2, True)
     assert play("generate", "--repin")[0] == 0
     assert (read_state(rebuild.target).kit.version, rebuild.body("a")) == ("1.1.0", "return 1")
 
@@ -326,3 +327,20 @@ def test_a_broken_marker_stops_ejecting(rebuild):
     with pytest.raises(TargetError, match="broken marker"):
         eject(rebuild.target)
     assert rebuild.files() == before
+
+
+@pytest.mark.parametrize("kit", ["hono-drizzle-zod", "fastapi-sqlalchemy"])
+def test_a_conventions_fill_is_made_afresh_until_someone_touches_it(tmp_path, kit):
+    rebuild = Rebuild(tmp_path)
+
+    def generated(table, **options):
+        fields = [{"name": "id", "type": "integer", "primary": True}]
+        endpoints = [{"id": verb, "method": verb, "path": f"/{table}/{{id}}"} for verb in ("GET", "DELETE")]
+        entities = [{"id": "note", "table": table, "fields": fields}]
+        rebuild.spec.write_text(json.dumps({"entities": entities, "endpoints": endpoints}))
+        return {hole.id: how for hole, how in rebuild.generate(kit=kit, **options).holes}
+
+    assert generated("notes") == {"GET": "convention", "DELETE": "convention"}
+    rebuild.fill("GET", mine := "notes()")
+    assert generated("memos", fills=False) == {"GET": "kept", "DELETE": "convention"}
+    assert (rebuild.body("GET"), "memos" in rebuild.body("DELETE")) == (mine, True)

@@ -14,6 +14,8 @@ from unwind_play.targets.opening import design_at, kit_at, line_length
 from unwind_play.targets.planning import Manner, Plan, plan_for
 from unwind_play.targets.state import OWN_FOLDER, STATE_PATH, Pin, State, read_state, seen_from
 
+_NO_PROFILE = "default"
+
 
 @dataclass(frozen=True)
 class Request:
@@ -70,15 +72,16 @@ def _plan(request: Request) -> Plan:
     reference = request.kit or (old.kit_reference(target) if old else None)
     if spec is None or reference is None:
         raise TargetError(f"{target} has no {STATE_PATH} yet, so give both --spec and --kit")
-    kit = kit_at(reference, request.profile)
+    kit = kit_at(reference, None)
     same = old.kit if old and old.kit.name == kit.name else None
-    if same and not request.profile and same.profile:
-        kit = kit_at(reference, same.profile)
+    profile = request.profile or (same.profile if same else None)
+    if profile and (profile != _NO_PROFILE or profile in kit.profile_names):
+        kit = kit_at(kit.reference, profile)
     pin = Pin(
         reference=seen_from(target, kit.folder) if kit.folder else kit.reference,
         name=kit.name,
         version=kit.version,
-        profile=request.profile or (same.profile if same else None),
+        profile=kit.profile_name,
         blueprint=request.blueprint or (same.blueprint if same else None),
     )
     service = request.service or (old.service if old else None)
@@ -105,4 +108,4 @@ def _hold_to_pin(target: Path, old: State, new: State) -> None:
     services = [f"the service {one.service}" for one in (old, new)] if old.service else ["", ""]
     for was, now in (kits, services):
         if was != now:
-            raise TargetError(f"{target} is pinned to {was}, not {now}; to change that, add --repin")
+            raise TargetError(f"{target / STATE_PATH} pins {was}, not {now}; to change that, add --repin")
