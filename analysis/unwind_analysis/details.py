@@ -121,7 +121,11 @@ class Details:
         found = next((one for one in self.outline(function.path) if one.at == function), None)
         unit = self._units.get(function.path)
         body = unit.body(found.body) if unit and found else None
-        names = [one.name for one in body.parameters if one.name] if body else []
+        own = (
+            [one for one in body.parameters if one.name or isinstance(one.target, ir.Unpack)] if body else []
+        )
+        # One that is taken apart has no name.
+        names = [one.name or f"argument{place}" for place, one in enumerate(own, 1)]
         return [name for name in names if name not in ("self", "cls") and not name.startswith("<")]
 
     def survey(self, definition: Definition) -> tuple[Reach, ...]:

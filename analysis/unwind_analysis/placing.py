@@ -50,6 +50,7 @@ class Placer:
             values=step.values or None,
             shared=list(step.shared) or None,
             query=step.query or None,
+            unshown=step.unshown if step.function and step.unshown else None,
             result=step.result,
             ending=step.ending,
             file=span and span.path,

@@ -58,6 +58,8 @@ class Step(Node):
     shared: list[str] | None = None
     # What a read or a write `gives`, with its `order`, `limit`, `offset`, `columns` or `row`.
     query: dict[str, str] | None = None
+    # What the function that it runs does beside its steps, such as setting a cookie.
+    unshown: list[str] | None = None
     result: str | None = None
     ending: Ending | None = None
     run: Run | None = None
@@ -103,5 +105,6 @@ class Operation(Node):
     reads: list[str]
     writes: list[str]
     steps: list[Step]
+    unshown: list[str] | None = None
     confidence: float
     provenance: list[Provenance]

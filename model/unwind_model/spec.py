@@ -210,6 +210,7 @@ class Handling(Node):
     bindings: dict[str, str] | None = None
     # They are `flows.Step`s, as plain data. A scan replaces them whole.
     steps: list[Any] | None = None
+    unshown: list[str] | None = None
 
 
 class Middleware(Node):

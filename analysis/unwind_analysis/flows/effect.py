@@ -79,8 +79,10 @@ class Call:
         listed = self.node.arguments if written is None else getattr(written, "entries", None)
         if listed is None:
             return {"*": self.tracer.spell(written)}
-        pairs = (one for one in listed if isinstance(one, ir.Pair) and ir.keyword(one) != ir.BLOCK)
-        return {str(ir.keyword(one) or "*"): self.tracer.spell(one.value) for one in pairs}
+        pairs = [one for one in listed if isinstance(one, ir.Pair) and ir.keyword(one) != ir.BLOCK]
+        spelled = {str(ir.keyword(one) or "*"): self.tracer.spell(one.value) for one in pairs}
+        wholes = tuple(one for one in pairs if not ir.keyword(one))
+        return spelled | ({"*": self.tracer.spell(ir.MapOf(wholes))} if wholes[1:] else {})
 
 
 class Effect(Model):

@@ -136,7 +136,8 @@ class TracedExchange(Exchange):
             yield
 
     def bind(self, names: dict[str, str]) -> None:
-        self._bindings = names
+        """The handler's step shares them, whether it has begun by now or not."""
+        self._bindings |= names
 
     def spell(self, node: ir.Node) -> str | None:
         return self.tracer.spell(node)

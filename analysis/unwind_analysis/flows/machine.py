@@ -16,6 +16,7 @@ from unwind_analysis.detail.model import ROLES
 from unwind_analysis.evaluate.values import Arguments, Closure, Condition, Const, Many, Scope, Value
 from unwind_analysis.flows.constants import is_constant
 from unwind_analysis.flows.effect import Call, Effect
+from unwind_analysis.flows.omissions import omission_in
 from unwind_analysis.flows.syntax import Branch
 from unwind_analysis.flows.tracer import Tracer, function_of, is_answered_by
 from unwind_analysis.limits import (
@@ -29,6 +30,8 @@ from unwind_analysis.shapes.steps import Step
 from unwind_model.flows import Ending
 
 Result = TypeVar("Result")
+
+_MAY_OMIT = (ir.Operator, ir.Assign, ir.Logical)
 
 
 class FlowMachine(DetailMachine):
@@ -85,6 +88,8 @@ class FlowMachine(DetailMachine):
             tracer.seen[id(node)] = value
             if type(node) is ir.Name and type(value) is Const and is_constant(self, node.name, value, scope):
                 tracer.spell.constants.add(id(node))
+            if type(node) in _MAY_OMIT and (omitted := omission_in(node, scope, tracer.seen)):
+                tracer.omit(omitted)
             if type(node) is ir.Assign and not tracer.tell("binds", node):
                 tracer.assigned(node, value)
             elif type(node) is ir.Operator:

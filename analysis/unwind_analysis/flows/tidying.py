@@ -1,12 +1,14 @@
 """Cut a traced tree down to what a reader, or a rebuild, needs."""
 
 import re
+from collections.abc import Iterator
 
 from unwind_analysis.flows.spelling import negated
 from unwind_analysis.shapes.steps import Step
 from unwind_model.flows import EFFECTS
 
 _BLOCKS = ("condition", "loop", "catch")
+_MOST_UNSHOWN = 5
 _NAME = re.compile(r"(?:(?<![\w.$])|(?<=\.\.\.))[@\w$]+")
 
 
@@ -34,7 +36,9 @@ def _tidy(steps: list[Step], needed: set[str], *, is_aside: bool, is_last: bool 
         if step.function or step.kind in ("guard", "middleware", "handler"):
             is_idle = step.kind != "handler" and not has_effect(step)
             is_folded = is_idle and (is_aside or step.kind != "call")
+            before = list(_own(step))
             step.steps = [] if is_folded else _tidy(step.steps, set(), is_aside=is_idle, is_last=True)
+            _inherit(step, before)
             # What is passed under its own name has no entry in `values`.
             needed.update(_NAME.findall(" ".join(step.passed)))
         else:
@@ -56,6 +60,19 @@ def _tidy(steps: list[Step], needed: set[str], *, is_aside: bool, is_last: bool 
         needed.update(_NAME.findall(" ".join(spoken)))
         kept.append(step)
     return kept[::-1]
+
+
+def _own(step: Step) -> Iterator[Step]:
+    """Yield the calls and the computations in a function, but none within another function."""
+    for one in (*step.steps, *step.otherwise):
+        yield from [one] if one.function or one.unshown else _own(one)
+
+
+def _inherit(function: Step, before: list[Step]) -> None:
+    """What a step did not show is its function's to tell, once that step is left out."""
+    left = set(_own(function))
+    lost = (text for one in before if one not in left for inner in one.walk() for text in inner.unshown)
+    function.unshown = list(dict.fromkeys([*function.unshown, *lost]))[:_MOST_UNSHOWN]
 
 
 def _is_wanted(step: Step, needed: set[str]) -> bool:

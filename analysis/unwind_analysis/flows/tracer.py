@@ -21,6 +21,7 @@ from unwind_analysis.evaluate.values import (
     Value,
 )
 from unwind_analysis.flows.effect import Call, Effect
+from unwind_analysis.flows.omissions import is_telling, only_runs
 from unwind_analysis.flows.spelling import Speller
 from unwind_analysis.flows.syntax import branch_at, outermost_call, target_name
 from unwind_analysis.shapes.steps import Edge, Function, Step
@@ -53,6 +54,8 @@ class Tracer:
         self._branches: dict[int, Step] = {}
         self._by_value: dict[Value, Step] = {}
         self._entered = 0
+        # The ids of the calls of a library's methods that have no step.
+        self._unmodelled: set[int] = set()
 
     @property
     def function(self) -> Function | None:
@@ -91,6 +94,12 @@ class Tracer:
         step, self.current, _ = self._opened.pop()
         return step
 
+    def omit(self, text: str) -> None:
+        """Take note of something that the running function does, and that has no step."""
+        owner = next((step for step in reversed(self.around) if step.function), None)
+        if owner and text not in owner.unshown:
+            owner.unshown.append(text)
+
     def step_behind(self, value: Value | None) -> Step | None:
         return self._by_value.get(value) if value else None
 
@@ -127,10 +136,14 @@ class Tracer:
         elif (step := call.earlier) and step.kind in ("read", "write"):
             self.attribute(result, step)
             step = step if _is_clause(call) else None
+            if step and "gives" in step.query and not only_runs(call.name):
+                step.query["gives"] = "other"
         elif holder[position:] and holder[-1].kind == "validate":
             step = holder[-1]
         else:
             step = self._note_foreign(call, holder, position)
+        if step is None and not call.is_own and is_telling(node) and not _leaves(holder[position:]):
+            self.omit(ir.label(node) or call.name)
         self.spell.steps.pop(id(node), None)
         self.spell.steps.update({id(node): step} if step else {})
         return result
@@ -180,7 +193,8 @@ class Tracer:
             expression += "[0]" * isinstance(target, ir.Unpack)
             if not isinstance(value, Input) or expression.partition(".")[0] != value.location:
                 at = call.at if call else None
-                self.add(Step("compute", result=name, expression=expression, at=at, word=name))
+                step = self.add(Step("compute", result=name, expression=expression, at=at, word=name))
+                step.unshown = [ir.label(call) or "?"] if id(call) in self._unmodelled else []
 
     def enter(self, function: Function, ending: Ending | None) -> None:
         self._entered += 1
@@ -221,6 +235,8 @@ class Tracer:
         name = ir.label(node.callee) or call.name
         self.calls.append(Edge(self.function, call.path or name, node.at, ending))
         if not (node.is_statement or node.awaited):
+            if isinstance(node.callee, ir.Member) and not holder[position:]:
+                self._unmodelled.add(id(node))
             return None
         step = Step("call", name, expression=self.spell(node), ending=ending, at=node.at)
         holder.insert(position, step)
@@ -242,6 +258,10 @@ class Tracer:
                 return None
         self._branches[condition.token] = self.add(step)
         return step
+
+
+def _leaves(steps: list[Step]) -> bool:
+    return any(one.kind in ("respond", "throw") for one in steps)
 
 
 def _is_clause(call: Call) -> bool:

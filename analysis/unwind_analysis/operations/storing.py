@@ -51,6 +51,7 @@ class Behaviour:
             entity=id_of(entity) if entity else None,
             bindings=decision.step.bindings or None,
             steps=None if decision.verdict.is_kept else self._plain_steps(decision),
+            unshown=None if decision.verdict.is_kept else decision.step.unshown or None,
         )
 
     def operations(self) -> list[dict[str, Any]]:
@@ -112,6 +113,7 @@ class Behaviour:
             reads=sorted(reads),
             writes=sorted(writes),
             steps=steps,
+            unshown=decision.step.unshown or None,
             confidence=_CONFIDENCE[decision.verdict.shape],
             provenance=_provenance([(span.path, catalog.analysis.line(span))] if span else []),
         ).model_dump(mode="json", by_alias=True, exclude_none=True)
@@ -121,11 +123,12 @@ class Behaviour:
         linked = []
         for step in steps:
             if step.kind == "call" and step.target in self._kept:
-                update: dict[str, Any] = {"target": self._kept[step.target], "steps": None, "ending": None}
+                update: dict[str, Any] = dict.fromkeys(("steps", "ending", "unshown"))
+                update["target"] = self._kept[step.target]
             elif step.kind == "call" and step.ending == "depth" and step.target in self._dropped:
                 own = self._dropped[step.target]
                 placed = self._placer.steps(own.step.steps, self._catalog.details.span(own.at))
-                update = {"steps": placed or None, "ending": None}
+                update = {"steps": placed or None, "ending": None, "unshown": own.step.unshown or None}
             else:
                 update = {
                     key: self._linked(getattr(step, key) or ()) or None for key in ("steps", "otherwise")

@@ -35,6 +35,8 @@ class Step:
     query: dict[str, str] = field(default_factory=dict)
     # What a handler's parameters stand for, where its steps go by their names.
     bindings: dict[str, str] = field(default_factory=dict)
+    # What its function does beside its steps. Of a computed value, the library's call that gives it.
+    unshown: list[str] = field(default_factory=list)
     result: str | None = None
     function: Function | None = None
     ending: Ending | None = None

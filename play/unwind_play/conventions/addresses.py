@@ -61,11 +61,11 @@ def address_of(route: Route, design: Design) -> Address:
     ]
     if rest:
         pinned.append(_own(table, rest))
-    owners = (one for one in table.columns if _OWNER.fullmatch(one.name.snake) and not one.is_primary)
-    if route.checks and not stated and (owner := next(owners, None)):
+    names = [_stem(table.entity.name), *(one.name.snake for one in table.columns if not one.is_primary)]
+    if route.checks and not stated and any(map(_OWNER.fullmatch, names)):
         raise NoConventionError(
-            f"it has a guard and its rows have {quoted(owner.field)}, so it may be for their owner only; "
-            "give it a `handling` with its `steps`, or with its `entity` if any caller may use any row"
+            "it has a guard, and its rows may be for their owner only; give it a `handling` with its "
+            "`steps`, or with its `entity` if any caller may use any row"
         )
     return Address(table, tuple(pinned), bool(rest), verb)
 

@@ -30,9 +30,9 @@ def branch(context: Context, state: State, test: Node, then: Way, otherwise: Way
         case programs.Constant(holds):
             return (then if holds else otherwise)(state)
         case programs.IsNull(subject):
-            return _choice(code, then(state), otherwise(state.knowing(subject)))
+            return _choice(code, then(state.lacking(subject)), otherwise(state.knowing(subject)))
         case programs.Not(programs.IsNull(subject) as lacking):
-            return _choice(lacking, otherwise(state), then(state.knowing(subject)))
+            return _choice(lacking, otherwise(state.lacking(subject)), then(state.knowing(subject)))
         case programs.Binary("and", programs.Not(programs.IsNull(subject) as lacking), rest):
             known = state.knowing(subject)
             return _choice(lacking, otherwise(state), _shorter_first(rest, then(known), otherwise(known)))

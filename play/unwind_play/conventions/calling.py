@@ -1,6 +1,5 @@
 """Pass a call's arguments to the steps within it, or to another operation."""
 
-import re
 from collections.abc import Callable
 
 from unwind_model.flows import Step
@@ -9,12 +8,10 @@ from unwind_play.conventions.evaluating import Evaluator, called_key
 from unwind_play.conventions.presenting import presented
 from unwind_play.conventions.refusal import NoConventionError, quoted
 from unwind_play.conventions.syntax import Call, Member, Node, Word, has_call, last_name, parse
-from unwind_play.conventions.values import Fields, Part, Row, Scalar, State, Unknown, Value, input_of
+from unwind_play.conventions.values import Ambient, Fields, Part, Row, Scalar, State, Unknown, Value, input_of
+from unwind_play.design.building import CONNECTIONS, parameters_of
 from unwind_play.design.models import ANY
 from unwind_play.design.names import name_of
-
-# Each kit has its own way to the database.
-_CONNECTION = re.compile(r"db|database|session|db_session|conn|connection|tx|trx")
 
 
 def deferred(values: Evaluator, node: Node) -> Value:
@@ -51,23 +48,17 @@ def invocation(values: Evaluator, step: Step) -> programs.Invoke:
     module, operation = next(found, (None, None))
     if module is None or operation is None:
         raise NoConventionError(f"it calls {quoted(step.name)}, which is no operation that is being built")
-    given, written = (
-        arguments_of(values, step),
-        operation.data.get("parameters") or operation.data.get("input"),
+    given, names = arguments_of(values, step), parameters_of(operation.data)
+    # What is passed in a connection's place is lost, unless it is a connection.
+    extra = (name for name, one in given.items() if not (name in CONNECTIONS and isinstance(one, Unknown)))
+    odd = (
+        set(names) ^ {*extra, *(given.keys() & names)} if values.context.source else set(names) - given.keys()
     )
-    names = list(map(str, written)) if operation.parameters and written else []
-    if values.context.source and (not given.keys() <= set(names) or (names and not given)):
-        raise NoConventionError(f"the Spec does not say what it passes to {quoted(step.name)}")
-    arguments: list[programs.Expression] = []
-    for name in names:
-        if _CONNECTION.fullmatch(name) and not isinstance(given.get(name), Row):
-            arguments.append(programs.Constant(None))
-        elif name in given:
-            arguments.append(_argument(values, values.state.current(given[name])))
-        else:
-            raise NoConventionError(
-                f"the Spec does not say what it passes to {quoted(step.name)} as {quoted(name)}"
-            )
+    if odd:
+        raise NoConventionError(
+            f"the Spec does not say what it passes to {quoted(step.name)} as {quoted(min(odd))}"
+        )
+    arguments = [_argument(values, values.state.current(given[name])) for name in names]
     return programs.Invoke(module.name, operation, tuple(arguments))
 
 
@@ -78,6 +69,8 @@ def _argument(values: Evaluator, value: Value) -> programs.Expression:
     if isinstance(value, Scalar):
         is_anyone = route is not None and all(one.guard.is_optional for one in route.checks)
         return value.code if is_anyone else values.as_scalar(value).code
+    if isinstance(value, Ambient):
+        raise NoConventionError(f"it passes on the whole {value.kind}")
     if isinstance(value, Part):
         own = values.context.properties(value.location)
         may_lack = value.location == "body" and not all(one.is_required or one.has_default for one in own)

@@ -78,7 +78,10 @@ class Evaluator:
             case Operator("not", (operand,)):
                 return operators.negated(self.test(operand))
             case Operator("and" | "or" as word, (left, right)):
-                return programs.Binary("and" if word == "and" else "or", self.test(left), self.test(right))
+                first = self.test(left)
+                if isinstance(first, programs.Constant):
+                    return self.test(right) if first.value == (word == "and") else first
+                return programs.Binary("and" if word == "and" else "or", first, self.test(right))
             case Operator("==" | "!=" as sign, (left, Literal(None))) if isinstance(self.value(left), Row):
                 return self.test(left if sign == "!=" else Operator("not", (left,)))
             case Operator("in", (item, Operator("[]", (_, *_) as options))):

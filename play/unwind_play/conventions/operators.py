@@ -95,7 +95,7 @@ def applied(name: str, given: Sequence[Scalar]) -> Scalar:
         case "now" | "uuid", []:
             return Scalar(Builtin("now"), "datetime") if name == "now" else Scalar(Builtin("uuid"), "uuid")
         case "coalesce", [left, right]:
-            if not (left.may_be_null or left.type == "unknown"):
+            if right.code == _NULL or not (left.may_be_null or left.type == "unknown"):
                 return left
             return Scalar(Binary("coalesce", *codes), _common(left, right), right.may_be_null)
         case "concat", [_, *_]:
@@ -126,7 +126,7 @@ def _beside(value: Scalar, other: Scalar) -> programs.Expression:
     if {value.type, other.type} <= set(NUMBERS):
         return value.code
     if isinstance(other.code, programs.Cell) and not isinstance(value.code, programs.Cell):
-        is_number = value.type == "unknown" and other.type in NUMBERS
+        is_number = isinstance(value.code, programs.Local) and other.type in NUMBERS
         return as_type(value, "float") if is_number else for_column(value, other.code.column)
     if isinstance(value.code, programs.Caller) and other.type != "unknown":
         return as_type(value, other.type)

@@ -14,7 +14,10 @@ _OUTWARD = {"job": "queues the job", "event": "emits the event", "http": "calls 
 
 def check_outline(steps: Sequence[Step], *, is_conditional: bool = False) -> None:
     for position, step in enumerate(steps):
-        later = [one for rest in steps[position + 1 :] for one in rest.walk()]
+        later = [one for rest in steps[position + 1 :] if rest.kind != "catch" for one in rest.walk()]
+        check_shown(step.unshown)
+        if step.kind == "catch" and not is_idle(step):
+            raise NoConventionError("it handles a failure in its own way")
         if step.kind in _OUTWARD:
             raise NoConventionError(f"it {_OUTWARD[step.kind]} {quoted(step.name or step.expression)}")
         if step.ending and not is_idle(step):
@@ -28,6 +31,11 @@ def check_outline(steps: Sequence[Step], *, is_conditional: bool = False) -> Non
             raise NoConventionError(f"it sets {quoted(step.result)} for some requests only")
         for arm in (step.steps, step.otherwise):
             check_outline(arm or (), is_conditional=step.kind == "condition")
+
+
+def check_shown(unshown: object) -> None:
+    if isinstance(unshown, list) and unshown:
+        raise NoConventionError(f"it also does {quoted(str(unshown[0]))}, which no step shows")
 
 
 def is_operation(step: Step) -> bool:

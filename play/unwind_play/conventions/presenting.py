@@ -83,6 +83,8 @@ def _caller(values: Evaluator, model: Model) -> Fields:
 
 def _scalar(value: Scalar, shape: Shape) -> programs.Expression:
     code, wanted = value.code, type_of(shape)
+    if code == programs.Constant(None) and not (shape.is_nullable or shape.kind in ("any", "null")):
+        raise NoConventionError("it may answer with null, which its response's schema does not allow")
     if value.type == "integer" and wanted == "string":
         code = as_type(value, "string")
     elif value.type not in (*_AS_HELD, "json") and not isinstance(code, programs.Input):

@@ -13,13 +13,14 @@ from unwind_model.spec import Endpoint
 from unwind_play import programs
 from unwind_play.conventions.calling import or_unknown
 from unwind_play.conventions.evaluating import Evaluator
-from unwind_play.conventions.outline import check_outline
+from unwind_play.conventions.outline import check_outline, check_shown, is_operation
 from unwind_play.conventions.pruning import pruned
 from unwind_play.conventions.refusal import NoConventionError, quoted
 from unwind_play.conventions.shapes import Basis, implied_steps
 from unwind_play.conventions.steps import Runner
 from unwind_play.conventions.syntax import parse
 from unwind_play.conventions.values import Context, Scalar, State, Value, input_of
+from unwind_play.design.building import parameters_of
 from unwind_play.design.names import Namespace, SpecText
 from unwind_play.design.nodes import Design, Gap, Operation, Route
 
@@ -52,6 +53,7 @@ def _handler(route: Route, design: Design) -> programs.Program:
     if len(route.ids) - len(own) > 1:
         raise NoConventionError("several handlers have its address; give all but one the priority DONT")
     if own or (handling and handling.steps):
+        check_shown(handling and handling.unshown)
         steps = _operation_steps(own[0]) if own else _steps(handling and handling.steps)
         context = Context(design, route, _source(steps), Namespace("value", _RESERVED))
         basis: Basis = "crud" if handling and handling.kind == "crud" else "steps"
@@ -74,11 +76,10 @@ def _operation(operation: Operation, design: Design) -> programs.Program:
         raise NoConventionError("it answers several endpoints, each in its own way")
     steps = _operation_steps(operation.data)
     context = Context(design, None, _source(steps), Namespace("value", _RESERVED))
-    written = operation.data.get("parameters") or operation.data.get("input") or ()
     names: dict[str, Value] = {}
-    for text, name in zip(written if operation.parameters else (), operation.parameters, strict=True):
+    for text, name in zip(parameters_of(operation.data), operation.parameters, strict=True):
         context.names.add(name.snake)
-        names[str(text)] = Scalar(programs.Local(name))
+        names[text] = Scalar(programs.Local(name))
     return _program(context, steps, names, "steps")
 
 
@@ -88,11 +89,17 @@ def _program(
     check_outline(steps)
     runner = Runner(context)
     statements = pruned(runner.run(tuple(steps), State(names)))
-    if runner.fails_after_writing and (runner.is_atomic or not context.has_undefined):
+    every = [one for step in steps for one in step.walk()]
+    # A session in Python keeps its writes together with those of the operations that it is passed to.
+    is_shared = (
+        context.is_python and any(map(is_operation, every)) and any(one.kind == "write" for one in every)
+    )
+    is_atomic = runner.is_atomic or is_shared
+    if runner.fails_after_writing and (is_atomic or not context.has_undefined):
         raise NoConventionError(
             "it may fail after a write, and the Spec does not say whether that write is kept"
         )
-    return programs.Program((*map(_caller_check, context.caller_keys), *statements), basis, runner.is_atomic)
+    return programs.Program((*map(_caller_check, context.caller_keys), *statements), basis, is_atomic)
 
 
 def _caller_check(key: SpecText) -> programs.If:
@@ -107,6 +114,7 @@ def _operation_steps(operation: Mapping[str, Any]) -> list[Step]:
         raise NoConventionError(f"it is custom logic{f': it {reason}' * reason.isprintable() * bool(reason)}")
     if not operation.get("steps"):
         raise NoConventionError("its operation has no `steps`")
+    check_shown(operation.get("unshown"))
     return _steps(operation["steps"])
 
 

@@ -113,7 +113,7 @@ class Runner:
                 if isinstance(checked, Part) or isinstance(getattr(checked, "code", None), programs.Input):
                     return [], state.naming(step.result, Fields({"success": constant(True), "data": checked}))
         about = step.expression or step.name
-        verb = {"loop": "goes through", "validate": "validates", "catch": "handles a failure,"}.get(step.kind)
+        verb = {"loop": "goes through", "validate": "validates"}.get(step.kind)
         raise NoConventionError(
             f"it {verb or 'runs'} {quoted(about or step.kind)}, for which there is no convention"
         )
@@ -137,10 +137,6 @@ class Runner:
 
     def _compute(self, values: Evaluator, step: Step) -> Done:
         state, target, node = values.state, parse(step.result), parse(step.expression)
-        if isinstance(node, Operator) and node.sign == "[]":
-            raise NoConventionError(
-                f"it builds the list {quoted(step.result)}, and steps do not show what is added"
-            )
         value = calling.deferred(values, node)
         if isinstance(target, Word):
             if isinstance(value, Scalar) and isinstance(

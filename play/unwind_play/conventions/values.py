@@ -89,10 +89,11 @@ Value = Scalar | Row | Rows | Part | Fields | Items | Ambient | Unknown
 
 @dataclass(frozen=True)
 class State:
-    """`present` are not null. `assigned` are the fields that are set and not yet written."""
+    """`present` are not null, and `absent` are. `assigned` fields are set and not yet written."""
 
     names: Mapping[str, Value] = field(default_factory=dict)
     present: tuple[programs.Expression, ...] = ()
+    absent: tuple[programs.Expression, ...] = ()
     assigned: Mapping[tuple[programs.Local, str], Value] = field(default_factory=dict)
     # The row that each object of a session has become by being written.
     successors: Mapping[programs.Local, Row] = field(default_factory=dict)
@@ -104,6 +105,9 @@ class State:
     def knowing(self, code: programs.Expression) -> State:
         return replace(self, present=(*self.present, code))
 
+    def lacking(self, code: programs.Expression) -> State:
+        return replace(self, absent=(*self.absent, code))
+
     def current(self, value: Value) -> Value:
         """Return a value as it is by now."""
         if isinstance(value, Unknown):
@@ -112,6 +116,8 @@ class State:
             return self.current(self.successors[value.local])
         if isinstance(value, Row | Scalar) and code_of(value) in self.present:
             return replace(value, may_be_null=False)
+        if isinstance(value, Row | Scalar) and code_of(value) in self.absent:
+            return constant(None)
         return value
 
 

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from unwind_model.ids import file_of
@@ -14,6 +14,8 @@ from unwind_play.design.nodes import Design, Gap, Module, Operation
 from unwind_play.design.routes import Router, doc_of
 from unwind_play.design.selecting import select
 from unwind_play.design.tables import tables_of
+
+CONNECTIONS = ("db", "session", "db_session")
 
 _NAMELESS_FILES = ("index", "__init__", "main", "service", "services", "utils", "")
 
@@ -43,6 +45,13 @@ def design_of(spec: Spec, service: str | None = None, reserved: Collection[str] 
     return design
 
 
+def parameters_of(operation: Mapping[str, Any]) -> list[str]:
+    """Return the Spec's names for an operation's parameters. A kit has its own way to the database."""
+    listed = operation.get("parameters") or operation.get("input")
+    left_out = CONNECTIONS if (file_of(operation["id"]) or "").endswith(".py") else ()
+    return [str(one) for one in listed if one not in left_out] if isinstance(listed, list | dict) else []
+
+
 def _services(operations: Iterable[dict[str, Any]], reserved: Collection[str]) -> tuple[Module, ...]:
     groups: defaultdict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
     for operation in sorted(operations, key=lambda one: one["id"]):
@@ -65,13 +74,13 @@ def _module_of(identity: str) -> str:
 
 
 def _operation(data: dict[str, Any], names: Namespace, reserved: Collection[str]) -> Operation:
-    identity, listed = SpecText(data["id"]), data.get("parameters") or data.get("input")
+    identity = SpecText(data["id"])
     own = str(data.get("name") or identity.rpartition(":")[2]).rpartition(".")[2]
     parameters, rule = Namespace("argument", reserved), data.get("rule")
     return Operation(
         identity,
         names.add(own),
-        tuple(parameters.add(str(one)) for one in (listed if isinstance(listed, list | dict) else ())),
+        tuple(map(parameters.add, parameters_of(data))),
         SpecText(rule) if isinstance(rule, str) else None,
         Gap(identity, "operation", (identity,), doc_of(data)),
         data,

@@ -43,7 +43,7 @@ _SCOPES = ("scope", "unscoped")
 _ACCESSOR = re.compile(r"\$?(get|count|has|set|add|remove|create)([A-Z]\w*)?")
 _LINKS = {"add": "create", "create": "create", "remove": "delete", "set": "save"}
 
-_GIVES = {"findAll": "many", "findOne": "one", "findByPk": "one", "count": "count"}
+_GIVES = {"findAll": "many", "findOne": "one", "findByPk": "one", "create": "one", "count": "count"}
 
 
 class SequelizeEffects(Effect):

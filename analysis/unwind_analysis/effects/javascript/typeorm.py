@@ -148,6 +148,7 @@ class TypeOrmEffects(Effect):
         related = list(self._related(call, entity, pending, row)) if entity else []
         step = saving(call.tracer, row, place)
         step.values = step.values or ({} if is_active else fields(call, call.written(start)))
+        step.query = {"gives": "one"} if step.action == "create" else {}
         before, after = ([one for is_early, one in related if is_early == side] for side in (True, False))
         return perform_as(call, step, before, after)
 

@@ -165,6 +165,8 @@ class ExpressionLowering(TypeLowering, ABC):
     def on_unary_expression(self, node: Node) -> ir.Node:
         operator, operand = self.field_text(node, "operator"), self.field(node, "argument")
         if operator == "void":
+            if isinstance(operand, ir.Call):
+                operand.is_statement = True
             return ir.Scoped((operand, ir.Literal(None)))
         if operator == "delete":
             return ir.deletion(operand)

@@ -71,6 +71,7 @@ class Parameters:
         self._pipes = pipes
         self._media_type: str | None = None
         self._refusals: set[Hashable] = set()
+        self._places: dict[str, str] = {}
 
     def take_uploads(self, interceptor: Value) -> None:
         given = arguments_of(interceptor)
@@ -87,6 +88,7 @@ class Parameters:
         body = self._vm.sources.body(function.node.at.path, function.node.body)
         given = [self._value(function, one) for one in (body.parameters if body else ())]
         self._declare_documented()
+        self._exchange.bind(self._places)
         return given
 
     def _value(self, function: Closure, parameter: ir.Parameter) -> Value:
@@ -120,6 +122,9 @@ class Parameters:
         if not isinstance(value, Input) or name == "Headers":
             return value
         own = note.arguments.positional[isinstance(first, Const) :]
+        # A pipe of the project's own may give anything.
+        if parameter.name and not value.path and all(library_of(vm, one) for one in (*self._pipes, *own)):
+            self._places[parameter.name] = value.location
         return self._piped(value, note, [*self._pipes, *own], function, parameter)
 
     def _piped(
