@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 
 import pytest
 import yaml
@@ -15,7 +16,8 @@ from tests.support import write_files
 from unwind_model.kit import ErrorConventions
 from unwind_play.kits import quoting, sandbox
 from unwind_play.kits.api_document import api_document
-from unwind_play.kits.loading import KitError
+from unwind_play.kits.loading import KitError, load_kit
+from unwind_play.kits.rendering import render
 from unwind_play.kits.sources import shipped_names
 from unwind_server.cli import app
 
@@ -146,7 +148,7 @@ def test_the_document_has_the_kits_errors_and_nothing_of_the_legacy_code():
     text = api_document(design(written), errors)
     validate(document := yaml.safe_load(text))
     responses = document["paths"]["/a/{id}"]["get"]["responses"]
-    assert (list(responses), "x-unwind" in text) == (["200", "401", "404", "422"], False)
+    assert (list(responses), "x-unwind" in text) == (["200", "401", "404", "422", "default"], False)
     assert responses["404"]["content"]["application/json"]["schema"]["$ref"].endswith("/ErrorEnvelope")
 
 
@@ -179,3 +181,11 @@ def test_a_new_kit_passes_its_fixture(name, tmp_path):
     assert kit_command("new", tmp_path / "acme", "--extends", name)[0] == 0
     code, output = kit_command("test", tmp_path / "acme")
     assert (code, "1 against expected files" in output) == (0, True)
+
+
+@pytest.mark.parametrize("name", shipped_names())
+def test_a_generated_service_agrees_with_its_document(name, root):
+    kit = load_kit(name)
+    write_files(root, render(kit, design(reserved=kit.reserved)))
+    output = CliRunner().invoke(app, ["check", str(root)], catch_exceptions=False).output
+    assert set(re.findall(r"\[([a-z-]+)\]$", output, re.MULTILINE)) == {"unfilled-hole"}

@@ -56,7 +56,7 @@ def _endpoint(route: Route, envelope: spec.JsonSchema, validation_status: int | 
     changes = {
         "parameters": parameters,
         "request_details": _payload(route.body, is_request=True),
-        "responses": responses | {str(status): envelope for status in sorted(failures)},
+        "responses": responses | {str(status): envelope for status in (*sorted(failures), "default")},
         "response_details": {
             one: _payload(body) for one, body in successes.items() if body and responses[one]
         },
