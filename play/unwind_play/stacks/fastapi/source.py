@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 from unwind_play.design.names import Name
 from unwind_play.design.nodes import JsonValue
+from unwind_play.kits.errors import KitError
 from unwind_play.kits.kit import Kit
 from unwind_play.stacks.fastapi.layout import INDENT, laid_out
 
@@ -17,6 +18,7 @@ PACKAGE = "app"
 KEYWORDS = frozenset(keyword.kwlist)
 
 _RUFFS_WIDTH = 88
+_IMPORT = re.compile(r"(from [\w.]+ )?import [\w.]+( as \w+)?")
 _MOST_DIGITS = 60
 # Pydantic takes a fraction in a Literal, and the rules of typing do not.
 _LENIENT = '# mypy: disable-error-code="valid-type"\n'
@@ -47,9 +49,15 @@ class Source:
     """The kit's `conventions.imports` has the statement that brings in each name which its code may use."""
 
     def __init__(self, kit: Kit) -> None:
-        statements = kit.conventions.get("imports", {})
-        self._imports = {str(name): str(one) for name, one in statements.items()}
-        self.width = int(kit.conventions.get("lineLength", _RUFFS_WIDTH))
+        imports, width = kit.conventions.get("imports", {}), kit.conventions.get("lineLength", _RUFFS_WIDTH)
+        if not isinstance(imports, dict) or not all(_IMPORT.fullmatch(str(one)) for one in imports.values()):
+            raise KitError(
+                f"{kit.reference}: conventions.imports must give one import statement for each name"
+            )
+        if not isinstance(width, int) or width < _RUFFS_WIDTH:
+            raise KitError(f"{kit.reference}: conventions.lineLength must be a number from {_RUFFS_WIDTH} up")
+        self._imports: dict[str, str] = imports
+        self.width = width
 
     def variable(self, name: Name) -> str:
         return name.snake + "_" * (name.snake in _IN_FUNCTIONS | KEYWORDS or name.snake in self._imports)
