@@ -1,16 +1,18 @@
 """What a fill may change, what its model is told, and `unwind play fill`."""
 
 import json
+import shutil
 import sys
 
 import pytest
 
 from tests.scripted_model import ScriptedModel, write_settings
-from tests.support import SHOP, in_process, write_files
+from tests.support import SHOP, catalog_of, in_process, write_files
 from unwind_analysis.text import Text, apply_edits
 from unwind_play.filling.answers import code_in, edits_for, hole_named
 from unwind_play.filling.documents import docs_folders, read_doc
 from unwind_play.fills import FillError
+from unwind_play.insert_handler import insert_handler
 
 pytestmark = pytest.mark.usefixtures("own_home")
 
@@ -176,6 +178,17 @@ def test_conventions_come_first_and_one_that_fails_the_check_costs_only_its_hole
     before = contents(root / "src")
     in_process("play", "generate", "--target", root, "--no-fill")
     assert contents(root / "src") == before
+
+
+def test_an_inserted_handler_gets_a_convention_unless_its_document_has_a_condition(tmp_path):
+    root = shutil.copytree(SHOP, tmp_path / "shop", ignore=shutil.ignore_patterns("node_modules"))
+    analysis, document = catalog_of(root).analysis, root / "openapi.yaml"
+    (edit,) = insert_handler(analysis, analysis.drift.missing[0])
+    (root / edit.span.path).write_bytes(apply_edits(analysis.texts[edit.span.path], [edit]).data)
+    assert "its document states a condition" in in_process("play", "fill", "--target", root)
+    document.write_text(document.read_text().replace(" that is still pending", ""))
+    assert "1 by convention" in in_process("play", "fill", "--target", root)
+    assert ".delete(orders)" in (root / edit.span.path).read_text()
 
 
 def test_holes_are_chosen_and_one_that_was_edited_meanwhile_is_kept(root, model):
