@@ -1,6 +1,6 @@
 """A service with what real Specs have only now and then, whose programs have every construct."""
 
-from tests.rebuilt_shop import fill_hole
+from tests.rebuilt_shop import fill_hole, unwind
 from tests.support import ROOT
 from unwind_analysis.saved.reading import read_saved_file
 from unwind_play import programs as p
@@ -8,7 +8,6 @@ from unwind_play.design.building import design_of
 from unwind_play.design.names import SpecText, name_of
 from unwind_play.design.nodes import Shape
 from unwind_play.kits.loading import load_kit
-from unwind_play.kits.rendering import render
 
 ODD_SPEC = ROOT / "tests" / "kits" / "odd_spec.yaml"
 
@@ -66,7 +65,8 @@ def programs_for(design):
         yield p.Find(old, notes, where)
         yield p.If(p.IsNull(old), (p.Create(None, notes, given),), (p.Let(None, p.Builtin("uuid")),))
         yield p.Update(new, notes, where, values)
-        yield p.If(p.IsNull(new), (p.Fail(409, SpecText("It is gone")),))
+        gone = p.If(p.IsNull(new), (p.Fail(409, SpecText("It is gone")),))
+        yield p.If(p.IsNull(new), (gone, p.Respond(200, note(new))))
         seen = p.Cell(new, column["seen"])
         is_ahead = p.Binary("and", p.Not(p.IsNull(seen)), p.Binary(">", seen, p.Builtin("now")))
         yield p.If(is_ahead, (p.Delete(None, notes, ()), p.Fail(409, SpecText("That is yet to come"))))
@@ -105,15 +105,14 @@ def programs_for(design):
 def build_odd_service(target, profile):
     kit = load_kit("hono-drizzle-zod", profile=profile)
     design = design_of(read_saved_file(ODD_SPEC).spec, None, kit.reserved)
-    files = render(kit, design)
-    for path, text in files.items():
-        (target / path).parent.mkdir(parents=True, exist_ok=True)
-        (target / path).write_text(text)
+    options = ["--no-fill", *(["--profile", profile] if profile else [])]
+    unwind("play", "generate", "--spec", ODD_SPEC, "--kit", kit.name, "--target", target, *options)
+    files = {one: one.read_text() for one in target.glob("src/**/*.ts")}
     codes = {gap: kit.stack.code_for(one, gap, kit, design) for gap, one in programs_for(design).items()}
     codes[design.guards[0].gap] = p.Code(('return { "user name": scopes.join() };',))
     for gap, code in codes.items():
         (path,) = (path for path, text in files.items() if gap.id in text and "@unwind-hole" in text)
-        fill_hole(target / path, gap.id, "\n".join(code.lines), code.imports)
+        fill_hole(path, gap.id, "\n".join(code.lines), code.imports)
     return target
 
 

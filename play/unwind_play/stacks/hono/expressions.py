@@ -109,6 +109,8 @@ class Expressions:
                 return Term(member("caller", value.key))
             case p.Convert():
                 return self._convert(value, shape)
+            case p.Conform() if not _is_json(value.value):
+                return self._converted("toJson", self.text(value.value))
             case p.Conform():
                 return Term(f"{self.term(value.value, value.shape).within(ATOM)} as any", CHOICE)
             case p.IsNull():
@@ -220,4 +222,9 @@ class Expressions:
 
 def _uncast(value: p.Expression) -> p.Expression:
     """What a schema parses needs no cast."""
-    return value.value if isinstance(value, p.Conform) else value
+    return value.value if isinstance(value, p.Conform) and _is_json(value.value) else value
+
+
+def _is_json(value: p.Expression) -> bool:
+    """What an operation or a guard gives may hold a `Date`, as a row does."""
+    return isinstance(value, p.Constant | p.Input | p.Cell | p.Convert)

@@ -34,7 +34,7 @@ class _Body:
         self._reads_sent = False
 
     def whole(self, program: p.Program) -> str:
-        text = self._block(program.statements) or "return;"
+        text = self._block(_settled(program.statements)) or "return;"
         if program.is_atomic:
             atomic = self._values.imported("inTransaction", "src/db/client.ts")
             text = f"return {atomic}(async () => {{\n{text}\n}});"
@@ -170,3 +170,21 @@ class _Body:
 def _unconverted(value: p.Expression) -> p.Expression:
     """A converter passes null and undefined on."""
     return _unconverted(value.value) if isinstance(value, p.Convert) else value
+
+
+def _settled(
+    statements: tuple[p.Statement, ...], nulls: tuple[p.Expression, ...] = ()
+) -> tuple[p.Statement, ...]:
+    """TypeScript refuses what follows a second test of a value that is known to be null."""
+    kept: list[p.Statement] = []
+    for one in statements:
+        if not isinstance(one, p.If):
+            kept.append(one)
+        elif one.test in nulls:
+            kept += _settled(one.then, nulls)
+        else:
+            known = (*nulls, one.test) if isinstance(one.test, p.IsNull) else nulls
+            kept.append(p.If(one.test, _settled(one.then, known), _settled(one.otherwise, nulls)))
+        if kept and isinstance(kept[-1], p.Fail | p.Respond | p.Return):
+            break
+    return tuple(kept)
