@@ -11,9 +11,11 @@ from tests.odd_service import ODD_SPEC, build_odd_service
 from tests.rebuilt_shop import fill_hole, rebuild_shop, run_in, served, unwind
 from tests.support import ORACLES
 from unwind_analysis.saved.reading import read_saved_file
+from unwind_model.spec import Spec
 from unwind_play import programs
 from unwind_play.design.building import design_of
 from unwind_play.design.names import SpecText
+from unwind_play.kits.errors import KitError
 from unwind_play.kits.loading import load_kit
 from unwind_play.kits.rendering import render
 from unwind_play.stacks.hono.literals import literal, regex
@@ -44,6 +46,10 @@ def test_the_output_is_well_typed_and_formatted(folder):
         own.mkdir()
         rebuild_shop(own, KIT, profile)
         build_odd_service(own / "odd", profile)
+    (folder / "empty.json").write_text('{"services": [{"name": "empty", "root": "."}]}')
+    unwind(
+        "play", "generate", "--spec", folder / "empty.json", "--kit", KIT, "--target", folder / "sqlite/empty"
+    )
     settings = {"extends": "./sqlite/shop/tsconfig.json", "include": ["sqlite", "postgres"]}
     (folder / "tsconfig.json").write_text(json.dumps(settings))
     run_in(folder, [TOOLS / "tsc", "--singleThreaded"], "")
@@ -122,6 +128,21 @@ typeMap:
     assert 'seen: integer("seen", { mode: "timestamp" }),' in files["src/db/schema.ts"]
     assert "seen: z.iso.datetime().nullable()" in files["src/schemas/note.ts"]
     assert "new ApiError(400," in files["src/http.ts"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("profile: {db: mysql}", "profile.db should be sqlite or postgres"),
+        ("conventions: {naming: snake}", "conventions.naming.files should be one of"),
+        ("conventions: {layout: {routes: routes.ts}}", "conventions.layout.routes should be a path"),
+        ("typeMap: {uuid: text}", "typeMap.uuid.drizzle should be text"),
+    ],
+)
+def test_a_setting_that_the_stack_cannot_use_is_named(tmp_path, setting, cause):
+    (tmp_path / "kit.yaml").write_text(f"name: ours\nversion: 1.0.0\nextends: {KIT}\n{setting}\n")
+    with pytest.raises(KitError, match=cause):
+        render(load_kit(str(tmp_path)), design_of(Spec()))
 
 
 @pytest.mark.parametrize(

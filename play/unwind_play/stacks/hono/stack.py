@@ -1,21 +1,17 @@
 """The helpers that a kit's templates get, and the printing of programs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from unwind_play.design.nodes import Design, Gap
+from unwind_play.kits.kit import Kit
 from unwind_play.programs import Code, Program
 from unwind_play.stacks.hono import columns, literals, migrations, routes, schemas
 from unwind_play.stacks.hono.formatting.printing import WIDTH
 from unwind_play.stacks.hono.formatting.source import module_text, specifier
-from unwind_play.stacks.hono.settings import Settings
+from unwind_play.stacks.hono.settings import settings_of
 from unwind_play.stacks.hono.statements import code_of
-
-if TYPE_CHECKING:
-    from unwind_play.kits.kit import Kit
 
 _KEYWORDS = """
 arguments await break case catch class const continue debugger default delete do else enum eval export extends
@@ -33,7 +29,7 @@ class HonoStack:
     reserved = frozenset((_KEYWORDS + _TAKEN).split())
 
     def helpers(self, kit: Kit, design: Design) -> Mapping[str, Callable[..., Any]]:
-        settings = _settings_of(kit)
+        settings = settings_of(kit)
         return {
             "typescript": lambda path, caller: module_text(path, caller()),
             "file_of": settings.file_of,
@@ -58,8 +54,4 @@ class HonoStack:
         return WIDTH
 
     def code_for(self, program: Program, gap: Gap, kit: Kit, design: Design) -> Code:
-        return code_of(_settings_of(kit), design, program, gap)
-
-
-def _settings_of(kit: Kit) -> Settings:
-    return Settings(kit.profile.get("db") == "postgres", kit.conventions, kit.type_map)
+        return code_of(settings_of(kit), design, program, gap)
