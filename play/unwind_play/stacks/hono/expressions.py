@@ -1,5 +1,6 @@
 """Print a program's expressions, and note what they need from outside the hole."""
 
+from collections.abc import Callable
 from typing import assert_never
 
 from unwind_play import programs as p
@@ -10,7 +11,6 @@ from unwind_play.stacks.hono.literals import literal, member, record
 from unwind_play.stacks.hono.schemas import schema_name
 from unwind_play.stacks.hono.settings import Settings
 from unwind_play.stacks.hono.terms import (
-    AND,
     ATOM,
     CHOICE,
     COALESCE,
@@ -18,7 +18,6 @@ from unwind_play.stacks.hono.terms import (
     OPERATORS,
     OR,
     ORDER,
-    SUM,
     UNARY,
     Term,
     is_object,
@@ -49,6 +48,7 @@ class Expressions:
         self._imports: set[str] = set()
         self.parts: set[str] = set()
         self.has_caller = False
+        self._awaits = 0
         self._given: p.Input | None = None
 
     @property
@@ -82,7 +82,7 @@ class Expressions:
     def answered(self, value: p.Expression, shape: Shape) -> str:
         """A model's schema checks what is sent as one, and gives it its defaults and its type."""
         if isinstance(value, p.Each) and shape.kind == "array":
-            return self._each(value, self.answered(value.value, shape.of[0])).text
+            return self._each(value, lambda: self.answered(value.value, shape.of[0])).text
         model = (value.model if isinstance(value, p.Record) else None) or shape.model
         if model is None or value == p.Constant(None):
             return self.term(value, shape).text
@@ -123,8 +123,8 @@ class Expressions:
                 return self._binary(value, shape)
             case p.Choose():
                 then, otherwise = self.term(value.then, shape), self.term(value.otherwise, shape)
-                last = otherwise.text if otherwise.operator == "?" else otherwise.within(OR)
-                return Term(f"{self.term(value.test).within(OR)} ? {then.within(OR)} : {last}", CHOICE, "?")
+                test = self.term(value.test).within(OR)
+                return Term(f"{test} ? {then.as_arm()} : {otherwise.as_arm()}", CHOICE, "?")
             case p.Builtin():
                 return self._builtin(value)
             case p.Record():
@@ -132,9 +132,8 @@ class Expressions:
             case p.Items():
                 return Term(f"[{', '.join(map(self.text, value.items))}]")
             case p.Each():
-                return self._each(
-                    value, self.term(value.value, shape.of[0] if shape and shape.of else None).text
-                )
+                item = shape.of[0] if shape and shape.of else None
+                return self._each(value, lambda: self.term(value.value, item).text)
             case p.Invoke():
                 return self._invoke(value)
             case _:
@@ -148,7 +147,7 @@ class Expressions:
         return Term(member(PARTS[value.location][0], value.property.key))
 
     def _null_test(self, value: p.Expression, operator: str) -> Term:
-        return Term(f"{self.raw(value).within(SUM)} {operator} null", EQUALITY, operator)
+        return Term(f"{self.raw(value).within(ORDER)} {operator} null", EQUALITY, operator)
 
     def _binary(self, value: p.Binary, shape: Shape | None) -> Term:
         if value.operator == "in":
@@ -169,7 +168,7 @@ class Expressions:
             else self.term(value.left, shape)
         )
         right = self.term(value.right, shape)
-        sides = (operand(left, operator, level), operand(right, operator, level + (level > AND)))
+        sides = (operand(left, operator, level), operand(right, operator, level, is_right=True))
         return Term(f" {operator} ".join(sides), level, operator)
 
     def _builtin(self, value: p.Builtin) -> Term:
@@ -188,18 +187,22 @@ class Expressions:
         fields = ((key, _uncast(one) if name else one) for key, one in value.fields)
         return Term(record([(key, self.term(one, shapes.get(key)).text) for key, one in fields]))
 
-    def _each(self, value: p.Each, body: str) -> Term:
-        body = f"({body})" if body.startswith("{") else body
-        return Term(f"{self.local(value.rows)}.map(({self.local(value.item)}) => {body})")
+    def _each(self, value: p.Each, print_body: Callable[[], str]) -> Term:
+        awaits, body = self._awaits, print_body()
+        function = f"({self.local(value.item)}) => {f'({body})' if body.startswith('{') else body}"
+        if awaits == self._awaits:
+            return Term(f"{self.local(value.rows)}.map({function})")
+        return Term(f"await Promise.all({self.local(value.rows)}.map(async {function}))", CHOICE, "await")
 
     def _invoke(self, value: p.Invoke) -> Term:
         callee = value.operation.name.camel
+        self._awaits += 1
         if self._route or value.module != self._module.name:
             file = self._settings.file_of("services", value.module)
             callee = f"{self.imported(f'{value.module.camel}Service', file, is_whole=True)}.{callee}"
         given = [self.text(one) for one in value.arguments]
         given += ["undefined"] * (len(value.operation.parameters) - len(given))
-        return Term(f"await {callee}({', '.join(given[: len(value.operation.parameters)])})", UNARY)
+        return Term(f"await {callee}({', '.join(given[: len(value.operation.parameters)])})", CHOICE, "await")
 
     def _convert(self, value: p.Convert, shape: Shape | None) -> Term:
         inner = self.term(value.value)

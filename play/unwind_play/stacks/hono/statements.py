@@ -8,7 +8,6 @@ from unwind_play.stacks.hono.expressions import PARTS, Expressions
 from unwind_play.stacks.hono.formatting.source import formatted
 from unwind_play.stacks.hono.literals import literal, member, record
 from unwind_play.stacks.hono.settings import Settings
-from unwind_play.stacks.hono.terms import OR
 
 # How far in the shipped recipes put a hole.
 _HANDLER_INDENT, _OPERATION_INDENT = 4, 2
@@ -135,7 +134,7 @@ class _Body:
         value = self._values.stored(assignment.value, assignment.column, sent)
         if sent is None or (_unconverted(assignment.value) == sent and not sent.property.has_default):
             return value.text
-        return f"{self._as_sent(sent)} === undefined ? undefined : {value.within(OR)}"
+        return f"{self._as_sent(sent)} === undefined ? undefined : {value.as_arm()}"
 
     def _as_sent(self, sent: p.Input) -> str:
         """Validation gives a default to what was not sent, so such an input is looked up in the request."""

@@ -28,8 +28,11 @@ class Term(NamedTuple):
     def within(self, level: int) -> str:
         return self.text if self.level >= level else f"({self.text})"
 
+    def as_arm(self) -> str:
+        return self.text if self.operator in ("await", "?") else self.within(OR)
 
-def operand(side: Term, operator: str, level: int) -> str:
+
+def operand(side: Term, operator: str, level: int, *, is_right: bool = False) -> str:
     """Prettier adds parentheses for the reader where operators are mixed."""
     is_mixed = side.operator not in ("", operator) and (
         (side.level <= AND and level <= AND)
@@ -37,7 +40,7 @@ def operand(side: Term, operator: str, level: int) -> str:
         or (side.operator == "%" and level == SUM)
     )
     is_chained = side.level == level and (level == EQUALITY or operator == "%")
-    return f"({side.text})" if is_mixed or is_chained else side.within(level)
+    return f"({side.text})" if is_mixed or is_chained else side.within(level + (is_right and level > AND))
 
 
 def is_object(value: p.Expression) -> bool:

@@ -1,10 +1,11 @@
-"""Statements, literals and operators."""
+"""Statements, assignments, lists and types."""
 
+from functools import partial
 from itertools import pairwise
 
 from tree_sitter import Node
 
-from unwind_play.stacks.hono.formatting import calls
+from unwind_play.stacks.hono.formatting import calls, operators
 from unwind_play.stacks.hono.formatting.layout import (
     HARD,
     LAST_COMMA,
@@ -19,13 +20,13 @@ from unwind_play.stacks.hono.formatting.layout import (
     width_of,
 )
 from unwind_play.stacks.hono.formatting.syntax import (
+    ASSIGNMENTS,
     CALLS,
     LITERALS,
     MEMBERS,
     arguments_of,
     bare,
     hugs_right,
-    is_logical,
     is_plain_member,
     part_of,
     text_of,
@@ -41,7 +42,6 @@ _LISTS = {
     "array": ("[", SOFT, "]"),
     "formal_parameters": ("(", SOFT, ")"),
 }
-_ASSIGNMENTS = {"variable_declarator": " =", "pair": ":", "type_alias_declaration": " ="}
 # Their parts follow each other, with the spaces that were written between them.
 _ROWS = (
     *("export_statement", "import_statement", "import_clause", "lexical_declaration", "expression_statement"),
@@ -49,7 +49,6 @@ _ROWS = (
     *("type_annotation", "array_type", "else_clause", "if_statement", "await_expression", "as_expression"),
     *("unary_expression", "spread_element", "non_null_expression", "throw_statement"),
 )
-_SAME_LEVEL = ({"+", "-"}, {"*"}, {"/"}, {"&&"}, {"||"}, {"??"})
 
 
 def show(node: Node) -> Doc:
@@ -62,7 +61,7 @@ def show(node: Node) -> Doc:
         return _verbatim(node)
     if kind in _LISTS:
         return _list(node)
-    if kind in _ASSIGNMENTS and node.child_by_field_name("value"):
+    if kind in ASSIGNMENTS and node.child_by_field_name("value"):
         return [_assignment(node), ";" * (kind == "type_alias_declaration")]
     if kind in CALLS:
         return calls.call(node, show)
@@ -140,12 +139,12 @@ def _assignment(node: Node) -> Doc:
     value = part_of(node, "value")
     left = "".join(text_of(one) for one in node.named_children if one != value)
     left = f"type {left}" if node.type == "type_alias_declaration" else left
-    start, right = left + _ASSIGNMENTS[node.type], show(value)
+    start, right = left + ASSIGNMENTS[node.type], show(value)
     has_short_key = node.type == "pair" and width_of(left) < _SHORT_KEY - 2
     inner = value
     while inner.type in ("await_expression", "unary_expression", "non_null_expression"):
         inner = inner.named_children[0]
-    test = part_of(value, "condition") if value.type == "ternary_expression" else value
+    test = bare(part_of(value, "condition")) if value.type == "ternary_expression" else value
     if (test.type == "binary_expression" and not hugs_right(test)) or (
         not has_short_key and (inner.type == "string" or is_plain_member(inner) or _breaks_poorly(value))
     ):
@@ -190,63 +189,9 @@ def _arrow(node: Node) -> Doc:
     head = " ".join(text_of(node)[: -len(text_of(body))].split())
     if bare(body).type in ("statement_block", "object", "array", "template_string"):
         return Group(head, " ", show(body))
-    return Group(head, Indent([LINE, show(body)]))
-
-
-def _operands(node: Node) -> list[Doc]:
-    left, operator = part_of(node, "left"), text_of(part_of(node, "operator"))
-    inner = text_of(left.child_by_field_name("operator")) if left.type == "binary_expression" else ""
-    is_flat = any({inner, operator} <= level for level in _SAME_LEVEL)
-    right = part_of(node, "right")
-    rest: Doc = [" ", operator, " " if hugs_right(node) else LINE, show(right)]
-    around = (_context(node), left, right)
-    is_alone = not any(
-        bare(one).type == node.type and is_logical(bare(one)) == is_logical(node) for one in around
-    )
-    return [*(_operands(left) if is_flat else [Group(show(left))]), Group(rest) if is_alone else rest]
-
-
-def _context(node: Node) -> Node:
-    outer = node.parent or node
-    return _context(outer) if outer.type == "parenthesized_expression" else outer
-
-
-def _binary(node: Node) -> Doc:
-    first, *rest = _operands(node)
-    outer = _context(node).type
-    if outer == "if_statement":
-        return [first, rest]
-    is_level = outer in ("return_statement", "arrow_function", "unary_expression", *_ASSIGNMENTS, *MEMBERS)
-    if outer == "ternary_expression":
-        is_level = _context(_context(node)).type not in ("return_statement", "arguments")
-    return Group(first, rest if is_level or hugs_right(node) else Indent(rest))
-
-
-def _parenthesized(node: Node) -> Doc:
-    inner, outer = node.named_children[0], _context(node).type
-    opens = outer == "if_statement" or (
-        outer in ("unary_expression", *MEMBERS) and inner.type in ("binary_expression", "await_expression")
-    )
-    if opens or inner.type == "union_type":
-        return Group("(", Indent([SOFT, show(inner)]), SOFT, ")")
-    return ["(", show(inner), ")"]
-
-
-def _ternary(node: Node) -> Doc:
-    test, then, otherwise = (show(part_of(node, one)) for one in ("condition", "consequence", "alternative"))
-    arms: Doc = [LINE, "? ", Indent(then), LINE, ": ", Indent(otherwise)]
-    is_chained = part_of(node, "alternative").type == node.type
-    is_inner = node.parent is not None and node.parent.child_by_field_name("alternative") == node
-    return [test, arms] if is_inner else Group(test, Indent(arms), is_broken=is_chained)
-
-
-def _return(node: Node) -> Doc:
-    if not node.named_children:
-        return "return;"
-    value = node.named_children[0]
-    if value.type != "binary_expression":
-        return ["return ", show(value), ";"]
-    return ["return ", Group(IfBroken("("), Indent([SOFT, show(value)]), SOFT, IfBroken(")")), ";"]
+    opener, closer = (IfBroken("", one) if bare(body).type == "ternary_expression" else "" for one in "()")
+    inner = bare(body) if bare(body).type == "ternary_expression" else body
+    return Group(head, Indent([LINE, opener, show(inner), closer]))
 
 
 def _union(node: Node) -> Doc:
@@ -266,13 +211,15 @@ def _generic(node: Node) -> Doc:
     return Group(text_of(name), "<", Indent([SOFT, joined([",", LINE], list(map(show, given)))]), SOFT, ">")
 
 
-_PRINTERS = {
+_PRINTERS: dict[str, calls.Printer] = {
     **dict.fromkeys(MEMBERS, _member),
-    **dict.fromkeys(("parenthesized_expression", "parenthesized_type"), _parenthesized),
+    **dict.fromkeys(
+        ("parenthesized_expression", "parenthesized_type"), partial(operators.parenthesized, show=show)
+    ),
     "arrow_function": _arrow,
-    "binary_expression": _binary,
-    "ternary_expression": _ternary,
-    "return_statement": _return,
+    "binary_expression": partial(operators.binary, show=show),
+    "ternary_expression": partial(operators.ternary, show=show),
+    "return_statement": partial(operators.returned, show=show),
     "union_type": _union,
     "generic_type": _generic,
 }

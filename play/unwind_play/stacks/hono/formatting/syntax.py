@@ -2,6 +2,7 @@
 
 from tree_sitter import Node
 
+ASSIGNMENTS = {"variable_declarator": " =", "pair": ":", "type_alias_declaration": " ="}
 CALLS = ("call_expression", "new_expression")
 MEMBERS = ("member_expression", "subscript_expression")
 FUNCTIONS = ("arrow_function", "function_expression")
