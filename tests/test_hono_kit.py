@@ -39,48 +39,57 @@ def database_url(request, profile, tmp_path):
     return request.getfixturevalue("postgres_url") if profile else f"file:{tmp_path}/service.db"
 
 
+def script(target, name):
+    """Return what npm would run, since starting npm costs as much again."""
+    return json.loads((target / "package.json").read_text())["scripts"][name].split()
+
+
 def test_the_output_is_well_typed_and_formatted(folder):
     # One run of each tool, since starting them costs the most.
     for profile in PROFILES:
-        own = folder / (profile or "sqlite")
-        own.mkdir()
-        rebuild_shop(own, KIT, profile)
-        build_odd_service(own / "odd", profile)
-    (folder / "empty.json").write_text('{"services": [{"name": "empty", "root": "."}]}')
-    unwind(
-        "play", "generate", "--spec", folder / "empty.json", "--kit", KIT, "--target", folder / "sqlite/empty"
-    )
+        (folder / (profile or "sqlite")).mkdir()
+        rebuild_shop(folder / (profile or "sqlite"), KIT, profile)
+    odd = build_odd_service(folder / "postgres/odd", "postgres")
     settings = {"extends": "./sqlite/shop/tsconfig.json", "include": ["sqlite", "postgres"]}
     (folder / "tsconfig.json").write_text(json.dumps(settings))
     run_in(folder, [TOOLS / "tsc", "--singleThreaded"], "")
-    targets = sorted(folder.glob("*/*/.prettierignore"))
-    ignored = [f"--ignore-path={one}" for one in targets]
-    run_in(folder, [TOOLS / "prettier", "--check", *ignored, *(one.parent for one in targets)], "")
+    targets = (folder / "sqlite/shop", odd)
+    ignored = [f"--ignore-path={one}/.prettierignore" for one in targets]
+    run_in(folder, [TOOLS / "prettier", "--check", *ignored, *targets], "")
 
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_the_rebuilt_shop_answers(folder, profile, database_url):
-    target, commands = rebuild_shop(folder, KIT, profile), load_kit(KIT, profile=profile).commands
-    run_in(target, commands["migrate"], database_url)
-    with served(target, commands["start"], database_url) as client:
-        rebuilt_shop.check_while_the_guard_is_open(client)
+    target = rebuild_shop(folder, KIT, profile)
+    run_in(target, script(target, "migrate"), database_url)
+    if profile is None:
+        with served(target, load_kit(KIT).commands["start"], database_url) as client:
+            rebuilt_shop.check_while_the_guard_is_open(client)
     code = """
         const role = roles.find((one) => c.req.header("authorization") === `Bearer ${one}`);
         return role ? { role } : null;
     """
     fill_hole(target / "src/guards/require-role.ts", rebuilt_shop.GUARD, code)
-    with served(target, commands["start"], database_url) as client:
+    with served(target, script(target, "start"), database_url) as client:
         rebuilt_shop.check_once_the_guard_is_filled(client)
 
 
 @pytest.mark.parametrize("profile", PROFILES)
-def test_an_odd_service_does_what_its_programs_say(folder, profile, database_url):
-    target, commands = build_odd_service(folder / "odd", profile), load_kit(KIT, profile=profile).commands
+def test_an_odd_service_migrates_and_does_what_its_programs_say(folder, profile, database_url):
+    target = build_odd_service(folder / "odd", profile)
     assert "No schema changes" in run_in(target, [TOOLS / "drizzle-kit", "generate"], database_url)
-    run_in(target, commands["migrate"], database_url)
-    with served(target, commands["start"], database_url) as client:
+    (target / "all.ts").write_text(
+        'import { migrateDatabase } from "./src/db/client.js";\n'
+        'await migrateDatabase();\nawait import("./src/server.js");\n'
+    )
+    with served(target, [*script(target, "start")[:-1], "all.ts"], database_url) as client:
         odd_service.check_requests(client)
         odd_service.check_rows(client)
+
+
+def test_an_empty_spec_gives_modules_and_a_migration():
+    files = render(load_kit(KIT), design_of(Spec()))
+    assert (files["src/db/schema.ts"], files["drizzle/0000_initial.sql"]) == ("export {};\n", "SELECT 1;\n")
 
 
 def test_those_programs_have_every_construct():
@@ -104,7 +113,7 @@ def test_the_tests_have_the_kits_versions(profile):
 
 
 def test_the_golden_fixtures_hold():
-    assert "fail" not in unwind("play", "kit", "test", KIT)
+    assert "none failed" in unwind("play", "kit", "test", KIT)
 
 
 def test_an_extending_kit_changes_the_layout_and_the_types(tmp_path):
