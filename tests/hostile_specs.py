@@ -1,6 +1,7 @@
 """Seeded Specs with hostile text in every place that holds text, and shapes that no scan would give."""
 
 import random
+import re
 
 # No name that a design gives out is spelled like this, so it is code only if the Spec's text became code.
 PLANTED = "pLaNtEd_"
@@ -77,10 +78,10 @@ class HostileSpec:
         return f"{self._pick(_BREAKS)}{self._pick(_BREAKS)}{PLANTED}(){self._pick(_BREAKS)}"
 
     def _names(self, count):
-        """A name with a NUL is refused, and one with Drizzle's breakpoint is by the kit that uses it."""
+        """A name with a NUL, a line break or Drizzle's breakpoint is refused."""
         names = {}
         while len(names) < count:
-            name = self._text().replace("\0", "").replace("statement-", "")
+            name = re.sub("[\0\r\n]", "", self._text()).replace("statement-", "")
             names[name.lower()[:60]] = name
         return list(names.values())
 

@@ -98,7 +98,7 @@ def test_one_of_several_services_must_be_chosen():
         ("schemas: {a: {anyOf: [{type: [string, null]}]}}", "a.anyOf.0.type should be a name"),
         ("endpoints: [{method: GET, path: '/a|b'}]", r"has '\|'; mend it"),
         ("schemas: {a: {default: .inf}}", "not finite"),
-        ('entities: [{table: "a\\0"}]', "which no database takes"),
+        ('entities: [{table: "a\\0"}]', "which no migration can hold"),
     ],
 )
 def test_what_no_kit_could_build_is_refused_by_name(written, message):

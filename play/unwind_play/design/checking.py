@@ -33,8 +33,9 @@ def check_spec(spec: Spec) -> None:
 def check_design(design: Design) -> None:
     for table in design.tables:
         for name in (table.stored, *(one.stored for one in table.columns)):
-            if not name or "\0" in name:
-                raise DesignError(f"{table.id} has the name {name!r}, which no database takes")
+            # A line break in a migration's SQL changes with the file's line endings.
+            if not name or not set("\0\r\n").isdisjoint(name):
+                raise DesignError(f"{table.id} has the name {name!r}, which no migration can hold")
     for gap, count in Counter(one.id for one in design.gaps).items():
         if count > 1:
             raise DesignError(f"{count} nodes have the id {gap}, so rename all but one")
