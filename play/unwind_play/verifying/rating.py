@@ -110,9 +110,16 @@ class _Rater:
         handler = new.linked.route.handler.definition
         whole = handler and self.rescan.catalog.details.whole(handler)
         is_written = old.gap.id not in self.holes.unfilled and not self.holes.within(whole)
+        of_contract = []
+        if self.rescan.agreed.get(rating.id) != (contract, is_written):
+            of_contract = list(
+                contract_deviations(promises, self.rescan.catalog, old, new, is_written=is_written)
+            )
+        if not of_contract:
+            self.rescan.agreed[rating.id] = contract, is_written
         found = (
             *filter(None, [partner.deviation]),
-            *contract_deviations(promises, self.rescan.catalog, old, new, is_written=is_written),
+            *of_contract,
             *guard_deviations(old, new, contract, self.link_names, self.holes.present),
         )
         deviations = tuple(one._replace(span=self.rescan.token_in(one.span, new)) for one in found)

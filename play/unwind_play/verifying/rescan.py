@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from unwind_analysis.boot.units import is_own_file
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Route
 from unwind_analysis.languages import language_of
+from unwind_analysis.shapes.contract import Contract
 from unwind_analysis.shapes.entities import Entity
 from unwind_analysis.text import Span, Text
 from unwind_play.holes import FileHoles, Hole
@@ -16,11 +17,16 @@ from unwind_play.holes import FileHoles, Hole
 
 @dataclass
 class Rescan:
-    """`folder` starts the paths of the target's files: it is empty, or ends in a slash."""
+    """`folder` starts the paths of the target's files: it is empty, or ends in a slash.
+
+    `agreed` outlives a rescan. By a route's id, it has the contract that last had no deviation from the same
+    design, and whether its handler was written. An edit leaves most contracts as they are.
+    """
 
     catalog: Catalog
     all_holes: Mapping[str, FileHoles]
     folder: str = ""
+    agreed: dict[str, tuple[Contract, bool]] = field(default_factory=dict)
 
     @cached_property
     def routes(self) -> list[Route]:

@@ -13,6 +13,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.saved.reading import SavedError, read_saved, read_saved_file
 from unwind_analysis.saved.rebuilds import target_folders
+from unwind_analysis.shapes.contract import Contract
 from unwind_analysis.text import Span, Text
 from unwind_play.design.selecting import DesignError
 from unwind_play.holes import FileHoles
@@ -46,7 +47,8 @@ class _Target:
     state: State | None
     outcome: Goal | str
     stamp: object = None
-    last: tuple[Catalog, Verification] | None = field(default=None, repr=False)
+    last: tuple[Catalog, Verification] | None = None
+    agreed: dict[str, tuple[Contract, bool]] = field(default_factory=dict)
 
 
 class Verifier:
@@ -91,7 +93,8 @@ class Verifier:
             if target.state:
                 yield from _follow_spec(target, target.state, catalog.analysis, folder)
             if not (target.last and target.last[0] is catalog):
-                target.last = catalog, (yield from _verified(target.outcome, Rescan(catalog, holes, folder)))
+                rescan = Rescan(catalog, holes, folder, target.agreed)
+                target.last = catalog, (yield from _verified(target.outcome, rescan))
             found.append(target.last[1])
         return found
 
@@ -123,7 +126,7 @@ def _follow_spec(target: _Target, state: State, analysis: Analysis, folder: str)
         outcome = str(error)
     except DesignError as error:
         outcome = f"{file}: {error}"
-    target.outcome, target.stamp, target.last = outcome, stamp, None
+    target.outcome, target.stamp, target.last, target.agreed = outcome, stamp, None, {}
 
 
 def _verified(goal: Goal | str, rescan: Rescan) -> Generator[None, None, Verification]:
