@@ -6,7 +6,7 @@ VSIX := dist/unwind.vsix
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup libraries demo test test-extension lint format accuracy drift flows rebuilds bench docs vsix screenshots
+.PHONY: setup libraries demo test test-extension test-python lint format accuracy drift flows rebuilds bench docs vsix screenshots
 
 setup: .venv/.tools
 
@@ -18,10 +18,13 @@ demo: .venv/.product
 	@echo "The example's openapi.yaml has drifted on purpose, so this check exits 1:"
 	$(BIN)/unwind check examples/shop || [ $$? -eq 1 ]
 
-# The linters and the browser each keep about one core busy, so they run side by side.
+# The browser waits much of the time, so the rest runs beside it, at a priority that does not slow it.
 test: libraries
-	$(MAKE) --no-print-directory --jobs 2 --output-sync lint test-extension
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal -rs
+	$(MAKE) --no-print-directory --jobs 2 --output-sync test-extension test-python
+
+test-python: libraries
+	nice $(MAKE) --no-print-directory lint
+	nice $(BIN)/pytest --quiet --numprocesses 3 --dist worksteal -rsf
 
 test-extension: vsix examples/shop/node_modules/.installed
 	npm --prefix editors/vscode run --silent test
