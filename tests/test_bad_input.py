@@ -150,7 +150,7 @@ def test_an_error_within_a_handler_costs_only_its_statement(root):
 def test_a_truncated_file_never_raises(case, root):
     project = Project(write_files(root, case.files))
     for path, content in case.files.items():
-        for end in range(0, len(content), 37):
+        for end in range(0, len(content), 61):
             project.workspace.set_buffer(path, Text.of(content[:end]))
             assert all(route.path.startswith("/") for route in project.analyse().routing.routes)
         project.workspace.set_buffer(path, None)

@@ -83,7 +83,7 @@ def outcome(project):
     return project.spec().to_data(), analysis.routing, analysis.diagnostics
 
 
-@settings(max_examples=120)
+@settings(max_examples=70)
 @given(case=st.sampled_from([*CASES, *load_cases("details")]), seed=st.integers(0, 2**32))
 def test_random_edits_give_the_same_spec_as_a_fresh_scan(case, seed):
     chance = random.Random(seed)

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import sys
 
 import pytest
 import yaml
@@ -13,6 +14,7 @@ from typer.testing import CliRunner
 
 from tests.kit_support import SPEC, design, recipe, rendered, write_kit
 from tests.support import write_files
+from unwind_analysis.limits import PYTHON_RECURSION
 from unwind_model.kit import ErrorConventions
 from unwind_play.kits import quoting, sandbox
 from unwind_play.kits.api_document import api_document
@@ -95,6 +97,7 @@ def test_the_specs_text_cannot_be_printed_whatever_is_made_of_it(root, expressio
         ("{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}", "steps"),
         ("{% macro a(n) %}{{ a(n - 1) ~ a(n - 1) if n }}{% endmacro %}{{ a(60) }}", "steps"),
         ("{% macro a() %}{{ a() }}{% endmacro %}{{ a() }}", "too deeply"),
+        ("{% include 'own.jinja' %}", "too deeply"),
         ("{% for a in range(999) %}{{ 'a' * 99999 }}{% endfor %}", "writes more than"),
         ("{{ 'a' * 10 ** 12 }}", "too large"),
         ("{{ 9 ** (9 ** 9) }}", "too large"),
@@ -105,6 +108,7 @@ def test_the_specs_text_cannot_be_printed_whatever_is_made_of_it(root, expressio
 )
 def test_a_template_reaches_nothing_else_and_ends(root, template, message, monkeypatch):
     monkeypatch.setattr(sandbox, "_MOST_STEPS", 5000 if message == "steps" else 500_000)
+    sys.setrecursionlimit(PYTHON_RECURSION)
     (root.parent / "private").write_text("private")
     assert message in fault(root, recipe(template))
 

@@ -8,7 +8,9 @@ import functools
 import math
 import posixpath
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from contextlib import suppress
 from typing import Any
 
 from jinja2 import FunctionLoader, StrictUndefined, Template, Undefined, nodes
@@ -26,6 +28,8 @@ from unwind_play.kits.quoting import comment, quoted
 
 MOST_CHARACTERS = 20_000_000
 _MOST_STEPS = 2_000_000
+# A scan lifts Python's own limit so far that a template could overflow the C stack first.
+_MOST_FRAMES = 800
 _CHARACTERS_A_STEP = 1000
 _WIDEST = 10_000
 _LARGEST_NUMBER = 2**256
@@ -81,6 +85,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def join_path(self, template: str, parent: str) -> str:
         """A name is looked for beside the template that uses it, in `templates/`, and from the kit's root."""
+        _require_room_on_the_stack()
         places = (posixpath.dirname(parent or ""), "templates", "", "recipes")
         paths = (posixpath.normpath(posixpath.join(one, template)) for one in places)
         return next((one for one in paths if self._load(one)), template)
@@ -99,6 +104,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         self._step()
+        _require_room_on_the_stack()
         if id(function) in self._helpers or isinstance(function, Macro | LoopContext | type):
             return super().call(context, function, *args, **kwargs)
         owner = getattr(getattr(function, "__wrapped__", function), "__self__", None)
@@ -207,6 +213,12 @@ def _filter(value: nodes.Node, name: str, *arguments: nodes.Node) -> nodes.Filte
 
 def _between(separator: str, parts: Iterable[Any]) -> Iterator[str]:
     return (f"{separator if position else ''}{one}" for position, one in enumerate(parts))
+
+
+def _require_room_on_the_stack() -> None:
+    with suppress(ValueError):
+        sys._getframe(_MOST_FRAMES)
+        raise RecursionError
 
 
 def _within(size: int, limit: int) -> None:
