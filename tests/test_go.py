@@ -113,3 +113,21 @@ def test_an_inserted_pattern_suits_the_module_s_version_of_go(root, version, pat
     (missing,) = analysis.drift.missing
     edits = insert_handler(analysis, missing)
     assert f"HandleFunc({written}," in edits[0].text if written else not edits
+
+
+@pytest.mark.parametrize(("depth", "is_read"), [(6, True), (7, False)])
+def test_a_request_is_followed_six_calls_down(depth, is_read, root):
+    calls = "".join(f"func f{n}(r *http.Request) {{ f{n + 1}(r) }}\n" for n in range(1, depth))
+    code = f"""package main
+import "net/http"
+{calls}func f{depth}(r *http.Request) {{ r.URL.Query().Get("deep") }}
+func handle(w http.ResponseWriter, r *http.Request) {{ f1(r) }}
+func main() {{
+\thttp.HandleFunc("GET /a", handle)
+\thttp.ListenAndServe(":80", nil)
+}}
+"""
+    (endpoint,) = (
+        Project(write_files(root, {"go.mod": "module a\ngo 1.22", "main.go": code})).spec().endpoints
+    )
+    assert [one.name for one in endpoint.parameters] == ["deep"] * is_read

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from unwind_analysis import ir
@@ -103,8 +103,6 @@ class DetailMachine(Machine):
         super().__init__(language, _NoWiring(), budget)
         self.session = session
         self.memory = memory
-        depth = MAX_HELPER_DEPTH + language.extra_helper_depth
-        self.allowance = Allowance(depth, REQUEST_STEPS, SERVICE_STEPS, ASIDE_STEPS, shares_work=True)
         self.exchange: Exchange | None = None
         self.thrown: list[throws.Thrown] = []
         # The declared types of the objects and lists that this request has made.
@@ -115,6 +113,12 @@ class DetailMachine(Machine):
         self.summaries: dict[Hashable, summaries.Summary] = {}
         self._masks: dict[Value, int] = {}
         self.undo: dict[tuple[Store, Hashable], Value | None] = {}
+
+    @cached_property
+    def allowance(self) -> Allowance:
+        """It waits for its first use, since a model may put other semantics in the language's place."""
+        depth = MAX_HELPER_DEPTH + self.language.extra_helper_depth
+        return Allowance(depth, REQUEST_STEPS, SERVICE_STEPS, ASIDE_STEPS, shares_work=True)
 
     @contextmanager
     def request(self, exchange: Exchange) -> Iterator[None]:
