@@ -105,6 +105,8 @@ class Engine:
         # The heaps that have been exempted from collection. All but the latest are garbage by now.
         self._frozen = 0
         self._machines = 0
+        # An audit that typing has cut short waits for a longer pause: ending one delays a keystroke.
+        self._audit_pause = 0.0
         start_deep_thread(self._run, "analysis")
 
     def submit(self, root: str, apply: Callable[[Workspace], None] | None, *, is_edit: bool = False) -> int:
@@ -165,7 +167,7 @@ class Engine:
         """Use a pause: to collect garbage while there is little of it, then for audits and chores."""
         pauses: tuple[tuple[float, Callable[[], bool], Callable[[], None]], ...] = (
             (_PAUSE_SECONDS, lambda: not gc.isenabled(), self._collect),
-            (0, lambda: any(one.audit for one in self._roots.values()), self._do_audits),
+            (self._audit_pause, lambda: any(one.audit for one in self._roots.values()), self._do_audits),
             (_CHORES_PAUSE_SECONDS, lambda: any(one.chores for one in self._roots.values()), self._do_chores),
             (_LONG_PAUSE_SECONDS, lambda: self._frozen > 1, self._thaw),
         )
@@ -180,7 +182,10 @@ class Engine:
         for name, root in self._roots.items():
             if root.audit and root.catalog:
                 if not self._work_through(name, root, root.audit):
+                    if self._last_edit.get(name, 0) > root.ticket:
+                        self._audit_pause = _CHORES_PAUSE_SECONDS
                     return
+                self._audit_pause = 0
                 found = [one.diagnostic for one in root.catalog.differences or ()]
                 found = root.verifier.without_echoes(found, root.verifications)
                 self._listener.on_audit(name, root.catalog.analysis, found, root.verifications)
