@@ -36,6 +36,7 @@ FLOW = "unwind/flow"
 FLOWS_AT = "unwind/flowsAt"
 OPEN_FLOW = "unwind.openFlow"
 _LONGEST_FILE_NAME = 80
+_MOST_TRIES = 3
 
 
 class Start(TypedDict):
@@ -71,10 +72,14 @@ def register(server: UnwindServer) -> None:
     scratch: list[tempfile.TemporaryDirectory[str]] = []
 
     async def starts_at(uri: str, position: Any) -> list[Start]:
-        view = await server.view(uri)
-        if view is None:
-            return []
-        return await server.consult(view.snapshot, partial(_starts, view, view.offset(position))) or []
+        """A file that opens or is saved meanwhile replaces the snapshot, which leaves no answer."""
+        for _ in range(_MOST_TRIES):
+            if (view := await server.view(uri)) is None:
+                break
+            starts = await server.consult(view.snapshot, partial(_starts, view, view.offset(position)))
+            if starts is not None:
+                return starts
+        return []
 
     @server.feature(FLOWS_AT)
     async def flows_at(params: Any) -> list[Start]:
