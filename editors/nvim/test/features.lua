@@ -229,8 +229,12 @@ end
 vim.ui.input = function(_, on_confirm)
   on_confirm('Asked the team')
 end
-vim.cmd('Unwind! review health')
-expect(':Unwind! review', { 'GET /health response 200: Its field comes from usage alone: status.' }, quickfix)
+-- The new unwind.toml may still be on its way to the server.
+expect(':Unwind! review', { 'GET /health response 200: Its field comes from usage alone: status.' }, function()
+  vim.cmd('Unwind! review health')
+  vim.wait(1000)
+  return quickfix()
+end)
 vim.cmd.cclose()
 wanted = { 'GET /health', 'Confirm' }
 vim.cmd('Unwind review')

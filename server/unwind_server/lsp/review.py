@@ -79,7 +79,7 @@ async def _rows(server: UnwindServer, root: Root) -> list[Row]:
             listed = await _listed(server, snapshot)
         except SavedError as error:
             return [_row(server, snapshot, "fault", "", str(error), error.cause, "", error.span)]
-        if listed or ticket == root.ticket:
+        if (listed and root.snapshot is snapshot) or ticket == root.ticket:
             entries, decisions = listed or ([], [])
             return [*_open_rows(server, snapshot, entries), *_decided_rows(server, snapshot, decisions)]
         while ticket != root.ticket:
