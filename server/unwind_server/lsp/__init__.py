@@ -61,7 +61,11 @@ def serve() -> None:
     )
     # pygls warns of each cancellation that comes after its answer, which is routine.
     logging.getLogger("pygls").setLevel(logging.ERROR)
+    build_server().start_io()
+
+
+def build_server() -> UnwindServer:
     server = UnwindServer()
     for feature in _FEATURES:
         feature.register(server)
-    server.start_io()
+    return server
