@@ -89,7 +89,7 @@ def kinds_of_sites(unit: Unit, framework: Framework) -> tuple[SiteKind, ...]:
 
 
 def trigger_offsets(unit: Unit, frameworks: Frameworks) -> list[int]:
-    triggers = (trigger for framework in frameworks for trigger in framework.triggers)
+    triggers = {trigger for framework in frameworks for trigger in framework.triggers}
     return sorted({match.end() - 1 for trigger in triggers for match in trigger.finditer(unit.text.data)})
 
 

@@ -31,7 +31,10 @@ class _Segment(NamedTuple):
     patterns: tuple[str, ...]
 
 
-@dataclass
+_WILDCARD = _Segment("{*}", ("",))
+
+
+@dataclass(slots=True)
 class _Node:
     literals: dict[_Segment, "_Node"] = field(default_factory=dict)
     variables: dict[_Segment, "_Node"] = field(default_factory=dict)
@@ -57,9 +60,8 @@ def find_conflicts(routes: Iterable[LinkedRoute], is_ordered: Callable[[str], bo
                 conflicts.append(LinkedConflict(is_duplicate, route, earlier))
         if not (route.route.is_selective or route.trail.is_selective):
             for segment in segments:
-                tree = (tree.variables if "{" in segment.shape else tree.literals).setdefault(
-                    segment, _Node()
-                )
+                children = tree.variables if "{" in segment.shape else tree.literals
+                tree = children.get(segment) or children.setdefault(segment, _Node())
             tree.routes.append(route)
     return conflicts
 
@@ -96,7 +98,7 @@ def _covering(node: _Node, segments: list[_Segment], *, is_same: bool) -> Iterat
     for variable, child in node.variables.items():
         if variable == first:
             yield from _covering(child, rest, is_same=is_same)
-        elif variable == _Segment("{*}", ("",)) and first.shape:
+        elif variable == _WILDCARD and first.shape:
             yield from ((route, False) for route in child.routes)
         elif variable.shape == "{}" and _accepts(variable.patterns[0], first):
             yield from _covering(child, rest, is_same=False)

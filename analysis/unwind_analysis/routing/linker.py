@@ -196,10 +196,12 @@ class _Linker:
         # What holds wherever the application exists is no condition of its routes.
         born = trail.routers[0].born
         conditions = trail.conditions + tuple(one for one in record.conditions if one not in born)
+        if len(conditions) > len(trail.conditions):
+            trail = replace(trail, conditions=conditions)
         if isinstance(record, Route):
-            self._route(record, replace(trail, conditions=conditions), template)
+            self._route(record, trail, template)
         elif isinstance(record, Mount):
-            self._mount(record, replace(trail, conditions=conditions), template)
+            self._mount(record, trail, template)
         elif isinstance(record, Use) and not any(condition.is_dead for condition in conditions):
             self._uses.append((template, conditions, record))
             self._linked.used_paths.append((trail.routers[0], template))
@@ -282,7 +284,7 @@ class _Linker:
             if one.conditions
             else one
             for one in middleware
-            if not contradicts(one.conditions, trail.conditions)
+            if not (one.conditions and contradicts(one.conditions, trail.conditions))
         )
         for method in route.methods:
             self._linked.routes.append(LinkedRoute(method, template, route, trail, middleware))

@@ -31,9 +31,11 @@ def place_of_path(
     """
     innermost = current_call(vm)
     for call in filter(None, map(_call_of, vm.call_stack)):
+        if call.at == innermost:
+            return _argument(call, sources, keyword)
         given = _given(vm, call)
         has_path = any(isinstance(one, Const) and set(sources[-1:]) & set(one.sources) for one in given)
-        if call.at == innermost or (has_path and (call.decorates or any(map(is_routed, given)))):
+        if has_path and (call.decorates or any(map(is_routed, given))):
             return _argument(call, sources, keyword)
     return Place(innermost), False
 

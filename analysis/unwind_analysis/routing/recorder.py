@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import ClassVar, TypeVar
 
@@ -57,9 +56,9 @@ class Recorder:
 
     def add(self, router: Router, record: SomeRecord, conditions: Conditions = ()) -> SomeRecord:
         every = (*self.vm.conditions, *record.piece.conditions, *conditions)
-        record.conditions = tuple(dict.fromkeys(one for one in every if one not in router.born))
+        record.conditions = every and tuple(dict.fromkeys(one for one in every if one not in router.born))
         record.swept = self.vm.swept
-        if not contradicts(record.conditions, record.conditions):
+        if not (every and contradicts(record.conditions, record.conditions)):
             router.records.append(record)
         self.used_sites.update(call.at for call in self.vm.call_stack)
         return record
@@ -73,15 +72,30 @@ class Recorder:
             is_text = isinstance(value, Const) and isinstance(value.value, str)
             sources = value.sources if isinstance(value, Const | Unknown) else ()
             place, is_literal = place_of_path(self.vm, sources, keyword, partial(_is_routed, owner))
-            piece = Piece(
-                GAP, place, sources=sources, is_static=is_literal and is_text, conditions=conditions
-            )
+            assumed = reason = None
             if isinstance(value, Const) and is_text:
-                piece = replace(piece, written=str(value.value), assumed=value.assumed)
+                written, assumed = str(value.value), value.assumed
             else:
                 known = value.text if isinstance(value, Unknown) else None
-                piece = replace(piece, written=known or GAP, reason=unknown_from(value).reason)
-            found += _translate(piece, syntax)
+                written, reason = known or GAP, unknown_from(value).reason
+            try:
+                variants = syntax(written)
+            except ValueError as error:
+                variants, reason = [Variant(GAP)], reason or str(error)
+            found += (
+                Piece(
+                    template,
+                    place,
+                    written=written,
+                    patterns=patterns,
+                    sources=sources,
+                    is_static=is_literal and is_text,
+                    assumed=assumed,
+                    reason=reason if GAP in template else None,
+                    conditions=conditions,
+                )
+                for template, patterns in variants
+            )
         return found
 
     def implied_piece(self) -> Piece:
@@ -201,17 +215,6 @@ def _is_routed(owner: Router | None, value: Value) -> bool:
     """Say whether the value could be what a path leads to: a handler, a class of them, or another router."""
     is_handler = isinstance(value, Class) or innermost_function(value) is not None
     return is_handler or router_of(value) not in (None, owner)
-
-
-def _translate(piece: Piece, syntax: PathSyntax) -> list[Piece]:
-    try:
-        variants = syntax(piece.written)
-    except ValueError as error:
-        return [replace(piece, reason=piece.reason or str(error))]
-    return [
-        replace(piece, template=template, patterns=patterns, reason=piece.reason if GAP in template else None)
-        for template, patterns in variants
-    ]
 
 
 def _is_declared(function: Closure) -> bool:

@@ -11,7 +11,11 @@ from unwind_analysis.frameworks.django.project import Projects
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, receiver_name
 from unwind_analysis.routing.recorder import Recorder
 
-_REGISTRATION = re.compile(rb"outer\w*\.register\(|\.register\(\s*(?:prefix=)?r?f?['\"]")
+# They are two, since a search is quick only for a pattern that starts with a literal.
+_REGISTRATIONS = (
+    re.compile(rb"outer\w*\.register\("),
+    re.compile(rb"\.register\(\s*(?:prefix=)?r?f?['\"]"),
+)
 
 
 def _classify(call: ir.Call) -> SiteKind | None:
@@ -49,7 +53,7 @@ DJANGO = Framework(
         re.compile(rb"re_path\("),
         re.compile(rb"url\((?<![\w.]url\()"),
         re.compile(rb"patterns\((?<!\wpatterns\()"),
-        _REGISTRATION,
+        *_REGISTRATIONS,
     ),
     classify=_classify,
     install=_install,
@@ -64,7 +68,7 @@ DRF = Framework(
     matching=Matching.FIRST,
     language="python",
     packages=("rest_framework", "rest_framework_nested", "rest_framework_extensions"),
-    triggers=(_REGISTRATION,),
+    triggers=_REGISTRATIONS,
     classify=_classify_registration,
     # Its routers only make Django's entries, so Django's model brings them along.
     install=lambda _: None,

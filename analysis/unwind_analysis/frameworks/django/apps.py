@@ -45,10 +45,11 @@ class _App(Native):
         is_package = isinstance(module, Module) and posixpath.basename(module.path) == "__init__.py"
         path = module.path if isinstance(module, Module) else None
         self.folder = posixpath.dirname(path) if path and is_package else path
+        self._start = None if self.folder is None else f"{self.folder}/".lstrip("/")
         self.slots.update(name=Const(name), label=Const(name.rpartition(".")[2]), module=module)
 
     def holds(self, path: str) -> bool:
-        return self.folder is not None and f"{path}/".startswith(f"{self.folder}/".lstrip("/"))
+        return self._start is not None and (path == self.folder or path.startswith(self._start))
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if name == "get_models":
@@ -82,6 +83,8 @@ class Apps(Native):
         self._importer = ""
         self._listed: list[Value] = []
         self._configs: list[Obj] = []
+        # Each model's `_meta`, as the apps so far decide it.
+        self._metas: dict[Value, Value] = {}
         vm.library_values["django.apps.apps"] = vm.library_values["django.apps.registry.apps"] = lambda: self
         vm.class_values["_meta"] = self._meta
         loading = "django.utils.module_loading"
@@ -93,12 +96,14 @@ class Apps(Native):
 
     def populate(self, importer: str) -> None:
         vm, self._importer, self._listed, self._configs = self._vm, importer, [], []
+        self._metas.clear()
         for conditions, listed in flattened(self._settings.get("INSTALLED_APPS")):
             if not (name := text_of(listed)):
                 self._listed.append(vm.many(listed))
                 continue
             config = self._config(name)
             self._configs.append(config)
+            self._metas.clear()
             self._listed.append(Maybe(((conditions, config),)) if conditions else config)
         self._autodiscover(vm, Arguments([Const("models")]))
         for listed in self._listed:
@@ -181,6 +186,8 @@ class Apps(Native):
 
     def _meta(self, cls: Value) -> Value | None:
         vm = self._vm
+        if cls in self._metas:
+            return self._metas[cls]
         if not isinstance(cls, Class) or not _is_model(vm, cls):
             return None
         path, name = cls.node.at.path, cls.node.name or ""
@@ -194,6 +201,7 @@ class Apps(Native):
             meta.slots.update(
                 app_label=Const(text), label=Const(full), label_lower=Const(f"{text}.{name.lower()}")
             )
+        self._metas[cls] = meta
         return meta
 
 

@@ -67,6 +67,14 @@ class _Applied(NamedTuple):
     written: ir.Node | None
 
 
+class OnMethod(NamedTuple):
+    """All that is `around` a method. Of what `method_decorator` put there, some is `applied` to requests."""
+
+    around: list[Callee]
+    applied: Seq
+    markings: list[Value]
+
+
 class Decorators:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
@@ -95,25 +103,22 @@ class Decorators:
                 found.append(Callee(layer.scope.frame.name.partition(".")[0], definition=layer.node.at))
         return found
 
-    def around_method(self, line: list[Value], name: str, method: Value | None) -> list[Callee]:
-        applied = tuple((one.decorator, one.written) for one in self._on_method(line, name, method))
-        return self._describe(applied) + (self.around(method) if method else [])
+    def on_method(self, line: list[Value], name: str, method: Value | None) -> OnMethod:
+        inner = list(layers(method)) if method else []
+        around = self.around(method) if method else []
+        if self._applied.keys().isdisjoint(line + inner):
+            return OnMethod(around, Seq([]), [])
+        applied = [one for cls in line for one in self._applied.get(cls, ()) if one.name == name]
+        applied += [one for layer in inner for one in self._applied.get(layer, ())]
+        return OnMethod(
+            self._describe(tuple((one.decorator, one.written) for one in applied)) + around,
+            Seq([one.decorator for one in applied if not isinstance(one.decorator, Native)]),
+            [one.decorator for one in applied if self._is_marking(one.decorator)],
+        )
 
-    def applied_to(self, line: list[Value], name: str, method: Value | None) -> Seq:
-        """Return the decorators that `method_decorator` has put on a method."""
-        applied = (one.decorator for one in self._on_method(line, name, method))
-        return Seq([one for one in applied if not isinstance(one, Native)])
-
-    def allowed_by_method(self, line: list[Value], name: str, method: Value | None) -> Value | None:
-        vm = self._recorder.vm
-        known = (one.decorator for one in self._on_method(line, name, method))
-        marked = (vm.call(one, NONE) for one in known if self._is_marking(one))
+    def allowed_by(self, decorated: OnMethod) -> Value | None:
+        marked = (self._recorder.vm.call(one, NONE) for one in decorated.markings)
         return next(filter(None, (mark(one, ALLOWED) for one in marked)), None)
-
-    def _on_method(self, line: list[Value], name: str, method: Value | None) -> list[_Applied]:
-        on_classes = [one for cls in line for one in self._applied.get(cls, ()) if one.name == name]
-        inner = layers(method) if method else ()
-        return on_classes + [one for layer in inner for one in self._applied.get(layer, ())]
 
     def _method_decorator(self, vm: Machine, given: Arguments) -> Value:
         name, listed = text_of(given.get(1, "name")), given.at(0, "decorator")
@@ -158,9 +163,10 @@ def _wrapped(layer: Value) -> Value | None:
 
 
 def mark(view: Value, slot: str) -> Value | None:
-    return next(
-        (one.slots[slot] for one in layers(view) if isinstance(one, Store) and slot in one.slots), None
-    )
+    for layer in layers(view):
+        if isinstance(layer, Store) and slot in layer.slots:
+            return layer.slots[slot]
+    return None
 
 
 def method_names(listed: Value) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """The methods that the view classes of Django and of its usual companions define."""
 
 import re
+from functools import lru_cache
 
 from unwind_analysis.evaluate.semantics import Sources
 from unwind_analysis.evaluate.values import Library, Value
@@ -130,15 +131,16 @@ _BEFORE_DJANGO_5 = re.compile(
 
 def methods_of(base: Value) -> tuple[str, ...] | None:
     """Return the request methods and viewset actions of a foreign base, or None if they are not known."""
-    if not isinstance(base, Library):
-        return None
-    package, name = base.path.partition(".")[0], class_name(base)
+    return _methods_at(base.path) if isinstance(base, Library) else None
+
+
+@lru_cache(maxsize=1_024)
+def _methods_at(path: str) -> tuple[str, ...] | None:
+    package, name = path.partition(".")[0], path.rpartition(".")[2]
     known = _METHODS.get(package, {}).get(name)
     if known is None and package in _REST_FRAMEWORK_VARIANTS:
         known = _METHODS["rest_framework"].get(name)
-    is_passive = base.path.startswith(_NEVER_VIEWS) or (
-        base.path.endswith("Mixin") and not base.path.endswith("ModelMixin")
-    )
+    is_passive = path.startswith(_NEVER_VIEWS) or (path.endswith("Mixin") and not path.endswith("ModelMixin"))
     return () if known is None and is_passive else known
 
 

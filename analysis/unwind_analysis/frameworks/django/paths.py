@@ -1,6 +1,7 @@
 """Django's two path syntaxes: routes with converters, and regular expressions."""
 
 import re
+from functools import lru_cache
 from itertools import product
 
 from unwind_analysis.evaluate.values import GAP
@@ -22,6 +23,9 @@ _QUANTIFIER = re.compile(r"(?:[?*+]|\{\d*,?\d*\})[?+]?")
 _GROUP_START = re.compile(r"\((?:\?P<(?P<name>\w+)>|(?P<look>\?<?[=!])|(?P<plain>\?[a-z]*:?))?")
 _FIXED_TEXT = re.compile(r"(?:\$\|)?(?:[\w./-]|\\[./-])*\??(?:\|\$)?")
 _UNCONSTRAINED = ("[^/]+", "[^/]*", "[^/]+?", ".+", ".*", ".+?", ".*?")
+# Characters that stand for themselves, and that no quantifier follows.
+_LITERAL_RUN = re.compile(r"[\w/-]+(?![?*+{])")
+_LOOK_AROUND = re.compile(r"\(\?<?[=!]")
 _ANCHORS = ("^", "$", r"\A", r"\Z", r"\b")
 
 
@@ -49,7 +53,7 @@ def regex_paths(source: str) -> list[Variant]:
 
 def looks_around(source: str) -> bool:
     """Say whether a regular expression tests more than its template shows."""
-    return re.search(r"\(\?<?[=!]", source) is not None
+    return _LOOK_AROUND.search(source) is not None
 
 
 class _Reader:
@@ -73,6 +77,9 @@ class _Reader:
         return variants
 
     def _atom(self) -> list[Variant]:
+        if run := _LITERAL_RUN.match(self._source, self.position):
+            self.position = run.end()
+            return [Variant(run[0])]
         start, token, quantifier = self.position, self._token(), self._quantifier()
         if token in _ANCHORS:
             return [_EMPTY]
@@ -140,6 +147,7 @@ class _Reader:
         return found[0] if found else ""
 
 
+@lru_cache(maxsize=1_024)
 def _parameter(name: str, pattern: str) -> Variant:
     is_constrained = pattern not in _UNCONSTRAINED and GAP not in pattern
     patterns = ((name, re.sub(r"\(\?P<\w+>", "(?:", pattern)),) if is_constrained else ()

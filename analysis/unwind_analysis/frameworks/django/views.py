@@ -3,7 +3,7 @@
 A function answers every method unless a decorator says otherwise. A class answers those that it defines.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from unwind_analysis.evaluate import classes, members
@@ -43,6 +43,7 @@ MAPPING = "mapping"
 # answers, and what `method_decorator` has put on `dispatch` and on that method.
 VIEW, KEYWORDS, HANDLER, ON_DISPATCH, ON_HANDLER = "view", "keywords", "handler", "on dispatch", "on handler"
 
+_METHODS = tuple(map(str.upper, VERBS))
 _ACCESS_MIXINS = ("LoginRequiredMixin", "PermissionRequiredMixin", "UserPassesTestMixin")
 
 
@@ -86,7 +87,7 @@ class Views:
         answers = self._of_class(class_view) if class_view else [self._of_function(view)]
         if limit := mark(view, ALLOWED):
             answers = _limited(answers, limit)
-        return [answer._replace(middleware=outer + answer.middleware) for answer in answers]
+        return [one._replace(middleware=outer + one.middleware) for one in answers] if outer else answers
 
     def line(self, cls: Value) -> list[Value]:
         if cls not in self._lines:
@@ -105,7 +106,9 @@ class Views:
                 is_former = name == "get" and library_views.logs_out_on_get(base, self._vm.sources)
                 if is_former or name in (library_views.methods_of(base) or ()):
                     return self._inherited(cls, name)
-            elif found := classes.find(self._vm, [base], name, cls):
+            elif (name in base.slots or not base.is_ready) and (
+                found := classes.find(self._vm, [base], name, cls)
+            ):
                 if isinstance(found, Const):
                     return None
                 return (
@@ -131,21 +134,19 @@ class Views:
         cls, line = view.cls, self.line(view.cls)
         unknown = Answer((), self._inherited(cls, "dispatch"))
         listed = view.options.get("http_method_names") or self.attribute(cls, "http_method_names")
-        allowed = method_names(listed) if listed else tuple(map(str.upper, VERBS))
+        allowed = method_names(listed) if listed else _METHODS
         if not allowed:
             return [] if isinstance(listed, Seq) and not listed.items else [unknown]
         dispatch, is_open = self.attribute(cls, "dispatch"), self.is_open(cls)
-        guards = self._guards(view, dispatch)
-        on_dispatch = (ON_DISPATCH, self._decorators.applied_to(line, "dispatch", dispatch))
+        decorated = self._decorators.on_method(line, "dispatch", dispatch)
+        guards, on_dispatch = (*decorated.around, *self._guards(view)), (ON_DISPATCH, decorated.applied)
         answers = []
         for verb, name in self._handler_names(view, allowed).items():
             handler = self.handler(cls, name) or (is_open and name != verb and self._inherited(cls, name))
             if handler and verb.upper() in allowed:
-                method = self.attribute(cls, name)
-                inner = self._decorators.around_method(line, name, method)
-                on_handler = (ON_HANDLER, self._decorators.applied_to(line, name, method))
-                options = ((HANDLER, Const(name)), on_dispatch, on_handler)
-                answers.append(Answer((verb.upper(),), handler, (*guards, *inner), options))
+                inner = self._decorators.on_method(line, name, self.attribute(cls, name))
+                options = ((HANDLER, Const(name)), on_dispatch, (ON_HANDLER, inner.applied))
+                answers.append(Answer((verb.upper(),), handler, (*guards, *inner.around), options))
         undefined = set(allowed) - {"HEAD", "OPTIONS", *(one.methods[0] for one in answers)}
         if not _is_known(view.actions) or (not view.actions and is_open and undefined):
             answers.append(unknown._replace(options=(on_dispatch,)))
@@ -155,27 +156,38 @@ class Views:
                     allowed if listed else (ANY,), own, guards, ((HANDLER, Const("dispatch")), on_dispatch)
                 )
             )
-        limit = self._decorators.allowed_by_method(line, "dispatch", dispatch)
+        limit = self._decorators.allowed_by(decorated)
         return _limited(answers, limit) if limit else answers
 
-    def _guards(self, view: ClassView, dispatch: Value | None) -> tuple[Callee, ...]:
+    def _guards(self, view: ClassView) -> tuple[Callee, ...]:
         line = self.line(view.cls)
-        guards = (*self._decorators.around_method(line, "dispatch", dispatch), *_access_mixins(line))
+        guards = tuple(_access_mixins(line))
         if not any(isinstance(base, Library) and base.path.startswith("rest_framework.") for base in line):
             return guards
         own = view.options.get("permission_classes") or self.attribute(view.cls, "permission_classes")
         return guards + self._permissions(own)
 
     def _handler_names(self, view: ClassView, allowed: tuple[str, ...]) -> dict[str, str]:
+        defined = self._defined_names(view.cls)
         if view.actions is None:
-            return {verb: verb for verb in map(str.lower, allowed)}
+            return {verb: verb for verb in map(str.lower, allowed) if verb in defined}
         pairs = (one.items for one in members.entries(self._vm, view.actions) if isinstance(one, Seq))
         names = {text_of(verb) or "": text_of(name) or "" for verb, name in pairs}
         # A viewset's method that is named after a verb answers on all its routes.
         for verb in VERBS:
-            if verb not in names and not mark(self.attribute(view.cls, verb) or TRUE, MAPPING):
+            is_free = verb in defined and verb not in names
+            if is_free and not mark(self.attribute(view.cls, verb) or TRUE, MAPPING):
                 names[verb] = verb
         return {verb: name for verb, name in names.items() if verb and name}
+
+    def _defined_names(self, cls: Value) -> set[Hashable]:
+        """Return the names that may have a handler. Most verbs have none, and need not be looked up."""
+        names: set[Hashable] = {"get"}
+        for base in self.line(cls):
+            if isinstance(base, Class):
+                classes.prepare(self._vm, base)
+            names.update(base.slots if isinstance(base, Class) else library_views.methods_of(base) or ())
+        return names
 
     def _inherited(self, cls: Value, name: str) -> Callee:
         described = self._recorder.callee(cls)

@@ -12,6 +12,7 @@ _SPECIAL_METHODS = {
     "iterate": "__iter__",
     "in": "__contains__",
 }
+_OPERATORS = {special: operator for operator, special in _SPECIAL_METHODS.items()}
 
 
 def contents(vm: Machine, instance: Obj) -> Obj | Seq | None:
@@ -25,7 +26,7 @@ def contents(vm: Machine, instance: Obj) -> Obj | Seq | None:
 
 def special_method(held: Obj | Seq, name: str) -> Value | None:
     """Return what an overriding `__getitem__` or `__setitem__` finds through `super()`."""
-    operator = next((one for one, special in _SPECIAL_METHODS.items() if special == name), None)
+    operator = _OPERATORS.get(name)
     return Builtin(lambda vm, given: _apply(vm, operator, held, given.positional)) if operator else None
 
 

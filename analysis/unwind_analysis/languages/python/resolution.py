@@ -30,6 +30,7 @@ class Resolver:
         self._sources = sources
         self.libraries: set[str] = set()
         self._added_folders: list[str] = []
+        self._packages: dict[str, bool] = {}
         self._submodules: dict[tuple[str, str], str | None] = {}
         self._tops: dict[tuple[str, str, bool], str | None] = {}
 
@@ -93,7 +94,7 @@ class Resolver:
     def top(self, importer: str, dotted: str) -> str | None:
         """Find the first part of an absolute name. If more follow, it can only be a package."""
         name, dot, _ = dotted.partition(".")
-        key = (posixpath.dirname(importer), name, bool(dot))
+        key = (importer.rpartition("/")[0], name, bool(dot))
         if key not in self._tops:
             self._tops[key] = None if self.is_library(name) else self._find(importer, name, bool(dot))
         return self._tops[key]
@@ -150,7 +151,9 @@ class Resolver:
         return folder if self._sources.is_folder(folder) else None
 
     def _is_package(self, folder: str) -> bool:
-        return self._sources.is_file(posixpath.join(folder, _INIT))
+        if folder not in self._packages:
+            self._packages[folder] = self._sources.is_file(posixpath.join(folder, _INIT))
+        return self._packages[folder]
 
 
 def _package_roots(manifest: object) -> list[str]:

@@ -7,7 +7,6 @@ import typing
 from functools import partial
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.branches import truth
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.semantics import Semantics, Sources
@@ -234,10 +233,12 @@ class PythonSemantics(Semantics):
             return None
         self._searching.add((module, name))
         try:
-            for star in reversed(members.star_modules(vm, module)):
+            for star in module.stars[::-1]:
                 if isinstance(star, Module) and star.path.endswith(".py"):
-                    found = vm.read(vm.load(star), name)
-                    if found := found or self._from_stars(vm, star, name, is_certain=is_certain):
+                    scope = star.scope or vm.load(star)
+                    if name in scope.slots and (found := vm.read(scope, name)):
+                        return found
+                    if star.stars and (found := self._from_stars(vm, star, name, is_certain=is_certain)):
                         return found
             foreign = [vm.member(star, name) for star in module.stars if not isinstance(star, Module)]
             # Which names `typing` has is known, so it takes none from another library.
