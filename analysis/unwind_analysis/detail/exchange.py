@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from http import HTTPStatus
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 from unwind_analysis import ir
 from unwind_analysis.detail import credentials
@@ -42,6 +42,9 @@ if TYPE_CHECKING:
     from unwind_analysis.detail.session import Session
 
 InputKey = tuple[Location, tuple[str, ...]]
+Answer = TypeVar("Answer")
+# A function of a route, with what else it is given.
+Question = tuple[Callable[..., object], tuple[Hashable, ...]]
 
 _STATUS_BY_NAME = {name.replace("_", ""): int(status) for name, status in HTTPStatus.__members__.items()} | {
     "MOVEDTEMPORARILY": 302,
@@ -65,6 +68,7 @@ class Part(Native):
     def __init__(self, exchange: Exchange) -> None:
         super().__init__()
         self.exchange = exchange
+        exchange.parts.append(self)
 
     def has(self, key: Value) -> Value | None:
         """Answer `key in part`."""
@@ -103,13 +107,29 @@ class Exchange:
         self.absent = absent
         # The inputs that the code has looked for, whether or not they were there.
         self.sought: set[InputKey] = set()
+        self.parts: list[Part] = []
+        # What has been asked about the route, and whether all of it was looked at.
+        self.asked: dict[Question, object] = {}
+        self.is_particular = False
+        self.entered: set[ir.Site] = set()
         self._skips_handler = skips_handler
         self._conditions_at_step = 1
 
     @property
     def linked(self) -> LinkedRoute:
         self.uses += 1
+        self.is_particular = True
         return self._linked
+
+    @property
+    def method(self) -> str:
+        return self.ask(_method_of)
+
+    def ask(self, question: Callable[..., Answer], *given: Hashable) -> Answer:
+        """Learn one thing about the route. What follows from it holds for any with the same answer."""
+        self.uses += 1
+        answer = self.asked[question, given] = question(self._linked, *given)
+        return answer
 
     @property
     def probe(self) -> Hashable:
@@ -157,8 +177,7 @@ class Exchange:
 
     def router_options(self, name: str) -> list[Value]:
         """Return what the routers on the way recorded under a name, the application's first."""
-        routers = self.linked.trail.routers
-        return [self.session.carry(one) for router in routers for one in router.options.get(name, ())]
+        return [self.session.carry(one) for one in self.ask(_router_options, name)]
 
     # Running code.
 
@@ -187,6 +206,7 @@ class Exchange:
     def entering(self, function: Closure) -> Iterator[bool]:
         """Start a step where a wrapper or the handler is entered. Say whether it is a step's own function."""
         handler = self._linked.route.handler
+        self.entered.add(function.node.at)
         if function.node.at == handler.definition and not self.is_in_handler:
             self.passes()
             with self.step(handler, is_handler=True):
@@ -333,6 +353,7 @@ class Exchange:
 
     def schema_at(self, location: Location, path: tuple[str, ...]) -> Schema:
         """Return the best that is known so far of an input."""
+        self.uses += 1
         for claim in sorted(self.notes.claims, key=lambda claim: -claim.evidence.confidence):
             if claim.location == location and claim.path == path[: len(claim.path)]:
                 schema = claim.schema
@@ -467,6 +488,14 @@ def statuses_of(value: Value | None) -> list[str]:
             status = numbered[1] if numbered else str(_STATUS_BY_NAME.get(bare))
         found.append(status if re.fullmatch(r"[1-5]\d\d", status) else UNKNOWN_STATUS)
     return list(dict.fromkeys(found))
+
+
+def _method_of(linked: LinkedRoute) -> str:
+    return linked.method
+
+
+def _router_options(linked: LinkedRoute, name: str) -> list[Value]:
+    return [one for router in linked.trail.routers for one in router.options.get(name, ())]
 
 
 def _body_id(function: Closure) -> tuple[str, ir.BodyKey]:

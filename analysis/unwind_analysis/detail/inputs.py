@@ -64,6 +64,7 @@ class Input(Shaped):
         return {path[-1] for location, path in keys if (location, path[:-1]) == (self.location, self.path)}
 
     def put(self, key: Value) -> None:
+        self.exchange.uses += 1
         name = text_of(key)
         own = (self.location, (*self.path, name or ""))
         # A field that was read before is only being tidied.
@@ -76,6 +77,7 @@ class Input(Shaped):
 
     def read(self, name: str, *, is_required: bool | None = None, key: Value | None = None) -> Value:
         """Return a field. It is a credential, or `Missing` in a probe that leaves it out."""
+        self.exchange.uses += 1
         is_flat = self.location in ("path", "header", "cookie")
         if (self.path and is_flat) or len(self.path) >= MAX_INPUT_DEPTH or name in self.supplied:
             return unknown()
@@ -99,6 +101,7 @@ class Input(Shaped):
 
     def converted(self, schema: Schema) -> Value:
         """Take note that the code converts this value, as with `int(…)`."""
+        self.exchange.uses += 1
         if self.path:
             self.claim.schema = {**schema, **self.claim.schema}
         return self
@@ -137,6 +140,7 @@ class Input(Shaped):
         return super().entries(vm)
 
     def or_else(self, vm: Machine, fallback: Value) -> Value:
+        self.exchange.uses += 1
         if self.path and not is_none(fallback):
             self.claim.schema = {**default_of(vm, fallback), **self.claim.schema}
         return self
