@@ -407,10 +407,12 @@ class Body(Node):
 
 def label(node: Node | None) -> str | None:
     """Spell a name, a member or a call briefly, such as `auth.require(…)`."""
+    if type(node) is Name:
+        return "this" if node.name == THIS else None if node.name.startswith("<") else node.name
+    if type(node) is Member:
+        return f"{start}.{node.name}" if (start := label(node.owner)) else node.name
     match node:
-        case Name(name):
-            return "this" if name == THIS else None if name.startswith("<") else name
-        case Member(owner, name) | Index(owner, Literal(str() as name)):
+        case Index(owner, Literal(str() as name)):
             return f"{start}.{name}" if (start := label(owner)) else name
         case Index(owner):
             return f"{start}[…]" if (start := label(owner)) else None
@@ -440,7 +442,8 @@ def keyword(argument: Node) -> Scalar:
 
 def called_name(call: Call) -> str | None:
     """Return the last name of what is called: `get` for `router.get(…)`."""
-    match call.callee:
-        case Name(name) | Member(_, name) | Index(_, Literal(str() as name)):
-            return name
-    return None
+    callee = call.callee
+    if type(callee) is Member or type(callee) is Name:
+        return callee.name
+    key = callee.key if type(callee) is Index else None
+    return key.value if isinstance(key, Literal) and isinstance(key.value, str) else None

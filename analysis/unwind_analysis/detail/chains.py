@@ -6,14 +6,13 @@ from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.members import entries
 from unwind_analysis.evaluate.values import (
+    FOREIGN,
     Arguments,
     Choice,
     Const,
-    Library,
     Maybe,
     Obj,
     Seq,
-    Unknown,
     Value,
 )
 
@@ -54,7 +53,7 @@ class Entry(NamedTuple):
 
 def chain_of(value: Value) -> Chain:
     links: list[Link] = []
-    while isinstance(value, Library | Unknown) and (origin := value.origin):
+    while isinstance(value, FOREIGN) and (origin := value.origin):
         if origin.arguments is not None:
             links.append(Link("", origin.arguments, origin.call.at if origin.call else None))
         elif links and not links[-1].name:
@@ -67,13 +66,13 @@ def chain_of(value: Value) -> Chain:
 
 def receiver_of(member: Value) -> tuple[Value | None, str]:
     """Return what a value is a member of, and the member's name."""
-    origin = member.origin if isinstance(member, Library | Unknown) else None
+    origin = member.origin if isinstance(member, FOREIGN) else None
     return (origin.source, origin.name) if origin and origin.name else (None, "")
 
 
 def arguments_of(value: Value) -> Arguments | None:
     """Return the arguments of the library call whose result the value is."""
-    return value.origin.arguments if isinstance(value, Library | Unknown) and value.origin else None
+    return value.origin.arguments if isinstance(value, FOREIGN) and value.origin else None
 
 
 def site_of(value: Value) -> ir.Site | None:

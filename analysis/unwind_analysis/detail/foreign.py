@@ -12,8 +12,16 @@ from unwind_analysis.detail.exchange import Part
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.symbols import Missing, Shaped, list_of, unknown
 from unwind_analysis.evaluate import calls
-from unwind_analysis.evaluate.branches import Arm, circumstance, merge_writes, run_arm, unless_thrown
+from unwind_analysis.evaluate.branches import (
+    Arm,
+    circumstance,
+    empty_arm,
+    merge_writes,
+    run_arm,
+    unless_thrown,
+)
 from unwind_analysis.evaluate.values import (
+    FOREIGN,
     Arguments,
     Bound,
     Class,
@@ -41,7 +49,7 @@ _VERIFIES = re.compile(r"verify|decode", re.IGNORECASE)
 def call(vm: DetailMachine, callee: Value, arguments: Arguments) -> Value:
     if isinstance(callee, Missing):
         return callee
-    if isinstance(callee, Library | Unknown):
+    if isinstance(callee, FOREIGN):
         found: Value | None = vm.session.ask_about("call", callee, arguments)
         if found:
             return found
@@ -85,7 +93,7 @@ def call_back(vm: DetailMachine, function: Value, arguments: Arguments) -> Value
     arm = run_arm(vm, condition, partial(unless_thrown, partial(vm.call_with, function, arguments)))
     closure = function.function if isinstance(function, Bound) else function
     if isinstance(closure, Closure):
-        skipped: Arm[Value | None] = run_arm(vm, condition.opposite, lambda: None)
+        skipped: Arm[Value | None] = empty_arm(vm, condition.opposite, None)
         merge_writes(vm, arm, skipped, closure.scope.frame)
     return arm.result
 
@@ -94,7 +102,7 @@ def compare(vm: DetailMachine, operator: str, operands: list[Value]) -> Value | 
     if vm.exchange is None or len(operands) != 2 or operator not in (*_EQUALITIES, "in"):
         return None
     for one, other in (operands, operands[::-1]):
-        if isinstance(one, Unknown | Library) and (words := texts_of(other)):
+        if isinstance(one, FOREIGN) and (words := texts_of(other)):
             vm.exchange.note_demand(_name_of(one), words)
         is_literal = isinstance(other, Const) and not other.assumed
         if isinstance(one, Missing) and not is_literal and not isinstance(other, Seq):

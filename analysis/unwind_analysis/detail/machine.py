@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.detail import foreign, summaries, throws
@@ -20,8 +20,10 @@ from unwind_analysis.evaluate import calls, classes, members
 from unwind_analysis.evaluate.branches import contradicts
 from unwind_analysis.evaluate.budget import Budget, OverrunError, ThrownError
 from unwind_analysis.evaluate.machine import BodyId, Machine
+from unwind_analysis.evaluate.restoring import Restoring
 from unwind_analysis.evaluate.semantics import Semantics
 from unwind_analysis.evaluate.values import (
+    FOREIGN,
     Applied,
     Arguments,
     Choice,
@@ -137,15 +139,14 @@ class DetailMachine(Machine):
                         store.slots[key] = before
                 self.undo, self.annotated = outer
 
-    @contextmanager
-    def detached(self, conditions: Conditions = ()) -> Iterator[None]:
-        saved = self.exchange, self.thrown, self.depth, self._is_aside
+    def detached(self, conditions: Conditions = ()) -> Restoring:
+        saved = super().detached(conditions), self.exchange, self.thrown, self.depth, self._is_aside
         self.exchange, self.thrown, self._is_aside = None, [], False
-        try:
-            with super().detached(conditions):
-                yield
-        finally:
-            self.exchange, self.thrown, self.depth, self._is_aside = saved
+        return Restoring(self._resume, saved)
+
+    def _resume(self, saved: tuple[Any, ...]) -> None:
+        inner, self.exchange, self.thrown, self.depth, self._is_aside = saved
+        inner.__exit__(None, None, None)
 
     @contextmanager
     def replaying(self) -> Iterator[None]:
@@ -163,12 +164,13 @@ class DetailMachine(Machine):
             self.exchange.notes.touched.add(declaration)
 
     def write(self, store: Store, key: Hashable, value: Value) -> None:
-        if self.exchange and not (type(store) is Scope and self._is_of_request(store)):
+        exchange = self.exchange
+        if exchange and not (type(store) is Scope and exchange.condition in store.frame.conditions):
             self.undo.setdefault((store, key), store.slots.get(key))
         elif self._replays and self._replays[-1] is self.call_stack:
             # What is detached within a replay, such as a module that it loads, has a stack of its own.
             self.undo.setdefault((store, key), store.slots.get(key))
-        super().write(store, key, value)
+        Machine.write(self, store, key, value)
 
     def read(self, store: Store, key: Hashable) -> Value | None:
         """What one arm of a branch wrote before it returned is not there for the code after the branch."""
@@ -177,14 +179,14 @@ class DetailMachine(Machine):
             value = self.force(value)
         if self.exchange is None:
             return value
-        if isinstance(store, Part):
+        if type(store) is not Scope and isinstance(store, Part):
             self.exchange.uses += 1
         if type(value) is not Choice:
             return value
-        possible = tuple(one for one in value.options if not contradicts(self.conditions, one[0]))
+        possible = [one for one in value.options if not contradicts(self.conditions, one[0])]
         if len(possible) in (0, len(value.options)):
             return value
-        return possible[0][1] if len(possible) == 1 else Choice(possible)
+        return possible[0][1] if len(possible) == 1 else Choice(tuple(possible))
 
     def append(self, target: Seq, values: list[Value], position: int | None = None) -> None:
         if not self.exchange or self.exchange.condition in target.born or not target.is_exact:
@@ -330,7 +332,7 @@ class DetailMachine(Machine):
         return own or super().inherit(declared, this, name)
 
     def absent_member(self, owner: Value, name: str) -> Value:
-        if isinstance(owner, Missing):
+        if type(owner) is Missing:
             return owner
         cls = owner.cls if isinstance(owner, Obj) else owner
         if isinstance(cls, Class):
@@ -340,7 +342,7 @@ class DetailMachine(Machine):
             if isinstance(base := classes.foreign_base(self, cls), Library):
                 return self.foreign_member(owner, base, name)
         found = members.assumed_member(self, owner, name)
-        if not isinstance(found, Unknown | Library) or isinstance(owner, Module | Const):
+        if not isinstance(found, FOREIGN) or isinstance(owner, Module | Const):
             return found
         found.origin = found.origin or Origin(owner, name)
         return self.session.ask_about("member", found) or found
@@ -367,7 +369,11 @@ class DetailMachine(Machine):
 
     def as_type(self, value: Value, declared: Callable[[], Value]) -> Value:
         """Return a value as it is once a type has been declared for it."""
+        if type(value) is Unknown:
+            return Typed(self.session, declared) if value.text is None else value
         match value:
+            case Const():
+                pass
             case Input():
                 value.is_of_type(declared())
             case Choice():
@@ -383,8 +389,6 @@ class DetailMachine(Machine):
                 # A type such as `object` says less than is known. One with fields may send less of a row.
                 typed = Typed(self.session, declared)
                 return typed if self.session.is_more_telling(typed.schema, value.schema) else value
-            case Unknown(text=None) if type(value) is Unknown:
-                return Typed(self.session, declared)
             case Library(path) if "(" in path:
                 return replace(value, declared=declared)
             case Obj(cls=None) | Seq() if self.exchange:
@@ -427,7 +431,10 @@ class DetailMachine(Machine):
     def _is_overridden(self, method: Closure) -> bool:
         """A chain of `super` calls is one method, however many mixins share in it."""
         caller = self.call_stack[-1] if self.call_stack else None
-        return isinstance(caller, ir.Call) and caller.callee == ir.Member(ir.Super(), method.node.name or "")
+        callee = caller.callee if type(caller) is ir.Call else None
+        return (
+            type(callee) is ir.Member and type(callee.owner) is ir.Super and callee.name == method.node.name
+        )
 
     def _is_of_request(self, scope: Scope) -> bool:
         return self.exchange is not None and self.exchange.condition in scope.frame.conditions

@@ -8,13 +8,13 @@ change there drops all results.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 from unwind_analysis import ir
 from unwind_analysis.boot.reads import Reads
 from unwind_analysis.boot.units import Units, ask, is_own_file
+from unwind_analysis.evaluate.restoring import Restoring
 from unwind_analysis.languages import Language
 from unwind_analysis.syntax import Unit
 
@@ -69,11 +69,8 @@ class Memory(Reads):
 
     def memo(self, key: Hashable, compute: Callable[[], Result], meanwhile: Result) -> Result:
         """`meanwhile` is the answer for work that the computation itself leads to."""
-        if entry := self._entries.get(key):
-            self.touched |= entry.mask
-            if entry.is_open:
-                self._awaited.add(key)
-            return cast(Result, entry.result)
+        if key in self._entries:
+            return cast(Result, self.recall(key))
         entry = self._entries[key] = _Entry(meanwhile)
         first = len(self._entangled)
         try:
@@ -84,17 +81,23 @@ class Memory(Reads):
             self._settle(key, entry, first)
         return cast(Result, entry.result)
 
+    def recall(self, key: Hashable) -> Any:
+        entry = self._entries[key]
+        self.touched |= entry.mask
+        if entry.is_open:
+            self._awaited.add(key)
+        return entry.result
+
     def has(self, key: Hashable) -> bool:
         return key in self._entries
 
-    @contextmanager
-    def apart(self) -> Iterator[None]:
+    def apart(self) -> Restoring:
         """Let `touched` hold only the reads made within. They count for the work around it too."""
         outer, self.touched = self.touched, 0
-        try:
-            yield
-        finally:
-            self.touched |= outer
+        return Restoring(self._add, outer)
+
+    def _add(self, touched: int) -> None:
+        self.touched |= touched
 
     def forget(self, changed: set[str]) -> int | None:
         """Drop what the changes have outdated. Return the outdated bits, or None if nothing can be kept."""

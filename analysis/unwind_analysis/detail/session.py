@@ -73,6 +73,7 @@ class Session:
             name: [one for one in self.models if getattr(type(one), name) is not getattr(Model, name)]
             for name in _QUESTIONS
         }
+        self._askers = {name: [getattr(one, name) for one in own] for name, own in self._answerers.items()}
         self._concerned: dict[tuple[str, str | None], list[Callable[..., Any]]] = {}
         self._once: dict[Hashable, Lazy] = {}
         self._describing = 0
@@ -83,8 +84,8 @@ class Session:
 
     def ask(self, question: str, *given: Any) -> Any:
         """Return the first answer that a model has."""
-        for model in self._answerers[question]:
-            if (answer := getattr(model, question)(*given)) is not None:
+        for ask in self._askers[question]:
+            if (answer := ask(*given)) is not None:
                 return answer
         return None
 
@@ -92,13 +93,13 @@ class Session:
         """Ask the models of the library that a value is from."""
         path = value.path if isinstance(value, Library) else None
         given = (value, *more) if lead is None else (lead, value, *more)
-        if (question, path) not in self._concerned:
-            self._concerned[question, path] = [
+        if (askers := self._concerned.get((question, path))) is None:
+            askers = self._concerned[question, path] = [
                 getattr(model, question)
                 for model in self._answerers[question]
                 if not model.packages or (path is not None and path.startswith(model.packages))
             ]
-        for ask in self._concerned[question, path]:
+        for ask in askers:
             if answer := ask(*given):
                 return answer
         return None
@@ -134,6 +135,8 @@ class Session:
         """
         if self._defining >= MAX_DEFINITION_DEPTH:
             return {}
+        if self.memory.has(key := ("schema", name, at, variant)):
+            return {"$ref": self.memory.recall(key)}
         plain_name = re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII).strip("_") or "Schema"
         definition = Definition(plain_name, at, is_input=_names_input(variant))
 
@@ -148,7 +151,7 @@ class Session:
                 self._describing = outer
             return definition
 
-        return {"$ref": self.memo(("schema", name, at, variant), fill, definition)}
+        return {"$ref": self.memo(key, fill, definition)}
 
     def memo(self, key: Hashable, compute: Callable[[], Result], meanwhile: Result) -> Result:
         """Keep a result until code that it read changes. Neither it nor its key may hold a value of the heap.

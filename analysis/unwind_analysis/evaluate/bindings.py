@@ -9,6 +9,7 @@ from unwind_analysis import ir
 from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.branches import choose
 from unwind_analysis.evaluate.values import (
+    FOREIGN,
     NONE,
     Alias,
     Arguments,
@@ -30,6 +31,10 @@ from unwind_analysis.evaluate.values import (
 if TYPE_CHECKING:
     from unwind_analysis.evaluate.machine import Machine
 
+# Reading a member of an enum costs three calls' time.
+_BLOCK, _FUNCTION, _NEAREST = ir.Binding.BLOCK, ir.Binding.FUNCTION, ir.Binding.NEAREST
+_POSITIONAL = ir.Passing.POSITIONAL
+
 
 def look_up(vm: Machine, name: str, scope: Scope | None) -> Value | None:
     while scope is not None:
@@ -40,19 +45,18 @@ def look_up(vm: Machine, name: str, scope: Scope | None) -> Value | None:
 
 
 def assign(vm: Machine, target: ir.Node, value: Value, scope: Scope) -> None:
-    match target:
-        case ir.Name(name, binding):
-            vm.write(_home(name, binding, scope), name, value)
-            if type(value) is Closure and scope.parent is None:
-                value.alias = value.alias or ir.label(target)
-        case ir.Member(owner, name):
-            members.set_member(vm, vm.eval(owner, scope), name, value)
-        case ir.Index(owner, key):
-            members.set_item(vm, vm.eval(owner, scope), vm.eval(key, scope), value)
-        case ir.Unpack(parts, by_position):
-            unpack = _unpack_by_position if by_position else _unpack_by_key
-            for part, found in zip(parts, unpack(vm, parts, value, scope), strict=True):
-                assign(vm, part.target, _or_default(vm, found, part.default, scope, part.target), scope)
+    if type(target) is ir.Name:
+        vm.write(_home(target.name, target.binding, scope), target.name, value)
+        if type(value) is Closure and scope.parent is None:
+            value.alias = value.alias or ir.label(target)
+    elif type(target) is ir.Member:
+        members.set_member(vm, vm.eval(target.owner, scope), target.name, value)
+    elif type(target) is ir.Index:
+        members.set_item(vm, vm.eval(target.owner, scope), vm.eval(target.key, scope), value)
+    elif type(target) is ir.Unpack:
+        unpack = _unpack_by_position if target.by_position else _unpack_by_key
+        for part, found in zip(target.parts, unpack(vm, target.parts, value, scope), strict=True):
+            assign(vm, part.target, _or_default(vm, found, part.default, scope, part.target), scope)
 
 
 def assigned_value(vm: Machine, node: ir.Assign, scope: Scope) -> Value:
@@ -61,14 +65,21 @@ def assigned_value(vm: Machine, node: ir.Assign, scope: Scope) -> Value:
         match node:
             case ir.Assign(ir.Name(name), ir.Call() | ir.MapOf() | ir.Deferred()) if name[:1] != "<":
                 value.alias = Alias(scope.frame.module.path, name)
-    return vm.declare(value, node.annotation, node.full_type, scope)
+    return (
+        vm.declare(value, node.annotation, node.full_type, scope)
+        if node.annotation or node.full_type
+        else value
+    )
 
 
 def bind_parameters(vm: Machine, body: ir.Body, arguments: Arguments, scope: Scope) -> None:
     positional, named = list(arguments.positional), dict(arguments.named)
     for parameter in body.parameters:
         value: Value | None
-        if parameter.passing is ir.Passing.REST:
+        if positional and parameter.passing is _POSITIONAL:
+            value = positional[0]
+            value = unknown_from(value) if type(value) is Many else positional.pop(0)
+        elif parameter.passing is ir.Passing.REST:
             value, positional = vm.new_list(positional), []
         elif parameter.passing is ir.Passing.ALL:
             more = [Many("it is passed in by code that was not followed")] if arguments.is_open else []
@@ -76,18 +87,15 @@ def bind_parameters(vm: Machine, body: ir.Body, arguments: Arguments, scope: Sco
         elif parameter.passing is ir.Passing.NAMED_REST:
             value = Obj(is_map=True, is_open=arguments.is_open)
             value.slots.update(named.items())
-        elif positional and parameter.passing is ir.Passing.POSITIONAL:
-            value = positional[0]
-            value = unknown_from(value) if isinstance(value, Many) else positional.pop(0)
         else:
             value = named.pop(parameter.name or "", None)
         if value is None:
             value = _missing_argument(vm, parameter, arguments, scope)
-        elif vm.language.absent_is_none:
+        elif parameter.default is not None and vm.language.absent_is_none:
             value = _or_default(vm, value, parameter.default, scope, parameter.target)
-        assign(
-            vm, parameter.target, vm.declare(value, parameter.annotation, parameter.full_type, scope), scope
-        )
+        if parameter.annotation or parameter.full_type:
+            value = vm.declare(value, parameter.annotation, parameter.full_type, scope)
+        assign(vm, parameter.target, value, scope)
 
 
 def declare_class(vm: Machine, value: Value, annotation: ir.Node | None, scope: Scope) -> Value:
@@ -112,16 +120,16 @@ def declare_class(vm: Machine, value: Value, annotation: ir.Node | None, scope: 
 
 def element_of(vm: Machine, source: Value, element: Unknown) -> Unknown:
     """An element of an unknown list has its declared type, since lowering drops `list[…]` from types."""
-    if isinstance(source, Unknown | Library) and not vm.reads_details:
+    if isinstance(source, FOREIGN) and not vm.reads_details:
         element.declared = source.declared
     return element
 
 
 def _home(name: str, binding: ir.Binding, scope: Scope) -> Scope:
-    while binding is not ir.Binding.BLOCK and scope.parent is not None:
-        if binding is ir.Binding.FUNCTION and not scope.is_block:
+    while binding is not _BLOCK and scope.parent is not None:
+        if binding is _FUNCTION and not scope.is_block:
             break
-        if binding is ir.Binding.NEAREST and name in scope.slots:
+        if binding is _NEAREST and name in scope.slots:
             break
         scope = scope.parent
     return scope
@@ -144,7 +152,7 @@ def _or_default(vm: Machine, value: Value, default: ir.Node | None, scope: Scope
     # A null that was written down has a source, and unlike an absent value it selects no default.
     if isinstance(value, Const) and value.value is None and not value.sources:
         return assume(vm.eval(default, scope), value.assumed)
-    if isinstance(value, Unknown | Library) and isinstance(default, ir.Literal):
+    if isinstance(value, FOREIGN) and isinstance(default, ir.Literal):
         is_setting = isinstance(value, Library) or value.text is None
         return assume(vm.eval(default, scope), ir.label(target)) if is_setting and default.value else value
     return value

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from unwind_analysis import ir
@@ -55,8 +54,8 @@ class Truth(NamedTuple):
 class Journal:
     """The earlier contents of the slots that an arm wrote, in stores that are older than the arm."""
 
-    serial: int = field(default_factory=next_serial)
-    before: dict[Slot, Value | None] = field(default_factory=dict)
+    serial: int
+    before: dict[Slot, Value | None]
 
 
 @dataclass(slots=True)
@@ -69,29 +68,27 @@ class Arm(Generic[Result]):
     lingering: Conditions
 
 
+_SCALARS = (Const, Unknown, Library)
 _UNSURE = Truth(None)
 _SURE = {True: Truth(True, True), False: Truth(False, True)}
 
 
 def truth(vm: Machine, value: Value) -> Truth:
-    match value:
-        case Const(scalar, _, None):
-            return _SURE[vm.language.is_true(scalar)]
-        case Const(scalar, _, setting):
-            return Truth(vm.language.is_true(scalar), setting=setting)
-        case Unknown(_, text):
-            is_filled = text.strip(GAP) if text else isinstance(value, Symbol) and value.is_filled
-            return _SURE[True] if is_filled else _UNSURE
-        case Library(path):
-            return _SURE[True] if path == DEFERRED else _UNSURE
-        case Maybe():
-            return _UNSURE
-        case Choice(options):
-            outcomes = {truth(vm, option) for _, option in options}
-            return outcomes.pop() if len(outcomes) == 1 else _UNSURE
-        case Seq(items) if vm.language.empty_is_false:
-            return _SURE[bool(items)] if value.is_exact else _UNSURE
-        case Obj(is_map=True) if vm.language.empty_is_false:
+    if isinstance(value, Const):
+        outcome = vm.language.is_true(value.value)
+        return _SURE[outcome] if value.assumed is None else Truth(outcome, False, value.assumed)
+    if isinstance(value, Unknown):
+        is_filled = value.text.strip(GAP) if value.text else isinstance(value, Symbol) and value.is_filled
+        return _SURE[True] if is_filled else _UNSURE
+    if isinstance(value, Library):
+        return _SURE[True] if value.path == DEFERRED else _UNSURE
+    if isinstance(value, Choice):
+        outcomes = () if isinstance(value, Maybe) else {truth(vm, option) for _, option in value.options}
+        return next(iter(outcomes)) if len(outcomes) == 1 else _UNSURE
+    if vm.language.empty_is_false:
+        if isinstance(value, Seq):
+            return _SURE[bool(value.items)] if value.is_exact else _UNSURE
+        if isinstance(value, Obj) and value.is_map:
             return _UNSURE if value.is_open and not value.slots else _SURE[bool(value.slots)]
     return _SURE[True]
 
@@ -110,11 +107,11 @@ def circumstance(wording: str, at: ir.Site | None = None, *, is_dead: bool = Fal
 def run_arm(vm: Machine, condition: Condition, action: Callable[[], Result]) -> Arm[Result]:
     """Run the action under the condition, and take back its writes."""
     outer_journal, outer_conditions = vm.journal, vm.conditions
-    journal = vm.journal = Journal()
+    journal = vm.journal = Journal(next_serial(), {})
     vm.conditions = (*outer_conditions, condition)
     try:
         result = vm.watcher.watch_arm(condition, action) if vm.watcher else action()
-        writes = {(store, key): store.slots[key] for store, key in journal.before}
+        writes = {slot: slot[0].slots[slot[1]] for slot in journal.before} if journal.before else {}
         return Arm(condition, result, writes, vm.conditions[len(outer_conditions) + 1 :])
     finally:
         vm.journal, vm.conditions = outer_journal, outer_conditions
@@ -125,16 +122,20 @@ def run_arm(vm: Machine, condition: Condition, action: Callable[[], Result]) -> 
                 store.slots[key] = before
 
 
+def empty_arm(vm: Machine, condition: Condition, result: Result) -> Arm[Result]:
+    """Return an arm in which nothing runs."""
+    return run_arm(vm, condition, lambda: result) if vm.watcher else Arm(condition, result, {}, ())
+
+
 def merge_writes(vm: Machine, first: Arm[Result], second: Arm[Result], frame: Frame) -> None:
     """Write what either arm wrote. An arm that threw counts for nothing, one that returned not for locals."""
+    if not first.writes and not second.writes:
+        return
+    lasting = [arm for arm in (first, second) if arm.result is not ir.Exit.THROW]
+    going_on = [arm for arm in lasting if arm.result is not ir.Exit.RETURN]
     for slot in {**first.writes, **second.writes}:
         store, key = slot
-        is_local = isinstance(store, Scope) and store.frame is frame
-        arms = [
-            arm
-            for arm in (first, second)
-            if arm.result is not ir.Exit.THROW and not (is_local and arm.result is ir.Exit.RETURN)
-        ]
+        arms = going_on if isinstance(store, Scope) and store.frame is frame else lasting
         options = [
             ((arm.condition,), value)
             for arm in arms
@@ -152,15 +153,20 @@ def choose(options: Iterable[Option]) -> Value:
     """Return the value that stands for all of the options. Among scalars, the default's option wins."""
     flat: list[Option] = []
     for conditions, value in options:
-        inner = value.options if isinstance(value, Choice) else (((), value),)
-        flat += [(conditions + more, option) for more, option in inner if not contradicts(conditions, more)]
+        if isinstance(value, Choice):
+            flat += [
+                (conditions + more, one) for more, one in value.options if not contradicts(conditions, more)
+            ]
+        else:
+            flat.append((conditions, value))
     if not flat:
         return Unknown("no branch gives it a value")
-    if all(isinstance(value, Const | Unknown | Library) for _, value in flat):
-        for conditions, value in flat:
-            if conditions and all(condition.is_default for condition in conditions):
-                is_constant = all(_same(value, other) for _, other in flat)
-                return value if is_constant else assume(value, conditions[0].setting or "a setting")
+    for conditions, value in flat:
+        if conditions and conditions[0].is_default and all(one.is_default for one in conditions):
+            if not all(isinstance(one, _SCALARS) for _, one in flat):
+                break
+            is_constant = all(_same(value, other) for _, other in flat)
+            return value if is_constant else assume(value, conditions[0].setting or "a setting")
     distinct = _distinct(flat)
     if len(distinct) > MAX_ALTERNATIVES:
         return Unknown(f"it has more than {MAX_ALTERNATIVES} possible values")
@@ -174,14 +180,17 @@ def each_alternative(vm: Machine, value: Value, action: Callable[[Value], Value]
     if not isinstance(value, Choice):
         return action(value)
     results: list[Option] = []
-    has_thrown = False
+    has_thrown, outer = False, vm.conditions
     for conditions, option in value.options:
-        if not contradicts(vm.conditions, conditions):
+        if not contradicts(outer, conditions):
             vm.budget.step()
-            with vm.under(conditions):
-                if result := unless_thrown(partial(each_alternative, vm, option, action)):
-                    results.append((conditions, result))
-                has_thrown = has_thrown or not result
+            vm.conditions = joined(outer, conditions)
+            try:
+                results.append((conditions, each_alternative(vm, option, action)))
+            except ThrownError:
+                has_thrown = True
+            finally:
+                vm.conditions = outer
     if has_thrown and not results:
         raise ThrownError(len(vm.conditions))
     if isinstance(value, Maybe) and results:
@@ -198,12 +207,21 @@ def unless_thrown(action: Callable[[], Value]) -> Value | None:
 
 def without_none(value: Choice) -> Choice:
     """Leave out the options on which the program would fail to get a member or make a call."""
-    options = tuple(option for option in value.options if not is_none(option[1]))
-    return type(value)(options) if options else value
+    options = [option for option in value.options if not is_none(option[1])]
+    return type(value)(tuple(options)) if 0 < len(options) < len(value.options) else value
 
 
 def contradicts(first: Conditions, second: Conditions) -> bool:
-    return any(a.token == b.token and a.holds != b.holds for a in first for b in second)
+    for one in second:
+        token = one.token
+        for other in first:
+            if other.token == token and other.holds != one.holds:
+                return True
+    return False
+
+
+def joined(known: Conditions, more: Conditions) -> Conditions:
+    return known + tuple([one for one in more if one not in known]) if more else known
 
 
 def _choose_binding(vm: Machine, options: list[tuple[tuple[Condition], Value]]) -> Value:
@@ -234,12 +252,12 @@ def _lengthened(vm: Machine, options: list[tuple[tuple[Condition], Value]]) -> S
 def _distinct(options: list[Option]) -> list[Option]:
     distinct: list[Option] = []
     for conditions, value in options:
+        is_blank = _is_blank(value)
         for position, (known_conditions, known) in enumerate(distinct):
-            both_unknown = _is_blank(value) and _is_blank(known)
-            if both_unknown or _same(value, known):
+            if _is_blank(known) if is_blank else _same(value, known):
                 if isinstance(known, Unknown) and isinstance(value, Unknown) and known.text != value.text:
                     known = unknown_from(known)
-                distinct[position] = (tuple(c for c in known_conditions if c in conditions), known)
+                distinct[position] = (tuple([one for one in known_conditions if one in conditions]), known)
                 break
         else:
             distinct.append((conditions, value))
@@ -251,8 +269,12 @@ def _is_blank(value: Value) -> bool:
 
 
 def _same(first: Value, second: Value) -> bool:
-    if isinstance(first, Const) and isinstance(second, Const):
-        return first.value == second.value and type(first.value) is type(second.value)
-    if isinstance(first, Library) and isinstance(second, Library):
-        return first.path == second.path and first.wraps is second.wraps
+    if isinstance(first, Const):
+        return (
+            isinstance(second, Const)
+            and first.value == second.value
+            and type(first.value) is type(second.value)
+        )
+    if isinstance(first, Library):
+        return isinstance(second, Library) and first.path == second.path and first.wraps is second.wraps
     return first.is_like(second) if isinstance(first, Symbol) else first is second

@@ -6,9 +6,9 @@ statements, but follows no further calls unless they lead to routes.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
+from unwind_analysis.evaluate.restoring import Restoring
 from unwind_analysis.limits import BOOT_STEPS, CALL_STEPS, ITEMS_PER_STEP, PATIENCE_SHARE, WIRING_STEPS
 
 _STEPS_BETWEEN_POLLS = 64
@@ -62,23 +62,23 @@ class Budget:
         if self.steps > BOOT_STEPS:
             raise SpentError
 
-    @contextmanager
-    def for_wiring(self) -> Iterator[None]:
+    def for_wiring(self) -> Restoring:
         """Grant a module or a wiring function a budget that does not count against its caller."""
         left, patience = self.deadline - self.steps, self.patience
         self.deadline, self.patience = self.steps + WIRING_STEPS, math.inf
-        try:
-            yield
-        finally:
-            self.deadline, self.patience = self.steps + left, patience
+        return Restoring(self._resume, (left, patience))
 
-    @contextmanager
-    def for_call(self, most_patience: float) -> Iterator[None]:
+    def for_call(self, most_patience: float) -> Restoring:
         left, patience = self.deadline - self.steps, self.patience
         steps, share = min(left, CALL_STEPS), min(patience, patience * PATIENCE_SHARE, most_patience)
         self.deadline, self.patience = self.steps + steps, share
-        try:
-            yield
-        finally:
-            self.deadline += left - steps
-            self.patience = patience - (share - self.patience)
+        return Restoring(self._give_back, (left - steps, patience, share))
+
+    def _resume(self, saved: tuple[int, float]) -> None:
+        left, self.patience = saved
+        self.deadline = self.steps + left
+
+    def _give_back(self, kept: tuple[int, float, float]) -> None:
+        steps, patience, share = kept
+        self.deadline += steps
+        self.patience = patience - (share - self.patience)

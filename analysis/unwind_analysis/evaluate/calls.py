@@ -50,6 +50,9 @@ from unwind_analysis.limits import (
 if TYPE_CHECKING:
     from unwind_analysis.evaluate.machine import Machine
 
+# Values that neither run nor hold a router.
+_INERT = frozenset({Const, Unknown, Library})
+
 
 def evaluate_call(vm: Machine, node: ir.Call, scope: Scope) -> Value:
     intercept = vm.intercepts and type(node.callee) is ir.Member and vm.intercepts.get(node.callee.name)
@@ -114,23 +117,24 @@ def evaluate_decorator(vm: Machine, node: ir.Decorate, scope: Scope) -> Value:
 
 def call(vm: Machine, callee: Value, arguments: Arguments) -> Value:
     vm.budget.step()
-    match callee:
-        case Closure():
-            return vm.call_function(callee, None, arguments)
-        case Bound(function, this):
-            return vm.call_function(function, this, arguments)
-        case Native():
-            return vm.guarded(callee.call, arguments)
-        case Symbol() if result := callee.call(vm, arguments):
-            return result
-        case Applied(base):
-            return call(vm, base, arguments)
-        case Class():
-            return classes.instantiate(vm, callee, arguments)
-        case Choice():
-            return vm.each(without_none(callee), lambda one: call(vm, one, arguments))
-        case Obj() if method := members.find_member(vm, callee, "__call__"):
-            return call(vm, method, arguments) if isinstance(method, Bound) else unknown_from(callee)
+    if type(callee) is Library or type(callee) is Unknown:
+        return vm.call_foreign(callee, arguments)
+    if type(callee) is Closure:
+        return vm.call_function(callee, None, arguments)
+    if isinstance(callee, Bound):
+        return vm.call_function(callee.function, callee.this, arguments)
+    if isinstance(callee, Native):
+        return vm.guarded(callee.call, arguments)
+    if isinstance(callee, Symbol) and (result := callee.call(vm, arguments)):
+        return result
+    if isinstance(callee, Class):
+        return classes.instantiate(vm, callee, arguments)
+    if isinstance(callee, Choice):
+        return vm.each(without_none(callee), lambda one: call(vm, one, arguments))
+    if isinstance(callee, Applied):
+        return call(vm, callee.base, arguments)
+    if isinstance(callee, Obj) and (method := members.find_member(vm, callee, "__call__")):
+        return call(vm, method, arguments) if isinstance(method, Bound) else unknown_from(callee)
     return vm.call_foreign(callee, arguments)
 
 
@@ -149,13 +153,13 @@ def origin_of_call(vm: Machine, callee: Value, arguments: Arguments) -> Origin:
 
 
 def _evaluate_arguments(vm: Machine, node: ir.Call, scope: Scope) -> Arguments:
-    arguments = Arguments()
+    arguments = Arguments([], {}, [])
     for argument in node.arguments:
-        if isinstance(argument, ir.Spread):
+        if type(argument) is ir.Spread:
             spread = vm.items(vm.eval(argument.value, scope))
             arguments.positional += spread
             arguments.written += [None] * len(spread)
-        elif not isinstance(argument, ir.Pair):
+        elif type(argument) is not ir.Pair:
             arguments.positional.append(vm.eval(argument, scope))
             arguments.written.append(argument)
         elif isinstance(argument.key, ir.Literal):
@@ -275,7 +279,7 @@ def is_too_deep(vm: Machine, function: Closure) -> bool:
     earlier = [count for running, count in vm.running if running.node is function.node]
     if len(vm.running) >= MAX_CALL_DEPTH or len(earlier) >= MAX_RECURSION:
         return True
-    return len(set(earlier) | {len(vm.conditions)}) > 2
+    return len(earlier) > 1 and len({*earlier, len(vm.conditions)}) > 2
 
 
 def _cut_short(reason: str, passed: list[Value]) -> Value:
@@ -309,30 +313,36 @@ def _call_opaque(vm: Machine, callee: Value, arguments: Arguments) -> Value:
     """Call what is not followed. It may run a callback that registers routes, or keep a router."""
     vm.budget.patience -= UNKNOWN_CALL_COST
     caller = vm.call_stack[-1] if vm.call_stack else None
-    name = ir.label(caller.callee) if isinstance(caller, ir.Call) else None
     passed = [*arguments.positional, *arguments.named.values()]
     routers = []
     for value in passed:
+        if type(value) in _INERT:
+            continue
         function = value.function if isinstance(value, Bound) else value
         if isinstance(function, Closure) and vm.wiring.in_body(function.node.at.path, function.node.body):
+            name = _called(caller)
             wording = f"if `{name}` runs its callback" if name else "if a callback runs"
             with vm.under((circumstance(wording, caller.at if caller else None),)):
                 call(vm, value, Arguments(is_open=True))
         for held in _contents(value):
             if isinstance(native := native_of(held), Native) and native.is_wiring:
-                native.passed_to(f"`{name}`" if name else "a function")
+                native.passed_to(f"`{name}`" if (name := _called(caller)) else "a function")
                 native.lent_to(callee)
                 routers += [held] if held is value else []
     if isinstance(callee, Library):
         wraps = routers[0] if len(routers) == 1 else _only_function(passed)
         inputs, origin = (*passed, *callee.inputs), origin_of_call(vm, callee, arguments)
-        return Library(f"{callee.path}()", wraps, callee.declared, inputs=inputs, origin=origin)
+        return Library(f"{callee.path}()", wraps, callee.declared, None, inputs, origin)
     result = unknown_from(callee)
     if isinstance(callee, Unknown):
         # Calling a value declared as `type[X]` gives an X, and lowering drops the `type`.
         result.declared = callee.declared
         result.origin = callee.origin and origin_of_call(vm, callee, arguments)
     return result
+
+
+def _called(caller: ir.Node | None) -> str | None:
+    return ir.label(caller.callee) if isinstance(caller, ir.Call) else None
 
 
 def _contents(value: Value) -> list[Value]:

@@ -100,7 +100,7 @@ def find(vm: Machine, line: list[Value], name: str, this: Value) -> Value | None
     for cls in line:
         if isinstance(cls, Class):
             prepare(vm, cls)
-            if found := vm.read(cls, name):
+            if name in cls.slots and (found := vm.read(cls, name)):
                 return vm.inherit(found, this, name)
     return None
 

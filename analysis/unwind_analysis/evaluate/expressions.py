@@ -11,14 +11,15 @@ from unwind_analysis.evaluate.branches import (
     Truth,
     choose,
     conditions_of,
+    empty_arm,
     merge_writes,
     run_arm,
     truth,
-    unless_thrown,
 )
 from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.values import (
     DEFERRED,
+    FOREIGN,
     NONE,
     Above,
     Arguments,
@@ -119,16 +120,17 @@ def _operator(vm: Machine, node: ir.Operator, scope: Scope) -> Value:
 
 def _logical(vm: Machine, node: ir.Logical, scope: Scope) -> Value:
     left = vm.eval(node.left, scope)
-    test = truth(vm, left)
-    if node.operator == "??":
-        test = truth(vm, operators.negate(vm, operators.operate(vm, "==", [left, NONE])))
+    tested = (
+        operators.negate(vm, operators.operate(vm, "==", [left, NONE])) if node.operator == "??" else left
+    )
+    test = truth(vm, tested)
     goes_on_if = node.operator == "and"
     if test.is_sure:
         return vm.eval(node.right, scope) if test.guess == goes_on_if else left
     holds, fails = conditions_of(test, node.at)
     going_on, stopping = (holds, fails) if goes_on_if else (fails, holds)
     right = run_arm(vm, going_on, lambda: _unless_thrown(vm, node.right, scope))
-    merge_writes(vm, right, run_arm(vm, stopping, lambda: left), scope.frame)
+    merge_writes(vm, right, empty_arm(vm, stopping, left), scope.frame)
     if right.result is _THROWN:
         return left
     if not goes_on_if and isinstance(left, Symbol) and not isinstance(right.result, Unknown | Choice):
@@ -143,12 +145,12 @@ def _logical(vm: Machine, node: ir.Logical, scope: Scope) -> Value:
             return right.result
     if goes_on_if and truth(vm, right.result) == Truth(False, is_sure=True):
         return right.result
-    if not goes_on_if and isinstance(left, Unknown | Library) and _is_fallback(right.result):
+    if not goes_on_if and isinstance(left, FOREIGN) and _is_fallback(right.result):
         return assume(right.result, ir.label(node.left) or "a setting")
     if isinstance(left, Choice):
         kept = tuple(option for option in left.options if truth(vm, option[1]) != Truth(goes_on_if, True))
         left = Choice(kept) if kept and node.operator != "??" else left
-    elif goes_on_if and isinstance(left, Unknown | Library) and not isinstance(right.result, Const):
+    elif goes_on_if and isinstance(left, FOREIGN) and not isinstance(right.result, Const):
         # `flag && value`: all that the unknown flag can contribute is its falsehood.
         is_opaque = isinstance(right.result, Unknown | Library)
         left = left if is_opaque else Const(False)
@@ -174,7 +176,10 @@ def _ternary(vm: Machine, node: ir.Ternary, scope: Scope) -> Value:
 
 
 def _unless_thrown(vm: Machine, node: ir.Node, scope: Scope) -> Value:
-    return unless_thrown(lambda: vm.eval(node, scope)) or _THROWN
+    try:
+        return vm.eval(node, scope)
+    except ThrownError:
+        return _THROWN
 
 
 def _deferred(vm: Machine, node: ir.Deferred, scope: Scope) -> Value:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Protocol
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Protocol
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate import bindings, branches, calls, classes, expressions, members, statements
 from unwind_analysis.evaluate.budget import Budget, OverrunError
+from unwind_analysis.evaluate.restoring import Restoring
 from unwind_analysis.evaluate.semantics import Semantics
 from unwind_analysis.evaluate.values import (
     Arguments,
@@ -176,7 +177,9 @@ class Machine:
             target.items = self.new_list(target.items).items
 
     def conditions_since(self, born: Conditions) -> Conditions:
-        return tuple(condition for condition in self.conditions if condition not in born)
+        if self.conditions is born:
+            return ()
+        return tuple([condition for condition in self.conditions if condition not in born])
 
     def write(self, store: Store, key: Hashable, value: Value) -> None:
         journal = self.journal
@@ -246,25 +249,23 @@ class Machine:
             self.entered[path, key] = self.entered.get((path, key), 0) + 1
         return body
 
-    @contextmanager
-    def detached(self, conditions: Conditions = ()) -> Iterator[None]:
+    def detached(self, conditions: Conditions = ()) -> Restoring:
         """Run something that really happens at another time than the current branch and calls."""
         saved = self.conditions, self.journal, self.call_stack, self.running, self.swept
         self.conditions, self.journal, self.call_stack, self.swept = conditions, None, [], None
         self.running = []
-        try:
-            yield
-        finally:
-            self.conditions, self.journal, self.call_stack, self.running, self.swept = saved
+        return Restoring(self._attach, saved)
 
-    @contextmanager
-    def under(self, conditions: Conditions) -> Iterator[None]:
+    def under(self, conditions: Conditions) -> Restoring:
         saved = self.conditions
-        self.conditions = saved + tuple(condition for condition in conditions if condition not in saved)
-        try:
-            yield
-        finally:
-            self.conditions = saved
+        self.conditions = branches.joined(saved, conditions)
+        return Restoring(self._set_conditions, saved)
+
+    def _attach(self, saved: tuple[Any, ...]) -> None:
+        self.conditions, self.journal, self.call_stack, self.running, self.swept = saved
+
+    def _set_conditions(self, conditions: Conditions) -> None:
+        self.conditions = conditions
 
     # From here to `guarded` is how start-up treats what it does not follow. A subclass can look closer.
 

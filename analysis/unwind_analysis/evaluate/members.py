@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from unwind_analysis.evaluate.machine import Machine
 
 _LONGEST_LIBRARY_PATH = 120
+_UNBOUND = (ir.Flavor.STATIC, ir.Flavor.LEXICAL)
 
 
 def member(vm: Machine, owner: Value, name: str) -> Value:
@@ -50,31 +51,33 @@ def member(vm: Machine, owner: Value, name: str) -> Value:
 def find_member(vm: Machine, owner: Value, name: str) -> Value | None:
     """Return the member, or None if the owner is not seen to have it."""
     found: Value | None = None
-    match owner:
-        case Obj():
-            found = _object_member(vm, owner, name, owner)
-        case Symbol() if own := owner.member(vm, name):
+    if isinstance(owner, Obj):
+        found = _object_member(vm, owner, name, owner)
+    elif isinstance(owner, Unknown):
+        if isinstance(owner, Symbol) and (own := owner.member(vm, name)):
             return own
-        case Applied(base):
-            return member(vm, base, name)
-        case Module():
-            return vm.language.module_member(vm, owner, name)
-        case Class():
-            line = classes.ancestry(vm, owner)
-            found = classes.find(vm, line, name, owner) or classes.library_method(vm, line, name, owner)
-        case Above():
-            return classes.find_above(vm, owner, name)
-        case Native():
-            found = vm.read(owner, name) or owner.member(vm, name, owner)
-        case Closure():
-            found = vm.read(owner, name)
-        case Bound():
-            found = vm.read(owner.function, name)
-        case Library(_, Native(is_wiring=True) as router) if name in vm.routing_members:
+        found = vm.member_by_type(owner, name) if owner.declared else None
+    elif isinstance(owner, Library):
+        if name in vm.routing_members and isinstance(router := owner.wraps, Native) and router.is_wiring:
             # A library that is handed a router and gives back something to add routes to has kept it.
             found = router.member(vm, name, router)
-        case Unknown(declared=declared) | Library(declared=declared) if declared:
+        elif owner.declared:
             found = vm.member_by_type(owner, name)
+    elif isinstance(owner, Native):
+        found = vm.read(owner, name) or owner.member(vm, name, owner)
+    elif isinstance(owner, Class):
+        line = classes.ancestry(vm, owner)
+        found = classes.find(vm, line, name, owner) or classes.library_method(vm, line, name, owner)
+    elif type(owner) is Module:
+        return vm.language.module_member(vm, owner, name)
+    elif type(owner) is Above:
+        return classes.find_above(vm, owner, name)
+    elif type(owner) is Applied:
+        return member(vm, owner.base, name)
+    elif type(owner) is Closure:
+        found = vm.read(owner, name)
+    elif isinstance(owner, Bound):
+        found = vm.read(owner.function, name)
     return found or vm.language.builtin_member(vm, owner, name)
 
 
@@ -285,7 +288,7 @@ def bind(vm: Machine, found: Value, this: Value) -> Value:
     """Tie a function that was found as a member to the object that it was reached through."""
     if isinstance(found, Bound) and not found.is_fixed and not vm.language.passes_self:
         found = found.function
-    if not isinstance(found, Closure) or found.flavor in (ir.Flavor.STATIC, ir.Flavor.LEXICAL):
+    if type(found) is not Closure or found.flavor in _UNBOUND:
         return found
     if found.flavor is ir.Flavor.CLASS:
         return Bound(found, this.cls if isinstance(this, Obj) and this.cls else this)

@@ -47,7 +47,10 @@ _LARGEST_NUMBER = 2**64
 def operate(vm: Machine, name: str, operands: list[Value]) -> Value:
     if name == "not":
         return negate(vm, operands[0])
-    return distribute(vm, operands, lambda plain: _operate(vm, name, plain))
+    for operand in operands:
+        if isinstance(operand, Choice):
+            return distribute(vm, operands, lambda plain: _operate(vm, name, plain))
+    return _operate(vm, name, operands)
 
 
 def distribute(vm: Machine, values: Sequence[Value], action: Callable[[list[Value]], Value]) -> Value:

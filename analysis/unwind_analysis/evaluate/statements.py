@@ -12,6 +12,7 @@ from unwind_analysis.evaluate.branches import (
     circumstance,
     conditions_of,
     contradicts,
+    empty_arm,
     merge_writes,
     run_arm,
     truth,
@@ -63,7 +64,11 @@ def _if(vm: Machine, node: ir.If, scope: Scope) -> Outcome:
         vm.budget.patience -= UNKNOWN_BRANCH_COST
     holds, fails = conditions_of(test, node.at)
     then = run_arm(vm, holds, lambda: run_block(vm, node.then, scope))
-    otherwise = run_arm(vm, fails, lambda: run_block(vm, node.otherwise, scope))
+    otherwise: Arm[Outcome] = (
+        run_arm(vm, fails, lambda: run_block(vm, node.otherwise, scope))
+        if node.otherwise
+        else empty_arm(vm, fails, None)
+    )
     merge_writes(vm, then, otherwise, scope.frame)
     if then.result and otherwise.result:
         # Of two exits, take the one that skips less.
@@ -127,7 +132,7 @@ def _while(vm: Machine, node: ir.While, scope: Scope) -> Outcome:
 
 def _perhaps(vm: Machine, condition: Condition, action: Callable[[], Outcome], scope: Scope) -> None:
     """Run a loop's body once, for a loop that may run any number of times."""
-    skipped: Arm[Outcome] = run_arm(vm, condition.opposite, lambda: None)
+    skipped: Arm[Outcome] = empty_arm(vm, condition.opposite, None)
     merge_writes(vm, run_arm(vm, condition, action), skipped, scope.frame)
 
 

@@ -20,6 +20,8 @@ DEFERRED = "a schema()"
 # Only the order of serials matters: it tells what is older than a branch.
 next_serial = count().__next__
 
+_OPPOSITE_WORDINGS = {"if `{}`": "unless `{}`", "unless `{}`": "if `{}`"}
+
 
 class Condition(NamedTuple):
     """Something that must hold at run time. The arms of one branch share a `token`.
@@ -38,11 +40,10 @@ class Condition(NamedTuple):
 
     @property
     def opposite(self) -> Condition:
-        wording = {"if `{}`": "unless `{}`", "unless `{}`": "if `{}`"}.get(
-            self.wording, f"not {self.wording}"
-        )
-        is_default = None if self.is_default is None else not self.is_default
-        return self._replace(holds=not self.holds, wording=wording, is_default=is_default)
+        token, holds, at, wording, is_default, setting, is_dead = self
+        wording = _OPPOSITE_WORDINGS.get(wording) or f"not {wording}"
+        is_default = None if is_default is None else not is_default
+        return Condition(token, not holds, at, wording, is_default, setting, is_dead)
 
 
 Conditions = tuple[Condition, ...]
@@ -194,6 +195,9 @@ class Maybe(Choice):
     """An item or entry that is there only under its conditions."""
 
 
+_VAGUE_ITEMS = frozenset({Many, Maybe})
+
+
 @dataclass(slots=True, eq=False)
 class Lazy(Value):
     """A binding that is computed when it is read. It never leaves the slot that holds it."""
@@ -213,7 +217,7 @@ class Seq(Value):
 
     @property
     def is_exact(self) -> bool:
-        return not any(isinstance(item, Many | Maybe) for item in self.items)
+        return _VAGUE_ITEMS.isdisjoint(map(type, self.items))
 
 
 @dataclass(slots=True, eq=False)
@@ -423,6 +427,8 @@ class Builtin(Native):
         return self.handler(vm, arguments)
 
 
+# What is not followed. A tuple, since `isinstance` would build a union anew each time.
+FOREIGN = (Library, Unknown)
 NONE = Const(None)
 TRUE = Const(True)
 
@@ -447,20 +453,25 @@ def assume(value: Value, setting: str | None) -> Value:
 
 def derive(result: ir.Scalar, inputs: Iterable[Value]) -> Const:
     """Return a scalar that keeps the sources and the assumptions of what it was computed from."""
-    known = [value for value in inputs if isinstance(value, Const)]
-    sources = tuple(dict.fromkeys(site for value in known for site in value.sources))
-    return Const(result, sources, next((value.assumed for value in known if value.assumed), None))
+    sources: list[ir.Site] = []
+    assumed = None
+    for value in inputs:
+        if isinstance(value, Const):
+            sources += value.sources
+            assumed = assumed or value.assumed
+    return Const(result, tuple(dict.fromkeys(sources) if len(sources) > 1 else sources), assumed or None)
 
 
 def unknown_from(value: Value) -> Unknown:
     """Return the result of an operation on a value that does not allow computing it."""
-    match value:
-        case Unknown():
-            return Unknown(value.reason, is_lost_module=value.is_lost_module)
-        case Library(path):
-            return Unknown(f"it comes from `{path}`, outside the project")
-        case Const(None, _, str() as setting):
-            return Unknown(f"`{setting}` has no default")
+    if isinstance(value, Unknown):
+        lost = Unknown(value.reason)
+        lost.is_lost_module = value.is_lost_module
+        return lost
+    if isinstance(value, Library):
+        return Unknown(f"it comes from `{value.path}`, outside the project")
+    if isinstance(value, Const) and value.value is None and value.assumed is not None:
+        return Unknown(f"`{value.assumed}` has no default")
     return Unknown("it is computed at run time")
 
 
