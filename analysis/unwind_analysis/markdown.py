@@ -2,7 +2,7 @@
 
 import re
 
-_SPECIAL = re.compile(r"[\\`*_\[\]<>&|~#!$]|(?<=\w):(?=//)|(?<=www)\.")
+_SPECIAL = re.compile(r"[\\`*_\[\]<>&|~#!$]|(?<=\w):(?=//)|(?<=www)\.|(?<=[\w.+-])@(?=[\w-]+\.)")
 
 
 def escape(text: str) -> str:

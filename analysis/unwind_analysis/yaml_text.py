@@ -14,6 +14,14 @@ _DUMPER.add_implicit_resolver(
     "+-.0123456789",
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# Only within double quotes can these be printed as escapes.
+_STEERING = re.compile(r"[\x85\u202a-\u202e\u2066-\u2069]")
+_DUMPER.add_representer(
+    str,
+    lambda dumper, text: dumper.represent_scalar(
+        "tag:yaml.org,2002:str", text, '"' if _STEERING.search(text) else None
+    ),
+)
 
 
 def to_yaml(data: Any) -> str:

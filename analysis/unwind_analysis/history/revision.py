@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unwind_analysis.history.git import LINK, SUBMODULE, Repository
 from unwind_analysis.limits import MAX_REFERENCE_HOPS
 from unwind_analysis.workspace import Workspace
-from unwind_analysis.workspace.listing import is_never_source
+from unwind_analysis.workspace.listing import is_nameable, is_never_source
 
 _SHA1_LENGTH = 40
 # Narrower than `is_test`: start-up may well import `app/specs/order.py` or `test_runs.py`.
@@ -107,7 +107,7 @@ def _is_plain(path: str) -> bool:
     """A tree can hold names, such as `..`, that no checkout would write."""
     *folders, name = path.split("/")
     is_foreign = os.name == "nt" and ("\\" in path or ":" in path)
-    is_odd = is_foreign or not path.isprintable() or name in ("", ".", "..")
+    is_odd = is_foreign or not is_nameable(path) or name in ("", ".", "..")
     return not is_odd and all(folder and not is_never_source(folder) for folder in folders)
 
 

@@ -28,6 +28,7 @@ _JAVA_MANIFESTS = frozenset({"pom.xml", "build.gradle", "build.gradle.kts"})
 # Below this folder, `test` and `spec` are the names of packages.
 _JAVA_SOURCES = "src/main/java/"
 _JAVA_TEST_PATH = re.compile(r"(^|/)src/(it|jmh|test[A-Z]\w*|[\w-]+(Test|-test)s?)/(java|resources)/")
+_SPACING = re.compile(r"[\xa0\u2000-\u200a\u200c\u200d\u202f\u3000]")
 _GO_MANIFEST = "go.mod"
 _TEST_PATH = re.compile(
     r"(^|/)(tests?|testing|__tests?__|__mocks__|__fixtures__|specs?|e2e|cypress|test[-_](utils|helpers))/"
@@ -100,6 +101,11 @@ def is_test(path: str) -> bool:
     return _TEST_PATH.search(path) is not None or _JAVA_TEST_PATH.search(path) is not None
 
 
+def is_nameable(path: str) -> bool:
+    """Python calls no wide or no-break space printable, nor the joiners that some scripts need."""
+    return path.isprintable() or _SPACING.sub("", path).isprintable()
+
+
 def is_never_source(folder_name: str) -> bool:
     return folder_name in _DEPENDENCY_FOLDERS or (folder_name.startswith(".") and folder_name != _URL_FOLDER)
 
@@ -127,7 +133,7 @@ def _is_skipped_folder(entry: os.DirEntry[str], siblings: dict[str, os.DirEntry[
 
 
 def _add_file(listing: Listing, root: Path, path: str, entry: os.DirEntry[str], *, wanted: bool) -> None:
-    if not path.isprintable():
+    if not is_nameable(path):
         listing.problems[ascii(path)[1:-1]] = "has a name that is not printable text"
         return
     try:
@@ -173,8 +179,10 @@ def _inherited_rules(root: Path) -> tuple[_Rules, ...]:
 
 
 def _read_patterns(file: Path) -> GitIgnoreSpec:
+    """Git follows no link to an ignore file in the work tree."""
     try:
-        lines = file.read_text("utf-8-sig", errors="replace").splitlines() if file.is_file() else []
+        is_read = file.is_file() and not (file.name == IGNORE_FILE and file.is_symlink())
+        lines = file.read_text("utf-8-sig", errors="replace").splitlines() if is_read else []
     except OSError:
         lines = []
     return GitIgnoreSpec.from_lines(filter(_is_valid_pattern, lines))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.routing.records import ANY
+from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.text import Edit, Text
 from unwind_play.holes import SENTINEL
 from unwind_play.inserters.spots import Wanted, find_spot, insert_at
@@ -65,7 +66,7 @@ def _net_http(stub: Stub, analysis: Analysis) -> _Call | None:
 def _has_patterns(file: str, analysis: Analysis) -> bool:
     """Say whether the mux reads methods and wildcards, which depends on the version that `go.mod` names."""
     manifests = (analysis.root / folder / "go.mod" for folder in PurePosixPath(file).parents)
-    manifest = next((one for one in manifests if one.is_file()), None)
+    manifest = next((one for one in manifests if one.is_file() and is_inside(one, analysis.root)), None)
     if manifest is None:
         return any(one.framework == "net/http" and one.method != ANY for one in analysis.routing.routes)
     version = _GO_VERSION.search(manifest.read_bytes())

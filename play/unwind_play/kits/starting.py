@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from unwind_analysis.workspace.writing import SCRATCH_PREFIX
 from unwind_model.kit import KIT_NAME
 from unwind_play.kits import trust
 from unwind_play.kits.errors import KitError
@@ -13,6 +14,8 @@ from unwind_play.kits.quoting import quoted
 from unwind_play.kits.sources import MANIFEST
 from unwind_play.targets import folder
 
+# While this file is there, a start that was cut short may be run again.
+_UNFINISHED = ".unfinished"
 _MANIFEST = """\
 name: {name}
 version: 0.1.0
@@ -56,9 +59,9 @@ def start_kit(place: Path, extends: str) -> None:
     name = place.resolve().name
     if not re.fullmatch(KIT_NAME, name):
         raise KitError(f"{place}: a kit's name has lower-case letters, digits, dots, dashes and underscores")
-    if os.path.lexists(place) and (
-        not os.path.isdir(place) or any(one.name != ".git" for one in place.glob("*"))
-    ):
+    names = {one.name for one in place.glob("*") if not one.name.startswith(SCRATCH_PREFIX)}
+    is_taken = bool(names - {".git"}) and _UNFINISHED not in names
+    if os.path.lexists(place) and (is_taken or not os.path.isdir(place)):
         raise KitError(f"{place}: it exists, and is not an empty folder")
     base = load_kit(extends)
     base.require_trust("its recipes")
@@ -73,13 +76,15 @@ def start_kit(place: Path, extends: str) -> None:
     recipes = ["endpoint-list"] if base.blueprint else [*base.recipes_of(), "endpoint-list"]
     inherited = f"extends: {quoted(base.blueprint)}\n" if base.blueprint else ""
     files = {
+        _UNFINISHED: "",
         MANIFEST: _MANIFEST.format(name=quoted(name), extends=quoted(parent)),
         f"blueprints/{name}.yaml": f"{inherited}recipes: {quoted(recipes)}\n",
         **_FILES,
     }
     try:
         for path, text in files.items():
-            folder.write(place, path, text.encode())
+            if folder.read(place, path) is None:
+                folder.write(place, path, text.encode())
     except folder.TargetError as error:
         raise KitError(str(error)) from error
     kit = load_kit(str(place.resolve()))
@@ -89,3 +94,4 @@ def start_kit(place: Path, extends: str) -> None:
     for outcome in run_fixtures(kit):
         if outcome.expected is not None:
             update_fixture(place, outcome)
+    (place / _UNFINISHED).unlink()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from unwind_analysis.workspace.writing import SCRATCH_PREFIX, replace_file
+from unwind_analysis.workspace import writing
 
 
 class TargetError(Exception):
@@ -45,7 +45,7 @@ def write(target: Path, path: str, data: bytes | None) -> None:
         return
     try:
         if data is not None:
-            replace_file(file, data)
+            writing.replace_files({file: data})
             return
         file.unlink()
     except OSError as error:
@@ -64,12 +64,7 @@ def make(target: Path) -> None:
 
 def sweep(target: Path, path: str) -> None:
     """Remove the drafts of a file that a killed run left behind."""
-    file = place(target, path)
-    for scratch in file.parent.glob(f"{SCRATCH_PREFIX}????????"):
-        with suppress(OSError):
-            if not scratch.is_symlink():
-                (scratch / file.name).unlink(missing_ok=True)
-                scratch.rmdir()
+    writing.sweep(place(target, path))
 
 
 @contextmanager
@@ -92,7 +87,7 @@ def locked(target: Path) -> Iterator[None]:
 if sys.platform == "win32":
 
     def _lock(target: Path) -> int:
-        return os.open(target / f"{SCRATCH_PREFIX}lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+        return os.open(target / f"{writing.SCRATCH_PREFIX}lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
 
 else:
     import fcntl

@@ -10,6 +10,7 @@ import typer
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.evidence_commands import evidence, trace
 from unwind_server.cli.play import play
+from unwind_server.cli.streams import guard_streams
 
 app = typer.Typer(
     help="Recover a backend's endpoints, payloads and entities from its source, without running it.",
@@ -89,12 +90,18 @@ class VerdictChoice(StrEnum):
 
 
 def main() -> None:
+    # The servers end when their client's stream does.
+    if sys.argv[1:2] not in (["lsp"], ["mcp"]):
+        guard_streams()
     try:
         app()
-    except UsageError as error:
-        from unwind_server.cli.output import printable
+    except (UsageError, OSError) as error:
+        from unwind_server.cli.output import note
 
-        print(f"unwind: {printable(str(error))}", file=sys.stderr)
+        if isinstance(error, OSError) and error.filename:
+            note(f"{error.filename}: {error.strerror}")
+        else:
+            note(str(error))
         sys.exit(2)
 
 

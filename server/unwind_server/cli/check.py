@@ -20,7 +20,7 @@ from unwind_server.cli.checking.rewriting import print_diff, rewrite
 from unwind_server.cli.checking.sarif import sarif_log
 from unwind_server.cli.checking.text import text_lines
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text
+from unwind_server.cli.output import counted, note, print_lines, print_runner_commands, print_text
 from unwind_server.cli.session import open_project, progress
 
 
@@ -103,7 +103,7 @@ def _count_fixable(catalog: Catalog, shown: list[Diagnostic]) -> int:
 
 def _print_for_machines(findings: list[Finding], places: Places, check_format: str) -> None:
     if check_format == "github":
-        print_lines(annotations(findings, places))
+        print_runner_commands(annotations(findings, places))
     elif check_format == "sarif":
         print_text(json.dumps(sarif_log(findings, places), indent=2) + "\n")
     else:

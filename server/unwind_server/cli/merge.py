@@ -20,7 +20,7 @@ from unwind_server.cli.export import (
     service_names,
     wants_json,
 )
-from unwind_server.cli.output import counted, note, print_text, write_file
+from unwind_server.cli.output import counted, note, print_verbatim, write_file
 from unwind_server.cli.session import Session, analyse
 from unwind_server.documents import to_text
 
@@ -82,7 +82,7 @@ def _merge(
         raise UsageError(f"{file} has parts in other files, so it is merged only in place; add -o {file}")
     else:
         after = _converted(document, after, to_json=not is_json) if is_converted else after
-        write_file(output, after) if output else print_text(after)
+        write_file(output, after) if output else print_verbatim(after)
     _report(session, merged, file if is_in_place else None)
 
 

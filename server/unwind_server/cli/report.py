@@ -10,11 +10,12 @@ from unwind_analysis.config import CONFIG_FILE, read_config
 from unwind_analysis.fingerprint import source_fingerprint
 from unwind_analysis.project import workspace_at
 from unwind_analysis.report import PAGES, report_pages
+from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.workspace import Workspace
 from unwind_model.spec import CHECKSUM_KEY
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.export import is_intact, resealed
-from unwind_server.cli.output import counted, note, write_file
+from unwind_server.cli.output import counted, note, write_files
 from unwind_server.cli.session import open_project, progress, require_folder
 from unwind_server.documents import BLANK_CHECKSUM
 
@@ -29,6 +30,8 @@ class _Written(NamedTuple):
 
 def write_report(folder: Path, target: Path | None, *, force: bool) -> None:
     require_folder(folder)
+    if target is None and not is_inside(folder / _USUAL_FOLDER, folder):
+        raise UsageError(f"{folder / _USUAL_FOLDER} leads out of {folder}; to write there, use --output-dir")
     target = target or folder / _USUAL_FOLDER
     if os.path.lexists(target) and not os.path.isdir(target):
         raise UsageError(f"{target} is not a folder")
@@ -45,8 +48,8 @@ def write_report(folder: Path, target: Path | None, *, force: bool) -> None:
     fingerprint = _fingerprint(project.workspace, way_back)
     # The analysis may have taken minutes.
     _refuse_to_lose_work(target, force=force)
-    for name, text in pages.items():
-        write_file(target / name, _stamped(text, fingerprint))
+    stamped = {target / name: _stamped(text, fingerprint) for name, text in pages.items()}
+    write_files({path: text.encode(errors="replace") for path, text in stamped.items()})
     note(f"wrote {counted(len(pages), 'page')}; start at {target / next(iter(pages))}")
 
 

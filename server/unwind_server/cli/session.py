@@ -14,7 +14,7 @@ from unwind_analysis.project import Project
 from unwind_analysis.workspace.reading import IS_BUNDLE
 from unwind_model.spec import SourceFile
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note
+from unwind_server.cli.output import counted, note, printable
 
 _LISTED_BUNDLES = 3
 
@@ -62,9 +62,11 @@ def progress() -> Iterator[Callable[[str], None]]:
         yield lambda _: None
         return
     from rich.console import Console
+    from rich.text import Text
 
     with Console(stderr=True).status("Listing files") as status:
-        yield status.update
+        # Rich would read the brackets in a file's name as markup.
+        yield lambda message: status.update(Text(printable(message)))
 
 
 def _report_problems(files: list[SourceFile]) -> None:

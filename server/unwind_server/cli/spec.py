@@ -10,6 +10,7 @@ from unwind_analysis.compile import compile_spec
 from unwind_analysis.saved.finding import find_saved
 from unwind_analysis.saved.reading import SET_ASIDE, Saved, SavedError, read_saved_file
 from unwind_analysis.saved.rescanning import Rescan, rescan
+from unwind_analysis.workspace.writing import replace_files
 from unwind_model.spec import Spec
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_text, write_file
@@ -66,9 +67,12 @@ def _read(output: Path, *, force: bool) -> Saved | None:
 def _keep_copy(output: Path) -> None:
     """Notes cannot be carried over from a Spec that cannot be read."""
     try:
-        if _NOTE_KEYS.search(output.read_bytes().replace(b"\0", b"")):
+        data = output.read_bytes()
+        if _NOTE_KEYS.search(data.replace(b"\0", b"")):
             copies = (output.with_name(f"{output.name}.{number}.bak") for number in count(1))
-            copy = shutil.copy(output, next(one for one in copies if not os.path.lexists(one)))
+            copy = next(one for one in copies if not os.path.lexists(one))
+            replace_files({copy: data})
+            shutil.copymode(output, copy)
             note(f"{output} could not be read, so its notes are not carried over; the old file is now {copy}")
     except OSError as error:
         raise UsageError(f"{output} cannot be copied before it is replaced: {error.strerror}") from error

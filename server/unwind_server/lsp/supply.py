@@ -6,6 +6,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from unwind_analysis.config import CONFIG_FILE, PLACEHOLDER, Remedy
+from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.text import Edit, Span, Text
 from unwind_analysis.workspace import Workspace
 from unwind_server.lsp.provenance import show_location
@@ -49,6 +50,9 @@ async def view_with_file(server: UnwindServer, uri: str, path: str) -> View | No
     if view is None or path in view.analysis.texts:
         return view
     root = server.roots[view.snapshot.root]
+    if not is_inside(Path(root.path, path), Path(root.path)):
+        server.tell(f"{path} leads out of the project, so it is not written.")
+        return None
     try:
         Path(root.path, path).parent.mkdir(parents=True, exist_ok=True)
         Path(root.path, path).touch()

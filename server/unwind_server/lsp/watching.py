@@ -1,17 +1,16 @@
 """Changes on disk: from the editor's watcher if it offers one, and else from our own."""
 
+import posixpath
 import threading
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from lsprotocol import types
 
 from unwind_analysis.workspace import Workspace
 from unwind_server.lsp import uris
+from unwind_server.lsp.folders import Folders
 from unwind_server.lsp.server import UnwindServer
-
-_QUIET_MILLISECONDS = 100
 
 
 class _Watch(NamedTuple):
@@ -23,6 +22,7 @@ class Watcher:
     def __init__(self, server: UnwindServer) -> None:
         self._server = server
         self._uses_editor = False
+        self._has_told = False
         self._watches: dict[str, _Watch] = {}
 
         @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
@@ -60,33 +60,27 @@ class Watcher:
             self.update()
 
     def _watch(self, root: str, watch: _Watch) -> None:
-        import watchfiles
-
         server = self._server
-        folders = [folder for name in watch.folders if (folder := Path(root, name)).is_dir()]
-        has_caught_up = False
+        rescan = partial(server.from_thread, partial(self._rescan, root))
+
+        def report(paths: list[str]) -> None:
+            server.from_thread(partial(self._refresh, [posixpath.join(root, path) for path in paths]))
+
+        folders = Folders(root, watch.folders, watch.stop, report, rescan)
         try:
-            for changes in watchfiles.watch(
-                *folders,
-                watch_filter=None,
-                recursive=False,
-                step=_QUIET_MILLISECONDS,
-                stop_event=watch.stop,
-                rust_timeout=2 * _QUIET_MILLISECONDS,
-                yield_on_timeout=True,
-                ignore_permission_denied=True,
-            ):
-                if not has_caught_up:
-                    # Files may have changed between the listing and the start of the watch.
-                    has_caught_up = True
-                    server.from_thread(partial(self._rescan, root))
-                if changes:
-                    server.from_thread(partial(self._refresh, [Path(path).as_posix() for _, path in changes]))
-        except (OSError, RuntimeError) as error:
-            server.from_thread(
-                partial(server.log, f"Changes on disk under {root} are not being watched: {error}")
+            folders.watch()
+        except (OSError, RuntimeError, UnicodeError) as error:
+            server.from_thread(partial(self._tell_once, str(error).partition(" about [")[0]))
+            folders.poll()
+
+    def _tell_once(self, cause: str) -> None:
+        if not self._has_told:
+            self._has_told = True
+            is_used_up = "limit" in cause or "Too many" in cause
+            self._server.tell(
+                f"Files cannot be watched ({cause}), so Unwind looks for changes on disk every few seconds."
+                + " On Linux, raise fs.inotify.max_user_watches and max_user_instances." * is_used_up
             )
-            server.from_thread(partial(self._rescan, root))
 
     def _rescan(self, path: str) -> None:
         if root := self._server.roots.get(path):

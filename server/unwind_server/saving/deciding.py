@@ -49,6 +49,8 @@ def decide(
     path = file.relative_to(root).as_posix()
     if not is_inside(file, root):
         raise RefusalError(f"{path} leads out of the project, so it is not written")
+    if os.path.exists(file) and not os.path.isfile(file):
+        raise RefusalError(f"{path} is not a regular file")
     saved = on_disk = read_saved_file(file, path) if os.path.exists(file) else None
     if saved is None or not saved.text.data.strip():
         scanned = with_checksum(compile_spec(catalog, files()).to_data())

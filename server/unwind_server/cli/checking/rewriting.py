@@ -3,7 +3,6 @@
 import difflib
 import os
 import re
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,15 +10,13 @@ from unwind_analysis.text import Text
 from unwind_analysis.workspace.reading import encode_like
 from unwind_server.cli.checking.places import Places
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import print_lines, print_text, write_file
+from unwind_server.cli.output import print_verbatim, write_files
 
 
 def rewrite(places: Places, before: Mapping[str, Text], after: Mapping[str, Text]) -> None:
     """Write no file unless each is still as it was read, and can hold its new text."""
-    for path in sorted(after):
-        _refuse_unless_safe(places.file(path), before.get(path), after[path])
-    for path in sorted(after):
-        write_file(places.file(path), _whole(after[path]), keeps_encoding=True)
+    files = {path: places.file(path) for path in sorted(after)}
+    write_files({file: _new_bytes(file, before.get(path), after[path]) for path, file in files.items()})
 
 
 def print_diff(places: Places, before: Mapping[str, Text], after: Mapping[str, Text]) -> None:
@@ -28,20 +25,17 @@ def print_diff(places: Places, before: Mapping[str, Text], after: Mapping[str, T
         name = places.in_repository(path).lstrip("/")
         lines += difflib.unified_diff(_lines(before[path]), _lines(after[path]), f"a/{name}", f"b/{name}")
     patch = "".join(one if one.endswith("\n") else f"{one}\n\\ No newline at end of file\n" for one in lines)
-    if sys.stdout.isatty():
-        print_lines(patch.expandtabs().splitlines())
-    else:
-        print_text(patch)
+    print_verbatim(patch)
 
 
-def _refuse_unless_safe(file: Path, before: Text | None, after: Text) -> None:
+def _new_bytes(file: Path, before: Text | None, after: Text) -> bytes:
     try:
         on_disk = file.read_bytes() if before or file.exists() else b""
         if encode_like(on_disk, _whole(before) if before else "") != on_disk:
             raise ValueError("has changed since it was read, or has bytes that are not text")
         if on_disk and not os.access(file, os.W_OK):
             raise ValueError("is read-only")
-        encode_like(on_disk, _whole(after))
+        return encode_like(on_disk, _whole(after))
     except OSError as error:
         raise UsageError(f"nothing was written: {file} cannot be read: {error.strerror}") from error
     except ValueError as error:
