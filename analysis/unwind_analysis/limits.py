@@ -75,10 +75,17 @@ MAX_SCHEMA_DEPTH = 40
 # Named schemas that lead to one another. Only a generic that keeps growing gets this far.
 MAX_DEFINITION_DEPTH = 200
 MAX_INPUT_DEPTH = 4
+# Type arguments within type arguments.
+MAX_GENERIC_DEPTH = 8
+# The keys that one Rails `permit` lets through.
+MAX_PERMITTED_KEYS = 2_000
 
 MAX_PATH_VARIANTS = 32
 MAX_MOUNT_DEPTH = 40
 MAX_LINKED_RECORDS = 100_000
+# A loop or a mount that has run away is stopped where it is written, however large the project is.
+MAX_ROUTES_PER_CALL = 5_000
+MAX_MOUNT_REPEATS = 500
 
 # How many calls down a flow goes unless it is told otherwise, and the steps for each of its links.
 FLOW_DEPTH = 5

@@ -17,6 +17,7 @@ from unwind_analysis.text import Text
 from unwind_analysis.workspace.listing import is_test
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]s$")
+_HOLDS_STATEMENTS = ("module", "block", "expression_statement")
 
 
 def complete(
@@ -90,7 +91,16 @@ def _in_script(text: Text) -> tuple[Statement, ...]:
 
 
 def _in_source(unit: Unit) -> tuple[Statement, ...]:
-    return tuple(sql_scripts.statements_in_source(unit.path, unit.text.data))
+    found = sql_scripts.statements_in_source(unit.path, unit.text.data)
+    return tuple(one for one in found if not _is_remark(unit, one.start))
+
+
+def _is_remark(unit: Unit, offset: int) -> bool:
+    """Say whether the offset is in a comment, or in a string that stands alone, as a docstring does."""
+    node = unit.tree.root_node.descendant_for_byte_range(offset, offset + 1)
+    string = node.parent if node and node.type == "string_content" else None
+    holder = string.parent if string and unit.path.endswith(".py") else None
+    return unit.is_in_comment(offset) or (holder is not None and holder.type in _HOLDS_STATEMENTS)
 
 
 def _mentions(unit: Unit, word: bytes) -> bool:

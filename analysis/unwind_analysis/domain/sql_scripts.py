@@ -12,7 +12,7 @@ _KINDS = (
     rb"(?:CREATE(?:\s+UNLOGGED)?|ALTER|DROP|RENAME)\s+TABLE|(?:CREATE|ALTER)\s+TYPE|CREATE\s+UNIQUE\s+INDEX"
 )
 _START = re.compile(rb"'(?:[^'\n]|'')*'|\b(%b)\s" % _KINDS, re.IGNORECASE)
-_COMMENT_OR_STRING = re.compile(rb"'(?:[^'\n]|'')*'|(--[^\n]*|^#[^\n]*|/\*.*?\*/)", re.DOTALL | re.M)
+_COMMENT_OR_STRING = re.compile(rb"'(?:[^'\n]|'')*'|(--[^\n]*|^#[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL | re.M)
 # SQL Server's scripts end a statement with a line that says `GO`.
 _TOKEN = re.compile(rb"'(?:[^'\n]|'')*'|[();]|^GO\s*$", re.MULTILINE)
 # A schema's name that a template fills in.
@@ -21,9 +21,13 @@ _TEMPLATED_SCHEMA = re.compile(rb'"?(?:\{\{[^{}]*\}\}|\$\{[^{}]*\})"?\.')
 _DOWN_SECTION = re.compile(rb"^--\s*(?:\+(?:goose|migrate)\s+down|migrate:down|!downs)", re.I | re.M)
 _UNDOING_NAME = re.compile(r"(^|[/._-])(down|undo|rollback|revert|drop)([/._-]sql$|/)|\.undo\.|/U\d+__", re.I)
 _CREATE_IN_SOURCE = re.compile(rb"CREATE TABLE\s+(?:IF NOT EXISTS\s+)?[\w.\"`]+\s*\(")
+# A statement starts a string or a line, or follows another. In mid-sentence it is only being talked about.
 _IN_SOURCE = re.compile(
-    rb"(?:(?P<quote>[\"'`])\s*|\s)(?P<start>%b|(?:ALTER|DROP) TABLE\s)" % _CREATE_IN_SOURCE.pattern
+    rb"(?m)(?:(?P<quote>[\"'`])\s*+|(?:^|;|\\n|\bBEGIN|\bTHEN)[ \t]*+)(?P<start>%b|(?:ALTER|DROP) TABLE\s)"
+    % _CREATE_IN_SOURCE.pattern
 )
+# Where one line's string ends and the next line's goes on.
+_SEAM = re.compile(rb"""(["'])[ \t]*+[+\\]?[ \t]*+\r?\n\s*+\+?[ \t]*+\1""")
 _DOWN_FUNCTION = re.compile(
     rb"\b(?:func|def|function|async)\s+(?:down|Down)\w*\s*\(|\b(?:down|Down|Rollback)\s*[:=]"
 )
@@ -84,6 +88,8 @@ def statements_in_source(path: str, data: bytes) -> Iterator[Statement]:
             if (down and down.start() < start) or (rest.startswith(b"DROP") and "migrat" not in path.lower()):
                 continue
             rest = re.split(match["quote"] or rb'`|"""', rest, maxsplit=1)[0]
+        elif match["quote"] in (b'"', b"'"):
+            rest = _SEAM.sub(lambda seam: b" " * len(seam[0]), rest)
         rest = _cleaned(rest)
         yield Statement(start, rest[: _end(rest, 0)])
 

@@ -35,6 +35,8 @@ _GENERATORS: tuple[tuple[str, Generator], ...] = (
     (r"uuid|newid", "uuid"),
     (r"now|current_timestamp|getdate", "now"),
 )
+# What a template or a program fills in, in place of a name or of a part of one.
+_BLANK = re.compile(r"[{}<>]|%[\w(]|(?:^|_)\$|^\s*\+|^\??$|^__\w+__$")
 _NEW_STATE = re.compile(
     rb"(?i)ALTER\s+TYPE\s+(?:\S+\.)?\"?(\w+)\"?\s+ADD\s+VALUE\s+(?:IF NOT EXISTS\s+)?'([^']*)'"
 )
@@ -71,6 +73,7 @@ def tables_in(statements: Iterable[tuple[str, Statement]]) -> list[Entity]:
             uniques=tuple(dict.fromkeys(table.uniques)),
         )
         for name, table in database.tables.items()
+        if table.columns and not _BLANK.search(name)
     ]
 
 
@@ -84,7 +87,7 @@ class _Database:
         self._path, self._statement = path, statement
         named = parsed.find(exp.Table)
         name, kind = _spelled(named.name if named else "", self.tables), str(parsed.args.get("kind")).upper()
-        if not name:
+        if not name or not (named and isinstance(named.this, exp.Identifier)):
             return
         for column in parsed.find_all(exp.Identifier) if name in self.tables else ():
             if not isinstance(column.parent, exp.Table):
@@ -154,7 +157,8 @@ class _Database:
             for inner in part.expressions:
                 self._add(table, inner)
         elif isinstance(part, exp.ColumnDef | exp.Identifier):
-            name = part.name
+            if _BLANK.search(name := part.name):
+                return
             column = Column(name=name, column=name, type="unknown", at=self._site(name), is_nullable=True)
             table.columns[name] = self._typed(column, part.args.get("kind"))
             for constraint in part.args.get("constraints") or ():

@@ -42,11 +42,12 @@ def join(prefix: str, path: str) -> str:
 def with_unique_names(template: str) -> str:
     """Number a repeated parameter, as in `/users/{id}/posts/{id2}`, since OpenAPI allows no repeats."""
     seen: set[str] = set()
+    numbers: dict[str, int] = {}
 
     def rename(match: re.Match[str]) -> str:
-        name, number = match[2], 1
+        name = match[2]
         while name in seen:
-            number += 1
+            number = numbers[match[2]] = numbers.get(match[2], 1) + 1
             name = f"{match[2]}{number}"
         seen.add(name)
         return f"{{{match[1]}{name}}}"
@@ -74,7 +75,7 @@ def _fits(template: str, path: str, *, is_prefix: bool) -> bool:
         if token == GAP or token.startswith("{*"):
             reached = set(range(min(reached), len(path) + 1))
         elif token.startswith("{"):
-            reached = {end for start in reached for end in range(start + 1, _segment_end(path, start) + 1)}
+            reached = _ends_in_segment(path, reached)
         else:
             reached = {start + len(token) for start in reached if path.startswith(token, start)}
         if not reached:
@@ -82,6 +83,13 @@ def _fits(template: str, path: str, *, is_prefix: bool) -> bool:
     return any(end == len(path) or (is_prefix and path[end] == "/") for end in reached)
 
 
-def _segment_end(path: str, start: int) -> int:
-    end = path.find("/", start)
-    return len(path) if end < 0 else end
+def _ends_in_segment(path: str, starts: set[int]) -> set[int]:
+    """A segment's first start reaches all that its later ones do."""
+    ends: set[int] = set()
+    last = 0
+    for start in sorted(starts):
+        if start >= last:
+            slash = path.find("/", start)
+            last = len(path) if slash < 0 else slash
+            ends.update(range(start + 1, last + 1))
+    return ends

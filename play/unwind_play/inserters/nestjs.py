@@ -13,7 +13,7 @@ from unwind_play.inserters.spots import Wanted
 from unwind_play.inserters.stub import Stub, quoted
 
 _PACKAGE = "@nestjs/common"
-_IMPORT = re.compile(rb"import\s*\{(\s*)([^{}]*?),?\s*\}\s*from\s*['\"]%b['\"]" % _PACKAGE.encode())
+_IMPORT = re.compile(rb"import\s*\{(\s*+)([^{}]*?),?\s*+\}\s*from\s*['\"]%b['\"]" % _PACKAGE.encode())
 
 
 def insert(wanted: Wanted) -> list[Edit]:

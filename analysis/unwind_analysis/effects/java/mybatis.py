@@ -20,7 +20,7 @@ _INCLUDE = re.compile(r"""<include\s+refid\s*=\s*["'](\w+)["'][^<>]*>""")
 _IGNORED = re.compile(r"<!--.*?(?:-->|\Z)|<selectKey\b.*?(?:</selectKey>|\Z)|<!\[CDATA\[|\]\]>", re.S)
 _TAG = re.compile(r"""</?[a-zA-Z](?:[^<>"]|"[^"<]*")*>""")
 _DYNAMIC = re.compile(r"<(if|choose|foreach|trim|where|set)\b")
-_PLACEHOLDER = re.compile(r"#\{\s*(\w+)([\w.]*)[^{}]*\}")
+_PLACEHOLDER = re.compile(r"#\{\s*(\w++)([\w.]*+)[^{}]*\}")
 # The position of the entity among each base's type arguments.
 _BASES = {"BaseMapper": 0, "MPJBaseMapper": 0, "IService": 0, "ServiceImpl": 1}
 _INHERITED = (

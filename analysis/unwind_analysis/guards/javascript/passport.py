@@ -28,7 +28,7 @@ from unwind_analysis.shapes.evidence import Evidence
 _IMPORTS_STRATEGY = re.compile(rb"""['"](?:@[\w-]+/)?passport-[\w-]+['"]""")
 _NAMES_STRATEGY = re.compile(rb"""assport\w*\s*\.use\(\s*['"]""")
 _IMPORT = re.compile(
-    r"""(?:import|const|let|var|,)\s+(\{[^{}]*\}|[\w$*, ]+?)\s*(?:from|=\s*require\()\s*"""
+    r"""(?:import|const|let|var|,)\s++(\{[^{}]*\}|[\w$*, ]{1,200}?)\s*+(?:from|=\s*require\()\s*"""
     r"""['"](?:@[\w-]+/)?passport-([\w-]+)['"]"""
 )
 _USE = re.compile(r"""\.use\(\s*['"]([^'"]+)['"]\s*,\s*(?:new\s+)?([\w$.]+)""")

@@ -119,6 +119,13 @@ class JavaScriptSemantics(Semantics):
         return [Library(name)] if name else []
 
     def module_member(self, vm: Machine, module: Module, name: str) -> Value | None:
+        return self._exported(vm, module, name, set())
+
+    def _exported(self, vm: Machine, module: Module, name: str, searched: set[Module]) -> Value | None:
+        """Many chains of `export *` may lead to one module, which is searched once."""
+        if module in searched:
+            return None
+        searched.add(module)
         vm.load(module)
         if not _is_es_module(module):
             exports = _exports(vm, module)
@@ -130,7 +137,7 @@ class JavaScriptSemantics(Semantics):
         self._searching.add((module, name))
         try:
             stars = members.star_modules(vm, module)
-            own = (self.module_member(vm, star, name) for star in stars if isinstance(star, Module))
+            own = (self._exported(vm, star, name, searched) for star in stars if isinstance(star, Module))
             foreign = (vm.member(star, name) for star in stars if not isinstance(star, Module))
             found = next((one for one in own if one and not is_none(one)), None)
             return found or (methods.promise_member(module, name) or next(foreign, None))

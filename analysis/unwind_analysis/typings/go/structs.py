@@ -19,6 +19,7 @@ from unwind_analysis.shapes.schemas import Property, Schema
 from unwind_analysis.typings.go import kinds, standard, values
 from unwind_analysis.typings.go.codecs import Codec, Entry, entries_of
 from unwind_analysis.typings.go.evaluation import RequestSemantics
+from unwind_analysis.typings.nesting import is_overgrown
 from unwind_analysis.validators.go.rules import constrained, rules_of
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class GoTypes(Model):
             return schemas.map_of(self.encoded(kinds.pointee(inner[1]), codec))
         if (cls := kinds.class_of(kind)) is None:
             return standard.shape_of_library_type(kinds.path_of(kind))
-        if kinds.is_vague(self.vm, kind):
+        if is_overgrown(kind) or kinds.is_vague(self.vm, kind):
             return {}
         build = partial(self._named, kind, cls, codec)
         if cls.scope.parent is None and cls.node.name and codec.tag == "json":

@@ -30,6 +30,7 @@ from unwind_analysis.typings.javascript.forms import (
     parts_of,
 )
 from unwind_analysis.typings.javascript.structure import Structure
+from unwind_analysis.typings.nesting import is_overgrown
 
 _SCALARS: dict[str, Schema] = {
     **dict.fromkeys(("string", "String"), schemas.STRING),
@@ -140,6 +141,8 @@ class TypeScript(Model):
             is_own = "properties" in schema and schemas.EVIDENCE in schema
             return schemas.marked(schema, Evidence("type", self.name, base.node.at)) if is_own else schema
 
+        if is_overgrown(value):
+            return {}
         key = identity(value)
         if key is None or base.node.name is None:
             return build()

@@ -20,11 +20,10 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.languages.python.fields import ENUM_BASES
 from unwind_analysis.shapes.schemas import Schema
+from unwind_analysis.typings.nesting import is_overgrown
 from unwind_analysis.typings.python.forms import name_of, substituted, take_apart, unquoted, variables_in
 
 Bindings = dict[Value, Value]
-
-_MOST_NESTING = 6
 
 
 class Declared(NamedTuple):
@@ -135,7 +134,7 @@ def enum_members(vm: Machine, cls: Class) -> dict[str, ir.Scalar] | None:
 def named(session: Session, declared: Value, build: Callable[[], Schema], variant: Hashable = None) -> Schema:
     """Return a reference to the schema of a class, or of a generic's instance such as `Page_Order`."""
     cls = base_of(declared)
-    if not isinstance(cls, Class) or _depth(declared) > _MOST_NESTING:
+    if not isinstance(cls, Class) or is_overgrown(declared):
         return {}
     return session.define(_title(session.vm, declared), cls.node.at, build, (variant, _identity(declared)))
 
@@ -151,10 +150,6 @@ def _with_self(declared: Value, this: Value) -> Value:
     if isinstance(declared, Applied):
         return Applied(declared.base, tuple(_with_self(one, this) for one in declared.arguments))
     return this if name_of(declared) == "typing.Self" else declared
-
-
-def _depth(declared: Value) -> int:
-    return 1 + max(map(_depth, declared.arguments), default=0) if isinstance(declared, Applied) else 0
 
 
 def _title(vm: Machine, declared: Value) -> str:

@@ -28,6 +28,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.languages.ruby.calling import block_of, call_block
 from unwind_analysis.languages.ruby.collections import LOOPS
+from unwind_analysis.limits import MAX_PERMITTED_KEYS, MAX_SCHEMA_DEPTH
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes import schemas
@@ -166,6 +167,9 @@ class Param(Input):
             evidence = Evidence("validator", NAME, at or self.exchange.here)
             self.declare_below((*above, name), schema, evidence)
 
+        if len(permitted) > MAX_PERMITTED_KEYS or len(above) > MAX_SCHEMA_DEPTH:
+            self.exchange.notes.partial.add(self.location)
+            return
         for _, one in flattened(Seq(filters)):
             if isinstance(one, Const) and isinstance(one.value, str):
                 note(one.value, one.sources[-1] if one.sources else None, {})

@@ -28,7 +28,7 @@ _DOES_NOT = re.compile(
     r"return|redirect|csrf|_to$|path|url|locale|state|nonce|_at$|time|invit|omniauth", re.I
 )
 _STORE = re.compile(rb"""(?m)^[^#\n]*session_store\b[^\n]*\n?[^\n]*?\bkey(?::| =>) *["']([\w.-]+)["']""")
-_APPLICATION = re.compile(rb"module +(\w+)\s+(?:#.*\s+)*class +Application *< *(?:::)?Rails::Application")
+_APPLICATION = re.compile(rb"module +(\w+)\s++(?:#.*+\s++)*+class +Application *< *(?:::)?Rails::Application")
 
 
 class _Table(Part):

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from unwind_analysis import ir
 from unwind_analysis.text import with_line_feeds
 
-_STRING = rb'"(?:[^"\\\n]|\\.)*"'
-_COMMENT = re.compile(rb"%b|(//[^\n]*|/\*[\s\S]*?\*/)" % _STRING)
+# A string or a comment that is not closed runs on. Else each later opener would search the rest again.
+_STRING = rb'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rb"%b|(//[^\n]*|/\*[\s\S]*?(?:\*/|(\Z)))" % _STRING)
 _BLOCK = re.compile(rb"^[ \t]*(model|enum|type|view|datasource|generator)[ \t]+(\w+)\s*\{", re.MULTILINE)
 _TOKEN = re.compile(rb"%b|@{0,2}-?[\w.\x80-\xff]+|\n|\S" % _STRING)
 _DEEPEST = 8
@@ -87,7 +88,8 @@ def parse(path: str, text: bytes) -> list[Block]:
 
 def is_malformed(text: bytes) -> bool:
     """Say whether a bracket lacks its partner or a field its type, as while a schema is being typed."""
-    bare = _COMMENT.sub(b"", with_line_feeds(text))
+    # A comment that is not closed counts as a bracket that is not.
+    bare = _COMMENT.sub(lambda found: b"" if found[2] is None else b"(", with_line_feeds(text))
     if any(bare.count(opener) != bare.count(closer) for opener, closer in (b"{}", b"()", b"[]")):
         return True
     return any(not one.type for block in parse("", text) if block.kind == "model" for one in block.members)
@@ -96,7 +98,7 @@ def is_malformed(text: bytes) -> bool:
 def _lines(text: bytes, start: int, end: int) -> Iterator[tuple[int, list[str]]]:
     """Yield each line's offset, and its tokens from the last to the first. A list may span lines."""
     line: list[str] = []
-    offset = open_lists = 0
+    offset, open_lists, has_arguments = 0, 0, False
     for found in _TOKEN.finditer(text, start, end):
         token = found[0].decode(errors="replace")
         open_lists += (token == "[") - (token == "]")
@@ -105,9 +107,10 @@ def _lines(text: bytes, start: int, end: int) -> Iterator[tuple[int, list[str]]]
         if token != "\n":
             offset = offset if line else found.start()
             line.append(token)
-        elif line and not (open_lists > 0 and "(" in line) and line[-1] not in "(,":
+            has_arguments = has_arguments or token == "("
+        elif line and line[-1] not in "(," and not (open_lists > 0 and has_arguments):
             yield offset, line[::-1]
-            line, open_lists = [], 0
+            line, open_lists, has_arguments = [], 0, False
     if line:
         yield offset, line[::-1]
 
