@@ -71,6 +71,10 @@ class Allowance(NamedTuple):
     shares_work: bool
 
 
+# A store, a key, what the slot held, and whether it is written.
+Access = tuple[Store, Hashable, Value | None, bool]
+
+
 class _NoWiring:
     """With no routes to find, every module and every binding waits until it is read."""
 
@@ -111,7 +115,10 @@ class DetailMachine(Machine):
         self.annotated: dict[Value, Callable[[], Value]] = {}
         self.depth = 0
         self._replays: list[object] = []
-        self._is_aside = False
+        self.is_aside = False
+        # If it is a list, it gets each slot that the request reads or writes, other than variables.
+        self.accesses: list[Access] | None = None
+        self.overruns = 0
         self.summaries: dict[Hashable, summaries.Summary] = {}
         self._masks: dict[Value, int] = {}
         self.undo: dict[tuple[Store, Hashable], Value | None] = {}
@@ -140,12 +147,12 @@ class DetailMachine(Machine):
                 self.undo, self.annotated = outer
 
     def detached(self, conditions: Conditions = ()) -> Restoring:
-        saved = super().detached(conditions), self.exchange, self.thrown, self.depth, self._is_aside
-        self.exchange, self.thrown, self._is_aside = None, [], False
+        saved = super().detached(conditions), self.exchange, self.thrown, self.depth, self.is_aside
+        self.exchange, self.thrown, self.is_aside = None, [], False
         return Restoring(self._resume, saved)
 
     def _resume(self, saved: tuple[Any, ...]) -> None:
-        inner, self.exchange, self.thrown, self.depth, self._is_aside = saved
+        inner, self.exchange, self.thrown, self.depth, self.is_aside = saved
         inner.__exit__(None, None, None)
 
     @contextmanager
@@ -167,6 +174,8 @@ class DetailMachine(Machine):
         exchange = self.exchange
         if exchange and not (type(store) is Scope and exchange.condition in store.frame.conditions):
             self.undo.setdefault((store, key), store.slots.get(key))
+            if self.accesses is not None and type(store) is not Scope:
+                self.accesses.append((store, key, store.slots.get(key), True))
         elif self._replays and self._replays[-1] is self.call_stack:
             # What is detached within a replay, such as a module that it loads, has a stack of its own.
             self.undo.setdefault((store, key), store.slots.get(key))
@@ -181,6 +190,8 @@ class DetailMachine(Machine):
             return value
         if type(store) is not Scope and isinstance(store, Part):
             self.exchange.uses += 1
+        if self.accesses is not None and type(store) is not Scope:
+            self.accesses.append((store, key, store.slots.get(key), False))
         if type(value) is not Choice:
             return value
         possible = [one for one in value.options if not contradicts(self.conditions, one[0])]
@@ -260,15 +271,15 @@ class DetailMachine(Machine):
         """The call has steps of its own, so that it ends the same whoever makes it."""
         budget, exchange = self.budget, self.exchange
         assert exchange
-        left, was_aside = budget.deadline - budget.steps, self._is_aside
+        left, was_aside = budget.deadline - budget.steps, self.is_aside
         steps = (SERVICE_STEPS if exchange.is_in_handler else 2 * ASIDE_STEPS) >> max(self.depth - 1, 0)
         steps = max(steps, REACHING_STEPS >> self.depth) if exchange.is_within_reach_of(function) else steps
-        budget.deadline, self._is_aside = budget.steps + max(steps, 2 * LEAST_CALL_STEPS), True
+        budget.deadline, self.is_aside = budget.steps + max(steps, 2 * LEAST_CALL_STEPS), True
         try:
             manner = self.depth, exchange.is_in_handler, exchange.is_probe, exchange.is_anonymous
             return summaries.call_once(self, (key, manner), follow)
         finally:
-            budget.deadline, self._is_aside = budget.steps + left, was_aside
+            budget.deadline, self.is_aside = budget.steps + left, was_aside
 
     def follow(
         self, function: Closure, body: ir.Body, this: Value | None, arguments: Arguments, *, is_top: bool
@@ -282,15 +293,12 @@ class DetailMachine(Machine):
         assert exchange
         left = budget.deadline - budget.steps
         kept = 0 if is_top or function.wraps else left // 2
-        step, was_aside = exchange.current, self._is_aside
+        step, was_aside = exchange.current, self.is_aside
         is_aside = bool(kept) and self.is_declared(function) and not exchange.is_among((this, *passed))
         is_aside = is_aside and not exchange.is_within_reach_of(function)
         if is_aside and not was_aside:
-            shared = (
-                allowance.service_steps if step.is_handler else allowance.aside_steps
-            ) - step.spent_aside
-            kept = max(kept, left - max(shared // 2, LEAST_CALL_STEPS))
-        self._is_aside = (was_aside or is_aside) and not is_top
+            kept = max(kept, left - self._left_aside() // 2)
+        self.is_aside = (was_aside or is_aside) and not is_top
         budget.deadline, budget.patience = budget.deadline - kept, math.inf
         self.running.append((function, len(conditions)))
         try:
@@ -301,7 +309,7 @@ class DetailMachine(Machine):
         finally:
             budget.deadline += kept
             step.spent_aside += left - (budget.deadline - budget.steps) if is_aside and not was_aside else 0
-            self._is_aside = was_aside
+            self.is_aside = was_aside
             self.running.pop()
             self.conditions = conditions
         if not frame.returns and frame.yields is None:
@@ -318,6 +326,22 @@ class DetailMachine(Machine):
 
     def note_overrun(self) -> None:
         """Take note that the function under way is cut short."""
+        self.overruns += 1
+
+    def room(self, *, is_given_request: bool) -> tuple[int, int]:
+        """Return the steps that decide how far a call is followed: in all, and without the request."""
+        left = self.budget.deadline - self.budget.steps
+        if self.is_aside:
+            return left, 0
+        if is_given_request:
+            return left, self._left_aside()
+        return min(left - left // 2, self._left_aside() // 2), 0
+
+    def _left_aside(self) -> int:
+        assert self.exchange
+        step, allowance = self.exchange.current, self.allowance
+        shared = allowance.service_steps if step.is_handler else allowance.aside_steps
+        return max(shared - step.spent_aside, 2 * LEAST_CALL_STEPS)
 
     def call_foreign(self, callee: Value, arguments: Arguments) -> Value:
         return foreign.call(self, callee, arguments)
