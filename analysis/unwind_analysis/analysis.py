@@ -48,6 +48,19 @@ class Analysis:
             routes[route.file].append(route)
         return dict(routes)
 
+    def routes_touching(self, path: str) -> list[Route]:
+        """Return the routes that a file registers, or whose handler it defines or passes."""
+        return self._routes_touching.get(path, [])
+
+    @cached_property
+    def _routes_touching(self) -> dict[str, list[Route]]:
+        routes = defaultdict(list)
+        for route in self.routing.routes:
+            spans = route.registration.call, route.handler.definition, route.handler.mention
+            for path in {span.path for span in spans if span}:
+                routes[path].append(route)
+        return routes
+
     @cached_property
     def diagnostics(self) -> list[Diagnostic]:
         return [one for one in self.tentative_diagnostics if not (self.gaps and one.code in ABSENCE_CODES)]

@@ -1,6 +1,7 @@
 """What an editor asks of the details: a route's fields with their places, and what is declared at a place."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,7 +26,7 @@ from unwind_analysis.text import Span
 from unwind_model.flows import Flow
 from unwind_model.ids import endpoint_id
 
-# A question about a field works out this many missing contracts. Idle time does the rest.
+# A question about a field works out the missing contracts if they are this few, and else its own file's.
 _MOST_AWAITED = 40
 # With more routes, all flows take minutes, so they wait until an entity's readers and writers are wanted.
 _MOST_TRACED_UNASKED = 100
@@ -65,6 +66,10 @@ class Catalog:
         self.differences: list[Difference] | None = None
         self.elaborations: list[Difference] = []
         self._contracts: dict[int, Contract] = {}
+        # The routes with a contract, under each file that has one of its fields or of its entities.
+        self._by_file: defaultdict[str, list[Route]] = defaultdict(list)
+        self._unindexed: list[Route] = []
+        self._missing: list[Route] | None = None
         self._writings: dict[Document, Writing] = {}
 
     @cached_property
@@ -73,7 +78,7 @@ class Catalog:
 
     def contract(self, route: Route) -> Contract:
         if id(route) not in self._contracts:
-            self._contracts[id(route)] = self.details.contract(route)
+            self._keep(route, self.details.remembered(route) or self.details.contract(route))
         return self._contracts[id(route)]
 
     def flow(self, route: Route, depth: int = FLOW_DEPTH) -> Flow:
@@ -97,7 +102,8 @@ class Catalog:
         """Work everything out, a little at each step."""
         yield self.entities
         for route in self.analysis.routing.routes:
-            yield fields_of(self.contract(route))
+            yield self.contract(route)
+            self._index()
         if self.entities and len(self.analysis.routing.routes) <= _MOST_TRACED_UNASKED:
             yield from self.graph.chores()
 
@@ -140,14 +146,14 @@ class Catalog:
             )
 
         subject = Subject(word)
-        for entity in self.entities:
+        for entity in self._entities_by_file.get(path, ()):
             for column in entity.columns:
                 if subject.entity is None and span_here(column.at, column.name):
                     subject.entity, subject.column = entity, column
             if span_here(entity.at, entity.name):
                 subject.entity, subject.column = entity, None
         known = self._known(path)
-        subject.is_complete = len(known) == len(self.analysis.routing.routes)
+        subject.is_complete = len(self._contracts) >= len(self.analysis.routing.routes)
         verdicts: dict[tuple[ir.Site | None, str], bool] = {}
         for route, contract in known:
             own = []
@@ -171,7 +177,7 @@ class Catalog:
         name = self.analysis.source(word)
         around = (
             route
-            for route in self.analysis.routing.routes
+            for route in self.analysis.routes_touching(path)
             if (site := route.linked.route.handler.definition)
             and site.path == path
             and (whole := self.details.whole(site))
@@ -192,14 +198,45 @@ class Catalog:
         """Evidence that is a whole call or function would put a hover on every word in it."""
         return not re.search(r"[(\s]", self.analysis.source(span))
 
+    @cached_property
+    def _entities_by_file(self) -> dict[str, list[Entity]]:
+        found = defaultdict(list)
+        for entity in self.entities:
+            for path in {one.path for one in (entity.at, *(column.at for column in entity.columns)) if one}:
+                found[path].append(entity)
+        return found
+
     def _known(self, path: str) -> list[tuple[Route, Contract]]:
-        routes = self.analysis.routing.routes
-        missing = [
-            route for route in routes if id(route) not in self._contracts and not self.details.has(route)
-        ]
-        missing.sort(key=lambda route: route.file != path)
-        skipped = {id(route) for route in missing[_MOST_AWAITED:]}
-        return [(route, self.contract(route)) for route in routes if id(route) not in skipped]
+        if self._missing is None:
+            self._missing = self._take_over()
+        self._missing = [one for one in self._missing if id(one) not in self._contracts]
+        is_few = len(self._missing) <= _MOST_AWAITED
+        for route in self._missing if is_few else self.analysis.routes_touching(path)[:_MOST_AWAITED]:
+            self.contract(route)
+        self._index()
+        routes = sorted(self._by_file.get(path, ()), key=lambda one: (one.service, one.path, one.method))
+        return [(route, self.contract(route)) for route in routes]
+
+    def _take_over(self) -> list[Route]:
+        """Take the contracts that have outlived the last edit, and return the routes that have none."""
+        missing = []
+        for route in self.analysis.routing.routes:
+            if known := self._contracts.get(id(route)) or self.details.remembered(route):
+                self._keep(route, known)
+            else:
+                missing.append(route)
+        return missing
+
+    def _keep(self, route: Route, contract: Contract) -> None:
+        if id(route) not in self._contracts:
+            self._contracts[id(route)] = contract
+            self._unindexed.append(route)
+
+    def _index(self) -> None:
+        while self._unindexed:
+            contract = self._contracts[id(route := self._unindexed.pop())]
+            for path in {*fields_of(contract), *(one.path for one in contract.touched)}:
+                self._by_file[path].append(route)
 
 
 def _every(contract: Contract) -> Iterable[Field]:

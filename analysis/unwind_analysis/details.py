@@ -40,6 +40,10 @@ _LANGUAGES = {
 _WORD = re.compile(rb"""[\w$]+|"[^"\n]*"|`[^`\n]*`|\[[^\]\n]*\]|""")
 
 
+class BusyError(BaseException):
+    """The answer needs a machine, and that may be in the midst of other work."""
+
+
 class Details:
     """It belongs to its project's thread. What it returns is immutable."""
 
@@ -52,6 +56,21 @@ class Details:
         self._boots: dict[str, Boot] = {}
         self._memories: dict[str, Memory] = {}
         self._sessions: dict[tuple[str, type[DetailMachine]], Session] = {}
+        self._is_interrupted = False
+        self._under_way: Route | None = None
+
+    @contextmanager
+    def interrupted(self) -> Iterator[None]:
+        """Within other work, give only what is remembered. Anything else raises `BusyError`."""
+        self._is_interrupted = True
+        try:
+            yield
+        finally:
+            self._is_interrupted = False
+
+    def require_turn(self) -> None:
+        if self._is_interrupted:
+            raise BusyError
 
     def update(self, boots: dict[str, Boot], changed: set[str]) -> None:
         """A machine holds code as it was, so any change to what it read ends it. Results can outlive it."""
@@ -69,7 +88,10 @@ class Details:
             return contract_of(session, route.linked)
 
         with self._session(_LANGUAGES[route.framework]) as session:
-            return session.memo(route.linked, partial(compute, session), Contract())
+            self._under_way = route
+            contract = session.memo(route.linked, partial(compute, session), Contract())
+            self._under_way = None
+            return contract
 
     @property
     def steps(self) -> int:
@@ -157,10 +179,14 @@ class Details:
         memory = self._memories.get(_LANGUAGES[route.framework].name)
         return memory is not None and memory.has(("flow", route.linked, depth))
 
-    def has(self, route: Route) -> bool:
-        """Say whether a route's contract is already worked out."""
+    def remembered(self, route: Route) -> Contract | None:
+        """Return a route's contract if it is already worked out."""
         memory = self._memories.get(_LANGUAGES[route.framework].name)
-        return memory is not None and memory.has(route.linked)
+        if memory is None or route is self._under_way or not memory.has(route.linked):
+            return None
+        touched, contract = memory.touched, memory.memo(route.linked, Contract, Contract())
+        memory.touched = touched
+        return contract
 
     def entities(self, roots: list[str]) -> list[Entity]:
         """`roots` are the folders of the services."""
@@ -211,6 +237,7 @@ class Details:
 
     @contextmanager
     def _session(self, language: Language, machine: type[DetailMachine] = DetailMachine) -> Iterator[Session]:
+        self.require_turn()
         name, key = language.name, (language.name, machine)
         if name not in self._memories:
             self._memories[name] = Memory(self._units, language, self._poll)

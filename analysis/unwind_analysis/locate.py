@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.boot import Boot
@@ -26,6 +25,8 @@ from unwind_analysis.facts import (
 )
 from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.frameworks.framework import Matching
+from unwind_analysis.kept import KeptByFile
+from unwind_analysis.routing import templates
 from unwind_analysis.routing.conflicts import find_conflicts
 from unwind_analysis.routing.linker import LinkedRoute, Loose, Trail
 from unwind_analysis.routing.records import Callee, Mount, Piece, Place, Router
@@ -43,11 +44,6 @@ _MATCHING = {framework.name: framework.matching for framework in FRAMEWORKS}
 _PASSES_ON = re.compile(rb"""\bnext\s*\(\s*(?:\)|['"]route)|\bnext\s*[,)][\s\S]*?\bnext\s*[,)]""")
 
 
-class _Located(NamedTuple):
-    route: Route
-    files: frozenset[str]
-
-
 class Locator:
     """Keeps each located route until one of the files that it points into changes."""
 
@@ -61,33 +57,52 @@ class Locator:
         self._conflicts = find_conflicts(
             self._linked, lambda name: _MATCHING[name] is not Matching.MOST_SPECIFIC
         )
-        self._located: dict[LinkedRoute, _Located] = {}
-        self._touched: set[str] = set()
+        self._kept = KeptByFile()
+        self._routing: Routing | None = None
+        self._frameworks: defaultdict[str, set[str]] = defaultdict(set)
+        # Routes of one service, path and method are ordered by their places, which edits move.
+        twins = defaultdict(list)
+        for linked in self._linked:
+            service = self._names[linked.trail.routers[0]]
+            self._frameworks[service].add(linked.trail.routers[-1].framework)
+            twins[service, templates.display(linked.template), linked.method].append(linked)
+        self._twins: dict[LinkedRoute, tuple[int, list[LinkedRoute]]] = {}
+        for _, own in sorted(twins.items()):
+            self._twins |= dict.fromkeys(own, (len(self._twins), own))
 
     def locate(self, changed: set[str], config: Config) -> Routing:
+        """If no changed file has a part in it, the last result itself is returned."""
         self._config = config
-        for linked in self._linked:
-            if linked not in self._located or not self._located[linked].files.isdisjoint(changed):
-                self._touched = set()
-                self._located[linked] = _Located(self._route(linked), frozenset(self._touched))
-        routes = [self._located[linked].route for linked in self._linked]
-        routes.sort(key=lambda route: (route.service, route.path, route.method, route.registration.call))
-        surfaces = [self._surface(loose) for boot in self._boots for loose in boot.linked.loose]
-        frameworks = defaultdict(set)
-        for route in routes:
-            frameworks[route.service].add(route.framework)
+        dropped, routing, self._routing = self._kept.forget(changed), self._routing, None
+        if routing is None:
+            routing = self._assemble(self._placed(self._twins, []))
+        elif dropped:
+            moved = (one for one in dropped if isinstance(one, LinkedRoute))
+            routing = self._assemble(self._placed(moved, list(routing.routes)))
+        self._routing = routing
+        return routing
+
+    def _placed(self, moved: Iterable[LinkedRoute], routes: list[Route]) -> list[Route]:
+        for start, twins in dict(map(self._twins.__getitem__, moved)).items():
+            located = (self._kept.get(self._route, one) for one in twins)
+            routes[start : start + len(twins)] = sorted(located, key=lambda route: route.registration.call)
+        return routes
+
+    def _assemble(self, routes: list[Route]) -> Routing:
+        kept = self._kept.get
+        surfaces = [kept(self._surface, loose) for boot in self._boots for loose in boot.linked.loose]
         services = (
             Service(
                 name,
                 root,
-                tuple(sorted({apps[0].framework} | frameworks[name])),
-                self._span(apps[0].at),
+                tuple(sorted({apps[0].framework} | self._frameworks[name])),
+                kept(self._span, apps[0].at),
                 reason,
             )
             for name, (root, apps, reason) in sorted(self._groups.items())
         )
         trails = (trail for boot in self._boots for trail in boot.linked.mount_points)
-        points = (self._mount_point(trail) for trail in trails if trail.routers[0] in self._names)
+        points = (kept(self._mount_point, trail) for trail in trails if trail.routers[0] in self._names)
         used = [
             (app, path) for boot in self._boots for app, path in boot.linked.used_paths if app in self._names
         ]
@@ -98,9 +113,9 @@ class Locator:
             tuple(dict.fromkeys(points)),
             tuple(dict.fromkeys((self._names[app], path) for app, path in used)),
             tuple(
-                Conflict(is_duplicate, self._located[route].route, self._located[winner].route)
+                Conflict(is_duplicate, kept(self._route, route), kept(self._route, winner))
                 for is_duplicate, route, winner in self._conflicts
-                if not self._may_pass_on(winner)
+                if not kept(self._may_pass_on, winner)
             ),
             tuple(
                 Detection(one.framework.name, one.is_active, one.reason)
@@ -142,8 +157,8 @@ class Locator:
             base=trail.template,
             app_base=trail.app_base,
             registration=registration,
-            handler=self._function(route.handler),
-            middleware=tuple(map(self._function, linked.middleware)),
+            handler=self._kept.get(self._function, route.handler),
+            middleware=tuple(self._kept.get(self._function, one) for one in linked.middleware),
             resolution=resolution,
             confidence=min(CONFIDENCE[resolution], ASSUMED_CONFIDENCE if settings else 1),
             conditions=tuple(dict.fromkeys(map(self._wording, trail.conditions))),
@@ -160,14 +175,23 @@ class Locator:
         steps = [Step("registration", registration.focus, own.written)]
         roles: list[tuple[Role, Piece]] = [("prefix", piece) for piece in reversed(trail.prefixes)]
         roles += [("mount", piece) for piece in reversed(trail.mounts)]
-        steps += [Step(role, self._registration(p.place, "").focus, p.written) for role, p in roles]
+        steps += [Step(role, self._kept.get(self._focus, one.place), one.written) for role, one in roles]
         for piece in (own, *(piece for _, piece in roles)):
-            steps += [Step("constant", self._span(site), self._excerpt(site)) for site in piece.sources]
-        steps += [Step("condition", self._span(c.at), self._excerpt(c.at)) for c in trail.conditions if c.at]
+            steps += self._kept.get(self._constants, piece)
+        steps += [self._kept.get(self._condition, one.at) for one in trail.conditions if one.at]
         by_line: dict[tuple[str, int], Step] = {}
         for step in steps:
             by_line.setdefault((step.span.path, self._text(step.span.path).line_of(step.span.start)), step)
         return tuple(by_line.values())
+
+    def _focus(self, place: Place) -> Span:
+        return self._registration(place, "").focus
+
+    def _constants(self, piece: Piece) -> list[Step]:
+        return [Step("constant", self._span(site), self._excerpt(site)) for site in piece.sources]
+
+    def _condition(self, site: ir.Site) -> Step:
+        return Step("condition", self._span(site), self._excerpt(site))
 
     def _mount_point(self, trail: Trail) -> MountPoint:
         router = trail.routers[-1]
@@ -223,17 +247,18 @@ class Locator:
 
     def _span(self, site: ir.Site) -> Span:
         if site.path == CONFIG_FILE:
+            self._kept.touch(CONFIG_FILE)
             return self._config.spans[site.ordinal]
         return self._unit(site.path).span(site)
 
     def _text(self, path: str) -> Text:
-        self._touched.add(path)
+        self._kept.touch(path)
         text = self._units.workspace.text(path)
         assert text, "boot read a file that is gone, so it should have run again"
         return text
 
     def _unit(self, path: str) -> Unit:
-        self._touched.add(path)
+        self._kept.touch(path)
         unit = self._units.get(path)
         assert unit, "boot read a file that is gone, so it should have run again"
         return unit

@@ -13,8 +13,9 @@ from unwind_analysis.checks.damage import is_damaged
 from unwind_analysis.compile import compile_spec
 from unwind_analysis.config import CONFIG_FILE, Config, read_config
 from unwind_analysis.details import Details
-from unwind_analysis.drift.compare import compare
-from unwind_analysis.drift.documents import Documents
+from unwind_analysis.drift.compare import Drift, compare
+from unwind_analysis.drift.documents import Document, Documents
+from unwind_analysis.facts import Opaque, Routing
 from unwind_analysis.languages import LANGUAGES, SOURCE_SUFFIXES, language_of
 from unwind_analysis.locate import Locator
 from unwind_analysis.opaque import OpaqueIndex
@@ -43,6 +44,10 @@ class Project:
         self._config = Config()
         self._boots: dict[str, Boot] = {}
         self._locator: Locator | None = None
+        self._compared: tuple[Routing, tuple[Opaque, ...], list[Document], Drift] | None = None
+        # The syntax errors of the files that start-up ran, and the files whose errors may have cost a route.
+        self._errors: dict[str, int] = {}
+        self._damaged: set[str] = set()
         self._texts: dict[str, Text] = {}
         self._problems: dict[str, str] = {}
         # Changes stay here until an analysis completes, so that a cancelled one loses none.
@@ -66,18 +71,16 @@ class Project:
                 self.work["boots"] += bool(result.frameworks)
                 self.work["steps"] += result.steps
         boots = [self._boots[language.name] for language in LANGUAGES]
+        self._count_errors(self._changed if self._locator else {*self._changed, *self._texts})
         self._locator = self._locator or Locator(self._units, boots)
         routing = self._locator.locate(self._changed, self._config)
-        routing = replace(routing, opaque=self._opaque.update(self._changed))
         report("Comparing with OpenAPI documents")
-        drift = compare(routing, self._documents.update(self._changed))
+        routing, drift = self._compare(routing)
         self.details.update(self._boots, self._changed)
         self._changed = set()
         spent = {path: problem for result in boots for path, problem in result.problems.items()}
         problems = self.workspace.listing_problems | self._problems | spent
-        evaluated = (self._units.get(path) for result in boots for path in result.evaluated)
-        errors = {unit.path: len(unit.errors) for unit in evaluated if unit and unit.errors}
-        gaps = tuple(sorted({*spent, *self._damaged_files(), *[CONFIG_FILE] * bool(self._config.fault)}))
+        gaps = tuple(sorted({*spent, *self._damaged, *[CONFIG_FILE] * bool(self._config.fault)}))
         texts = dict(self._texts)
         return Analysis(
             self.workspace.root,
@@ -85,7 +88,7 @@ class Project:
             routing,
             drift,
             problems,
-            errors,
+            dict(self._errors),
             gaps,
             self._config,
             saved_path(texts),
@@ -138,11 +141,22 @@ class Project:
             if problem:
                 self._problems[path] = problem
 
-    def _damaged_files(self) -> list[str]:
-        return [
-            path
-            for language in LANGUAGES
-            if (result := self._boots[language.name]).frameworks
-            for path in self._units.own_files(language)
-            if (unit := self._units.get(path)) and is_damaged(unit, result)
-        ]
+    def _compare(self, located: Routing) -> tuple[Routing, Drift]:
+        opaque, documents = self._opaque.update(self._changed), self._documents.update(self._changed)
+        routing, last = replace(located, opaque=opaque), self._compared
+        if not (last and last[0] is located and last[1:3] == (opaque, documents)):
+            last = self._compared = located, opaque, documents, compare(routing, documents)
+        return routing, last[3]
+
+    def _count_errors(self, paths: set[str]) -> None:
+        for path in paths:
+            self._errors.pop(path, None)
+            self._damaged.discard(path)
+            if not ((language := language_of(path)) and path in self._texts):
+                continue
+            result = self._boots[language.name]
+            if path in result.evaluated and (unit := self._units.get(path)) and unit.errors:
+                self._errors[path] = len(unit.errors)
+            is_searched = result.frameworks and is_own_file(language, path)
+            if is_searched and (unit := self._units.get(path)) and is_damaged(unit, result):
+                self._damaged.add(path)

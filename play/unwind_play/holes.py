@@ -49,18 +49,17 @@ class HoleIndex:
     """The holes of a workspace. A file is read again only when its text changes."""
 
     def __init__(self) -> None:
-        self._known: dict[str, tuple[Text, FileHoles | None]] = {}
+        self._texts: Mapping[str, Text] = {}
+        self._found: dict[str, FileHoles] = {}
 
     def update(self, texts: Mapping[str, Text]) -> dict[str, FileHoles]:
-        known = {}
-        for path, text in texts.items():
-            entry = self._known.get(path)
-            if entry is None or entry[0] is not text:
-                has_markers = path.endswith(SOURCE_SUFFIXES) and START.encode() in text.data
-                entry = (text, find_holes(path, text) if has_markers else None)
-            known[path] = entry
-        self._known = known
-        return {path: found for path, (_, found) in known.items() if found}
+        for path, _ in texts.items() ^ self._texts.items():
+            self._found.pop(path, None)
+            text = texts.get(path)
+            if text and path.endswith(SOURCE_SUFFIXES) and START.encode() in text.data:
+                self._found[path] = find_holes(path, text)
+        self._texts = dict(texts)
+        return dict(sorted(self._found.items()))
 
 
 def find_holes(path: str, text: Text) -> FileHoles:

@@ -175,8 +175,8 @@ def _undocumented(routing: Routing, pairings: list[Pairing], matches: list[Match
         for path, item in pairing.document.items.items()
         if item.node is None
     }
-    found = []
-    for route in routing.routes:
+    found, services = [], {pairing.service.name for pairing in pairings}
+    for route in (one for one in routing.routes if one.service in services) if services else ():
         if (route.registration, route.method, route.base) in documented or not is_worth_documenting(route):
             continue
         covering = [p for p in pairings if p.service.name == route.service and p.covers(route)]

@@ -27,7 +27,11 @@ from unwind_server.lsp import (
     symbols,
     sync,
 )
+from unwind_server.lsp.collector import keep_collections_short
 from unwind_server.lsp.server import UnwindServer
+
+# A request changes threads a dozen times, and each time waits this long for a busy analysis to let it run.
+_SWITCH_SECONDS = 0.0002
 
 _FEATURES = (
     lifecycle,
@@ -61,6 +65,8 @@ def serve() -> None:
     )
     # pygls warns of each cancellation that comes after its answer, which is routine.
     logging.getLogger("pygls").setLevel(logging.ERROR)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    keep_collections_short()
     build_server().start_io()
 
 

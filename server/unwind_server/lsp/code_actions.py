@@ -23,7 +23,6 @@ _QUICK_FIX = types.CodeActionKind.QuickFix
 _REWRITE = types.CodeActionKind.RefactorRewrite
 # Each fix costs a parse, and a selection can hold any number of diagnostics.
 _MOST_FIXES = 10
-_MOST_TRIES = 3
 
 
 def register(server: UnwindServer) -> None:
@@ -31,20 +30,9 @@ def register(server: UnwindServer) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
     async def code_actions(params: types.CodeActionParams) -> Sequence[types.CodeAction | types.Command]:
-        """A file that changes on disk meanwhile, such as one that was just saved, must not lose the fixes."""
-        uri, found = params.text_document.uri, list[types.CodeAction | types.Command]()
-        view = await server.view(uri, is_on=server.settings.code_actions)
-        for _ in range(_MOST_TRIES):
-            if view is None:
-                break
-            found, asked, view = list(await actions_in(view, params)), view, await server.view(uri)
-            if view is None or view.snapshot is asked.snapshot or view.text.data != asked.text.data:
-                break
-        return found
-
-    async def actions_in(
-        view: View, params: types.CodeActionParams
-    ) -> Sequence[types.CodeAction | types.Command]:
+        view = await server.view(params.text_document.uri, is_on=server.settings.code_actions)
+        if view is None:
+            return []
         if _asks_to_fix_all(params.context):
             return await fix_all_action(server, view)
         selection = Span(view.path, view.offset(params.range.start), view.offset(params.range.end))

@@ -14,9 +14,9 @@ from unwind_analysis.workspace.reading import IS_BUNDLE
 from unwind_model.codes import codes
 from unwind_model.findings import EFFECTS
 from unwind_server.lsp import uris
-from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.analysed import Snapshot
 from unwind_server.lsp.held_drift import HeldDrift
-from unwind_server.lsp.server import Root, UnwindServer
+from unwind_server.lsp.server import OpenDocument, Root, UnwindServer
 from unwind_server.lsp.view import View
 
 _SEVERITIES = {
@@ -32,6 +32,7 @@ class _RootState:
     """`usual_errors` counts each file's syntax errors as it was last opened or saved."""
 
     published: dict[str, types.PublishDiagnosticsParams] = field(default_factory=dict)
+    grounds: dict[str, object] = field(default_factory=dict)
     absences: dict[Diagnostic, Text] = field(default_factory=dict)
     usual_errors: dict[str, int] = field(default_factory=dict)
     usual_errors_in_buffers: dict[str, int] = field(default_factory=dict)
@@ -104,6 +105,10 @@ class Publisher:
         server = self._server
         for path in sorted(state.published.keys() | by_file.keys()):
             document, view = server.documents.get(path), server.owner(path)
+            grounds = _grounds(view, by_file[path], document) if view and path in by_file else None
+            if grounds and state.grounds.get(path) == grounds:
+                continue
+            state.grounds.pop(path, None)
             before = state.published.pop(path, None)
             server.shown.pop(path, None)
             now = types.PublishDiagnosticsParams(
@@ -117,6 +122,7 @@ class Publisher:
                 server.text_document_publish_diagnostics(now)
             if path in by_file:
                 state.published[path], server.shown[path] = now, by_file[path]
+                state.grounds[path] = grounds
 
     def _log_problems(self, state: _RootState, snapshot: Snapshot) -> None:
         analysis = snapshot.analysis
@@ -125,6 +131,13 @@ class Publisher:
         for path, problem in sorted(problems - state.problems):
             self._server.log(f"{path} {problem}")
         state.problems = problems
+
+
+def _grounds(view: View, diagnostics: list[Diagnostic], document: OpenDocument | None) -> object:
+    """Return all that a file's published diagnostics are made from. Texts are compared by identity."""
+    paths = {view.path, *(other.span.path for one in diagnostics for other in one.related)}
+    texts = {view.uri(path): view.analysis.texts.get(path) for path in paths}
+    return diagnostics, texts, document and document.version
 
 
 def to_lsp(view: View, diagnostic: Diagnostic) -> types.Diagnostic:

@@ -1,14 +1,14 @@
 """Work out every route's flow, because someone wants to know who reads and writes an entity."""
 
 from unwind_analysis.catalog import Catalog
-from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.analysed import Snapshot
 from unwind_server.lsp.server import UnwindServer
 
 _DONE = object()
 
 
 async def trace_all(server: UnwindServer, snapshot: Snapshot) -> None:
-    """Each flow is a question of its own, so that a hover can come between two. An edit ends it."""
+    """Each flow is a question of its own, so that a hover can come between two. A newer snapshot ends it."""
     root = server.roots.get(snapshot.root)
     steps = await server.consult(snapshot, lambda catalog: catalog.graph.chores())
     if root is None or steps is None:

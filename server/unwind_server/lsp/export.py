@@ -26,9 +26,7 @@ def register(server: UnwindServer) -> None:
             if params.kind == "graph":
                 return as_markdown(_draw(None, project, catalog))
             if params.kind == "spec":
-                fresh = compile_spec(catalog, project.files(catalog.analysis))
-                notes = find_notes(catalog.analysis)
-                return to_text(rescan(notes.saved, fresh).data if notes else fresh.to_data(), is_json=False)
+                return spec_text(project, catalog)
             service, folder = getattr(params, "service", None), catalog.analysis.root.name
             return to_text(openapi_data(compile_interface(catalog, []), service, folder), is_json=False)
 
@@ -45,6 +43,11 @@ def register(server: UnwindServer) -> None:
             own = await asyncio.wrap_future(server.engine.ask(path, partial(_draw, only)))
             drawn += own or []
         return [one._asdict() for one in dict.fromkeys(drawn)]
+
+
+def spec_text(project: Project, catalog: Catalog) -> str:
+    fresh, notes = compile_spec(catalog, project.files(catalog.analysis)), find_notes(catalog.analysis)
+    return to_text(rescan(notes.saved, fresh).data if notes else fresh.to_data(), is_json=False)
 
 
 def _draw(only: str | None, project: Project, catalog: Catalog) -> list[Diagram]:

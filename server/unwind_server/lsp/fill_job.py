@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
 from unwind_analysis.text import Edit, Text
 from unwind_play.filling.answers import hole_named
@@ -51,9 +52,14 @@ class FillJob:
             path = file.relative_to(target).as_posix()
             buffers = {own: one.text for own, one in below if own} | {path: view.text}
             return await _on_own_thread(partial(self._in_target, target, path, buffers))
-        order = await server.consult(view.snapshot, partial(order_by_hand, hole))
+
+        def order_if_unchanged(project: Project, catalog: Catalog) -> Order | None:
+            text = catalog.analysis.texts.get(view.path)
+            return order_by_hand(hole, catalog) if text and text.data == view.text.data else None
+
+        order = await asyncio.wrap_future(server.engine.ask(view.snapshot.root, order_if_unchanged))
         if order is None:
-            raise FillError("the project was edited just as the fill began")
+            raise FillError("the file was edited just as the fill began")
         return await _on_own_thread(partial(_filled, self._filler(root), order))
 
     async def _in_target(self, folder: Path, path: str, buffers: dict[str, Text]) -> Done:

@@ -36,7 +36,6 @@ FLOW = "unwind/flow"
 FLOWS_AT = "unwind/flowsAt"
 OPEN_FLOW = "unwind.openFlow"
 _LONGEST_FILE_NAME = 80
-_MOST_TRIES = 3
 
 
 class Start(TypedDict):
@@ -72,14 +71,10 @@ def register(server: UnwindServer) -> None:
     scratch: list[tempfile.TemporaryDirectory[str]] = []
 
     async def starts_at(uri: str, position: Any) -> list[Start]:
-        """A file that opens or is saved meanwhile replaces the snapshot, which leaves no answer."""
-        for _ in range(_MOST_TRIES):
-            if (view := await server.view(uri)) is None:
-                break
-            starts = await server.consult(view.snapshot, partial(_starts, view, view.offset(position)))
-            if starts is not None:
-                return starts
-        return []
+        view = await server.view(uri)
+        return (
+            view and await server.consult(view.snapshot, partial(_starts, view, view.offset(position)))
+        ) or []
 
     @server.feature(FLOWS_AT)
     async def flows_at(params: Any) -> list[Start]:

@@ -33,13 +33,15 @@ def register(server: UnwindServer) -> None:
             if subject is None:
                 return None
             if subject.entity and not subject.column:
+                # Its readers and writers come from the graph, which may be half built.
+                catalog.details.require_turn()
                 server.from_thread(lambda: tracing.start(view.snapshot))
             notes = find_notes(catalog.analysis) if subject.entity else None
             said = list(describe_subject_notes(writer, notes, subject)) if notes else []
             title, gap, rest = describe_subject(writer, subject).partition("\n\n")
             return "\n\n".join([title, *said]) + gap + rest
 
-        text = await server.consult(view.snapshot, write)
+        text = await server.consult(view.snapshot, write, is_urgent=True)
         return types.Hover(types.MarkupContent(style.kind, text)) if text else None
 
 

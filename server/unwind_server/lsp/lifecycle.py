@@ -80,9 +80,7 @@ def register(server: UnwindServer) -> None:
     @server.feature(STATUS)
     async def status(params: Any) -> list[dict[str, object]]:
         roots = list(server.roots.values())
-        await server.settle(roots)
-        for root in roots if getattr(params, "audited", False) else ():
-            await root.is_audited.wait()
+        await server.settle(roots, is_audited=getattr(params, "audited", False))
         return [
             {
                 "root": uris.to_uri(root.path),

@@ -17,7 +17,7 @@ from unwind_analysis.text import Span
 from unwind_model.codes import codes
 from unwind_play.verifying.report import Rating, State, percent
 from unwind_play.verifying.workspace import Verification
-from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.analysed import Snapshot
 from unwind_server.lsp.entity_outline import ListedEntity, list_entities
 from unwind_server.lsp.server import Root, UnwindServer
 
@@ -61,11 +61,10 @@ class Summary(TypedDict):
 def register(server: UnwindServer) -> None:
     @server.feature(LIST)
     async def list_items(params: Any) -> list[Item]:
-        await server.settle(list(server.roots.values()))
+        is_audited = getattr(params, "audited", False) or params.name == "rebuild"
+        await server.settle(list(server.roots.values()), is_audited=is_audited)
         items: list[Item] = []
         for _, root in sorted(server.roots.items()):
-            if getattr(params, "audited", False) or params.name == "rebuild":
-                await root.is_audited.wait()
             if (snapshot := root.snapshot) and params.name == "entities":
                 listed = await server.consult(snapshot, list_entities) or []
                 items += _Lister(server, root, snapshot).entities(listed)
@@ -74,32 +73,43 @@ def register(server: UnwindServer) -> None:
         _make_ids_unique(items, Counter())
         return items
 
+    tallies: dict[object, tuple[int, int]] = {}
+
     def summarise() -> None:
         experimental = server.client_capabilities.experimental
         if isinstance(experimental, dict) and experimental.get("unwindSummary"):
-            server.protocol.notify(SUMMARY, _summary(server))
+            wiring = tuple(root.snapshot.wiring for root in server.roots.values() if root.snapshot)
+            if wiring not in tallies:
+                tallies.clear()
+                tallies[wiring] = _tally(server)
+            server.protocol.notify(SUMMARY, _summary(server, *tallies[wiring]))
 
     server.when_current.append(summarise)
     server.when_audited.append(summarise)
 
 
-def _summary(server: UnwindServer) -> Summary:
-    routes: list[Route] = []
+def _tally(server: UnwindServer) -> tuple[int, int]:
+    """Return the number of endpoints, and their revision."""
+    snapshots = (root.snapshot for root in server.roots.values() if root.snapshot)
+    routes = [route for snapshot in snapshots for route in _own_routes(server, snapshot)]
+    listed = tuple((one.service, one.file, one.title, one.handler.name, one.resolution) for one in routes)
+    return len(routes), hash(listed) % 2**31
+
+
+def _summary(server: UnwindServer, endpoints: int, revision: int) -> Summary:
     counts = Counter[str]()
     for root in server.roots.values():
         if snapshot := root.snapshot:
-            routes += _own_routes(server, snapshot)
             counts["opaque"] += sum(
                 bool(server.view_in(snapshot, one.span.path)) for one in snapshot.analysis.routing.opaque
             )
             counts.update(one.code for one in root.diagnostics)
-    listed = tuple((one.service, one.file, one.title, one.handler.name, one.resolution) for one in routes)
     summary = Summary(
-        endpoints=len(routes),
+        endpoints=endpoints,
         unresolved=sum(counts[code] for code in (*_LOOSE_CODES, "opaque")),
         drift=sum(counts[code] for code in _DRIFT_CODES),
         holes=counts["unfilled-hole"],
-        revision=hash(listed) % 2**31,
+        revision=revision,
     )
     reports = [own.report for root in server.roots.values() for own in root.verifications if own.report]
     if reports:

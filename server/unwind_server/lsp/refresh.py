@@ -7,10 +7,15 @@ class Refresher:
     def __init__(self, server: UnwindServer) -> None:
         self._server = server
         self._shown: object = None
+        self._grounds: object = None
         self._folds = True
 
     def refresh(self) -> None:
         server = self._server
+        grounds = [root.snapshot.wiring for root in server.roots.values() if root.snapshot], server.settings
+        if grounds == self._grounds:
+            return
+        self._grounds = grounds
         # Positions are left out: the editor asks again by itself for the document that was edited.
         facts = [
             (route.file, route.method, route.template, route.resolution, len(route.middleware))

@@ -1,6 +1,5 @@
 """The list for review. It is worked out only for a client that asks, and gives way to typing."""
 
-import asyncio
 import posixpath
 import time
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from unwind_analysis.saved.reading import SavedError
 from unwind_analysis.storing import id_of
 from unwind_analysis.text import Span
 from unwind_server.lsp import uris
-from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.analysed import Snapshot
 from unwind_server.lsp.server import Root, UnwindServer
 
 REVIEW = "unwind/review"
@@ -26,8 +25,6 @@ NODES_AT = "unwind/nodesAt"
 
 # Contracts are worked out in slices of this length, between which other requests are answered.
 _SLICE_SECONDS = 0.03
-# After an edit has ended the work, typing must pause for this long before it goes on.
-_PAUSE_SECONDS = 1
 _MOST_NODES = 50
 
 
@@ -70,25 +67,17 @@ def register(server: UnwindServer) -> None:
 
 
 async def _rows(server: UnwindServer, root: Root) -> list[Row]:
-    while True:
-        await server.settle([root])
-        snapshot, ticket = root.snapshot, root.ticket
-        if snapshot is None or server.roots.get(root.path) is not root:
-            return []
-        try:
-            listed = await _listed(server, snapshot)
-        except SavedError as error:
-            return [_row(server, snapshot, "fault", "", str(error), error.cause, "", error.span)]
-        if (listed and root.snapshot is snapshot) or ticket == root.ticket:
-            entries, decisions = listed or ([], [])
-            return [*_open_rows(server, snapshot, entries), *_decided_rows(server, snapshot, decisions)]
-        while ticket != root.ticket:
-            ticket = root.ticket
-            await asyncio.sleep(_PAUSE_SECONDS)
+    await server.settle([root])
+    if (snapshot := root.snapshot) is None:
+        return []
+    try:
+        entries, decisions = await _listed(server, snapshot) or ([], [])
+    except SavedError as error:
+        return [_row(server, snapshot, "fault", "", str(error), error.cause, "", error.span)]
+    return [*_open_rows(server, snapshot, entries), *_decided_rows(server, snapshot, decisions)]
 
 
 async def _listed(server: UnwindServer, snapshot: Snapshot) -> tuple[list[Entry], list[Decided]] | None:
-    """An edit gives None."""
     routes, position = snapshot.analysis.routing.routes, 0
 
     def work(catalog: Catalog) -> int:

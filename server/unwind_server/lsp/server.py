@@ -21,8 +21,10 @@ from unwind_analysis.workspace import Workspace
 from unwind_play.fills import stop_fill_commands
 from unwind_play.verifying.workspace import Verification
 from unwind_server.lsp import uris
-from unwind_server.lsp.engine import Answer, Engine, Snapshot
+from unwind_server.lsp.analysed import Snapshot
+from unwind_server.lsp.engine import Answer, Engine
 from unwind_server.lsp.positions import Positions
+from unwind_server.lsp.retrying import Handler, ReplacedError, retrying
 from unwind_server.lsp.settings import Settings
 from unwind_server.lsp.view import View
 
@@ -47,6 +49,8 @@ class Root:
     # The snapshot's diagnostics in the files that this root speaks for, held steady while code is half typed.
     diagnostics: list[Diagnostic] = field(default_factory=list)
     is_current: asyncio.Event = field(default_factory=asyncio.Event)
+    # As `is_current`, but a change that leaves every text as it is does not clear it.
+    has_latest_texts: asyncio.Event = field(default_factory=asyncio.Event)
     # The snapshot's drift below the level of endpoints, once `is_audited`.
     drift: list[Diagnostic] | None = None
     # What its flows show, which is looked for in a longer pause.
@@ -80,6 +84,14 @@ class UnwindServer(LanguageServer):
         self.engine = Engine(self)
         self._tasks: set[asyncio.Future[Any]] = set()
 
+    def feature(self, feature_name: str, options: Any | None = None) -> Callable[[Handler], Handler]:
+        register = super().feature(feature_name, options)
+        return lambda handler: register(retrying(handler))
+
+    def command(self, command_name: str) -> Callable[[Handler], Handler]:
+        register = super().command(command_name)
+        return lambda handler: register(retrying(handler))
+
     def supports(self, capability: str) -> bool:
         """Look up a dotted path in the client's capabilities."""
         found: object = self.client_capabilities
@@ -99,20 +111,26 @@ class UnwindServer(LanguageServer):
     def close_root(self, path: str) -> None:
         if root := self.roots.pop(path, None):
             self.engine.submit(path, None)
-            root.is_current.set()
-            root.is_audited.set()
+            for event in (root.is_current, root.has_latest_texts, root.is_audited):
+                event.set()
             self.announce()
 
     def change(self, root: Root, apply: Callable[[Workspace], None], *, is_edit: bool = False) -> None:
         root.ticket = self.engine.submit(root.path, apply, is_edit=is_edit)
         root.is_current.clear()
+        root.has_latest_texts.clear()
 
     def push_buffer(self, path: str) -> None:
         """Tell the engine of a document's text, or that it was closed."""
         document = self.documents.get(path)
         for root, relative in self.roots_around(path):
             apply = partial(Workspace.set_buffer, path=relative, text=document.text if document else None)
+            known = root.snapshot.analysis.texts.get(relative) if root.snapshot else None
+            was_latest = root.has_latest_texts.is_set()
             self.change(root, apply, is_edit=document is not None and document.is_edited)
+            # A file that is merely opened gets its hints and lenses without waiting for the analysis thread.
+            if was_latest and document and known and known.data == document.text.data:
+                root.has_latest_texts.set()
 
     def roots_around(self, path: str) -> list[tuple[Root, str]]:
         """Return the roots that hold a path, the outermost first, each with the path relative to it."""
@@ -128,36 +146,54 @@ class UnwindServer(LanguageServer):
 
     def view_in(self, snapshot: Snapshot, relative: str) -> View | None:
         """Return the view of a file, unless another root speaks for it."""
-        view = self.owner(posixpath.join(snapshot.root, relative))
-        return view if view and view.snapshot is snapshot else None
+        outer = self.owner(posixpath.join(snapshot.root, relative)) if len(self.roots) > 1 else None
+        if relative not in snapshot.analysis.texts or (
+            outer and len(outer.snapshot.root) < len(snapshot.root)
+        ):
+            return None
+        return View(snapshot, relative, self.positions, self.uri_of)
 
     async def view(self, uri: str, *, is_on: bool = True) -> View | None:
         """Wait until every change so far is analysed, and return the view of a file."""
         path = uris.to_path(uri)
         if path is None or not is_on:
             return None
-        await self.settle([root for root, _ in self.roots_around(path)])
+        while busy := [root for root, _ in self.roots_around(path) if not root.has_latest_texts.is_set()]:
+            await busy[0].has_latest_texts.wait()
         view, document = self.owner(path), self.documents.get(path)
         # After a failed analysis the snapshot is older than the buffer, and its positions would be wrong.
         return None if view and document and view.text.data != document.text.data else view
 
-    async def consult(self, snapshot: Snapshot, question: Callable[[Catalog], Answer]) -> Answer | None:
-        """Ask about a snapshot's details, on the analysis thread. After a newer edit there is no answer."""
+    async def consult(
+        self, snapshot: Snapshot, question: Callable[[Catalog], Answer], *, is_urgent: bool = False
+    ) -> Answer | None:
+        """Ask about a snapshot's details, on the analysis thread. A root that failed or closed gives None.
 
-        def ask(project: Project, catalog: Catalog) -> Answer | None:
-            return question(catalog) if catalog.analysis is snapshot.analysis else None
+        If the snapshot has been replaced, the request starts again, so it must have had no effects yet.
+        """
 
-        return await asyncio.wrap_future(self.engine.ask(snapshot.root, ask))
+        def ask(project: Project, catalog: Catalog) -> Answer:
+            if catalog.analysis is not snapshot.analysis:
+                raise ReplacedError
+            return question(catalog)
 
-    async def settle(self, roots: list[Root]) -> None:
-        while busy := [root for root in roots if not root.is_current.is_set()]:
-            await busy[0].is_current.wait()
+        return await asyncio.wrap_future(self.engine.ask(snapshot.root, ask, is_urgent=is_urgent))
+
+    async def settle(self, roots: list[Root], *, is_audited: bool = False) -> None:
+        """Wait for a moment at which all of them are up to date."""
+        events = [root.is_current for root in roots] + [root.is_audited for root in roots if is_audited]
+        while busy := [event for event in events if not event.is_set()]:
+            await busy[0].wait()
 
     def uri_of(self, path: str) -> str:
         """Spell a URI as the editor did, if it has the file open."""
         return self.documents[path].uri if path in self.documents else uris.to_uri(path)
 
     def announce(self) -> None:
+        # pygls never lets go of a command's future, nor of those of its own notifications.
+        futures = self.protocol._request_futures
+        for key in [key for key, future in futures.items() if future.done()]:
+            del futures[key]
         for hook in self.when_current:
             hook()
 
@@ -216,6 +252,7 @@ class UnwindServer(LanguageServer):
             root.is_audited.clear()
         if ticket == root.ticket:
             root.is_current.set()
+            root.has_latest_texts.set()
             self.announce()
 
     def _receive_audit(

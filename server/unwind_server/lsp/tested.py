@@ -12,7 +12,7 @@ from unwind_analysis.evidence.addresses import Address, address_of
 from unwind_analysis.evidence.tests.index import Tests, distinct_tests, link_tests, texts_of_tests
 from unwind_analysis.evidence.tests.requests import TestedRequest
 from unwind_analysis.facts import Route
-from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.analysed import Snapshot
 from unwind_server.lsp.provenance import choose, show_location
 from unwind_server.lsp.server import Root, UnwindServer
 from unwind_server.lsp.sources import Source, source_at
@@ -83,7 +83,7 @@ class TestLenses:
             await server.settle([root])
             if self._started.get(root.path) is not analysis:
                 return
-            grounds = snapshot.work.get("attempts"), texts_of_tests(analysis)
+            grounds = snapshot.wiring, texts_of_tests(analysis)
             if self._grounds.get(root.path) == grounds:
                 return
             # The thread would slow an analysis down, so it stops as soon as one is due.

@@ -10,7 +10,7 @@ from unwind_analysis.analysis import Analysis
 from unwind_analysis.facts import Route
 from unwind_analysis.text import Edit, Span, Text
 from unwind_play.holes import Hole
-from unwind_server.lsp.engine import Snapshot
+from unwind_server.lsp.analysed import Snapshot
 from unwind_server.lsp.positions import Positions
 
 
@@ -45,7 +45,7 @@ class View:
         """Return the routes whose registration, path or handler's name is at the offset."""
         return [
             route
-            for route in self.analysis.routing.routes
+            for route in self.analysis.routes_touching(self.path)
             if any(span.path == self.path and span.touches(offset) for span in _spans_of(route))
         ]
 
@@ -57,7 +57,7 @@ class View:
         def is_on_line(span: Span) -> bool:
             return span.path == self.path and span.start <= end and start <= span.end
 
-        routes, matches = self.analysis.routing.routes, self.analysis.drift.matches
+        routes, matches = self.analysis.routes_touching(self.path), self.analysis.drift.matches
         return (
             self.routes_at(offset)
             or [route for route in routes if any(map(is_on_line, _spans_of(route)))]
