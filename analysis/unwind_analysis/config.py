@@ -19,6 +19,8 @@ BASELINE_FILE = "docs/unwind/baseline.json"
 # What a quick fix writes for the user to replace. It supplies nothing, where an empty path would.
 PLACEHOLDER = "?"
 
+# Before these, a backslash is git's escape. A star there is far more often a wildcard in a folder.
+_WINDOWS_SEPARATOR = re.compile(r"\\(?![\[\]#!? ])")
 _TOP_KEYS = ("entry-points", "ignore", "settings", "path", "mount")
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
@@ -84,7 +86,8 @@ class _Reader:
     def read(self, data: dict[str, Any]) -> Config:
         config = self._config
         self._check_keys(data, _TOP_KEYS, 0)
-        config.ignore = self._texts(data.get("ignore", []), "ignore", self._find("ignore"))
+        patterns = self._texts(data.get("ignore", []), "ignore", self._find("ignore"))
+        config.ignore = tuple(_WINDOWS_SEPARATOR.sub("/", one) for one in patterns)
         try:
             GitIgnoreSpec.from_lines(config.ignore)
         except (ValueError, re.error) as error:

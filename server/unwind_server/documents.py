@@ -26,7 +26,11 @@ def text_checksum(text: str) -> str:
 def to_text(data: dict[str, Any], *, is_json: bool) -> str:
     if is_json:
         # Asked to indent, the standard library leaves its C encoder and takes many times as long.
-        text = TypeAdapter(dict[str, Any]).dump_json(data, indent=2).decode()
+        try:
+            text = TypeAdapter(dict[str, Any]).dump_json(data, indent=2).decode()
+        except ValueError:
+            # Half a surrogate pair, as in a folder's name that is not UTF-8, has only an escape.
+            text = json.dumps(data, indent=2)
         # Escapes suit a terminal of any encoding.
         return re.sub(r"[^\x00-\x7f]+", lambda run: json.dumps(run[0])[1:-1], text) + "\n"
     return to_yaml(data)

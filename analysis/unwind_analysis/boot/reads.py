@@ -4,6 +4,7 @@ Asking the same questions again tells whether the boot's result still holds. The
 file's text, about which files exist, and searches through every file of the language.
 """
 
+import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -14,6 +15,7 @@ from unwind_analysis import ir
 from unwind_analysis.boot.units import Units, ask, is_own_file
 from unwind_analysis.languages import Language
 from unwind_analysis.syntax import Unit
+from unwind_analysis.text import with_line_feeds
 from unwind_analysis.workspace import Workspace
 from unwind_analysis.workspace.listing import is_test
 
@@ -42,7 +44,7 @@ class Reads:
 
     @property
     def root_name(self) -> str:
-        return self._units.workspace.root.name
+        return os.fsencode(self._units.workspace.root.name).decode(errors="replace")
 
     def body(self, path: str, key: ir.BodyKey) -> ir.Body | None:
         if not key:
@@ -128,8 +130,9 @@ def _mentions(unit: Unit, word: str) -> bool:
 
 
 def _data(workspace: Workspace, path: str) -> bytes | None:
+    """Its readers look for the start of a line with patterns, which know only the line feed."""
     text = workspace.text(path)
-    return text.data if text else None
+    return with_line_feeds(text.data) if text else None
 
 
 def _is_folder(workspace: Workspace, folder: str) -> bool:

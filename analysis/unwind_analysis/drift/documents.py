@@ -22,7 +22,9 @@ from unwind_analysis.workspace.reading import read_file
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_VERSION_KEY = re.compile(rb"""(?:^|["'{\r])(?:openapi|swagger)["']?\s*:\s*["']?[23]""", re.MULTILINE)
+_VERSION_KEY = re.compile(
+    rb"""(?:^|["'{\r])(?:openapi|swagger)["']?\s*:[\s\xc2\xa0]*["']?[23]""", re.MULTILINE
+)
 _USUAL_NAME = re.compile(r"(openapi|swagger|api)([-_.]?(spec|docs?))?\.\w+$", re.IGNORECASE)
 # A `spec` is a test among source files, but here it may well be the document.
 _SPEC_WORD = re.compile(r"\bspecs?\b(?!.*\b(fixtures?|support|dummy)/)")

@@ -97,6 +97,9 @@ class Repository:
         return result.stdout
 
     def _attempt(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        if os.name == "nt":
+            # Windows would first look for `git.exe` in the working folder, which may be the project's.
+            os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
         environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
         # A revision such as `:file` makes git read the index, and with it ask the file system monitor.
         command = ["git", "-c", "core.fsmonitor=", "-C", str(self.folder), *arguments]

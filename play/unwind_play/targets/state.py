@@ -27,7 +27,7 @@ class _Data(BaseModel):
 
 
 class Stored(_Data):
-    format_version: int = _FORMAT
+    format_version: int = Field(default=_FORMAT, ge=_FORMAT, le=_FORMAT)
 
 
 class Pin(_Data):
@@ -131,9 +131,10 @@ def read_stored(target: Path, path: str, kind: type[_S]) -> _S | None:
         return None
     try:
         written = json.loads(data)
-        if isinstance(written, dict) and written.get("formatVersion", _FORMAT) != _FORMAT:
+        version = written.get("formatVersion") if isinstance(written, dict) else None
+        if isinstance(version, int) and version != _FORMAT:
             raise TargetError(
-                f"{target / path} has the format {written['formatVersion']}, and this version of Unwind "
+                f"{target / path} has the format {version}, and this version of Unwind "
                 f"reads {_FORMAT}; upgrade Unwind"
             )
         return kind.model_validate(written)

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from unwind_analysis import ir
 from unwind_analysis.syntax import Lowering, children, first_child
 
-_ESCAPE = re.compile(r"\\(\r\n|[\s\S])")
+_ESCAPE = re.compile(r"\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|\r\n|[\s\S])")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"', "\n": "", "\r\n": ""}
 _NEGATED = {"!=": "==", "is not": "==", "not in": "in"}
 _SEQUENCE_TARGETS = ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list")
@@ -231,5 +231,14 @@ def _content(text: str, prefix: str) -> str:
     if "f" in prefix:
         text = text.replace("{{", "{").replace("}}", "}")
     if "r" not in prefix and "\\" in text:
-        text = _ESCAPE.sub(lambda match: _ESCAPED.get(match.group(1), match.group()), text)
+        text = _ESCAPE.sub(_unescape, text)
     return text.replace("\0", " ")
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1]
+    if len(code) <= len("\r\n"):
+        return _ESCAPED.get(code, match[0])
+    # NUL marks the unknown part of a string, and half a surrogate pair cannot be stored.
+    point = int(code[1:], 16)
+    return chr(point) if point and not 0xD800 <= point <= 0xDFFF else match[0]
