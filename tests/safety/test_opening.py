@@ -48,7 +48,7 @@ class Trap:
         def within(kind, folder):
             return {one for one in seen.get(kind, ()) if Path(one).is_relative_to(folder)}
 
-        assert str(self.root / "app.js") in seen["read"]
+        assert str(self.root / "package.json") in seen["read"]
         assert not within("read", self.outside) | within("write", self.outside)
         assert not within("write", self.root) | within("run", self.root)
         assert (seen.get("start", set()), seen.get("connect")) == (set(programs), None)
