@@ -45,7 +45,7 @@ def with_example(defaults: dict[str, str], value: Value) -> Value:
 
 def _assignments(reads: Reads, path: str) -> Iterator[tuple[str, str]]:
     """Yield those of the templates in the folders above a file, the nearest first."""
-    templates = reads.named(*ENVIRONMENT_TEMPLATES)
+    templates = reads.named_anywhere(*ENVIRONMENT_TEMPLATES)
     for folder in sorted({"", *ancestors(path)}, key=len, reverse=True):
         for template in (one for one in templates if posixpath.dirname(one) == folder):
             text = (reads.data(template) or b"").decode(errors="replace")

@@ -1,17 +1,19 @@
 """Everything that one boot asked of the workspace, with the answers.
 
 Asking the same questions again tells whether the boot's result still holds. There are three kinds: about one
-file's text, about which files exist, and searches through every file of the language.
+file's text, about which files exist, and searches through the language's files in the boot's region.
 """
 
 import os
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from itertools import islice
 from typing import Any, TypeVar
 
 from unwind_analysis import ir
+from unwind_analysis.boot.regions import EVERYWHERE, Region
 from unwind_analysis.boot.units import Units, ask, is_own_file
 from unwind_analysis.languages import Language
 from unwind_analysis.syntax import Unit
@@ -24,7 +26,10 @@ _Question = tuple[Callable[..., Any], tuple[Hashable, ...]]
 
 
 class Reads:
-    def __init__(self, units: Units, language: Language, poll: Callable[[], None]) -> None:
+    def __init__(
+        self, units: Units, language: Language, poll: Callable[[], None], region: Region = EVERYWHERE
+    ) -> None:
+        self.region = region
         self._units = units
         self._language = language
         self._poll = poll
@@ -32,6 +37,8 @@ class Reads:
         self._of_files: defaultdict[str, dict[_Question, object]] = defaultdict(dict)
         self._data: dict[str, bytes | None] = {}
         self._of_listing: dict[_Question, Any] = {}
+        self._of_paths: dict[tuple[Region, Callable[..., Any], Hashable], tuple[str, ...]] = {}
+        self._relied_on: set[str] = set()
         self._searches: dict[_Question, dict[str, Any]] = {}
 
     def still_hold(self, changed: set[str]) -> bool:
@@ -39,12 +46,25 @@ class Reads:
         if self._listed is not workspace.paths:
             if any(ask(workspace, *given) != answer for (ask, given), answer in self._of_listing.items()):
                 return False
+            if any(self._units.of_paths(*asked) != answer for asked, answer in self._of_paths.items()):
+                return False
             self._listed = workspace.paths
         return all(map(self._holds_for, changed))
 
     @property
     def root_name(self) -> str:
         return os.fsencode(self._units.workspace.root.name).decode(errors="replace")
+
+    @property
+    def relied_on(self) -> set[str]:
+        """The files whose code was read, and the files and folders that were said to matter."""
+        return self._relied_on.union(self._of_files)
+
+    def rely_on(self, path: str) -> None:
+        self._relied_on.add(path)
+
+    def sees(self, path: str) -> bool:
+        return self.region.sees(path)
 
     def body(self, path: str, key: ir.BodyKey) -> ir.Body | None:
         if not key:
@@ -70,11 +90,14 @@ class Reads:
         return self._ask_listing(_is_folder, folder)
 
     def named(self, *names: str) -> tuple[str, ...]:
-        return self._ask_listing(_named, names)
+        return self._ask_paths(self.region, _named, names)
+
+    def named_anywhere(self, *names: str) -> tuple[str, ...]:
+        return self._ask_paths(EVERYWHERE, _named, names)
 
     def ending(self, suffix: str) -> tuple[str, ...]:
         """Return the files, outside tests, whose name ends so."""
-        return self._ask_listing(_ending, suffix)
+        return self._ask_paths(self.region, _ending, suffix)
 
     def data(self, path: str) -> bytes | None:
         self._data[path] = _data(self._units.workspace, path)
@@ -89,21 +112,31 @@ class Reads:
     def search(self, question: Callable[..., Answer], *arguments: Hashable) -> dict[str, Answer]:
         """Ask each of the language's files, tests aside, and return the answers that are true."""
         if (question, arguments) not in self._searches:
-            found = self._units.search(self._language, self._poll, question, *arguments)
+            found = self._units.search(self._language, self._poll, question, *arguments, region=self.region)
             self._searches[question, arguments] = found
         return self._searches[question, arguments]
 
     def _ask_listing(self, question: Callable[..., Answer], *arguments: Hashable) -> Answer:
         if (question, arguments) not in self._of_listing:
-            self._of_listing[question, arguments] = self._units.of_listing(question, *arguments)
+            self._of_listing[question, arguments] = question(self._units.workspace, *arguments)
         answer: Answer = self._of_listing[question, arguments]
         return answer
+
+    def _ask_paths(
+        self, region: Region, question: Callable[..., tuple[str, ...]], argument: Hashable
+    ) -> tuple[str, ...]:
+        if (asked := (region, question, argument)) not in self._of_paths:
+            self._of_paths[asked] = self._units.of_paths(*asked)
+        return self._of_paths[asked]
+
+    def _searches_through(self, path: str) -> bool:
+        return self.region.sees(path) and is_own_file(self._language, path)
 
     def _holds_for(self, path: str) -> bool:
         if path in self._data and self._data[path] != _data(self._units.workspace, path):
             return False
         asked = dict(self._of_files.get(path, {}))
-        searched = self._searches if is_own_file(self._language, path) else {}
+        searched = self._searches if self._searches_through(path) else {}
         unit = self._units.get(path) if asked or searched else None
         for (question, arguments), answer in asked.items():
             if (ask(unit, question, *arguments) if unit else None) != answer:
@@ -119,6 +152,10 @@ def count_mentions(unit: Unit, name: str) -> int:
     text, comment = unit.text, unit.grammar.line_comment
     lines = (text.line(text.line_of(offset)) for offset in unit.find_word(name))
     return len(list(islice((line for line in lines if not line.lstrip().startswith(comment)), 2)))
+
+
+def matches(unit: Unit, pattern: re.Pattern[bytes]) -> bool:
+    return pattern.search(unit.text.data) is not None
 
 
 def _skim(unit: Unit, question: Callable[[bytes], Answer]) -> Answer:
@@ -139,9 +176,9 @@ def _is_folder(workspace: Workspace, folder: str) -> bool:
     return workspace.entries(folder) is not None
 
 
-def _ending(workspace: Workspace, suffix: str) -> tuple[str, ...]:
-    return tuple(path for path in workspace.paths if path.endswith(suffix) and not is_test(path))
+def _ending(paths: tuple[str, ...], suffix: str) -> tuple[str, ...]:
+    return tuple(path for path in paths if path.endswith(suffix) and not is_test(path))
 
 
-def _named(workspace: Workspace, names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(p for p in workspace.paths if posixpath.basename(p).startswith(names) and not is_test(p))
+def _named(paths: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(p for p in paths if posixpath.basename(p).startswith(names) and not is_test(p))

@@ -52,6 +52,8 @@ class Sites:
         self._candidates: dict[BodyId, dict[ir.Site, Candidate]] = {}
 
     def in_file(self, path: str) -> bool:
+        # Another service's sites are not known here, so the answer may be wrong until the two are joined.
+        self._reads.rely_on(path)
         return (path, ()) in self._enclosing
 
     def in_folder(self, folder: str) -> bool:

@@ -45,7 +45,7 @@ class Sweep:
             if function:
                 with self._vm.budget.for_wiring():
                     self._vm.call(self._vm.member(self._vm.module(path), function))
-        for path in self._vm.language.entry_points():
+        for path in filter(self._reads.sees, self._vm.language.entry_points()):
             self._run_entry(path)
         makers = [identity for identity, holder in holders.items() if SiteKind.APP in holder.kinds]
         for identity in sorted(makers, key=lambda identity: bool(identity[1])):

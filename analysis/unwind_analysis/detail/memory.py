@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 from unwind_analysis import ir
-from unwind_analysis.boot.reads import Reads
-from unwind_analysis.boot.units import Units, ask, is_own_file
+from unwind_analysis.boot.reads import Reads, matches
+from unwind_analysis.boot.regions import EVERYWHERE, Region
+from unwind_analysis.boot.units import Units, ask
 from unwind_analysis.evaluate.restoring import Restoring
 from unwind_analysis.languages import Language
-from unwind_analysis.syntax import Unit
 
 Result = TypeVar("Result")
 
@@ -31,8 +31,10 @@ class _Entry:
 class Memory(Reads):
     """`touched` collects the bits of the work under way, and `lasting` those that all results depend on."""
 
-    def __init__(self, units: Units, language: Language, poll: Callable[[], None]) -> None:
-        super().__init__(units, language, poll)
+    def __init__(
+        self, units: Units, language: Language, poll: Callable[[], None], region: Region = EVERYWHERE
+    ) -> None:
+        super().__init__(units, language, poll, region)
         self.touched = 0
         self.lasting = 0
         self._bits: dict[Hashable, int] = {}
@@ -64,7 +66,8 @@ class Memory(Reads):
         """Return the language's files, outside tests, whose text has a match."""
         self._touch(pattern)
         if pattern not in self._found:
-            self._found[pattern] = tuple(self._units.search(self._language, self._poll, _matches, pattern))
+            found = self._units.search(self._language, self._poll, matches, pattern, region=self.region)
+            self._found[pattern] = tuple(found)
         return self._found[pattern]
 
     def memo(self, key: Hashable, compute: Callable[[], Result], meanwhile: Result) -> Result:
@@ -133,14 +136,10 @@ class Memory(Reads):
         if path in self._texts and self._texts[path] != (text.data if text else None):
             del self._texts[path]
             yield path
-        for pattern, found in list(self._found.items()) if is_own_file(self._language, path) else ():
-            if bool(unit and ask(unit, _matches, pattern)) != (path in found):
+        for pattern, found in list(self._found.items()) if self._searches_through(path) else ():
+            if bool(unit and ask(unit, matches, pattern)) != (path in found):
                 del self._found[pattern]
                 yield pattern
 
     def _touch(self, read: Hashable) -> None:
         self.touched |= self._bits.get(read) or self._bits.setdefault(read, 1 << len(self._bits))
-
-
-def _matches(unit: Unit, pattern: re.Pattern[bytes]) -> bool:
-    return pattern.search(unit.text.data) is not None

@@ -56,6 +56,15 @@ class Sources(Protocol):
     def named(self, *names: str) -> tuple[str, ...]:
         """Return the files, outside tests, whose name starts with one of these."""
 
+    def named_anywhere(self, *names: str) -> tuple[str, ...]:
+        """As `named`, but with the files of other services too, which searches leave out."""
+
+    def sees(self, path: str) -> bool:
+        """Say whether searches go through a file or a folder, or it belongs to other services alone."""
+
+    def rely_on(self, path: str) -> None:
+        """Say that a file or a package's folder is part of this program, even if none of it is read."""
+
 
 class Semantics(ABC):
     """One language's rules for names, members and imports. An instance lives for one boot."""

@@ -33,6 +33,7 @@ class Framework:
     Around each match of a trigger, `classify` picks the calls that could build routes. The model is used if
     some file imports one of `packages` and such calls score enough; start-up is then made to reach them, and
     each gets an outcome. Where no call binds a route, `conventional_routes` gives the files that do.
+    Where no call makes the application, `sign_of_application` is text that tells one from a library.
     `covers` and `omits` are the model's row in `docs/frameworks.md`.
     """
 
@@ -47,6 +48,7 @@ class Framework:
     classify: Callable[[ir.Call], SiteKind | None]
     install: Callable[[Recorder], None]
     conventional_routes: Callable[[Sources], tuple[str, ...]] | None = None
+    sign_of_application: re.Pattern[bytes] | None = None
     usual_port: int = 8000
 
 

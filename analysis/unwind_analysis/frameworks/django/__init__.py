@@ -57,6 +57,7 @@ DJANGO = Framework(
     ),
     classify=_classify,
     install=_install,
+    sign_of_application=re.compile(rb"ROOT_URLCONF\W{0,2}[=:]"),
 )
 
 DRF = Framework(

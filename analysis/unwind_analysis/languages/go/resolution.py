@@ -123,9 +123,8 @@ class Resolver:
 
     @cached_property
     def _modules(self) -> list[tuple[str, str]]:
-        found = (
-            (path, _MODULE.search(self._sources.data(path) or b"")) for path in self._sources.named("go.mod")
-        )
+        paths = sorted(self._sources.named_anywhere("go.mod"), key=lambda path: not self._sources.sees(path))
+        found = ((path, _MODULE.search(self._sources.data(path) or b"")) for path in paths)
         return [
             (match[1].decode(errors="replace"), posixpath.dirname(path)) for path, match in found if match
         ]

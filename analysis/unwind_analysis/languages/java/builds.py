@@ -52,6 +52,10 @@ class Builds:
                 for name in manifest.modules:
                     other = nearest(self._modules.get(_plain(name), []), needed)
                     needs += [other] if other is not None and other not in needs else []
+        # A module may also be named by its coordinates, as a library is.
+        published = (nearest(self._modules.get(_plain(name), []), folder) for name in libraries)
+        for needed in (*needs, *filter(None, published)):
+            self._sources.rely_on(needed)
         own = self._manifest(folder)
         root = next((one for one in reversed([folder, *ancestors(folder)]) if self._manifest(one)), None)
         return Build(own.name if own else None, folder, root, tuple(needs), libraries)
@@ -59,7 +63,8 @@ class Builds:
     @cached_property
     def _modules(self) -> dict[str, list[str]]:
         paths = self._sources.named("")
-        folders = {posixpath.dirname(path) for path in paths if posixpath.basename(path) in _MANIFESTS}
+        manifests = map(posixpath.split, self._sources.named_anywhere(*_MANIFESTS))
+        folders = {folder for folder, name in manifests if name in _MANIFESTS}
         folders |= {path[: found.start()] for path in paths if (found := _SOURCE_SET.search(path))}
         modules: dict[str, list[str]] = {}
         for folder in sorted(folders):

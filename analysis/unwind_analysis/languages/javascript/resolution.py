@@ -128,7 +128,9 @@ class Resolver:
 
     @cached_property
     def _packages(self) -> dict[str, str]:
-        folders = map(posixpath.dirname, self._sources.named("package.json"))
+        # Of several with one name, the last wins.
+        manifests = sorted(self._sources.named_anywhere("package.json"), key=self._sources.sees)
+        folders = map(posixpath.dirname, manifests)
         names = {folder: dig(self._manifest(folder), "name") for folder in folders}
         # A project that is named after its framework still imports the real one.
         return {

@@ -2,8 +2,8 @@
 
 A top-level name is looked for from the importer outwards, in each folder that is not itself a package and in
 its `src`; then beside every manifest, which finds the other packages of a monorepo, and where a manifest says
-that packages are. The workspace's root may itself be a package. Folders without `__init__.py` count as
-namespace packages.
+that packages are; and last in other services. The workspace's root may itself be a package. Folders without
+`__init__.py` count as namespace packages.
 """
 
 import posixpath
@@ -28,10 +28,12 @@ class Resolver:
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
+        self._sees = sources.sees
         self.libraries: set[str] = set()
         self._added_folders: list[str] = []
         self._packages: dict[str, bool] = {}
         self._submodules: dict[tuple[str, str], str | None] = {}
+        self._elsewhere: dict[str, list[str]] = {}
         self._tops: dict[tuple[str, str, bool], str | None] = {}
 
     def resolve(self, importer: str, dotted: str) -> str | None:
@@ -107,15 +109,16 @@ class Resolver:
         plain = [folder for folder in around if not self._is_package(folder)]
         folders = [
             *(posixpath.join(f, below) for f in plain for below in ("", "src")),
-            *self._project_folders,
+            *filter(self._sees, self._project_folders),
             *self._added_folders,
-            *self._declared_folders,
+            *filter(self._sees, self._declared_folders),
         ]
         found = [module for f in folders if (module := self._within(f.rstrip("/"), name)) is not None]
         # A script run from within a package's folder sees its siblings too.
         found += [
             m for f in around if f not in plain and (m := self._within(f, name)) not in (None, importer)
         ]
+        found = found or self._in_other_services(name)
         found = [module for module in found if not needs_package or package_folder(module) is not None]
         # A package may import from itself by name. In a module, its own name means a library.
         itself = None if importer.endswith(_INIT) else importer
@@ -123,15 +126,21 @@ class Resolver:
         namespace = next((module for module in found if not module.endswith(".py")), None)
         return proper or namespace or (self._package("") if is_root else None)
 
+    def _in_other_services(self, name: str) -> list[str]:
+        if name not in self._elsewhere:
+            others = (f for f in (*self._project_folders, *self._declared_folders) if not self._sees(f))
+            self._elsewhere[name] = [module for f in others if (module := self._within(f, name)) is not None]
+        return self._elsewhere[name]
+
     @cached_property
     def _project_folders(self) -> list[str]:
-        folders = sorted({"", *map(posixpath.dirname, self._sources.named(*_MANIFESTS))})
+        folders = sorted({"", *map(posixpath.dirname, self._sources.named_anywhere(*_MANIFESTS))})
         tops = [posixpath.join(folder, below).rstrip("/") for folder in folders for below in ("src", "")]
         return [top for top in tops if self._sources.is_folder(top)]
 
     @cached_property
     def _declared_folders(self) -> list[str]:
-        manifests = self._sources.named("pyproject.toml")
+        manifests = self._sources.named_anywhere("pyproject.toml")
         folders = (
             filesystem.join(posixpath.dirname(path), folder)
             for path in manifests
