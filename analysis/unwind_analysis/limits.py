@@ -69,6 +69,10 @@ MAX_PROBES = 40
 # In a project with this many routes, this many that inherit one handler share an evaluation of it.
 LEAST_ROUTES_FOR_FAMILIES = 1_000
 LEAST_FAMILY_ROUTES = 8
+# A helper's call is compared with this many earlier ones, by so many values, and by its steps in such units.
+MAX_REHEARSALS = 16
+MAX_LIKENESS_VALUES = 400
+REHEARSAL_GRAIN = 256
 MAX_RETURNS = 64
 MAX_SHAPE_DEPTH = 8
 MAX_SCHEMA_DEPTH = 40

@@ -15,11 +15,13 @@ from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Notes, Outcome, Step
 from unwind_analysis.detail.symbols import Missing, Reply, Shaped, unknown
 from unwind_analysis.detail.throws import Thrown
+from unwind_analysis.detail.watch import Question, Watch
 from unwind_analysis.evaluate.branches import circumstance
 from unwind_analysis.evaluate.budget import OverrunError, ThrownError
 from unwind_analysis.evaluate.values import (
     Closure,
     Const,
+    Frame,
     Library,
     Native,
     Obj,
@@ -43,8 +45,6 @@ if TYPE_CHECKING:
 
 InputKey = tuple[Location, tuple[str, ...]]
 Answer = TypeVar("Answer")
-# A function of a route, with what else it is given.
-Question = tuple[Callable[..., object], tuple[Hashable, ...]]
 
 _STATUS_BY_NAME = {name.replace("_", ""): int(status) for name, status in HTTPStatus.__members__.items()} | {
     "MOVEDTEMPORARILY": 302,
@@ -64,6 +64,8 @@ class Part(Native):
     can_pass = False
     # Whether the request's inputs can be read through it.
     has_inputs = True
+    # Whether to read its members, and to call them, changes nothing but the notes.
+    is_passive = False
 
     def __init__(self, exchange: Exchange) -> None:
         super().__init__()
@@ -112,6 +114,12 @@ class Exchange:
         self.asked: dict[Question, object] = {}
         self.is_particular = False
         self.entered: set[ir.Site] = set()
+        self.started = next_serial()
+        # How often something has depended on what was read of the inputs before.
+        self.looks_back = 0
+        self.on_part_read: Callable[[Part, Hashable], None] | None = None
+        # A framework whose parts allow it sets this, to share the calls of helpers among requests.
+        self.run_helper: Callable[[Closure, list[Value | None], Callable[[], Frame]], Frame] | None = None
         self._skips_handler = skips_handler
         self._conditions_at_step = 1
 
@@ -123,13 +131,38 @@ class Exchange:
 
     @property
     def method(self) -> str:
-        return self.ask(_method_of)
+        return self.ask(method_of)
 
     def ask(self, question: Callable[..., Answer], *given: Hashable) -> Answer:
         """Learn one thing about the route. What follows from it holds for any with the same answer."""
         self.uses += 1
         answer = self.asked[question, given] = question(self._linked, *given)
         return answer
+
+    @contextmanager
+    def watching(self) -> Iterator[Watch]:
+        """Collect what the work within depends on. It counts for the work around it too."""
+        outer, own = Watch(self.asked, self.entered, self.sought, self.is_particular), Watch()
+        self.asked, self.entered, self.sought, self.is_particular = own.asked, own.entered, own.sought, False
+        try:
+            yield own
+        finally:
+            own.is_particular = self.is_particular
+            self.asked, self.entered, self.sought = outer.asked, outer.entered, outer.sought
+            self.is_particular |= outer.is_particular
+            self.depend_on(own)
+
+    def depend_on(self, watch: Watch) -> None:
+        self.asked |= watch.asked
+        self.entered |= watch.entered
+        self.sought |= watch.sought
+
+    def is_like(self, watch: Watch) -> bool:
+        """Say whether work that was watched in another request would learn the same of this one's route."""
+        linked = self._linked
+        return (self.is_in_handler or linked.route.handler.definition not in watch.entered) and all(
+            question(linked, *given) == answer for (question, given), answer in watch.asked.items()
+        )
 
     @property
     def probe(self) -> Hashable:
@@ -354,6 +387,7 @@ class Exchange:
     def schema_at(self, location: Location, path: tuple[str, ...]) -> Schema:
         """Return the best that is known so far of an input."""
         self.uses += 1
+        self.looks_back += 1
         for claim in sorted(self.notes.claims, key=lambda claim: -claim.evidence.confidence):
             if claim.location == location and claim.path == path[: len(claim.path)]:
                 schema = claim.schema
@@ -490,7 +524,7 @@ def statuses_of(value: Value | None) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _method_of(linked: LinkedRoute) -> str:
+def method_of(linked: LinkedRoute) -> str:
     return linked.method
 
 

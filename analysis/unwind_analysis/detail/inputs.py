@@ -43,7 +43,7 @@ class Input(Shaped):
         self.exchange = exchange
         self.claim = claim
         self.is_strict = is_strict
-        self._parent = parent
+        self.parent = parent
 
     @property
     def location(self) -> Location:
@@ -65,6 +65,7 @@ class Input(Shaped):
 
     def put(self, key: Value) -> None:
         self.exchange.uses += 1
+        self.exchange.looks_back += 1
         name = text_of(key)
         own = (self.location, (*self.path, name or ""))
         # A field that was read before is only being tidied.
@@ -148,7 +149,7 @@ class Input(Shaped):
     def call(self, vm: Machine, arguments: Arguments) -> Value | None:
         """What was read as a field has turned out to be a method."""
         self.exchange.retract(self.claim)
-        return self._parent.method(vm, self.name, arguments) if self._parent else unknown()
+        return self.parent.method(vm, self.name, arguments) if self.parent else unknown()
 
     def method(self, vm: Machine, name: str, given: Arguments) -> Value:
         key = given.get(0, "key") or given.at(None, "name")

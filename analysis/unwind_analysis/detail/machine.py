@@ -190,6 +190,8 @@ class DetailMachine(Machine):
             return value
         if type(store) is not Scope and isinstance(store, Part):
             self.exchange.uses += 1
+            if self.exchange.on_part_read:
+                self.exchange.on_part_read(store, key)
         if self.accesses is not None and type(store) is not Scope:
             self.accesses.append((store, key, store.slots.get(key), False))
         if type(value) is not Choice:
@@ -302,7 +304,12 @@ class DetailMachine(Machine):
         budget.deadline, budget.patience = budget.deadline - kept, math.inf
         self.running.append((function, len(conditions)))
         try:
-            frame = calls.run_function(self, function, body, this, arguments)
+            if exchange.run_helper and kept and not was_aside and self.is_declared(function):
+                run = partial(calls.run_function, self, function, body, this, arguments)
+                is_plain = not (body.is_generator or arguments.is_open or arguments.named)
+                frame = exchange.run_helper(function, [this, *passed], run) if is_plain else run()
+            else:
+                frame = calls.run_function(self, function, body, this, arguments)
         except OverrunError:
             self.note_overrun()
             return foreign.leave(self, function.node.name, passed)

@@ -4,12 +4,14 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import ClassVar
 
 from unwind_analysis import ir
 from unwind_analysis.detail.credentials import may_check_access
-from unwind_analysis.detail.exchange import Exchange, Part, statuses_of
-from unwind_analysis.detail.notes import Outcome, Step
+from unwind_analysis.detail.exchange import Exchange, Part, method_of, statuses_of
+from unwind_analysis.detail.notes import Outcome
+from unwind_analysis.detail.replay import Replay
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
@@ -67,7 +69,7 @@ class Cycle(ABC):
         self.exchange = exchange
         self.vm = exchange.vm
         self.statuses = Statuses(exchange)
-        self._throwing: set[Step] = set()
+        self._can_handler_fail = False
         exchange.on_error = self._on_error
 
     @abstractmethod
@@ -89,12 +91,13 @@ class Cycle(ABC):
         return Reply(status)
 
     def serve(self, handler: Value) -> None:
-        exchange = self.exchange
+        exchange, replay = self.exchange, Replay(self.exchange, self)
+        own = {one.value for one in exchange.linked.route.middleware}
         for callee, value in self.chain():
             if exchange.is_probe and any(one.is_default is False for one in callee.conditions):
                 continue
             with exchange.step(callee) as step:
-                self.run(value)
+                replay.run(callee, partial(self.run, value), is_common=callee.value not in own)
             if exchange.is_stopped_by(step):
                 return
         declare_request_type(exchange, exchange.handler)
@@ -146,7 +149,7 @@ class Cycle(ABC):
         """A handler that uses the user of an earlier step, and cannot fail, need not be tried without one."""
         notes = self.exchange.notes
         *earlier, last = notes.steps or [self.exchange.current]
-        can_fail = last in self._throwing or any(
+        can_fail = self._can_handler_fail or any(
             o.step is last and o.status[0] != "2" for o in notes.outcomes
         )
         if last.is_handler and not can_fail and any(one.schemes for one in earlier):
@@ -161,7 +164,7 @@ class Cycle(ABC):
         preset = self.statuses.take_failure()
         if not isinstance(thrown, Unknown):
             exchange.note_refusal()
-            self._throwing.add(step)
+            self._can_handler_fail |= step.is_handler
         if isinstance(thrown, Reply):
             exchange.respond_to_error(thrown, at)
         elif exchange.is_anonymous or not exchange.is_probe:
@@ -188,8 +191,18 @@ class Cycle(ABC):
 
         if not handlers or isinstance(thrown, Unknown):
             return handle()
-        key = (exchange.linked.method, exchange.is_probe, *map(digest, (thrown, preset, *handlers)))
-        return exchange.session.memory.memo(("error handlers", key), handle, list[Outcome]())
+
+        def watch() -> tuple[list[Outcome], str | None]:
+            with exchange.watching() as seen:
+                outcomes = handle()
+            return outcomes, exchange.method if (method_of, ()) in seen.asked or seen.is_particular else None
+
+        key = ("error handlers", exchange.is_probe, *map(digest, (thrown, preset, *handlers)))
+        meanwhile: tuple[list[Outcome], str | None] = [], None
+        outcomes, verb = exchange.session.memory.memo(key, watch, meanwhile)
+        if verb is None or verb == exchange.method:
+            return outcomes
+        return exchange.session.memory.memo((key, exchange.method), handle, list[Outcome]())
 
     def _outcomes(self, thrown: Value, preset: Value | None, handlers: list[Value]) -> list[Outcome]:
         """Nothing can be said of the response to an error that is not known."""
@@ -217,7 +230,7 @@ class Cycle(ABC):
         notes.steps, notes.claims, notes.outcomes, notes.partial = [], [], [], set()
         self.statuses.pending, passed_on = [], list[Value]()
         on_error, exchange.on_error = exchange.on_error, lambda error, _: passed_on.append(error)
-        function = innermost_function(handler)
+        function, cost = innermost_function(handler), notes.cost
         try:
             callee = Callee("error", definition=function.node.at if function else exchange.here)
             with exchange.aside(), exchange.step(callee) as step:
@@ -226,7 +239,7 @@ class Cycle(ABC):
                 yield notes.outcomes, passed_on
         finally:
             notes.steps, notes.claims, notes.outcomes, notes.partial, self.statuses.pending = outer
-            exchange.on_error = on_error
+            exchange.on_error, notes.cost = on_error, cost
 
 
 def _has_guarding_wrapper(handler: Value | None) -> bool:

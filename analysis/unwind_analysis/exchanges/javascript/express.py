@@ -18,11 +18,12 @@ from unwind_analysis.exchanges.javascript.replies import (
     redirection,
     reply_of,
 )
-from unwind_analysis.exchanges.javascript.requests import Incoming, Locals, address_of, method
+from unwind_analysis.exchanges.javascript.requests import Incoming, KnownAddress, Locals, method, sample_path
 from unwind_analysis.exchanges.javascript.statuses import Statuses
 from unwind_analysis.frameworks.express import LOADERS
 from unwind_analysis.frameworks.node_routers import ERROR_HANDLERS
 from unwind_analysis.routing import templates
+from unwind_analysis.routing.linker import LinkedRoute
 from unwind_analysis.routing.records import Callee, Use
 from unwind_analysis.shapes.contract import HTML, Location
 
@@ -52,9 +53,9 @@ class Request(Incoming):
 
     def address(self, name: str) -> Value:
         """Only `originalUrl` keeps the path at which the current middleware is mounted."""
-        linked, at = self.exchange.linked, self.exchange.current.at
         if name == "originalUrl" or self.exchange.is_in_handler:
             return super().address(name)
+        linked, at = self.exchange.linked, self.exchange.current.at
         depths = [one.template.rstrip("/").count("/") for one in linked.trail.mounts]
         cut = next(
             (
@@ -65,7 +66,7 @@ class Request(Incoming):
             ),
             sum(depths),
         )
-        return address_of(self.exchange, "/" + "/".join(linked.template.split("/")[cut + 1 :]))
+        return KnownAddress(sample_path("/" + "/".join(linked.template.split("/")[cut + 1 :])))
 
     def _parameter(self, vm: Machine, given: Arguments) -> Value:
         linked = self.exchange.linked
@@ -187,14 +188,17 @@ class ExpressCycle(Cycle):
         yield from links[shared:]
 
     def error_handlers(self) -> list[Value]:
-        routers, carry = self.exchange.linked.trail.routers, self.exchange.session.carry
-        return [carry(one) for router in routers[::-1] for one in router.options.get(ERROR_HANDLERS, ())]
+        return [self.exchange.session.carry(one) for one in self.exchange.ask(_error_handlers)]
 
     def handle_error(self, handler: Value, error: Value) -> None:
         self.exchange.call(handler, error, self.request, self.response, Next(self.exchange))
 
     def _load(self, loader: Value, name: str, given: Arguments) -> Value:
         return self.vm.call(loader, *given.positional, self.exchange.input("path").read(name), Const(name))
+
+
+def _error_handlers(linked: LinkedRoute) -> list[Value]:
+    return [one for router in linked.trail.routers[::-1] for one in router.options.get(ERROR_HANDLERS, ())]
 
 
 class Express(Model):

@@ -7,6 +7,7 @@ from typing import ClassVar
 from unwind_analysis.detail.chains import arguments_of, entries_of, flag_of, option_of, receiver_of
 from unwind_analysis.detail.exchange import Exchange, statuses_of
 from unwind_analysis.detail.model import Model
+from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Reply, Shaped, unknown
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
@@ -35,6 +36,7 @@ from unwind_analysis.exchanges.javascript.requests import Incoming, method
 from unwind_analysis.exchanges.javascript.statuses import Statuses, is_failure, is_implied
 from unwind_analysis.frameworks.node_routers import ERROR_HANDLERS
 from unwind_analysis.languages.javascript.statuses import status_named
+from unwind_analysis.routing.linker import LinkedRoute
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.routing.records import Callee
 from unwind_analysis.shapes import schemas
@@ -145,7 +147,10 @@ class FastifyCycle(Cycle):
         self.request, self.reply = FastifyRequest(exchange), FastifyReply(exchange, self.statuses)
         self.reply.slots["request"] = self.request
         self.schema = option_of(self.vm, exchange.option("options"), "schema")
-        self.responses = option_of(self.vm, self.schema, "response")
+
+    @property
+    def responses(self) -> Value | None:
+        return option_of(self.vm, option_of(self.vm, self.exchange.option("options"), "schema"), "response")
 
     def chain(self) -> Iterator[tuple[Callee, Value]]:
         """A library's hook may have no place of its own, and a step without one is taken for a wrapper."""
@@ -182,7 +187,7 @@ class FastifyCycle(Cycle):
         super().run(Seq(checks) if is_all else Choice(tuple(((), one) for one in checks)))
 
     def error_handlers(self) -> list[Value]:
-        own = option_of(self.vm, self.exchange.option("options"), "errorHandler")
+        own = self.exchange.ask(_own_error_handler, self.exchange.session)
         return [*([own] if own else []), *self.exchange.router_options(ERROR_HANDLERS)[::-1]]
 
     def handle_error(self, handler: Value, error: Value) -> None:
@@ -286,6 +291,11 @@ def _keep_to_query(exchange: Exchange, declared: schemas.Schema) -> None:
         for claim in list(step.reads) if is_closed or not step.is_handler else ():
             if claim.location == "query" and claim.path and claim.path[0] not in names:
                 exchange.retract(claim)
+
+
+def _own_error_handler(linked: LinkedRoute, session: Session) -> Value | None:
+    options = linked.route.options.get("options")
+    return options and option_of(session.vm, session.carry(options), "errorHandler")
 
 
 def _decoration(exchange: Exchange, key: str, owner: Value) -> Value | None:

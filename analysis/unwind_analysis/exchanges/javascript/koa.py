@@ -123,6 +123,7 @@ class KoaResponse(Part):
 
 class Context(Incoming):
     inputs: ClassVar[dict[str, Location]] = {**Incoming.inputs, "header": "header"}
+    is_passive = False
 
     def __init__(self, cycle: "KoaCycle") -> None:
         super().__init__(cycle.exchange)
@@ -170,8 +171,9 @@ class KoaCycle(Onion):
         self._catchers: list[Value] = []
 
     def invoke(self, function: Value) -> None:
-        inner, names = innermost_function(function), templates.parameter_names(self.exchange.linked.template)
-        is_loader = inner and inner.node.arity == _LOADER_ARITY and names and not self.exchange.is_in_handler
+        inner = innermost_function(function)
+        is_loader = inner and inner.node.arity == _LOADER_ARITY and not self.exchange.is_in_handler
+        is_loader = is_loader and bool(templates.parameter_names(self.exchange.linked.template))
         self.call_with_next(function, *([unknown()] if is_loader else []), self.context)
         self.context.response.settle()
         if self.next.is_guarded:

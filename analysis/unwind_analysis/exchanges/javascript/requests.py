@@ -9,6 +9,7 @@ from unwind_analysis.detail.symbols import Missing, Shaped, unknown
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.operators import negate
 from unwind_analysis.evaluate.values import (
+    TRUE,
     Arguments,
     Builtin,
     Const,
@@ -19,6 +20,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     text_of,
 )
+from unwind_analysis.routing.linker import LinkedRoute
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import FORM, MULTIPART, Location
@@ -58,22 +60,19 @@ class Locals(Part):
     """What middleware leaves for later steps. A user that no code was seen to put there is a library's."""
 
     has_inputs = False
-
-    def __init__(self, exchange: Exchange) -> None:
-        super().__init__(exchange)
-        # What a step has left after it looked at credentials. To read that is to ask who the user is.
-        self._of_user: set[str] = set()
+    is_passive = True
 
     def assign(self, vm: Machine, name: str, value: Value) -> None:
         step = self.exchange.current
         if (step.schemes or step.reads_identity) and not step.is_handler:
-            self._of_user.add(name)
+            # It is left after a look at credentials, so to read it is to ask who the user is.
+            vm.write(self, ("of user", name), TRUE)
         vm.write(self, name if name in self.slots else ("left", name), value)
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         exchange = self.exchange
         if left := vm.read(self, ("left", name)):
-            exchange.current.reads_identity |= name in self._of_user
+            exchange.current.reads_identity |= vm.read(self, ("of user", name)) is not None
             return left
         match name:
             case "isAuthenticated":
@@ -111,15 +110,13 @@ class Incoming(Locals):
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         exchange = self.exchange
         if location := self.inputs.get(name):
-            return exchange.input(location, _body_type(exchange) if location == "body" else None)
+            return exchange.input(location, exchange.ask(_body_type) if location == "body" else None)
         match name:
             case "method":
-                return (
-                    Shaped(schemas.STRING) if exchange.linked.method == ANY else Const(exchange.linked.method)
-                )
+                return Shaped(schemas.STRING) if exchange.method == ANY else Const(exchange.method)
             case "url" | "originalUrl" | "path" | "href":
                 return self.address(name)
-            case "session" if ("left", name) not in self.slots:
+            case "session" if not vm.read(self, ("left", name)):
                 return self.session
             case "files":
                 return Uploads(exchange)
@@ -133,7 +130,7 @@ class Incoming(Locals):
             vm.write(self, name, value)
 
     def address(self, name: str) -> Value:
-        return address_of(self.exchange, self.exchange.linked.template)
+        return address_of(self.exchange)
 
     def reader(self, location: Location) -> Value:
         """Return a function that gives one input by its name, and all of them without one."""
@@ -166,8 +163,8 @@ class Uploads(Symbol):
         return found if isinstance(found, Missing) else unknown()
 
 
-def address_of(exchange: Exchange, template: str) -> Value:
-    return AddressText() if exchange.is_in_handler else KnownAddress(sample_path(template))
+def address_of(exchange: Exchange) -> Value:
+    return AddressText() if exchange.is_in_handler else KnownAddress(sample_path(exchange.linked.template))
 
 
 def sample_path(template: str) -> str:
@@ -183,8 +180,8 @@ def method(handler: Callable[[Arguments], Value]) -> Builtin:
     return Builtin(lambda _, given: handler(given))
 
 
-def _body_type(exchange: Exchange) -> str | None:
+def _body_type(linked: LinkedRoute) -> str | None:
     """A body is a form's if only forms are parsed."""
-    paths = [one.value.path for one in exchange.linked.middleware if isinstance(one.value, Library)]
+    paths = [one.value.path for one in linked.middleware if isinstance(one.value, Library)]
     parsers = {path.rpartition(".")[2] for path in paths} & {"json()", "urlencoded()"}
     return FORM if parsers == {"urlencoded()"} else None

@@ -82,13 +82,15 @@ class _Cookie(Symbol):
 class Url(Part):
     """The request's address, parsed."""
 
+    is_passive = True
+
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         exchange = self.exchange
         match name:
             case "searchParams" | "query":
                 return Entries(exchange, "query")
             case "pathname":
-                return address_of(exchange, exchange.linked.template)
+                return address_of(exchange)
             case "search" | "href":
                 return AddressText()
             case "clone":

@@ -59,6 +59,8 @@ class HonoRequest(WebRequest):
 class Context(Incoming):
     """`replaced` gets what is assigned to `c.res`."""
 
+    is_passive = False
+
     def __init__(self, exchange: Exchange, statuses: Statuses, replaced: Callable[[Value], None]) -> None:
         super().__init__(exchange)
         self.request = HonoRequest(exchange)
