@@ -36,6 +36,7 @@ class Recording:
     """All that a link did. A store that is a number is that part of the request."""
 
     watch: Watch
+    lacked: set[InputKey]
     step: Step
     notes: Notes
     # All of the claims so far, since later code may change one.
@@ -49,8 +50,8 @@ class Recording:
     mask: int
 
     def fits(self, exchange: Exchange) -> bool:
-        """A probe goes as another did, unless it is asked for what it lacks."""
-        return self.watch.sought.isdisjoint(exchange.absent) and exchange.is_like(self.watch)
+        """A probe goes as another did, if it lacks the same of what is looked for."""
+        return self.watch.sought & exchange.absent == self.lacked and exchange.is_like(self.watch)
 
 
 class Recordings(Native):
@@ -140,7 +141,7 @@ class Replay:
             return
         is_idle = all(isinstance(store, Scope) for store, _ in writes) and not earlier.has_changed()
         holdings = earlier if is_idle else Holdings.of(exchange, _held(writes), earlier, started)
-        if watch.is_particular or not watch.sought.isdisjoint(exchange.absent):
+        if watch.is_particular:
             if is_idle and exchange.supplied == supplied and _states(notes.claims[: len(claims)]) == claims:
                 self._history = history, exchange.current.level, _outline(own, changed)
         elif not (holdings.is_tied or earlier.has_lost_entries()):
@@ -148,6 +149,7 @@ class Replay:
             _assign(step, exchange.current)
             recording = Recording(
                 watch,
+                watch.sought & exchange.absent,
                 step,
                 own,
                 _states(notes.claims),

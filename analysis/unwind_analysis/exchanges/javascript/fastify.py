@@ -147,10 +147,7 @@ class FastifyCycle(Cycle):
         self.request, self.reply = FastifyRequest(exchange), FastifyReply(exchange, self.statuses)
         self.reply.slots["request"] = self.request
         self.schema = option_of(self.vm, exchange.option("options"), "schema")
-
-    @property
-    def responses(self) -> Value | None:
-        return option_of(self.vm, option_of(self.vm, self.exchange.option("options"), "schema"), "response")
+        self.responses = option_of(self.vm, self.schema, "response")
 
     def chain(self) -> Iterator[tuple[Callee, Value]]:
         """A library's hook may have no place of its own, and a step without one is taken for a wrapper."""
@@ -187,7 +184,7 @@ class FastifyCycle(Cycle):
         super().run(Seq(checks) if is_all else Choice(tuple(((), one) for one in checks)))
 
     def error_handlers(self) -> list[Value]:
-        own = self.exchange.ask(_own_error_handler, self.exchange.session)
+        own = self.exchange.ask(_route_option, self.exchange.session, "errorHandler")
         return [*([own] if own else []), *self.exchange.router_options(ERROR_HANDLERS)[::-1]]
 
     def handle_error(self, handler: Value, error: Value) -> None:
@@ -196,8 +193,8 @@ class FastifyCycle(Cycle):
         self.reply.sent = sent
 
     def default_reply(self, status: Value | None, error: Value) -> Reply:
-        vm, text = self.vm, Shaped(schemas.STRING)
-        if any(option_of(vm, self.responses, key) for key in (*statuses_of(status), "4xx", "default")):
+        text = Shaped(schemas.STRING)
+        if self.exchange.ask(_has_response, self.exchange.session, *statuses_of(status), "4xx", "default"):
             return Reply(status)
         return Reply(status, Obj(slots={"statusCode": Const(500), "error": text, "message": text}))
 
@@ -293,9 +290,14 @@ def _keep_to_query(exchange: Exchange, declared: schemas.Schema) -> None:
                 exchange.retract(claim)
 
 
-def _own_error_handler(linked: LinkedRoute, session: Session) -> Value | None:
+def _route_option(linked: LinkedRoute, session: Session, name: str) -> Value | None:
     options = linked.route.options.get("options")
-    return options and option_of(session.vm, session.carry(options), "errorHandler")
+    return options and option_of(session.vm, session.carry(options), name)
+
+
+def _has_response(linked: LinkedRoute, session: Session, *keys: str) -> bool:
+    responses = option_of(session.vm, _route_option(linked, session, "schema"), "response")
+    return any(option_of(session.vm, responses, key) for key in keys)
 
 
 def _decoration(exchange: Exchange, key: str, owner: Value) -> Value | None:
