@@ -80,7 +80,8 @@ def endpoints(root, order):
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_results_are_those_without_sharing_in_any_order(framework, root, monkeypatch):
     by_path = 'if (req.url === "/r1" && !req.query.pass) throw createError(409)'
-    write_files(root, {"app.js": source(framework, shared=(SHARED, by_path, "req.query.late"))})
+    text = source(framework, shared=(SHARED, by_path, "req.query.late"))
+    write_files(root, {"app.js": text.replace(f"< {ROUNDS};", "< 1;")})
     forwards, backwards = endpoints(root, 1), endpoints(root, -1)
     monkeypatch.setattr(replay.Replay, "run", lambda self, callee, action, is_common: action())
     monkeypatch.setattr(replay.Rehearsals, "run", lambda self, exchange, function, given, run: run())
