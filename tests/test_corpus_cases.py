@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from tests.support import ROOT, warm_unwind
-from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.frameworks import all_frameworks
 
 CORPUS = ROOT / "benchmarks" / "corpus"
-MODELLED = {framework.name for framework in FRAMEWORKS}
+MODELLED = {framework.name for framework in all_frameworks()}
 
 
 @pytest.mark.parametrize(

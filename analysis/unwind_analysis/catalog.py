@@ -78,8 +78,13 @@ class Catalog:
 
     def contract(self, route: Route) -> Contract:
         if id(route) not in self._contracts:
-            self._keep(route, self.details.remembered(route) or self.details.contract(route))
+            self.keep(route, self.details.remembered(route) or self.details.contract(route))
         return self._contracts[id(route)]
+
+    def keep(self, route: Route, contract: Contract) -> None:
+        if id(route) not in self._contracts:
+            self._contracts[id(route)] = contract
+            self._unindexed.append(route)
 
     def flow(self, route: Route, depth: int = FLOW_DEPTH) -> Flow:
         steps = self.placer().steps(self.details.trace(route, depth).steps, route.registration.focus)
@@ -222,15 +227,10 @@ class Catalog:
         missing = []
         for route in self.analysis.routing.routes:
             if known := self._contracts.get(id(route)) or self.details.remembered(route):
-                self._keep(route, known)
+                self.keep(route, known)
             else:
                 missing.append(route)
         return missing
-
-    def _keep(self, route: Route, contract: Contract) -> None:
-        if id(route) not in self._contracts:
-            self._contracts[id(route)] = contract
-            self._unindexed.append(route)
 
     def _index(self) -> None:
         while self._unindexed:

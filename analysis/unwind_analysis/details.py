@@ -21,7 +21,7 @@ from unwind_analysis.evaluate.values import Library
 from unwind_analysis.facts import Route
 from unwind_analysis.flows.machine import FlowMachine
 from unwind_analysis.flows.tracing import trace_handler, trace_route
-from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.frameworks import LANGUAGE_OF_FRAMEWORK
 from unwind_analysis.functions.bodies import bodies_of, fingerprint_of
 from unwind_analysis.functions.outline import Definition, outline_of
 from unwind_analysis.functions.surveying import all_unresolved, bases_of, survey
@@ -35,7 +35,10 @@ from unwind_analysis.syntax import Unit
 from unwind_analysis.text import Span, Text
 
 _LANGUAGES = {
-    one.name: language for one in FRAMEWORKS for language in LANGUAGES if one.language == language.name
+    framework: one
+    for framework, name in LANGUAGE_OF_FRAMEWORK.items()
+    for one in LANGUAGES
+    if one.name == name
 }
 _WORD = re.compile(rb"""[\w$]+|"[^"\n]*"|`[^`\n]*`|\[[^\]\n]*\]|""")
 

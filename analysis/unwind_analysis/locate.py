@@ -23,7 +23,7 @@ from unwind_analysis.facts import (
     Step,
     Surface,
 )
-from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.frameworks import framework_named
 from unwind_analysis.frameworks.framework import Matching
 from unwind_analysis.kept import KeptByFile
 from unwind_analysis.routing import templates
@@ -39,7 +39,6 @@ CONFIDENCE: dict[Resolution, float] = {"static": 0.99, "derived": 0.95, "conditi
 ASSUMED_CONFIDENCE = 0.85
 
 _LONGEST_EXCERPT = 70
-_MATCHING = {framework.name: framework.matching for framework in FRAMEWORKS}
 # `next()`, `next("route")`, or `next` handed to other code. `next(error)` ends the chain.
 _PASSES_ON = re.compile(rb"""\bnext\s*\(\s*(?:\)|['"]route)|\bnext\s*[,)][\s\S]*?\bnext\s*[,)]""")
 
@@ -55,7 +54,7 @@ class Locator:
         self._names = {app: name for name, (_, apps, _) in self._groups.items() for app in apps}
         self._linked = _distinct(self._names, [route for boot in boots for route in boot.linked.routes])
         self._conflicts = find_conflicts(
-            self._linked, lambda name: _MATCHING[name] is not Matching.MOST_SPECIFIC
+            self._linked, lambda name: framework_named(name).matching is not Matching.MOST_SPECIFIC
         )
         self._kept = KeptByFile()
         self._routing: Routing | None = None
@@ -126,7 +125,7 @@ class Locator:
 
     def _may_pass_on(self, linked: LinkedRoute) -> bool:
         """Say whether a route may hand a request to the next that matches. Boot never reads that far."""
-        if _MATCHING[linked.trail.routers[-1].framework] is not Matching.CHAIN:
+        if framework_named(linked.trail.routers[-1].framework).matching is not Matching.CHAIN:
             return False
         handler = linked.route.handler.definition
         skippers = (self._source(one.definition) for one in linked.route.middleware if one.definition)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.facts import Route
-from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.frameworks import framework_named
 from unwind_analysis.routing.records import ANY
 
 _PARAMETER = re.compile(r"\{([^{}]*)\}")
@@ -22,7 +22,7 @@ def local_origin(analysis: Analysis, route: Route) -> str:
         for server in servers.items if servers else ():
             if origin := _LOCAL_ORIGIN.match(server.text_at("url") or ""):
                 return origin.group()
-    return f"http://localhost:{next(one.usual_port for one in FRAMEWORKS if one.name == route.framework)}"
+    return f"http://localhost:{framework_named(route.framework).usual_port}"
 
 
 def as_curl(route: Route, origin: str) -> str:

@@ -8,6 +8,8 @@ from unwind_analysis.domain.state_changes import Change, Field, States, bare
 from unwind_analysis.syntax import Unit
 
 _UPDATE = re.compile(rb"\bUPDATE\s+(?:\w+\.)?\"?(\w+)\"?\s+SET\s((?:(?!\bUPDATE\b)[^;`\"]){0,1000})", re.I)
+# Its literal start makes this many times faster to look for.
+_HINT = re.compile(rb"update\s+\S+\s+set\s")
 _WHERE = re.compile(rb"\bWHERE\b", re.IGNORECASE)
 # Past one of these, a test of the column may not be one that the changed row has passed.
 _OTHER_ROWS = re.compile(rb"\b(OR|SELECT|CASE|NOT)\b", re.IGNORECASE)
@@ -32,7 +34,7 @@ def updates_in_source(unit: Unit, field: Field) -> tuple[Change, ...]:
 
 def _updates(path: str, data: bytes, field: Field) -> Iterator[tuple[int, Change]]:
     name, spellings = re.escape(field.name.encode()), dict(field.spellings)
-    for update in _UPDATE.finditer(data):
+    for update in _UPDATE.finditer(data) if _HINT.search(data.lower()) else ():
         assignments, *condition = _WHERE.split(update[2], maxsplit=1)
         given = re.search(rb"(?i)(?:^|,)\s*%b\s*=\s*'([^']+)'" % name, assignments)
         if given and (target := spellings.get(bare(given[1].decode(errors="replace")))):

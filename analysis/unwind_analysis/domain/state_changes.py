@@ -46,13 +46,15 @@ def bare(name: str) -> str:
 
 
 def changes_in(unit: Unit, field: Field) -> tuple[Change, ...]:
-    name = re.escape(field.name.encode()).replace(b"_", b"_?")
+    name = re.escape(field.name.encode().lower()).replace(b"_", b"_?")
     ways = (
         rb"\.(%b)\s*=[^=]",
-        rb"\b(set%b)\(",
-        rb"(?:update|set|patch)\w*!?\([^;]{0,300}?\b(%b)['\"]?\s*[:=,]",
+        rb"(set(?<!\wset)%b)\(",
+        *(verb + rb"\w*!?\([^;]{0,300}?\b(%b)['\"]?\s*[:=,]" for verb in (b"update", b"set", b"patch")),
     )
-    matches = (match for way in ways for match in re.finditer(way % name, unit.text.data, re.IGNORECASE))
+    # Without a literal start, a pattern that ignores case is tried at every byte.
+    lowered = unit.text.data.lower()
+    matches = (match for way in ways for match in re.finditer(way % name, lowered))
     offsets = [match.start(1) for match in matches]
     found: list[Change] = []
     for key in unit.bodies_at(offsets):

@@ -1,45 +1,54 @@
-"""The framework models. Each sees values, never syntax, and appends records to the shared routing tree."""
+"""The framework models. Each sees values, never syntax, and appends records to the shared routing tree.
 
-from unwind_analysis.frameworks.cadwyn import CADWYN
-from unwind_analysis.frameworks.chi import CHI
-from unwind_analysis.frameworks.django import DJANGO, DRF
-from unwind_analysis.frameworks.echo import ECHO
-from unwind_analysis.frameworks.express import EXPRESS
-from unwind_analysis.frameworks.fastapi import FASTAPI
-from unwind_analysis.frameworks.fastify import FASTIFY
-from unwind_analysis.frameworks.flask import FLASK, FLASK_RESTFUL, FLASK_RESTX, QUART
-from unwind_analysis.frameworks.gin import GIN
-from unwind_analysis.frameworks.gorilla import GORILLA
-from unwind_analysis.frameworks.hono import HONO
-from unwind_analysis.frameworks.koa import KOA
-from unwind_analysis.frameworks.nestjs import NESTJS
-from unwind_analysis.frameworks.net_http import NET_HTTP
-from unwind_analysis.frameworks.nextjs import NEXTJS
-from unwind_analysis.frameworks.rails import RAILS
-from unwind_analysis.frameworks.spring import SPRING
-from unwind_analysis.frameworks.starlette import STARLETTE
+They are imported a language at a time, since all of them take longer to import than most projects to scan.
+"""
 
-FRAMEWORKS = (
-    EXPRESS,
-    FASTIFY,
-    HONO,
-    KOA,
-    NESTJS,
-    NEXTJS,
-    STARLETTE,
-    FASTAPI,
-    CADWYN,
-    FLASK,
-    FLASK_RESTFUL,
-    FLASK_RESTX,
-    QUART,
-    DJANGO,
-    DRF,
-    RAILS,
-    SPRING,
-    NET_HTTP,
-    CHI,
-    GIN,
-    ECHO,
-    GORILLA,
-)
+from functools import cache
+from importlib import import_module
+
+from unwind_analysis.frameworks.framework import Framework
+
+# By language, each module with the names of its models.
+_MODULES: dict[str, dict[str, tuple[str, ...]]] = {
+    "javascript": {name: (name,) for name in ("express", "fastify", "hono", "koa", "nestjs", "nextjs")},
+    "python": {
+        "starlette": ("starlette",),
+        "fastapi": ("fastapi",),
+        "cadwyn": ("cadwyn",),
+        "flask": ("flask", "flask-restful", "flask-restx", "quart"),
+        "django": ("django", "drf"),
+    },
+    "ruby": {"rails": ("rails",)},
+    "java": {"spring": ("spring",)},
+    "go": {
+        "net_http": ("net/http",),
+        "chi": ("chi",),
+        "gin": ("gin",),
+        "echo": ("echo",),
+        "gorilla": ("gorilla/mux",),
+    },
+}
+LANGUAGE_OF_FRAMEWORK = {
+    name: language for language, modules in _MODULES.items() for names in modules.values() for name in names
+}
+
+
+@cache
+def frameworks_of(language: str) -> tuple[Framework, ...]:
+    found: dict[str, Framework] = {}
+    for module in _MODULES[language]:
+        values = vars(import_module(f"{__name__}.{module}")).values()
+        found |= {one.name: one for one in values if isinstance(one, Framework)}
+    return tuple(found[name] for names in _MODULES[language].values() for name in names)
+
+
+@cache
+def framework_named(name: str) -> Framework:
+    return next(one for one in frameworks_of(LANGUAGE_OF_FRAMEWORK[name]) if one.name == name)
+
+
+def all_frameworks() -> list[Framework]:
+    return [one for language in _MODULES for one in frameworks_of(language)]
+
+
+FRAMEWORKS = all_frameworks()

@@ -7,6 +7,7 @@ from typing import Any
 
 from unwind_analysis.compile import compile_interface
 from unwind_model.spec import CHECKSUM_KEY
+from unwind_server.cli.contracts import work_out_contracts
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import note, print_text, write_file
 from unwind_server.cli.session import Session, analyse
@@ -32,6 +33,7 @@ def export_from(
     names = [one.name for one in session.analysis.routing.services]
     if service is None and len(names) > 1:
         note(f"{len(names)} services are merged into one document; choose with --service: {', '.join(names)}")
+    work_out_contracts(session.catalog)
     data = openapi_data(compile_interface(*session), service, session.analysis.root.name)
     emit(data, output, is_json=wants_json(document_format, output))
 
@@ -45,6 +47,7 @@ def export_each_service(folder: Path, service: str | None, suffix: str, target: 
     wanted = service_files(session, folder, service, suffix, target)
     for path in wanted.values():
         refuse_to_overwrite(path, force=force)
+    work_out_contracts(session.catalog)
     spec = compile_interface(*session)
     for name, path in wanted.items():
         emit(openapi_data(spec, name, session.analysis.root.name), path, is_json=suffix == "json")

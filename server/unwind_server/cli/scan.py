@@ -9,7 +9,7 @@ from rich.text import Text
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Route
-from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.frameworks import all_frameworks
 from unwind_server.cli.grades import print_grades
 from unwind_server.cli.output import counted, printable
 
@@ -87,7 +87,8 @@ def _summary(analysis: Analysis) -> str:
     if not routing.routes and not routing.surfaces:
         if routing.opaque:
             return f"{counted(len(routing.opaque), 'opaque surface')}.{caveat}"
-        return f"No endpoints found. Unwind reads these frameworks: {', '.join(f.title for f in FRAMEWORKS)}."
+        titles = ", ".join(one.title for one in all_frameworks())
+        return f"No endpoints found. Unwind reads these frameworks: {titles}."
     endpoints = {(route.service, route.file, route.title) for route in routing.routes}
     unresolved = sum(surface.kind == "unresolved" for surface in routing.surfaces)
     return (

@@ -12,6 +12,7 @@ from unwind_analysis.saved.reading import SET_ASIDE, Saved, SavedError, read_sav
 from unwind_analysis.saved.rescanning import Rescan, rescan
 from unwind_analysis.workspace.writing import replace_files
 from unwind_model.spec import Spec
+from unwind_server.cli.contracts import work_out_contracts
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_text, write_file
 from unwind_server.cli.session import analyse
@@ -25,6 +26,7 @@ _NOTE_KEYS = re.compile(rb"rationale|verdict|confirmations|setAside|SHOULD|DON'?
 
 def export_spec(folder: Path, output: Path | None, *, as_json: bool, force: bool) -> None:
     session = analyse(folder)
+    work_out_contracts(session.catalog)
     fresh = compile_spec(*session)
     if output is not None:
         _save(fresh, output, is_json=as_json or output.suffix not in (".yaml", ".yml"), force=force)
