@@ -34,7 +34,11 @@ def main() -> None:
     times: dict[str, list[float]] = {"hover": [], "inlayHint": [], "codeLens": []}
     busy_since, started = client.activity()[0], time.monotonic()
     for _, place in zip(range(given.rounds), cycle(places)):
-        for name, more in (("hover", {"position": place}), ("inlayHint", {"range": screen}), ("codeLens", {})):
+        for name, more in (
+            ("hover", {"position": place}),
+            ("inlayHint", {"range": screen}),
+            ("codeLens", {}),
+        ):
             asked = time.perf_counter()
             client.call(f"textDocument/{name}", {**document(file), **more})
             times[name].append((time.perf_counter() - asked) * 1000)
