@@ -7,6 +7,7 @@ import sys
 
 from tests.spec_text import spell_spec
 from tests.support import ORACLES, load_cases, write_files
+from unwind_analysis.catalog import Catalog
 from unwind_analysis.exchanges.python.django import families
 from unwind_analysis.project import Project
 
@@ -111,3 +112,65 @@ def test_views_that_share_an_evaluation_keep_their_own_details(root, monkeypatch
     monkeypatch.setattr(families, "LEAST_ROUTES_FOR_FAMILIES", 0)
     monkeypatch.setattr(families, "LEAST_FAMILY_ROUTES", 2)
     assert spell_spec(Project(root).spec().to_data()) == alone
+
+
+MIXED = """
+    from django.http import HttpResponse
+    from django.urls import path
+    from django.views import View
+
+    class Root(View):
+        def first(self, request): pass
+    class Base(Root):
+        def post(self, request):
+            self.second(request)
+            super().third(request)
+            return HttpResponse(status=201 if isinstance(self, Marked) else 200)
+        def second(self, request): pass
+        def unused(self): pass
+    class Idle:
+        def first(self, request): request.GET.get("never")
+    class Before:
+        def second(self, request): request.GET.get("before")
+    class After:
+        def third(self, request): request.GET.get("after")
+    class Marked: pass
+
+    class Plain(Base): pass
+    class WithIdle(Idle, Base): pass
+    class WithUnused(Base):
+        def unused(self): pass
+    class WithBefore(Before, Base): pass
+    class WithLate(Base, Before): pass
+    class WithAfter(Base, After): pass
+    class WithMark(Marked, Base): pass
+    urlpatterns = [
+        path(one.__name__, one.as_view())
+        for one in (Plain, WithIdle, WithUnused, WithBefore, WithLate, WithAfter, WithMark)
+    ]
+"""
+
+
+def test_only_a_mixin_that_the_handler_meets_costs_another_evaluation(root, monkeypatch):
+    def inputs_and_statuses(order):
+        project = Project(root)
+        catalog = Catalog(project.analyse(), project.details)
+        contracts = {one.path: catalog.contract(one) for one in order(catalog.analysis.routing.routes)}
+        return {
+            path: [*(one.name for one in contract.parameters), *(one.status for one in contract.responses)]
+            for path, contract in contracts.items()
+        }
+
+    write_files(root, {"settings.py": 'ROOT_URLCONF = "urls"', "urls.py": MIXED})
+    alone, evaluate, runs = inputs_and_statuses(list), families._evaluate, []
+    assert [alone[f"/With{one}"] for one in ("Before", "After", "Mark")] == [
+        ["before", "200"],
+        ["after", "200"],
+        ["201"],
+    ]
+    monkeypatch.setattr(families, "LEAST_ROUTES_FOR_FAMILIES", 0)
+    monkeypatch.setattr(families, "LEAST_FAMILY_ROUTES", 2)
+    monkeypatch.setattr(families, "_evaluate", lambda *given: runs.append(given) or evaluate(*given))
+    assert inputs_and_statuses(list) == alone
+    assert len(runs) == len(alone) - 2
+    assert inputs_and_statuses(reversed) == alone

@@ -1,7 +1,8 @@
 """In a very large project, views that inherit one handler share one evaluation of it.
 
 It runs with a stand-in for each attribute and hook that a subclass may set. What it did with the stand-ins
-is then done with each view's own form, serializer, filter set and hooks.
+is then done with each view's own form, serializer, filter set and hooks. A view's mixins and hooks call for
+another evaluation only if they have a name that this one looked for.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import count
 from typing import Any, NamedTuple
 
 from unwind_analysis import ir
@@ -17,17 +19,22 @@ from unwind_analysis.detail.chains import flag_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.model import Direction
-from unwind_analysis.detail.notes import Notes, Step
+from unwind_analysis.detail.notes import Notes, Outcome, Step
 from unwind_analysis.detail.symbols import Shaped, unknown
-from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Arguments, Builtin, Class, Const, Obj, Symbol, Value, native_of
 from unwind_analysis.exchanges.python.django.chain import Chain
+from unwind_analysis.exchanges.python.django.kinship import (
+    HOOKS,
+    Kin,
+    WatchedSlots,
+    kin_of,
+    names_sought_past_class,
+)
 from unwind_analysis.exchanges.python.django.request import Request
 from unwind_analysis.exchanges.python.django.views import View
-from unwind_analysis.guards.python.django.policies import POLICIES
 from unwind_analysis.limits import LEAST_FAMILY_ROUTES, LEAST_ROUTES_FOR_FAMILIES
-from unwind_analysis.orms.python.django.declarations import attribute, bindings_in, last_name
+from unwind_analysis.orms.python.django.declarations import attribute, last_name
 from unwind_analysis.orms.python.django.rows import touched
 from unwind_analysis.routing.records import Callee
 from unwind_analysis.shapes import schemas
@@ -41,15 +48,6 @@ from unwind_analysis.validators.python.django.forms import Form
 from unwind_analysis.validators.python.django.serializers import INVALID, Serializer
 
 MakeView = Callable[[Chain, Value, Request], View]
-
-_VARYING = ("queryset", "model", "serializer_class", "form_class", "filterset_class")
-# The library itself reads these, so a view that sets one is evaluated on its own.
-_OPTIONS = frozenset(
-    {*POLICIES, "pagination_class", "filter_backends", "filterset_fields", "search_fields", "throttle_scope"}
-    | {"permission_required", "required_scopes", "test_func", "fields", "prefix", "paginate_by", "__init__"}
-)
-# The library calls these, and what they give changes nothing that it does.
-_HOOKS = ("get_queryset", "get_serializer_context", "perform_create", "perform_update", "perform_destroy")
 
 
 class _Validation(NamedTuple):
@@ -65,12 +63,17 @@ class _Validation(NamedTuple):
 
 @dataclass(slots=True)
 class _Pattern:
-    """`calls` are the hooks that ran, each with which of its arguments were the request."""
+    """`calls` are the hooks that ran, each with which of its arguments were the request.
+
+    It holds for the views that have the same `traits` under the names that it has `sought`.
+    """
 
     notes: Notes = field(default_factory=Notes)
     validations: list[_Validation] = field(default_factory=list)
     outputs: dict[Definition, str] = field(default_factory=dict)
     calls: dict[str, tuple[bool, ...]] = field(default_factory=dict)
+    sought: set[Hashable] = field(default_factory=set)
+    traits: dict[str, list[Hashable]] = field(default_factory=dict)
     is_usable: bool = True
 
 
@@ -87,7 +90,7 @@ class _StandIn(Symbol):
         self._exchange.uses += 1
         if self._is_hook:
             # What a hook gives a guard decides who may call.
-            pattern.is_usable &= self._exchange.is_in_handler or name in _HOOKS
+            pattern.is_usable &= self._exchange.is_in_handler or name in HOOKS
             pattern.calls[name] = tuple(isinstance(one, Request) for one in arguments.positional)
             return unknown()
         is_many, is_partial = (bool(flag_of(arguments.named.get(one))) for one in ("many", "partial"))
@@ -113,57 +116,38 @@ def serve_as_family(view: View, make: MakeView, given: Arguments, manner: Hashab
     exchange, cls = view.exchange, view.cls
     if not isinstance(cls, Class) or not view.vm.allowance.shares_work or not _is_common(exchange):
         return False
-    own, line = _declared_by(view.vm, cls), classes.ancestry(view.vm, cls)
-    # A class that has the handler itself is routed many times, with other arguments.
-    own, line = ({}, line) if view.handler in own else (own, line[1:])
-    if not (bases := [one for one in line if isinstance(one, Class)]):
+    if (kin := kin_of(view, cls)) is None:
         return False
-    inherited = {name: one for base in reversed(bases) for name, one in _declared_by(view.vm, base).items()}
-    if any(name in _OPTIONS or (hasattr(view, f"on_{name}") and name not in _HOOKS) for name in own):
-        return False
-    hooks = tuple(n for n in sorted(own) if _is_method(inherited.get(n)) or n in _HOOKS)
-    switches = tuple(
-        (n, one.value) for n, one in own.items() if isinstance(one, ir.Literal) and _is_switch(one)
+    linked, evaluate = exchange.linked, partial(_evaluate, exchange, kin, make, given)
+    key = kin.stem, manner, linked.method, tuple(given.named), linked.trail.routers[0], exchange.probe
+    patterns = (
+        exchange.session.memo(("django family", key, number), evaluate, _Pattern(is_usable=False))
+        for number in count()
     )
-    sites = tuple(one.node.at if isinstance(one, Class) else view.paths for one in line)
-    linked = exchange.linked
-    key = (
-        sites,
-        hooks,
-        switches,
-        manner,
-        linked.method,
-        tuple(given.named),
-        linked.trail.routers[0],
-        exchange.probe,
-    )
-
-    def evaluate() -> _Pattern:
-        pattern, trial = _Pattern(), exchange.again()
-        varying = (
-            n for n, one in inherited.items() if not (_is_method(one) or _is_switch(one) or n in _OPTIONS)
-        )
-        slots: dict[Hashable, Value] = {
-            name: _StandIn(trial, pattern, name, is_hook=name in hooks)
-            for name in (*_VARYING, *varying, *hooks)
-        }
-        slots.update((name, Const(value)) for name, value in switches)
-        common = Class(bases[0].node, bases[0].scope, line, is_ready=True, slots=slots)
-        common.line = (common, *line)
-        with view.vm.request(trial):
-            chain, request = Chain(trial), Request(trial, has_path=False)
-            chain.site = common.node.at
-            if chain.handler.value is None:
-                chain.handler = chain.handler._replace(definition=chain.site)
-            passed = Arguments([request], {name: unknown() for name in given.named})
-            trial.run(lambda: make(chain, common, request).serve(passed))
-        pattern.notes = trial.notes
-        return pattern
-
-    pattern = exchange.session.memo(("django family", key), evaluate, _Pattern(is_usable=False))
+    pattern = next(one for one in patterns if kin.traits_among(one.sought) == one.traits)
     if pattern.is_usable:
         _Replay(view, pattern).run(given)
     return pattern.is_usable
+
+
+def _evaluate(exchange: Exchange, kin: Kin, make: MakeView, given: Arguments) -> _Pattern:
+    pattern, trial, entered = _Pattern(), exchange.again(), dict(exchange.vm.entered)
+    slots = WatchedSlots(pattern.sought)
+    for name in (*kin.varying(), *kin.hooks):
+        slots[name] = _StandIn(trial, pattern, name, is_hook=name in kin.hooks)
+    slots.update((name, Const(value)) for name, value in kin.switches.items())
+    common = Class(kin.main.node, kin.main.scope, kin.line, is_ready=True, slots=slots)
+    common.line = (common, *kin.line)
+    with trial.vm.request(trial):
+        chain, request = Chain(trial), Request(trial, has_path=False)
+        chain.site = common.node.at
+        if chain.handler.value is None:
+            chain.handler = chain.handler._replace(definition=chain.site)
+        passed = Arguments([request], {name: unknown() for name in given.named})
+        trial.run(lambda: make(chain, common, request).serve(passed))
+    pattern.sought.update(names_sought_past_class(exchange.session, entered))
+    pattern.notes, pattern.traits = trial.notes, kin.traits_among(pattern.sought)
+    return pattern
 
 
 class _Replay:
@@ -174,7 +158,10 @@ class _Replay:
 
     def run(self, given: Arguments) -> None:
         exchange, view, seen = self._exchange, self._view, self._pattern.notes
-        notes, claims = exchange.notes, {one: replace(one) for one in seen.claims}
+        notes, claims = (
+            exchange.notes,
+            {one: one if exchange.is_probe else replace(one) for one in seen.claims},
+        )
         steps = {one: _copy_of(one, claims) for one in seen.steps}
         notes.steps += steps.values()
         notes.claims += claims.values()
@@ -183,10 +170,10 @@ class _Replay:
         notes.partial |= seen.partial
         notes.touched |= seen.touched
         for one in seen.outcomes:
-            schema = self._filled(one.schema)
+            schema = self._filled(one.schema) if one.schema and self._pattern.outputs else one.schema
             evidence = one.evidence if schema == one.schema else schemas.evidence_of(schema) or one.evidence
             step = steps.get(one.step, one.step) if one.step else None
-            notes.outcomes.append(one._replace(schema=schema, evidence=evidence, step=step))
+            notes.outcomes.append(Outcome(one.status, schema, one.media_type, evidence, one.at, step))
         handler = next((one for one in steps.values() if one.is_handler), None)
         if handler:
             handler.name = view.chain.handler.name or handler.name
@@ -261,16 +248,3 @@ def _is_common(exchange: Exchange) -> bool:
 def _code_of(handler: Callee) -> Hashable:
     """A library's method is named after each class that inherits it."""
     return handler.definition if handler.value else last_name(handler.name or "")
-
-
-def _declared_by(vm: Machine, cls: Class) -> dict[str, ir.Node]:
-    body = vm.enter(cls.node.at.path, cls.node.body) or ir.Body(())
-    return {name: one.value for name, one in bindings_in(body.statements)}
-
-
-def _is_switch(node: ir.Node) -> bool:
-    return isinstance(node, ir.Literal) and isinstance(node.value, int)
-
-
-def _is_method(node: ir.Node | None) -> bool:
-    return isinstance(node, ir.Function | ir.Decorate)
