@@ -1,6 +1,7 @@
 """Read the declarative classes of Django's world: models, forms, serializers and filter sets."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from unwind_analysis import ir
@@ -70,8 +71,8 @@ def made_of(vm: Machine, value: Value | None) -> Made | None:
 
 def library_paths(vm: Machine, cls: Value) -> tuple[str, ...]:
     """Return the paths of a class's bases outside the project, or its own if it is a library's."""
-    line = classes.ancestry(vm, cls) if isinstance(cls, Class) else [cls]
-    return tuple(one.path for one in line if isinstance(one, Library))
+    line = cls.line or classes.ancestry(vm, cls) if isinstance(cls, Class) else [cls]
+    return tuple([one.path for one in line if isinstance(one, Library)])
 
 
 def last_name(path: str) -> str:
@@ -80,6 +81,11 @@ def last_name(path: str) -> str:
 
 def kind_among(names: Iterable[str], kinds: Iterable[str]) -> str | None:
     """Libraries name a variant after what it extends: an `AutoSlugField` is a `SlugField`."""
+    return _kind_among(tuple(names), tuple(kinds))
+
+
+@lru_cache(maxsize=1_024)
+def _kind_among(names: tuple[str, ...], kinds: tuple[str, ...]) -> str | None:
     fitting = ([kind for kind in kinds if name.endswith(kind)] for name in names)
     return next((max(found, key=len) for found in fitting if found), None)
 

@@ -167,8 +167,11 @@ class Tables:
         return classes.find(self._vm, [cls, *filter(self._is_abstract, line)], "Meta", cls)
 
     def _label(self, cls: Class) -> str:
-        own = text_of(attribute(self._vm, self._meta(cls), "app_label"))
-        return own or self._project.app_of(cls.node.at.path).label
+        def read() -> str:
+            own = text_of(attribute(self._vm, self._meta(cls), "app_label"))
+            return own or self._project.app_of(cls.node.at.path).label
+
+        return self._session.memo(("django label", cls.node.at), read, "")
 
     def _read(self, cls: Class) -> Table | None:
         if not self._may_be_model(cls):

@@ -34,6 +34,8 @@ _SIGNS = tuple(
         rb"db\.Model\b",
     )
 )
+# django-tables2 has a `Column` too, for tables on a page.
+_HTML_TABLES = re.compile(rb"django_tables2(?: as \w+\s*\n| import |\.\w+ import )")
 _IMPERATIVE = (re.compile(rb"map_imperatively\("), re.compile(rb"mapper\(\s*[\w.]+,"))
 _COPIES = re.compile(
     r"(^|/)(_?migrations?|alembic\w*|db_migrations|migrate_repo)/(.+/)?versions\w*/|(^|/)migrations/"
@@ -71,7 +73,8 @@ def entities_of(session: Session) -> list[Entity]:
 
 
 def _all_mappings(session: Session) -> list[Mapping]:
-    declaring = _files(session, _SIGNS)
+    displays = set(session.memory.matching(_HTML_TABLES))
+    declaring = [path for path in _files(session, _SIGNS) if path not in displays]
     declaring += _named_like_tests(session, declaring)
     return [
         *(one for path in _files(session, _IMPERATIVE) for one in _read(session, _imperative_in, path)),
