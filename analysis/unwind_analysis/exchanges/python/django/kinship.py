@@ -104,7 +104,8 @@ def names_sought_past_class(session: Session, before: dict[BodyId, int]) -> Iter
     vm = session.vm
     for identity, _ in vm.entered.items() - before.items():
         if isinstance(vm.definitions.get(identity), Closure):
-            yield from session.memo(("django sought", identity), partial(_sought_in, vm, identity), [])
+            read = partial(_sought_in, vm, identity)
+            yield from session.memo(("django sought", identity), read, list[str]())
 
 
 def _sought_in(vm: Machine, identity: BodyId) -> list[str]:
