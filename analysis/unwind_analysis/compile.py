@@ -8,7 +8,6 @@ from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.evidence.stating import with_support
 from unwind_analysis.evidence.weighing import Weighed
-from unwind_analysis.operations.storing import Behaviour
 from unwind_analysis.readiness import grade_services
 from unwind_analysis.routing import templates
 from unwind_analysis.storing import Storer
@@ -29,6 +28,8 @@ from unwind_model.spec import (
 
 
 def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
+    from unwind_analysis.operations.storing import Behaviour
+
     spec = compile_interface(catalog, files, with_evidence=True)
     routes = endpoint_routes(catalog.analysis)
     identities = {id(route): identity for identity, own in routes.items() for route in own}

@@ -91,6 +91,8 @@ MAX_LINKED_RECORDS = 100_000
 MAX_ROUTES_PER_CALL = 5_000
 MAX_MOUNT_REPEATS = 500
 
+# With more routes, grades, operations and flows take long, so they wait until they are asked for.
+MAX_ROUTES_UNASKED = 100
 # How many calls down a flow goes unless it is told otherwise, and the steps for each of its links.
 FLOW_DEPTH = 5
 FLOW_STEPS = 16_000

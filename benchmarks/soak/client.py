@@ -27,6 +27,8 @@ class Client:
         self._waiting: dict[int, tuple[str, Future[Json]]] = {}
         self._may_be_cancelled: set[int] = set()
         self._writing = threading.Lock()
+        self._versions: dict[str, int | None] = {}
+        self._published = threading.Condition()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors
@@ -71,6 +73,15 @@ class Client:
     def cancel_last(self) -> None:
         self._may_be_cancelled.add(self.asked)
         self.notify("$/cancelRequest", {"id": self.asked})
+
+    @property
+    def process_id(self) -> int:
+        return self._process.pid
+
+    def await_diagnostics(self, uri: str, version: int) -> None:
+        with self._published:
+            if not self._published.wait_for(lambda: self._versions.get(uri) == version, PATIENCE_SECONDS):
+                raise TimeoutError(f"no diagnostics for version {version} of {uri}")
 
     def await_answers(self) -> None:
         for request, answer in list(self._waiting.values()):
@@ -130,6 +141,9 @@ class Client:
             threading.Thread(target=self._send, args=(reply,), daemon=True).start()
         elif method == "textDocument/publishDiagnostics":
             self.diagnostics[params["uri"]] = params["diagnostics"]
+            with self._published:
+                self._versions[params["uri"]] = params.get("version")
+                self._published.notify_all()
 
     def _take_answer(self, message: Json) -> None:
         if message["id"] not in self._waiting:

@@ -384,6 +384,8 @@ class Spec(Node):
     unmounted: list[Surface] = []
     opaque: list[OpaqueSurface] = []
     files: list[SourceFile] = []
+    # The keys above that are empty because they were not worked out.
+    omitted: list[str] | None = None
     confirmations: list[Confirmation] | None = None
     # What people wrote of nodes that are not listed above, in the shape of a Spec.
     set_aside: dict[str, Any] | None = None

@@ -1,5 +1,6 @@
 """The `unwind` command. Each command imports what it needs when it runs, as imports dominate short runs."""
 
+import gc
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -11,6 +12,7 @@ from unwind_server.cli.errors import UsageError
 from unwind_server.cli.evidence_commands import evidence, trace
 from unwind_server.cli.play import play
 from unwind_server.cli.streams import guard_streams
+from unwind_server.stack import on_large_stack
 
 app = typer.Typer(
     help="Recover a backend's endpoints, payloads and entities from its source, without running it.",
@@ -93,8 +95,11 @@ def main() -> None:
     # The servers end when their client's stream does.
     if sys.argv[1:2] not in (["lsp"], ["mcp"]):
         guard_streams()
+    if sys.argv[1:2] in (["scan"], ["spec"], ["check"], ["openapi"]):
+        # Collecting during the imports would only cost time.
+        gc.disable()
     try:
-        app()
+        on_large_stack(app)
     except (UsageError, OSError) as error:
         from unwind_server.cli.output import note
 
@@ -103,6 +108,9 @@ def main() -> None:
         else:
             note(str(error))
         sys.exit(2)
+    finally:
+        # The interpreter would otherwise take every object apart before it exits.
+        gc.freeze()
 
 
 def _print_version(is_asked: bool) -> None:
@@ -126,16 +134,16 @@ def options(
 def scan(
     folder: Folder = Path(),
     grade: Annotated[
-        Grading, typer.Option(help="The endpoints that the readiness grade reads.")
-    ] = Grading.SAMPLE,
+        Grading | None,
+        typer.Option(
+            help="The endpoints that the readiness grade reads: a sample, or in a large project none."
+        ),
+    ] = None,
 ) -> None:
     """List the endpoints and the loose registrations, and grade each service's readiness for agents."""
     from unwind_server.cli.scan import print_scan
-    from unwind_server.cli.session import analyse
 
-    print_scan(
-        analyse(folder).catalog, is_graded=grade is not Grading.NONE, is_sampled=grade is Grading.SAMPLE
-    )
+    print_scan(folder, grade)
 
 
 @app.command()
@@ -144,11 +152,14 @@ def spec(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON. The default is YAML.")] = False,
     output: Output = None,
     force: Force = False,
+    operations: Annotated[
+        bool, typer.Option("--operations", help="Trace operations in a large project too, as -o does.")
+    ] = False,
 ) -> None:
     """Print the Spec. With -o, a FILE that is not named .yaml or .yml gets JSON."""
     from unwind_server.cli.spec import export_spec
 
-    export_spec(folder, output, as_json=as_json, force=force)
+    export_spec(folder, output, as_json=as_json, force=force, with_operations=operations)
 
 
 @app.command()

@@ -1,58 +1,63 @@
 """`unwind scan`: a table of endpoints for each service."""
 
-import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
 
 from unwind_analysis.analysis import Analysis
-from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Route
 from unwind_analysis.frameworks import all_frameworks
-from unwind_server.cli.grades import print_grades
+from unwind_analysis.limits import MAX_ROUTES_UNASKED
 from unwind_server.cli.output import counted, printable
+from unwind_server.cli.session import analyse
+from unwind_server.cli.styled import Line, print_styled, terminal_width
 
 _HEADER = ("Method", "Path", "Handler", "Source", "Resolution")
 _METHOD_STYLES = {"GET": "green", "POST": "yellow", "PUT": "blue", "PATCH": "cyan", "DELETE": "red"}
 # A longer cell pushes its own row out, and leaves the other rows as they are.
 _WIDEST_COLUMN = 60
+_UNGRADED = "Add --grade sample for the grade, which takes some seconds in a project this large."
 
 
-def print_scan(catalog: Catalog, *, is_graded: bool, is_sampled: bool) -> None:
-    analysis, console = catalog.analysis, Console(highlight=False, soft_wrap=True)
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace")
-    routing = analysis.routing
-    lines: list[Text] = []
-    for service in routing.services:
-        routes = [route for route in routing.routes if route.service == service.name]
-        about = f"  {', '.join(service.frameworks)}, {analysis.where(service.span)}"
-        lines += [Text.assemble((printable(service.name), "bold"), (printable(about), "dim"))]
-        lines += [*_table(analysis, routes, console.width if console.is_terminal else None), Text()]
-    for kind in ("unresolved", "unmounted"):
-        if surfaces := [surface for surface in routing.surfaces if surface.kind == kind]:
-            lines.append(Text(kind.capitalize(), "bold"))
-            for surface in surfaces:
-                place = analysis.where(surface.registration.focus)
-                lines.append(Text(printable(f"  {surface.title}  {place}  {surface.reason}")))
-            lines.append(Text())
-    if routing.opaque:
-        lines.append(Text("Opaque", "bold"))
-        lines += [
-            Text(printable(f"  {one.title}  {analysis.where(one.span)}  {one.reason}"))
-            for one in routing.opaque
-        ]
-        lines.append(Text())
+def print_scan(folder: Path, grading: str | None) -> None:
+    session = analyse(folder)
+    analysis = session.analysis
     # Grading takes longer than all the rest, which can be read meanwhile.
-    if lines:
-        console.print(Text("\n").join(lines))
-    if is_graded:
-        print_grades(console, catalog, is_sampled=is_sampled)
-    console.print(Text(_summary(analysis)))
+    print_styled(list(_listing(analysis)))
+    if grading is None and len(analysis.routing.routes) > MAX_ROUTES_UNASKED:
+        print_styled([[("Readiness for agents", "bold")], [(f"  {_UNGRADED}", "")], []])
+    elif grading != "none":
+        from unwind_server.cli.grades import grade_lines
+
+        print_styled(grade_lines(session.catalog, is_sampled=grading != "all"))
+    print_styled([[(_summary(analysis), "")]])
 
 
-def _table(analysis: Analysis, routes: list[Route], width: int | None) -> list[Text]:
+def _listing(analysis: Analysis) -> Iterator[Line]:
+    routing, width = analysis.routing, terminal_width()
+    for service in routing.services:
+        about = f"  {', '.join(service.frameworks)}, {analysis.where(service.span)}"
+        yield [(service.name, "bold"), (about, "dim")]
+        yield from _table(analysis, [one for one in routing.routes if one.service == service.name], width)
+        yield []
+    sections = {
+        kind.capitalize(): [
+            (one.title, one.registration.focus, one.reason) for one in routing.surfaces if one.kind == kind
+        ]
+        for kind in ("unresolved", "unmounted")
+    }
+    sections["Opaque"] = [(one.title, one.span, one.reason) for one in routing.opaque]
+    for heading, rows in sections.items():
+        if rows:
+            yield [(heading, "bold")]
+            yield from (
+                [(f"  {title}  {analysis.where(span)}  {reason}", "")] for title, span, reason in rows
+            )
+            yield []
+
+
+def _table(analysis: Analysis, routes: list[Route], width: int | None) -> list[Line]:
     """Lay the rows out by hand: a Rich table would cut or fold the paths, and takes longer than the scan."""
     rows = [_HEADER] + [
         (r.method, r.path, r.handler.name or "(inline)", analysis.where(r.registration.focus), r.resolution)
@@ -71,11 +76,10 @@ def _table(analysis: Analysis, routes: list[Route], width: int | None) -> list[T
             "dim",
             "yellow" if row[4] == "conditional" else "dim",
         ]
-        line = Text(style="bold" if row is cells[0] else "")
+        line = []
         for column in shown:
-            padding = " " * (widths[column] - cell_len(row[column]))
-            line.append(f"  {row[column]}{padding}", "" if row is cells[0] else styles[column])
-        line.rstrip()
+            padding = "" if column == shown[-1] else " " * (widths[column] - cell_len(row[column]))
+            line.append((f"  {row[column]}{padding}", "bold" if row is cells[0] else styles[column]))
         lines.append(line)
     return lines
 

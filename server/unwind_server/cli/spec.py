@@ -6,7 +6,8 @@ import shutil
 from itertools import count
 from pathlib import Path
 
-from unwind_analysis.compile import compile_spec
+from unwind_analysis.compile import compile_interface, compile_spec
+from unwind_analysis.limits import MAX_ROUTES_UNASKED
 from unwind_analysis.saved.finding import find_saved
 from unwind_analysis.saved.reading import SET_ASIDE, Saved, SavedError, read_saved_file
 from unwind_analysis.saved.rescanning import Rescan, rescan
@@ -21,13 +22,22 @@ from unwind_server.saving.checksums import loss, with_checksum
 from unwind_server.saving.rewriting import rewritten
 
 _MOST_NAMED = 10
+_TRACED = ["operations", "events", "configKeys"]
 _NOTE_KEYS = re.compile(rb"rationale|verdict|confirmations|setAside|SHOULD|DON'?T|operation:")
 
 
-def export_spec(folder: Path, output: Path | None, *, as_json: bool, force: bool) -> None:
+def export_spec(
+    folder: Path, output: Path | None, *, as_json: bool, force: bool, with_operations: bool
+) -> None:
     session = analyse(folder)
     work_out_contracts(session.catalog)
-    fresh = compile_spec(*session)
+    # What people write of operations in a saved Spec needs them to be there.
+    is_kept = output is not None or session.analysis.saved is not None
+    if with_operations or is_kept or len(session.analysis.routing.routes) <= MAX_ROUTES_UNASKED:
+        fresh = compile_spec(*session)
+    else:
+        fresh = compile_interface(*session, with_evidence=True).model_copy(update={"omitted": _TRACED})
+        note("operations, events and config keys are left out of a Spec this large; --operations adds them")
     if output is not None:
         _save(fresh, output, is_json=as_json or output.suffix not in (".yaml", ".yml"), force=force)
         return
