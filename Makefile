@@ -6,7 +6,7 @@ VSIX := dist/unwind.vsix
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup libraries demo test test-extension test-python lint format accuracy drift flows rebuilds bench docs vsix screenshots
+.PHONY: setup libraries demo test test-extension test-python lint format accuracy drift flows rebuilds fuzz runaways bench docs vsix screenshots
 
 setup: .venv/.tools
 
@@ -65,6 +65,12 @@ flows: .venv/.product
 
 rebuilds: .venv/.product
 	$(BIN)/python -m benchmarks.rebuilds
+
+fuzz: .venv/.product
+	$(BIN)/python -m benchmarks.fuzz --seed $(or $(SEED),0)
+
+runaways: .venv/.product
+	$(BIN)/python -m benchmarks.runaways '$(ONLY)'
 
 docs: .venv/.product
 	$(BIN)/python -m tests.test_docs

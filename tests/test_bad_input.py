@@ -190,7 +190,19 @@ def test_a_spent_budget_is_reported_and_nothing_is_called_missing(root):
 def test_exponential_mounts_are_cut_short_and_reported(root):
     doubling = 'for (let i = 0; i < 30; i++) r = express.Router().use("/a", r).use("/b", r);'
     analysis = analyse(root, {"app.js": express_app("let r = express.Router();", doubling, "app.use(r);")})
-    assert "routing entries" in analysis.problems["."]
+    assert analysis.problems == {"app.js": "has a mount that is reached in over 500 ways"}
+
+
+@pytest.mark.parametrize(
+    "statement", ["return 'a', *(b)", "return *['a'], *b", "x = 'a', *(b or c); return x"]
+)
+def test_a_star_outside_brackets_is_read_though_the_grammar_rejects_it(root, statement):
+    code = (
+        f"from fastapi import FastAPI\napp = FastAPI()\ndef names(b):\n    {statement}\n"
+        "for name in names(['b']):\n    app.get(f'/{name}')(print)\n"
+    )
+    analysis = analyse(root, {"main.py": code})
+    assert (titles(analysis), analysis.syntax_errors) == (["GET /a", "GET /b"], {})
 
 
 def test_a_model_that_raises_costs_one_fact_outside_tests(root, monkeypatch, caplog):

@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from tests.support import ROOT
+from unwind_analysis import limits
 from unwind_analysis.detail.model import models_of
 from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.languages import LANGUAGES
@@ -21,6 +22,39 @@ ROLES = {
     "typings": "Types",
     "orms": "ORMs",
     "effects": "Effects in flows",
+}
+LIMITS = {
+    "MAX_SOURCE_BYTES": ("Bytes in a source file", "The file is skipped, with a report"),
+    "MAX_DATA_BYTES": ("Bytes in a document, a manifest or a schema", "The file is skipped, with a report"),
+    "MAX_SYNTAX_DEPTH": (
+        "Nesting of code",
+        "The deeper part is not known, with a report if start-up runs it",
+    ),
+    "MAX_DOCUMENT_DEPTH": ("Nesting of an OpenAPI document", "`invalid-document`"),
+    "MAX_ALIASED_NODES": ("Nodes that a YAML file's aliases stand for", "`invalid-document`"),
+    "BOOT_STEPS": ("Steps in a start-up", "It is cut short, with a report"),
+    "WIRING_STEPS": (
+        "Steps in a module, or in a function that adds routes",
+        "It is cut short, with a report",
+    ),
+    "CALL_STEPS": ("Steps in any other call at start-up", "Its result is not known"),
+    "REQUEST_STEPS": ("Steps in a handler or a middleware, for its payloads", "The rest is not known"),
+    "FLOW_STEPS": ("Steps in each link of a flow", "The flow says what it leaves out"),
+    "MAX_CALL_DEPTH": ("Calls within calls", "The result is not known"),
+    "MAX_RECURSION": ("Calls of a function within itself", "The result is not known"),
+    "MAX_IMPORT_DEPTH": ("Imports within imports", "The module's names are not known"),
+    "MAX_TEXT_LENGTH": ("Characters in a path or a computed string", "It is not known"),
+    "MAX_LIST_LENGTH": ("Items in a list", "The rest is not known"),
+    "MAX_ROUTES_PER_CALL": ("Routes that one call in the source adds", "It is cut short, with a report"),
+    "MAX_LINKED_RECORDS": (
+        "Routes, mounts and middleware in an application",
+        "The rest is left out, with a report",
+    ),
+    "MAX_MOUNT_DEPTH": ("Mounts within mounts", "The rest is left out, with a report"),
+    "MAX_MOUNT_REPEATS": ("Ways that lead to one mount", "The rest is left out, with a report"),
+    "MAX_PATH_VARIANTS": ("Forms of a path with optional parts", "It is not known"),
+    "MAX_SCHEMA_DEPTH": ("Nesting of a schema", "The deeper part is not known"),
+    "MAX_GENERIC_DEPTH": ("Type arguments within type arguments", "The type is not known"),
 }
 GENERATED = re.compile(r"(?<=<!-- `make docs` writes from here -->\n).*(?=<!-- to here -->)", re.DOTALL)
 
@@ -60,7 +94,13 @@ def code_table():
     )
 
 
+def limit_table():
+    rows = [f"| {what} | {getattr(limits, name):,} | {past} |" for name, (what, past) in LIMITS.items()]
+    return "\n".join(["", "| What | At most | Past that |", "|---|--:|---|", *rows, "", ""])
+
+
 PAGES = {
+    ROOT / "docs/limits.md": limit_table,
     ROOT / "docs/frameworks.md": framework_tables,
     ROOT / "docs/libraries.md": library_tables,
     ROOT / "docs/diagnostics.md": code_table,

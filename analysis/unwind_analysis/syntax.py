@@ -71,10 +71,14 @@ class Grammar(ABC):
         tree = parser.parse(source)
         if not tree.root_node.has_error:
             return tree
-        mended = source
-        for gap in self.gaps:
-            mended = gap.sub(_blank_first_group, mended)
+        mended = self.mended(source, _error_nodes(tree.root_node))
         return tree if mended == source else parser.parse(mended)
+
+    def mended(self, source: bytes, errors: Iterable[Node]) -> bytes:
+        """Respell valid syntax that the grammar rejects, keeping each offset."""
+        for gap in self.gaps:
+            source = gap.sub(_blank_first_group, source)
+        return source
 
 
 class Lowering(ABC):
@@ -100,6 +104,7 @@ class Lowering(ABC):
         self.calls: list[ir.Call] = []
         self._omitted: list[Node] = []
         self._depth = 0
+        self.is_too_deep = False
 
     @abstractmethod
     def lower_body(self, node: Node) -> ir.Body:
@@ -115,16 +120,20 @@ class Lowering(ABC):
         if handler is None:
             return ir.Opaque("the code has a syntax error" if node.is_error else "it is computed at run time")
         if self._depth >= MAX_SYNTAX_DEPTH:
-            return ir.Opaque(f"the code is nested more than {MAX_SYNTAX_DEPTH} deep")
+            return self.too_deep()
         self._depth += 1
         lowered = handler(self, node)
         self._depth -= 1
         return lowered
 
+    def too_deep(self) -> ir.Node:
+        self.is_too_deep = True
+        return ir.Opaque(f"the code is nested more than {MAX_SYNTAX_DEPTH} deep")
+
     def block(self, nodes: list[Node]) -> ir.Block:
         """Lower statements. Those that error recovery put into an error node still count."""
         if self._depth >= MAX_SYNTAX_DEPTH:
-            return ()
+            return (self.too_deep(),)
         self._depth += 1
         lowered: list[ir.Node] = []
         for node in nodes:
@@ -212,6 +221,10 @@ class Unit:
     def body(self, key: ir.BodyKey) -> ir.Body | None:
         lowered = self._lower(key)
         return lowered.body if lowered else None
+
+    def is_too_deep(self, keys: tuple[ir.BodyKey, ...]) -> bool:
+        """Say whether a part of one of these bodies was left out for its depth."""
+        return any(lowered.is_too_deep for lowered in map(self._lower, keys) if lowered)
 
     def calls_near(self, offsets: Iterable[int]) -> Iterator[ir.Call]:
         """Yield the calls of each body that holds one of the offsets, lowering only those bodies."""

@@ -63,7 +63,7 @@ class HoleIndex:
 
 
 def find_holes(path: str, text: Text) -> FileHoles:
-    found = FileHoles()
+    found, ids = FileHoles(), set[str]()
     opened: tuple[Span, str] | None = None
     for marker, word, rest in _markers(path, text):
         if word == START:
@@ -71,7 +71,7 @@ def find_holes(path: str, text: Text) -> FileHoles:
                 _malformed(found, opened[0], f"This hole has no {END} before the next hole starts.")
             opened = (marker, rest)
         elif opened:
-            _close(found, text, *opened, marker)
+            _close(found, ids, text, *opened, marker)
             opened = None
         else:
             _malformed(found, marker, f"This {END} closes no hole.")
@@ -136,15 +136,16 @@ def _markers(path: str, text: Text) -> list[tuple[Span, str, str]]:
     return markers
 
 
-def _close(found: FileHoles, text: Text, marker: Span, written: str, closer: Span) -> None:
+def _close(found: FileHoles, ids: set[str], text: Text, marker: Span, written: str, closer: Span) -> None:
     try:
         attributes = _attributes(written)
     except ValueError as error:
         _malformed(found, marker, f"This hole's marker cannot be read: {error}.")
         return
-    if any(hole.id == attributes["id"] for hole in found.holes):
+    if attributes["id"] in ids:
         _malformed(found, marker, f"Another hole in this file has the id {attributes['id']}.")
         return
+    ids.add(attributes["id"])
     first, after = text.line_of(marker.start) + 1, text.line_of(closer.start)
     body = Span(marker.path, text.line_start(first), text.line_start(after))
     content = text.slice(body.start, body.end)
@@ -161,7 +162,9 @@ def _attributes(written: str) -> dict[str, str]:
     position = 0
     while match := _ATTRIBUTE.match(written, position):
         try:
-            attributes[match[1]] = json.loads(match[2]) if match[2].startswith('"') else match[2]
+            value = json.loads(match[2]) if match[2].startswith('"') else match[2]
+            # Half of a surrogate pair could be neither printed nor stored.
+            attributes[match[1]] = value.encode().decode()
         except ValueError:
             break
         position = match.end()

@@ -9,6 +9,7 @@ from http import HTTPMethod
 from unwind_analysis import ir
 from unwind_analysis.boot.example_settings import example_defaults
 from unwind_analysis.boot.fingerprint import Fingerprint, take_fingerprint
+from unwind_analysis.boot.problems import problems_of
 from unwind_analysis.boot.reads import Reads
 from unwind_analysis.boot.sites import Candidate, Frameworks, Sites
 from unwind_analysis.boot.supplied import settle_settings, supply_paths
@@ -33,11 +34,7 @@ from unwind_analysis.frameworks import FRAMEWORKS
 from unwind_analysis.frameworks.framework import SiteKind
 from unwind_analysis.languages import Language, language_of
 from unwind_analysis.limits import (
-    BOOT_STEPS,
-    MAX_LINKED_RECORDS,
-    MAX_MOUNT_DEPTH,
     PYTHON_RECURSION,
-    WIRING_STEPS,
 )
 from unwind_analysis.routing.linker import NEVER_REACHED, Linked, Loose, link
 from unwind_analysis.routing.recorder import Recorder
@@ -92,27 +89,16 @@ def _run(
         framework.install(recorder)
     vm.language.start(vm)
     sweep = Sweep(vm, reads, sites, recorder)
-    problems = {}
+    is_ended_early = False
     try:
         sweep.run([one for one in config.entry_points if language_of(one.partition(":")[0]) is language])
     except (SpentError, OverrunError):
-        problems["."] = f"has a start-up that was cut short after {BOOT_STEPS:,} steps"
-    problems |= {
-        path: f"was cut short after {WIRING_STEPS:,} steps" for path in budget.overran if sites.in_file(path)
-    }
-    problems |= {
-        path: "has a statement that Unwind failed on"
-        for path in vm.faults
-        if path == "." or sites.in_file(path)
-    }
+        is_ended_early = True
     supply_paths(config, reads, recorder.routers)
     linked = link(
         recorder.routers, sweep.is_superseded, has_hidden_mount=_has_hidden_mount(vm, sites, recorder)
     )
-    if linked.is_cut_short:
-        problems["."] = (
-            f"has over {MAX_LINKED_RECORDS:,} routing entries or {MAX_MOUNT_DEPTH} levels of mounts"
-        )
+    problems = linked.problems | problems_of(recorder, reads, sites, is_ended_early=is_ended_early)
     linked.loose += _unaccounted(vm, sites, recorder)
     return Boot(
         reads,

@@ -1,5 +1,6 @@
 """Walk the routing tree from each application, and give every record an outcome."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -8,7 +9,7 @@ from typing import Literal
 
 from unwind_analysis.evaluate.branches import circumstance, contradicts
 from unwind_analysis.evaluate.values import GAP, Conditions
-from unwind_analysis.limits import MAX_LINKED_RECORDS, MAX_MOUNT_DEPTH
+from unwind_analysis.limits import MAX_LINKED_RECORDS, MAX_MOUNT_DEPTH, MAX_MOUNT_REPEATS
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.records import (
     ANY,
@@ -80,7 +81,8 @@ class Linked:
     loose: list[Loose] = field(default_factory=list)
     used_paths: list[tuple[Router, str]] = field(default_factory=list)
     mount_points: list[Trail] = field(default_factory=list)
-    is_cut_short: bool = False
+    # The limit that was reached, by the file in which it was.
+    problems: dict[str, str] = field(default_factory=dict)
 
 
 def link(
@@ -120,9 +122,10 @@ class _Linker:
         self._served: set[Place] = set()
         self._uses: list[tuple[str, Conditions, Use]] = []
         self._visited = 0
+        self._repeats: Counter[int] = Counter()
 
     def walk_app(self, app: Router) -> None:
-        self._uses = []
+        self._uses, self._visited, self._repeats = [], 0, Counter()
         self._linked.apps.append(app)
         self._walk(Trail((app,)))
 
@@ -179,7 +182,8 @@ class _Linker:
         for record in self._records[router]:
             self._visited += 1
             if self._visited > MAX_LINKED_RECORDS:
-                self._linked.is_cut_short = True
+                problem = f"has an application with over {MAX_LINKED_RECORDS:,} routing entries"
+                self._linked.problems[trail.routers[0].at.path] = problem
                 return
             for start in [trail] if record.skips_prefix or not prefixed else prefixed:
                 for base in record.bases:
@@ -219,8 +223,8 @@ class _Linker:
             loose.covers.append((ANY, f"{template.rstrip('/')}{GAP}"))
         if child is None or child in trail.routers:
             return
-        if len(trail.routers) >= MAX_MOUNT_DEPTH:
-            self._linked.is_cut_short = True
+        if problem := self._past_limit(mount, trail):
+            self._linked.problems[mount.piece.place.call.path] = problem
             return
         uses = len(self._uses)
         self._walk(
@@ -238,6 +242,14 @@ class _Linker:
         )
         if mount.confines_uses:
             del self._uses[uses:]
+
+    def _past_limit(self, mount: Mount, trail: Trail) -> str | None:
+        self._repeats[id(mount)] += 1
+        if self._repeats[id(mount)] > MAX_MOUNT_REPEATS:
+            return f"has a mount that is reached in over {MAX_MOUNT_REPEATS} ways"
+        return (
+            f"has over {MAX_MOUNT_DEPTH} levels of mounts" if len(trail.routers) >= MAX_MOUNT_DEPTH else None
+        )
 
     def _route(self, route: Route, trail: Trail, template: str) -> None:
         place, app = route.piece.place, trail.routers[0]

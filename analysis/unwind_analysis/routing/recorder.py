@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import ClassVar, TypeVar
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate.branches import contradicts
+from unwind_analysis.evaluate.budget import OverrunError
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     GAP,
@@ -27,6 +29,7 @@ from unwind_analysis.evaluate.values import (
     native_of,
     unknown_from,
 )
+from unwind_analysis.limits import MAX_ROUTES_PER_CALL, MAX_TEXT_LENGTH
 from unwind_analysis.routing.places import current_call, place_of_path
 from unwind_analysis.routing.records import Callee, FormerPath, Mount, Piece, Place, Record, Router, Variant
 
@@ -44,6 +47,9 @@ class Recorder:
         self.former_paths: list[FormerPath] = []
         # Every call that led to a record, so that candidate sites can be accounted for.
         self.used_sites: set[ir.Site] = set()
+        # The files in which one call has added too many records.
+        self.flooded: set[str] = set()
+        self._added: Counter[ir.Site] = Counter()
         # What the framework itself does around the project's code: load its conventional files, scan classes.
         self.before_sweep: list[Callable[[], None]] = []
         self.after_sweep: list[Callable[[], None]] = []
@@ -55,6 +61,11 @@ class Recorder:
         return router
 
     def add(self, router: Router, record: SomeRecord, conditions: Conditions = ()) -> SomeRecord:
+        call = record.piece.place.call
+        self._added[call] += 1
+        if self._added[call] > MAX_ROUTES_PER_CALL:
+            self.flooded.add(call.path)
+            raise OverrunError
         every = (*self.vm.conditions, *record.piece.conditions, *conditions)
         record.conditions = every and tuple(dict.fromkeys(one for one in every if one not in router.born))
         record.swept = self.vm.swept
@@ -78,6 +89,8 @@ class Recorder:
             else:
                 known = value.text if isinstance(value, Unknown) else None
                 written, reason = known or GAP, unknown_from(value).reason
+            if len(written) > MAX_TEXT_LENGTH:
+                written, reason = GAP, f"it is longer than {MAX_TEXT_LENGTH:,} characters"
             try:
                 variants = syntax(written)
             except ValueError as error:

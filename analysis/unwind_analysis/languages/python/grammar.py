@@ -1,12 +1,16 @@
 """Python's syntax, as far as it matters outside lowering."""
 
 import re
+from collections.abc import Iterable
 
 from tree_sitter import Node
 
 from unwind_analysis import ir
 from unwind_analysis.languages.python.lower_statements import PythonLowering
 from unwind_analysis.syntax import Grammar, Lowering, children
+
+# Outside brackets, the grammar takes a star only before a name, and so rejects `return a, *(b)`.
+_STAR = re.compile(rb"""(?:[,=]|\b(?:return|yield|in))[ \t]*+\*(?=[ \t]*+(?:[(\[{-]|\w{0,2}["']|await\b))""")
 
 
 class PythonGrammar(Grammar):
@@ -22,6 +26,17 @@ class PythonGrammar(Grammar):
 
     def lowering(self, path: str, key: ir.BodyKey, source: bytes) -> Lowering:
         return PythonLowering(path, key, source)
+
+    def mended(self, source: bytes, errors: Iterable[Node]) -> bytes:
+        """On a line with an error, such a star becomes a `~`. Lowering still sees the star."""
+        respelled, end = bytearray(source), 0
+        for error in errors:
+            if error.end_byte > end:
+                start = max(source.rfind(b"\n", 0, error.start_byte), end)
+                end = source.find(b"\n", error.end_byte) % (len(source) + 1)
+                for star in _STAR.finditer(source, start, end):
+                    respelled[star.end() - 1] = ord("~")
+        return super().mended(bytes(respelled), errors)
 
     def imports_package(self, source: bytes, package: str) -> bool:
         name = package.encode()

@@ -158,6 +158,9 @@ class ExpressionLowering(Lowering, ABC):
         return ir.Operator("not", (self.field(node, "argument"),))
 
     def on_unary_operator(self, node: Node) -> ir.Node:
+        if self.field_text(node, "operator") == "*":
+            # See `PythonGrammar.mended`.
+            return ir.Spread(self.field(node, "argument"))
         return ir.Operator(self.field_text(node, "operator"), (ir.Literal(0), self.field(node, "argument")))
 
     def on_binary_operator(self, node: Node) -> ir.Node:

@@ -4,6 +4,7 @@ from tree_sitter import Node
 
 from unwind_analysis import ir
 from unwind_analysis.languages.python.lower_expressions import ExpressionLowering
+from unwind_analysis.limits import MAX_SYNTAX_DEPTH
 from unwind_analysis.syntax import children, first_child
 
 # It is set where the block of a `with` starts and ends, to a flag with the site of the manager's call.
@@ -114,8 +115,10 @@ class PythonLowering(ExpressionLowering):
         return ir.Import(self.field_text(node, "module_name"), names, "star" if is_star else "from")
 
     def on_if_statement(self, node: Node) -> ir.Node:
-        chain: ir.Block = ()
-        for clause in reversed([node, *node.children_by_field_name("alternative")]):
+        clauses = [node, *node.children_by_field_name("alternative")]
+        # Each `elif` nests in the one before.
+        chain: ir.Block = (self.too_deep(),) if len(clauses) > MAX_SYNTAX_DEPTH else ()
+        for clause in reversed(clauses[:MAX_SYNTAX_DEPTH]):
             test, body = clause.child_by_field_name("condition"), self._suite(clause)
             chain = (ir.If(self.lower(test), body, chain, self.site(test)),) if test else body
         return chain[0] if chain else ir.Opaque("the code has a syntax error")

@@ -227,10 +227,17 @@ class PythonSemantics(Semantics):
                 return NONE
         return None
 
-    def _from_stars(self, vm: Machine, module: Module, name: str, *, is_certain: bool) -> Value | None:
-        """Look in what `from … import *` brought. A library may have any name, so it comes last."""
+    def _from_stars(
+        self, vm: Machine, module: Module, name: str, *, is_certain: bool, searched: set[Module] | None = None
+    ) -> Value | None:
+        """Look in what `from … import *` brought. A library may have any name, so it comes last.
+
+        Many chains of such imports may lead to one module, which is searched once.
+        """
         if not module.stars or name.startswith(("_", "<")) or (module, name) in self._searching:
             return None
+        searched = searched or set()
+        searched.add(module)
         self._searching.add((module, name))
         try:
             for star in module.stars[::-1]:
@@ -238,7 +245,9 @@ class PythonSemantics(Semantics):
                     scope = star.scope or vm.load(star)
                     if name in scope.slots and (found := vm.read(scope, name)):
                         return found
-                    if star.stars and (found := self._from_stars(vm, star, name, is_certain=is_certain)):
+                    if not star.stars or star in searched:
+                        continue
+                    if found := self._from_stars(vm, star, name, is_certain=is_certain, searched=searched):
                         return found
             foreign = [vm.member(star, name) for star in module.stars if not isinstance(star, Module)]
             # Which names `typing` has is known, so it takes none from another library.
