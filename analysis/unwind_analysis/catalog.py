@@ -17,7 +17,7 @@ from unwind_analysis.drift.writing import Writing
 from unwind_analysis.facts import Route
 from unwind_analysis.graph.graph import Graph
 from unwind_analysis.limits import FLOW_DEPTH
-from unwind_analysis.placing import Placer, id_of_function
+from unwind_analysis.placing import Placer, id_of_function, index_entities
 from unwind_analysis.shapes.contract import Conflict, Contract
 from unwind_analysis.shapes.entities import Column, Entity
 from unwind_analysis.shapes.fields import Field, fields_of
@@ -101,7 +101,11 @@ class Catalog:
         return Graph(self.analysis, self.details, self.placer)
 
     def placer(self) -> Placer:
-        return Placer(self.analysis, self.details, self.entities)
+        return Placer(self.analysis, self.details, self._entity_index)
+
+    @cached_property
+    def _entity_index(self) -> dict[object, list[Entity]]:
+        return index_entities(self.entities)
 
     def chores(self) -> Iterator[object]:
         """Work everything out, a little at each step."""

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.boot import Boot
+from unwind_analysis.boot.regions import Region
 from unwind_analysis.boot.units import Units, ask
 from unwind_analysis.config import CONFIG_FILE
 from unwind_analysis.detail.contracts import contract_of
@@ -47,6 +49,14 @@ class BusyError(BaseException):
     """The answer needs a machine, and that may be in the midst of other work."""
 
 
+class _Setting(NamedTuple):
+    """What a memory and its sessions are for."""
+
+    language: Language
+    boot: Boot
+    region: Region
+
+
 class Details:
     """It belongs to its project's thread. What it returns is immutable."""
 
@@ -56,9 +66,10 @@ class Details:
         self.is_needed_elsewhere: Callable[[], bool] = lambda: False
         self._units = units
         self._work = work
-        self._boots: dict[str, Boot] = {}
-        self._memories: dict[str, Memory] = {}
-        self._sessions: dict[tuple[str, type[DetailMachine]], Session] = {}
+        self._boots: dict[str, list[Boot]] = {}
+        self._settings: dict[tuple[str, str], _Setting] = {}
+        self._memories: dict[_Setting, Memory] = {}
+        self._sessions: dict[tuple[_Setting, type[DetailMachine]], Session] = {}
         self._is_interrupted = False
         self._under_way: Route | None = None
 
@@ -75,22 +86,23 @@ class Details:
         if self._is_interrupted:
             raise BusyError
 
-    def update(self, boots: dict[str, Boot], changed: set[str]) -> None:
+    def update(self, boots: dict[str, list[Boot]], changed: set[str]) -> None:
         """A machine holds code as it was, so any change to what it read ends it. Results can outlive it."""
-        for name, memory in list(self._memories.items()):
-            stale = memory.forget(changed) if boots[name] is self._boots[name] else None
+        for setting, memory in list(self._memories.items()):
+            stale = memory.forget(changed) if setting.boot in boots[setting.language.name] else None
             if stale is None:
-                del self._memories[name]
+                del self._memories[setting]
             if stale != 0:
-                self._sessions = {key: one for key, one in self._sessions.items() if key[0] != name}
-        self._boots = dict(boots)
+                self._sessions = {key: one for key, one in self._sessions.items() if key[0] != setting}
+        if boots != self._boots:
+            self._boots, self._settings = boots, {}
 
     def contract(self, route: Route) -> Contract:
         def compute(session: Session) -> Contract:
             self._work["contracts"] += 1
             return contract_of(session, route.linked)
 
-        with self._session(_LANGUAGES[route.framework]) as session:
+        with self._session(self._setting_of(route)) as session:
             self._under_way = route
             contract = session.memo(route.linked, partial(compute, session), Contract())
             self._under_way = None
@@ -107,7 +119,7 @@ class Details:
             return (trace_handler if is_of_handler else trace_route)(session, route.linked, depth)
 
         key = "handler" if is_of_handler else "flow", route.linked, depth
-        with self._session(_LANGUAGES[route.framework], FlowMachine) as session:
+        with self._session(self._setting_of(route), FlowMachine) as session:
             return session.memo(key, partial(compute, session), Trace())
 
     def trace_function(self, function: Function | Definition, depth: int) -> Trace:
@@ -121,7 +133,7 @@ class Details:
             self._work["flows"] += 1
             return trace_function(session, found, depth)
 
-        with self._session(language, FlowMachine) as session:
+        with self._session(self._setting(language, function.at.path), FlowMachine) as session:
             return session.memo(("flow", found, depth), partial(compute, session), Trace())
 
     def imports(self, path: str) -> list[str | Library]:
@@ -131,7 +143,7 @@ class Details:
             return []
         bodies = (body for one in self.outline(path) for body in bodies_of(unit, one))
         nodes = [one for body in bodies for one, _ in body.nodes]
-        with self._session(language, FlowMachine) as session:
+        with self._session(self._setting(language, path), FlowMachine) as session:
             rules = session.vm.language
             return [
                 one for node in filter(None, map(rules.as_import, nodes)) for one in rules.origins(path, node)
@@ -165,13 +177,13 @@ class Details:
             return survey(session, definition, bodies)
 
         key = "edges", definition, fingerprint_of(bodies)
-        with self._session(language, SurveyMachine) as session:
+        with self._session(self._setting(language, definition.at.path), SurveyMachine) as session:
             return session.memo(key, partial(compute, session), all_unresolved(bodies))
 
     def bases(self, cls: Definition) -> tuple[Reach, ...]:
         if (language := language_of(cls.at.path)) is None:
             return ()
-        with self._session(language, SurveyMachine) as session:
+        with self._session(self._setting(language, cls.at.path), SurveyMachine) as session:
             return session.memo(("bases", cls), partial(bases_of, session, cls), ())
 
     def unit(self, path: str) -> Unit | None:
@@ -179,12 +191,12 @@ class Details:
         return self._units.get(path)
 
     def has_trace(self, route: Route, depth: int) -> bool:
-        memory = self._memories.get(_LANGUAGES[route.framework].name)
+        memory = self._memories.get(self._setting_of(route))
         return memory is not None and memory.has(("flow", route.linked, depth))
 
     def remembered(self, route: Route) -> Contract | None:
         """Return a route's contract if it is already worked out."""
-        memory = self._memories.get(_LANGUAGES[route.framework].name)
+        memory = self._memories.get(self._setting_of(route))
         if memory is None or route is self._under_way or not memory.has(route.linked):
             return None
         touched, contract = memory.touched, memory.memo(route.linked, Contract, Contract())
@@ -193,18 +205,17 @@ class Details:
 
     def entities(self, roots: list[str]) -> list[Entity]:
         """`roots` are the folders of the services."""
-        present = [language for language in LANGUAGES if self._units.own_files(language)]
-        declared: list[Entity] = []
-        for language in present:
-            with self._session(language) as session:
-                declared += (entity for model in session.models for entity in session.entities(model))
+        present = [
+            _Setting(language, boot, boot.reads.region)
+            for language in LANGUAGES
+            for boot in self._boots[language.name]
+            if self._units.own_files(language, boot.reads.region)
+        ]
+        declared = self._gather(present, lambda one: [e for model in one.models for e in one.entities(model)])
 
         def plain_classes(starts: tuple[str, ...]) -> list[Entity]:
-            found: list[Entity] = []
-            for language in [one for one in present if self._boots[one.name].frameworks] or present:
-                with self._session(language) as session:
-                    found += classes_with_id(session, starts)
-            return found
+            serving = [one for one in present if one.boot.frameworks] or present
+            return self._gather(serving, partial(classes_with_id, roots=starts))
 
         return complete(declared, self._units, roots, plain_classes, self._poll)
 
@@ -238,19 +249,44 @@ class Details:
         unit = self._units.get(path)
         return bool(unit and unit.errors)
 
+    def _gather(self, settings: list[_Setting], find: Callable[[Session], list[Entity]]) -> list[Entity]:
+        """Several services find a shared file's entities. Those of the file's own setting are preferred."""
+        found: list[Entity] = []
+        strays: dict[tuple[ir.Site, str], Entity] = {}
+        pending = list(settings)
+        for setting in pending:
+            with self._session(setting) as session:
+                for entity in find(session):
+                    if (own := self._setting(setting.language, entity.at.path)) == setting:
+                        found.append(entity)
+                    else:
+                        strays.setdefault((entity.at, entity.name), entity)
+                        pending += [own] * (own not in pending)
+        known = {(one.at, one.name) for one in found}
+        return found + [one for key, one in strays.items() if key not in known]
+
+    def _setting_of(self, route: Route) -> _Setting:
+        return self._setting(_LANGUAGES[route.framework], route.linked.trail.routers[0].at.path)
+
+    def _setting(self, language: Language, path: str) -> _Setting:
+        """A file that several services share is read with all of them in view."""
+        if (key := (language.name, path)) not in self._settings:
+            first, *others = (one for one in self._boots[language.name] if one.reads.sees(path))
+            homes = frozenset(home for one in others for home in one.reads.region.homes)
+            self._settings[key] = _Setting(language, first, first.reads.region.joined(homes))
+        return self._settings[key]
+
     @contextmanager
-    def _session(self, language: Language, machine: type[DetailMachine] = DetailMachine) -> Iterator[Session]:
+    def _session(self, setting: _Setting, machine: type[DetailMachine] = DetailMachine) -> Iterator[Session]:
         self.require_turn()
-        name, key = language.name, (language.name, machine)
-        if name not in self._memories:
-            self._memories[name] = Memory(self._units, language, self._poll)
+        (language, boot, region), key = setting, (setting, machine)
+        if setting not in self._memories:
+            self._memories[setting] = Memory(self._units, language, self._poll, region)
         try:
             if key not in self._sessions:
                 self._work["machines"] += 1
                 stops = self._stops_flow if machine is FlowMachine else self._stops
-                self._sessions[key] = Session(
-                    language, self._boots[name], self._memories[name], stops, machine
-                )
+                self._sessions[key] = Session(language, boot, self._memories[setting], stops, machine)
             yield self._sessions[key]
         except CancelledError:
             # A module or a class may be half made.

@@ -30,7 +30,7 @@ from unwind_analysis.routing import templates
 from unwind_analysis.routing.conflicts import find_conflicts
 from unwind_analysis.routing.linker import LinkedRoute, Loose, Trail
 from unwind_analysis.routing.records import Callee, Mount, Piece, Place, Router
-from unwind_analysis.services import group_apps
+from unwind_analysis.services import Apps
 from unwind_analysis.syntax import Unit
 from unwind_analysis.text import Span, Text
 from unwind_model.spec import Resolution, Role
@@ -44,15 +44,15 @@ _PASSES_ON = re.compile(rb"""\bnext\s*\(\s*(?:\)|['"]route)|\bnext\s*[,)][\s\S]*
 
 
 class Locator:
-    """Keeps each located route until one of the files that it points into changes."""
+    """Locates one boot's routes, and keeps each until one of the files that it points into changes."""
 
-    def __init__(self, units: Units, boots: list[Boot]) -> None:
+    def __init__(self, units: Units, boot: Boot, services: dict[str, Apps]) -> None:
         self._config = Config()
         self._units = units
-        self._boots = boots
-        self._groups = group_apps(boots)
-        self._names = {app: name for name, (_, apps, _) in self._groups.items() for app in apps}
-        self._linked = _distinct(self._names, [route for boot in boots for route in boot.linked.routes])
+        self._boot = boot
+        self.services = services
+        self._names = {app: name for name, (_, apps, _) in services.items() for app in apps}
+        self._linked = _distinct(self._names, boot.linked.routes)
         self._conflicts = find_conflicts(
             self._linked, lambda name: framework_named(name).matching is not Matching.MOST_SPECIFIC
         )
@@ -89,7 +89,7 @@ class Locator:
 
     def _assemble(self, routes: list[Route]) -> Routing:
         kept = self._kept.get
-        surfaces = [kept(self._surface, loose) for boot in self._boots for loose in boot.linked.loose]
+        surfaces = [kept(self._surface, loose) for loose in self._boot.linked.loose]
         services = (
             Service(
                 name,
@@ -98,17 +98,15 @@ class Locator:
                 kept(self._span, apps[0].at),
                 reason,
             )
-            for name, (root, apps, reason) in sorted(self._groups.items())
+            for name, (root, apps, reason) in sorted(self.services.items())
         )
-        trails = (trail for boot in self._boots for trail in boot.linked.mount_points)
+        trails = self._boot.linked.mount_points
         points = (kept(self._mount_point, trail) for trail in trails if trail.routers[0] in self._names)
-        used = [
-            (app, path) for boot in self._boots for app, path in boot.linked.used_paths if app in self._names
-        ]
+        used = [(app, path) for app, path in self._boot.linked.used_paths if app in self._names]
         return Routing(
             tuple(services),
             tuple(routes),
-            tuple(sorted(surfaces, key=lambda surface: (surface.registration.call, surface.kind))),
+            tuple(surfaces),
             tuple(dict.fromkeys(points)),
             tuple(dict.fromkeys((self._names[app], path) for app, path in used)),
             tuple(
@@ -117,9 +115,7 @@ class Locator:
                 if not kept(self._may_pass_on, winner)
             ),
             tuple(
-                Detection(one.framework.name, one.is_active, one.reason)
-                for boot in self._boots
-                for one in boot.fingerprints
+                Detection(one.framework.name, one.is_active, one.reason) for one in self._boot.fingerprints
             ),
         )
 

@@ -1,11 +1,13 @@
 """Give a trace's steps their lines, their functions' ids and their entities."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from unwind_analysis import ir
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.details import Details
+from unwind_analysis.domain.roots import root_of
 from unwind_analysis.shapes.entities import Entity
 from unwind_analysis.shapes.steps import Function, Step
 from unwind_analysis.text import Span
@@ -17,18 +19,22 @@ _ASSIGNED = rb"(?:[\"'\]]*\s*[-+*/|&?:]{0,2}[:=]|(?:, *[\w.]+)+ +:?= |[\w\s,.]*[
 
 
 class Placer:
-    def __init__(self, analysis: Analysis, details: Details, entities: Sequence[Entity]) -> None:
+    def __init__(self, analysis: Analysis, details: Details, entities: dict[object, list[Entity]]) -> None:
+        """`entities` come from `index_entities`."""
         self._analysis = analysis
         self._details = details
-        self._entities: dict[object, Entity] = {}
-        for one in reversed(entities):
-            self._entities |= {one.name.lower(): one, one.at: one}
-        self._entities |= {one.table.lower(): one for one in reversed(entities) if one.table}
+        self._entities = entities
         # How far the steps so far have got in each function.
         self._reached: dict[ir.Site | None, int] = {}
 
     def entity_of(self, step: Step) -> Entity | None:
-        return self._entities.get(step.entity.lower() if isinstance(step.entity, str) else step.entity)
+        """Of several with one name, it is the first of the service in which the step stands."""
+        found = self._entities.get(step.entity.lower() if isinstance(step.entity, str) else step.entity, [])
+        if len(found) > 1 and (site := step.at or step.within):
+            roots = [service.root for service in self._analysis.routing.services]
+            own = root_of(site.path, roots)
+            found = [one for one in found if root_of(one.at.path, roots) == own] or found
+        return found[0] if found else None
 
     def steps(self, steps: Sequence[Step], around: Span | None = None) -> list[flows.Step]:
         return [self._step(one, around) for one in steps]
@@ -84,6 +90,18 @@ class Placer:
             )
             self._reached[step.within] = line + is_over
         return span
+
+
+def index_entities(entities: Sequence[Entity]) -> dict[object, list[Entity]]:
+    """Return the entities by their tables, their names and their sites. Tables come before names."""
+    index: defaultdict[object, list[Entity]] = defaultdict(list)
+    for one in entities:
+        if one.table:
+            index[one.table.lower()].append(one)
+    for one in entities:
+        index[one.name.lower()].append(one)
+        index[one.at].append(one)
+    return dict(index)
 
 
 def id_of_function(function: Function) -> str:

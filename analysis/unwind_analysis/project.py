@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from unwind_analysis.analysis import Analysis
-from unwind_analysis.boot import Boot, boot
+from unwind_analysis.boot import Boot
+from unwind_analysis.boot.boots import Boots
 from unwind_analysis.boot.units import Units, is_own_file
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.checks.damage import is_damaged
@@ -16,9 +17,9 @@ from unwind_analysis.details import Details
 from unwind_analysis.drift.compare import Drift, compare
 from unwind_analysis.drift.documents import Document, Documents
 from unwind_analysis.facts import Opaque, Routing
-from unwind_analysis.languages import LANGUAGES, SOURCE_SUFFIXES, language_of
-from unwind_analysis.locate import Locator
+from unwind_analysis.languages import LANGUAGES, SOURCE_SUFFIXES, Language, language_of
 from unwind_analysis.opaque import OpaqueIndex
+from unwind_analysis.routings import Routings
 from unwind_analysis.saved.reading import saved_path
 from unwind_analysis.text import Text
 from unwind_analysis.workspace import Workspace
@@ -42,8 +43,9 @@ class Project:
         self._documents = Documents(self.workspace)
         self._opaque = OpaqueIndex(self.workspace.text, self._units.get)
         self._config = Config()
-        self._boots: dict[str, Boot] = {}
-        self._locator: Locator | None = None
+        self._keepers: dict[str, Boots] = {}
+        self._boots: dict[str, list[Boot]] = {}
+        self._routings = Routings(self._units)
         self._compared: tuple[Routing, tuple[Opaque, ...], list[Document], Drift] | None = None
         # The syntax errors of the files that start-up ran, and the files whose errors may have cost a route.
         self._errors: dict[str, int] = {}
@@ -60,20 +62,9 @@ class Project:
         report("Reading files")
         self._take_changes()
         self._read_config()
-        for language in LANGUAGES:
-            known = self._boots.get(language.name)
-            if known is None or not known.reads.still_hold(self._changed):
-                report(f"Following start-up ({language.name})")
-                self._boots.pop(language.name, None)
-                self._locator = None
-                self.work["attempts"] += 1
-                result = self._boots[language.name] = boot(self._units, language, self._config, is_cancelled)
-                self.work["boots"] += bool(result.frameworks)
-                self.work["steps"] += result.steps
-        boots = [self._boots[language.name] for language in LANGUAGES]
-        self._count_errors(self._changed if self._locator else {*self._changed, *self._texts})
-        self._locator = self._locator or Locator(self._units, boots)
-        routing = self._locator.locate(self._changed, self._config)
+        self._boot(is_cancelled, report)
+        boots = [result for own in self._boots.values() for result in own]
+        routing = self._routings.locate(boots, self._changed, self._config)
         report("Comparing with OpenAPI documents")
         routing, drift = self._compare(routing)
         self.details.update(self._boots, self._changed)
@@ -113,17 +104,29 @@ class Project:
         language, unit = language_of(path), self._units.get(path)
         tier: Tier = "listed" if path in analysis.texts else "skipped"
         if language and unit:
-            result = self._boots[language.name]
-            if path in result.evaluated or (result.frameworks and is_own_file(language, path)):
-                tier = "evaluated" if path in result.evaluated else "parsed"
+            is_evaluated = self._is_evaluated(language, path)
+            if is_evaluated or self._searching(language, path):
+                tier = "evaluated" if is_evaluated else "parsed"
                 lines = [analysis.line(error) for error in unit.errors[:1]]
                 problems += [f"has a syntax error at line {line}" for line in lines]
         return SourceFile(path=path, tier=tier, problems=problems)
 
+    def _boot(self, is_cancelled: Callable[[], bool], report: Callable[[str], None]) -> None:
+        boots, touched = {}, set(self._changed)
+        for language in LANGUAGES:
+            name = language.name
+            if name not in self._keepers:
+                self._keepers[name] = Boots(self._units, language, self._config, self.work)
+            boots[name] = self._keepers[name].update(self._changed, is_cancelled, report)
+            for result in set(boots[name]).symmetric_difference(self._boots.get(name, ())):
+                touched.update(result.evaluated, self._units.own_files(language, result.reads.region))
+        self._boots = boots
+        self._count_errors(touched)
+
     def _read_config(self) -> None:
         known, self._config = self._config, read_config(self._texts.get(CONFIG_FILE), self.workspace.exists)
         if known != self._config:
-            self._boots.clear()
+            self._keepers.clear()
         if known.ignore != self._config.ignore:
             self.workspace.ignore(self._config.ignored)
             self._take_changes()
@@ -154,9 +157,16 @@ class Project:
             self._damaged.discard(path)
             if not ((language := language_of(path)) and path in self._texts):
                 continue
-            result = self._boots[language.name]
-            if path in result.evaluated and (unit := self._units.get(path)) and unit.errors:
+            if self._is_evaluated(language, path) and (unit := self._units.get(path)) and unit.errors:
                 self._errors[path] = len(unit.errors)
-            is_searched = result.frameworks and is_own_file(language, path)
-            if is_searched and (unit := self._units.get(path)) and is_damaged(unit, result):
-                self._damaged.add(path)
+            for result in self._searching(language, path):
+                if (unit := self._units.get(path)) and is_damaged(unit, result):
+                    self._damaged.add(path)
+
+    def _is_evaluated(self, language: Language, path: str) -> bool:
+        return any(path in result.evaluated for result in self._boots[language.name])
+
+    def _searching(self, language: Language, path: str) -> list[Boot]:
+        """Return the boots that looked for registrations in a file."""
+        boots = self._boots[language.name] if is_own_file(language, path) else []
+        return [result for result in boots if result.frameworks and result.reads.sees(path)]

@@ -16,28 +16,37 @@ class Apps(NamedTuple):
     reason: str
 
 
-def group_apps(boots: list[Boot]) -> dict[str, Apps]:
-    """Name the services. Applications that one line makes are one service, if they serve mostly the same."""
-    groups: list[tuple[str, str, list[Router], set[tuple[str, str]]]] = []
-    for boot in boots:
-        served = defaultdict(set)
-        for route in boot.linked.routes:
-            served[route.trail.routers[0]].add((route.method, route.template))
-        in_use = served.keys() | {loose.app for loose in boot.linked.loose}
-        for app in (app for app in boot.linked.apps if app in in_use):
-            for _, _, apps, routes in groups:
-                if apps[0].at == app.at and 2 * len(routes & served[app]) >= min(
-                    len(routes), len(served[app])
-                ):
-                    apps.append(app)
-                    routes |= served[app]
-                    break
-            else:
-                groups.append((*boot.packages[app.at.path], [app], set(served[app])))
-    # The largest service of a package gets the package's name.
-    groups.sort(key=lambda group: (-len(group[3]), group[2][0].at))
+class Group(NamedTuple):
+    """The applications of a service that has no name yet, with the methods and paths that they serve."""
+
+    package: str
+    root: str
+    apps: list[Router]
+    routes: set[tuple[str, str]]
+
+
+def group_apps(boot: Boot) -> list[Group]:
+    """Applications that one line makes are one service, if they serve mostly the same."""
+    groups: list[Group] = []
+    served = defaultdict(set)
+    for route in boot.linked.routes:
+        served[route.trail.routers[0]].add((route.method, route.template))
+    in_use = served.keys() | {loose.app for loose in boot.linked.loose}
+    for app in (app for app in boot.linked.apps if app in in_use):
+        for _, _, apps, routes in groups:
+            if apps[0].at == app.at and 2 * len(routes & served[app]) >= min(len(routes), len(served[app])):
+                apps.append(app)
+                routes |= served[app]
+                break
+        else:
+            groups.append(Group(*boot.packages[app.at.path], [app], set(served[app])))
+    return groups
+
+
+def name_services(groups: list[Group]) -> dict[str, Apps]:
+    """The largest service of a package gets the package's name."""
     named: dict[str, Apps] = {}
-    for package, root, apps, _ in groups:
+    for package, root, apps, _ in sorted(groups, key=lambda group: (-len(group.routes), group.apps[0].at)):
         own = f"{package}-{_distinguishing_name(apps[0].at.path)}"
         choices = (package, own, *(f"{own}-{number}" for number in range(2, len(groups) + 2)))
         name = next(name for name in choices if name not in named)

@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
 from unwind_analysis import ir
@@ -97,8 +98,19 @@ class Storer:
                 for subject, kept, dropped in contract.conflicts
             ],
             "partial": list(contract.partial),
-            "entities": [id_of(one) for one in self._catalog.entities if one.at in contract.touched],
+            "entities": self._ids_of_entities(contract.touched),
         }
+
+    def _ids_of_entities(self, sites: Iterable[ir.Site]) -> list[str]:
+        positions = sorted({position for site in sites for position in self._positions.get(site, ())})
+        return [id_of(self._catalog.entities[position]) for position in positions]
+
+    @cached_property
+    def _positions(self) -> dict[ir.Site, list[int]]:
+        positions = defaultdict(list)
+        for position, entity in enumerate(self._catalog.entities):
+            positions[entity.at].append(position)
+        return positions
 
     def domain(self) -> tuple[list[spec.Entity], list[spec.Component]]:
         entities = self._catalog.entities

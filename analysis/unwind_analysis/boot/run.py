@@ -11,6 +11,7 @@ from unwind_analysis.boot.example_settings import example_defaults
 from unwind_analysis.boot.fingerprint import Fingerprint, take_fingerprint
 from unwind_analysis.boot.problems import problems_of
 from unwind_analysis.boot.reads import Reads
+from unwind_analysis.boot.regions import EVERYWHERE, Region
 from unwind_analysis.boot.sites import Candidate, Frameworks, Sites
 from unwind_analysis.boot.supplied import settle_settings, supply_paths
 from unwind_analysis.boot.sweep import Sweep
@@ -41,7 +42,7 @@ from unwind_analysis.routing.recorder import Recorder
 from unwind_analysis.routing.records import ANY, Place
 
 
-@dataclass
+@dataclass(eq=False)
 class Boot:
     """`problems` are spent budgets and faults, by file. Any of them may have cost routes."""
 
@@ -58,10 +59,16 @@ class Boot:
     origins: dict[Value, Origin] = field(default_factory=dict)
 
 
-def boot(units: Units, language: Language, config: Config, is_cancelled: Callable[[], bool]) -> Boot:
+def boot(
+    units: Units,
+    language: Language,
+    config: Config,
+    is_cancelled: Callable[[], bool],
+    region: Region = EVERYWHERE,
+) -> Boot:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), PYTHON_RECURSION))
     budget = Budget(is_cancelled)
-    reads = Reads(units, language, budget.poll)
+    reads = Reads(units, language, budget.poll, region)
     taken = (take_fingerprint(reads, one) for one in FRAMEWORKS if one.language == language.name)
     fingerprints = tuple(fingerprint for fingerprint in taken if fingerprint.score)
     first = _run(reads, language, fingerprints, config, {}, budget)
@@ -91,7 +98,13 @@ def _run(
     sweep = Sweep(vm, reads, sites, recorder)
     is_ended_early = False
     try:
-        sweep.run([one for one in config.entry_points if language_of(one.partition(":")[0]) is language])
+        sweep.run(
+            [
+                one
+                for one in config.entry_points
+                if reads.sees(one) and language_of(one.partition(":")[0]) is language
+            ]
+        )
     except (SpentError, OverrunError):
         is_ended_early = True
     supply_paths(config, reads, recorder.routers)

@@ -1,12 +1,14 @@
 """Choose where a project's entities come from: its ORMs, else its SQL, else its plain classes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
 from unwind_analysis.boot.units import Units, ask
 from unwind_analysis.domain import sql_scripts
 from unwind_analysis.domain.lifecycles import with_lifecycles
+from unwind_analysis.domain.roots import root_of
 from unwind_analysis.domain.sql_changes import updates_in_script, updates_in_source
 from unwind_analysis.domain.sql_scripts import Statement
 from unwind_analysis.domain.state_changes import Change, Field, changes_in
@@ -36,7 +38,7 @@ def complete(
     if bare:
         within = bare if declared else ("",)
         # Services share modules of classes, but the scripts beside a service are as likely to be a front end.
-        entities += _tables(sql_scripts.of_one_dialect(list(_statements(units, within, poll)))) or [
+        entities += _tables(list(_statements(units, within, poll)), roots) or [
             one
             for one in plain_classes(within)
             if one.at.path.startswith(bare) or not _SCRIPT.search(one.at.path)
@@ -58,16 +60,21 @@ def complete(
         texts = ((path, units.workspace.text(path)) for path in scripts)
         return {path: text.data for path, text in texts if text and b"name:" in text.data}
 
-    return with_lifecycles(sorted(entities, key=lambda one: (one.at.path, one.name)), search)
+    return with_lifecycles(sorted(entities, key=lambda one: (one.at.path, one.name)), search, roots)
 
 
-def _tables(statements: list[tuple[str, Statement]]) -> list[Entity]:
+def _tables(statements: list[tuple[str, Statement]], roots: list[str]) -> list[Entity]:
+    """Services that each have scripts have a database each, unless other scripts lie outside them."""
     if not statements:
         return []
     # Importing sqlglot takes longer than scanning a small project.
     from unwind_analysis.domain.sql_tables import tables_in
 
-    return tables_in(statements)
+    databases = defaultdict(list)
+    for path, statement in statements:
+        databases[root_of(path, roots)].append((path, statement))
+    scripts = [statements] if None in databases else databases.values()
+    return [table for own in scripts for table in tables_in(sql_scripts.of_one_dialect(own))]
 
 
 def _statements(

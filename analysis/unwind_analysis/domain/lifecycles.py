@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from unwind_analysis.domain.roots import root_of
 from unwind_analysis.domain.state_changes import Change, Field, bare
 from unwind_analysis.shapes.entities import Column, Entity, Lifecycle, Transition
 
@@ -14,7 +15,7 @@ _NAMES_A_STATE = re.compile(r"(?i)status|state$|stage|phase")
 Search = Callable[[Field], Mapping[str, tuple[Change, ...]]]
 
 
-def with_lifecycles(entities: list[Entity], search: Search) -> list[Entity]:
+def with_lifecycles(entities: list[Entity], search: Search, roots: list[str]) -> list[Entity]:
     """An enum is a lifecycle if its name says so, or if some change of it is guarded by its present state."""
     owners: defaultdict[str, list[tuple[Entity, Column]]] = defaultdict(list)
     for entity in entities:
@@ -26,7 +27,7 @@ def with_lifecycles(entities: list[Entity], search: Search) -> list[Entity]:
     for name, sharing in owners.items():
         spellings = {word: state for _, column in sharing for word, state in _spellings(column).items()}
         changes = [one for own in search(Field(name, tuple(spellings.items()))).values() for one in own]
-        owned = [(change, _owner(change, sharing)) for change in changes]
+        owned = [(change, _owner(change, _nearest(change, sharing, roots))) for change in changes]
         for entity, column in sharing:
             lifecycle = _lifecycle(column, [change for change, owner in owned if owner is entity])
             if _NAMES_A_STATE.search(name) or any(one.sources for one in lifecycle.transitions):
@@ -47,6 +48,19 @@ def _spellings(column: Column) -> dict[str, str]:
     states = _states(column)
     pairs = (*zip(column.state_names, states, strict=False), *zip(column.states, states, strict=True))
     return {bare(str(word)): state for word, state in pairs if bare(str(word))}
+
+
+def _nearest(
+    change: Change, sharing: list[tuple[Entity, Column]], roots: list[str]
+) -> list[tuple[Entity, Column]]:
+    """Leave out the entities of other services, if the change's own has one with such a field."""
+    own = root_of(change.at.path, roots)
+    homes = [root_of(entity.at.path, roots) for entity, _ in sharing]
+    return (
+        [one for one, home in zip(sharing, homes, strict=True) if home in (own, None)]
+        if own and own in homes
+        else sharing
+    )
 
 
 def _owner(change: Change, sharing: list[tuple[Entity, Column]]) -> Entity | None:

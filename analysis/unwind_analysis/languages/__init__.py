@@ -17,6 +17,8 @@ class Language(NamedTuple):
     name: str
     grammar: Grammar
     semantics_name: str
+    # The files that mark a package's folder.
+    manifests: tuple[str, ...]
 
     @property
     def semantics(self) -> type[Semantics]:
@@ -28,11 +30,13 @@ class Language(NamedTuple):
 
 
 LANGUAGES = (
-    Language("javascript", JavaScriptGrammar(), "JavaScriptSemantics"),
-    Language("python", PythonGrammar(), "PythonSemantics"),
-    Language("ruby", RubyGrammar(), "RubySemantics"),
-    Language("go", GoGrammar(), "GoSemantics"),
-    Language("java", JavaGrammar(), "JavaSemantics"),
+    Language("javascript", JavaScriptGrammar(), "JavaScriptSemantics", ("package.json",)),
+    Language(
+        "python", PythonGrammar(), "PythonSemantics", ("pyproject.toml", "setup.py", "requirements.txt")
+    ),
+    Language("ruby", RubyGrammar(), "RubySemantics", ()),
+    Language("go", GoGrammar(), "GoSemantics", ("go.mod",)),
+    Language("java", JavaGrammar(), "JavaSemantics", ("pom.xml", "build.gradle", "build.gradle.kts")),
 )
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.grammar.suffixes}
 SOURCE_SUFFIXES = tuple(_BY_SUFFIX)
