@@ -43,6 +43,26 @@ APPLICATIONS = {
         "shop/__init__.py": "",
         "requirements.txt": "django\n",
     },
+    "rails": {
+        "config/routes.rb": 'Rails.application.routes.draw do\n  get "/NAME", to: "orders#index"\nend\n',
+        "config/application.rb": 'require "rails"\nclass Shop < Rails::Application\nend\n',
+        "app/controllers/orders_controller.rb": """
+            class OrdersController < ActionController::API
+              def index
+                render json: Order.where(id: params[:NAME])
+              end
+            end
+        """,
+        "app/models/order.rb": "class Order < ActiveRecord::Base\nend\n",
+        "db/schema.rb": """
+            ActiveRecord::Schema.define do
+              create_table "orders" do |t|
+                t.string "NAME"
+              end
+            end
+        """,
+        "Gemfile": 'gem "rails"\n',
+    },
     "gin": {
         "main.go": """
             package main

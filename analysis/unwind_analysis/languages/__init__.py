@@ -34,7 +34,7 @@ LANGUAGES = (
     Language(
         "python", PythonGrammar(), "PythonSemantics", ("pyproject.toml", "setup.py", "requirements.txt")
     ),
-    Language("ruby", RubyGrammar(), "RubySemantics", ()),
+    Language("ruby", RubyGrammar(), "RubySemantics", ("Gemfile", "config.ru")),
     Language("go", GoGrammar(), "GoSemantics", ("go.mod",)),
     Language("java", JavaGrammar(), "JavaSemantics", ("pom.xml", "build.gradle", "build.gradle.kts")),
 )

@@ -100,4 +100,8 @@ class Layout:
 
     def _subfolders(self, folder: str) -> list[str]:
         paths = (posixpath.join(folder, name) for name in self._sources.entries(folder) or ())
-        return [path for path in paths if not path.endswith(".rb") and self._sources.is_folder(path)]
+        return [
+            path
+            for path in paths
+            if not path.endswith(".rb") and self._sources.is_folder(path) and self._sources.sees(path)
+        ]
