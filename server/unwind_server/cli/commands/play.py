@@ -1,11 +1,17 @@
-"""The options of `unwind play generate` and `unwind play eject`."""
+"""The options of `unwind play`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from unwind_server.cli.commands import kits
 
+group = typer.Typer(help="Rebuild a Spec in another stack.", no_args_is_help=True)
+group.add_typer(kits.group, name="kit")
+
+
+@group.command()
 def generate(
     spec: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The Spec, scanned or written by hand.")
@@ -54,6 +60,48 @@ def generate(
     )
 
 
+@group.command()
+def fill(
+    target: Annotated[
+        Path, typer.Option(metavar="DIR", help="A generated service, or any project.")
+    ] = Path(),
+    ids: Annotated[list[str] | None, typer.Option("--id", metavar="ID", help="Only this hole.")] = None,
+    kinds: Annotated[
+        list[str] | None,
+        typer.Option("--kind", metavar="KIND", help="Only handler, operation, auth or type."),
+    ] = None,
+    files: Annotated[
+        list[Path] | None, typer.Option("--file", metavar="PATH", help="Only in this file or folder.")
+    ] = None,
+    only_conventions: Annotated[bool, typer.Option("--conventions-only", help="Ask no model.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print each hole's outcome as JSON.")] = False,
+) -> None:
+    """Fill the unfilled holes: by convention, and else by the model in your own settings."""
+    from unwind_server.cli.play.fill import Choice, fill_holes
+
+    choice = Choice(ids or [], kinds or [], files or [])
+    fill_holes(target, choice, only_conventions=only_conventions, as_json=as_json)
+
+
+@group.command()
+def verify(
+    target: Annotated[Path, typer.Option(metavar="DIR", help="The rebuilt service.")] = Path(),
+    spec: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="By default, the Spec that the target was generated from."),
+    ] = None,
+    service: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The one service of the Spec that the target is.")
+    ] = None,
+    is_json: Annotated[bool, typer.Option("--json", help="Print every node's rating as JSON.")] = False,
+) -> None:
+    """Rescan a target, and rate each node missing, claimed, different or equivalent."""
+    from unwind_server.cli.play.verify import run_verify
+
+    raise typer.Exit(run_verify(spec, target, service, is_json=is_json))
+
+
+@group.command()
 def eject(
     target: Annotated[Path, typer.Option(metavar="DIR", help="The generated service's folder.")] = Path(),
 ) -> None:

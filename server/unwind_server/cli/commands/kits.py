@@ -9,13 +9,13 @@ import typer
 
 from unwind_server.cli.errors import UsageError
 
-kit = typer.Typer(help="List, start, test and trust kits.", no_args_is_help=True)
+group = typer.Typer(help="List, start, test and trust kits.", no_args_is_help=True)
 
 _REFERENCE = "A shipped kit's name, a folder, or a git URL with @VERSION."
 _Kit = Annotated[str, typer.Argument(metavar="[KIT]", help=_REFERENCE, show_default=False)]
 
 
-@kit.command("list")
+@group.command("list")
 def list_kits(
     references: Annotated[list[str] | None, typer.Argument(metavar="[KIT]...", help=_REFERENCE)] = None,
 ) -> None:
@@ -26,7 +26,7 @@ def list_kits(
         print_kits(references or [])
 
 
-@kit.command()
+@group.command()
 def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, whose name is the kit's.")],
     extends: Annotated[str, typer.Option(metavar="KIT", help=_REFERENCE)] = "hono-drizzle-zod",
@@ -38,7 +38,7 @@ def new(
         new_kit(folder, extends)
 
 
-@kit.command()
+@group.command()
 def test(
     reference: _Kit = ".",
     update: Annotated[bool, typer.Option("--update", help="Write the expected files anew.")] = False,
@@ -51,7 +51,7 @@ def test(
     raise typer.Exit(0 if has_passed else 1)
 
 
-@kit.command()
+@group.command()
 def trust(
     reference: _Kit = ".",
     revoke: Annotated[bool, typer.Option("--revoke", help="Take the trust back.")] = False,

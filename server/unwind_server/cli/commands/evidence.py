@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-evidence = typer.Typer(help="Hold tests and recorded traffic against the code.", no_args_is_help=True)
+from unwind_server.cli.commands.arguments import Folder
 
-_Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help="The project's folder.", show_default=False)]
+group = typer.Typer(help="Hold tests and recorded traffic against the code.", no_args_is_help=True)
 
 
-@evidence.command()
+@group.command()
 def add(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A HAR file, or OpenTelemetry traces in JSON.")
     ],
-    folder: _Folder = Path(),
+    folder: Folder = Path(),
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="What to call the recording.")
     ] = None,
@@ -38,25 +38,25 @@ def add(
     add_traffic(file, folder, name, Choice(hosts, service, f"/{strip_prefix.strip('/')}".rstrip("/")))
 
 
-@evidence.command("list")
-def list_recordings(folder: _Folder = Path()) -> None:
+@group.command("list")
+def list_recordings(folder: Folder = Path()) -> None:
     """List the recordings and the traced runs."""
     from unwind_server.cli.evidence import list_evidence
 
     list_evidence(folder)
 
 
-@evidence.command()
-def remove(name: Annotated[str, typer.Argument(metavar="NAME")], folder: _Folder = Path()) -> None:
+@group.command()
+def remove(name: Annotated[str, typer.Argument(metavar="NAME")], folder: Folder = Path()) -> None:
     """Remove a recording or a traced run."""
     from unwind_server.cli.evidence import remove_evidence
 
     remove_evidence(name, folder)
 
 
-@evidence.command()
+@group.command()
 def tests(
-    folder: _Folder = Path(), as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+    folder: Folder = Path(), as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
 ) -> None:
     """List each endpoint's tests, with the statuses that they assert."""
     from unwind_server.cli.evidence import list_tests
