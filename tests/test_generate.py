@@ -321,6 +321,16 @@ def test_ejecting_drops_markers_and_state_and_keeps_ids(rebuild, play):
         rebuild.generate()
 
 
+@pytest.mark.parametrize("options", [[], ["--plan"]])
+def test_a_spec_that_omits_operations_gets_one_note(rebuild, play, options):
+    assert "operations" not in play("generate", *options)[1]
+    rebuild.specify(A, B, omitted=["operations", "events", "configKeys"])
+    code, said = play("generate", *options)
+    (line,) = (one for one in said.splitlines() if "operations" in one)
+    assert (code, line.startswith("unwind: this Spec has no operations")) == (0, True)
+    assert "unwind spec --operations" in line
+
+
 def test_a_broken_marker_stops_ejecting(rebuild):
     rebuild.edit("app/b.py", "hole-end", "whole-end")
     before = rebuild.files()

@@ -39,7 +39,10 @@ class Change:
 
 @dataclass(frozen=True)
 class Plan:
-    """While files are written, `interim` and `interim_aside` are stored. `set_aside` is new in `aside`."""
+    """While files are written, `interim` and `interim_aside` are stored. `set_aside` is new in `aside`.
+
+    `omitted` has the keys that the Spec says were not worked out.
+    """
 
     changes: list[Change]
     holes: list[tuple[ListedHole, Standing]]
@@ -48,6 +51,7 @@ class Plan:
     aside: list[Work]
     interim_aside: list[Work]
     set_aside: list[Work]
+    omitted: list[str]
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,7 @@ def plan_for(
         final,
         _distinct([*interim, *lasting]),
         [one for one in final if one not in aside],
+        design.spec.omitted or [],
     )
 
 

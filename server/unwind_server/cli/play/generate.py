@@ -35,6 +35,11 @@ def run_generate(request: Request) -> None:
         raise UsageError(str(error)) from error
     listed = _planned(plan) if request.only_plans else _done(plan)
     print_lines([*listed, *_remarks(plan, request), *_summary(plan, request)])
+    if "operations" in plan.omitted:
+        note(
+            "this Spec has no operations or handlers' steps, since its project is large; "
+            "make it again with `unwind spec -o FILE` or `unwind spec --operations`"
+        )
 
 
 def own_folder() -> Path:
