@@ -174,3 +174,39 @@ def test_only_a_mixin_that_the_handler_meets_costs_another_evaluation(root, monk
     assert inputs_and_statuses(list) == alone
     assert len(runs) == len(alone) - 2
     assert inputs_and_statuses(reversed) == alone
+
+
+STARRED = {
+    "settings.py": 'ROOT_URLCONF = "urls"',
+    "shop/models/__init__.py": "from .kinds import *\nfrom .jobs import *",
+    "shop/models/kinds.py": """
+        from django.db import models
+        class Kind(models.Model):
+            name = models.TextField()
+    """,
+    "shop/models/jobs.py": """
+        from shop.models import Kind
+        def count(): return Kind.objects.count()
+    """,
+    "urls.py": """
+        from django.http import HttpResponse
+        from django.urls import path
+        from shop.models import Kind, count
+        def direct(request): return HttpResponse(Kind.objects.count())
+        def indirect(request): return HttpResponse(count())
+        urlpatterns = [path("direct", direct), path("indirect", indirect)]
+    """,
+}
+
+
+def test_a_model_that_its_package_imports_back_is_found_in_either_order(root):
+    write_files(root, STARRED)
+    for order in (list, reversed):
+        project = Project(root)
+        catalog = Catalog(project.analyse(), project.details)
+        [kind] = catalog.entities
+        routes = order(catalog.analysis.routing.routes)
+        assert {one.path for one in routes if kind.at in catalog.contract(one).touched} == {
+            "/direct",
+            "/indirect",
+        }

@@ -240,15 +240,20 @@ class PythonSemantics(Semantics):
         searched.add(module)
         self._searching.add((module, name))
         try:
+            lost: Value | None = None
             for star in module.stars[::-1]:
                 if isinstance(star, Module) and star.path.endswith(".py"):
                     scope = star.scope or vm.load(star)
-                    if name in scope.slots and (found := vm.read(scope, name)):
+                    found = vm.read(scope, name) if name in scope.slots else None
+                    if not found and star.stars and star not in searched:
+                        found = self._from_stars(vm, star, name, is_certain=is_certain, searched=searched)
+                    if isinstance(found, Unknown) and found.is_lost_module:
+                        # It may have imported the name back from this module, which has it from another.
+                        lost = lost or found
+                    elif found:
                         return found
-                    if not star.stars or star in searched:
-                        continue
-                    if found := self._from_stars(vm, star, name, is_certain=is_certain, searched=searched):
-                        return found
+            if lost:
+                return lost
             foreign = [vm.member(star, name) for star in module.stars if not isinstance(star, Module)]
             # Which names `typing` has is known, so it takes none from another library.
             foreign.sort(key=lambda one: _is_from_typing(one) != hasattr(typing, name))
