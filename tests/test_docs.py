@@ -9,7 +9,7 @@ import pytest
 from tests.support import ROOT
 from unwind_analysis import limits
 from unwind_analysis.detail.model import models_of
-from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.frameworks import all_frameworks
 from unwind_analysis.languages import LANGUAGES
 from unwind_analysis.opaque.signs import SIGNS
 from unwind_model.codes import codes
@@ -74,7 +74,7 @@ def library_tables():
 
 
 def framework_tables():
-    models = sorted(FRAMEWORKS, key=lambda one: (one.language, one.title.lower()))
+    models = sorted(all_frameworks(), key=lambda one: (one.language, one.title.lower()))
     rows = [(one.title, one.covers, one.omits) for one in models]
     unread = sorted(
         {s.library for signs in SIGNS.values() for s in signs if s.protocol == "http"}, key=str.lower

@@ -9,8 +9,10 @@ from tests.support import express_app, run_unwind, write_files
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.compile import compile_interface
 from unwind_analysis.project import Project
+from unwind_model.spec import Spec
 from unwind_server.cli import contracts
 from unwind_server.cli.workers import Worker
+from unwind_server.documents import spec_in_pieces, to_text
 
 MODELS = """
 from fastapi import FastAPI
@@ -74,3 +76,25 @@ def test_a_worker_that_cannot_start_has_no_result(monkeypatch):
     monkeypatch.setattr(os, "fork", refuse)
     with Worker(lambda: 1) as worker:
         assert worker.result() is None
+
+
+@pytest.mark.parametrize("is_json", [False, True])
+@pytest.mark.parametrize("count", [0, 1, 101])
+def test_the_pieces_of_a_spec_make_its_whole_text(is_json, count):
+    endpoints = [
+        {"id": f"e{n}", "method": "GET", "path": f"/é{n}", "rationale": "a\nendpoints: []\n\n"}
+        for n in range(count)
+    ]
+    spec = Spec.model_validate({"services": [{"name": "a\nendpoints: []"}], "endpoints": endpoints})
+    assert "".join(spec_in_pieces(spec, is_json=is_json)) == to_text(spec.to_data(), is_json=is_json)
+
+
+def test_syntax_errors_are_found_among_many_files(large):
+    write_files(large, {f"lib/m{n}.js": "const a = (;" if n == 7 else "const a = 1;" for n in range(200)})
+    assert run_unwind("scan", large).stderr == "unwind: lib/m7.js: it has a syntax error at line 1\n"
+
+
+def test_a_scan_imports_nothing_of_payloads_or_other_languages(large):
+    imports = run_unwind("scan", large, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "languages.javascript.methods" in imports
+    assert [one for one in ("pydantic", "yaml", ".detail", ".drift", "ruby.objects") if one in imports] == []

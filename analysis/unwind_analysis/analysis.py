@@ -1,11 +1,10 @@
-"""The result of analysing one state of a workspace. It is immutable, so any thread may read it."""
+"""A scan, held against the documents and checked. It is immutable, so any thread may read it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
 
 from unwind_analysis.checks.baseline import Baseline, check_baseline, read_baseline
 from unwind_analysis.checks.config import check_config
@@ -13,33 +12,20 @@ from unwind_analysis.checks.conflicts import check_conflicts
 from unwind_analysis.checks.drift import check_drift
 from unwind_analysis.checks.routes import check_routes
 from unwind_analysis.checks.silence import is_silenced
-from unwind_analysis.config import Config
 from unwind_analysis.drift.compare import Drift
-from unwind_analysis.facts import Diagnostic, Route, Routing
-from unwind_analysis.text import Span, Text
+from unwind_analysis.facts import Diagnostic, Route
+from unwind_analysis.scan import Scan
 
 # These say that something is not there, which only a complete analysis can know.
 ABSENCE_CODES = ("missing-endpoint", "unmounted-route")
 
 
 @dataclass(frozen=True)
-class Analysis:
-    """`texts` has every readable file, and `problems` what was left out or cut short, by path.
+class Analysis(Scan):
+    """`saved` is the path of the Spec that the code is compared with."""
 
-    `syntax_errors` counts them in the files that start-up ran. `gaps` are the files for whose sake routes may
-    be missing without a trace: while there are any, nothing is reported as absent.
-    """
-
-    root: Path
-    texts: Mapping[str, Text]
-    routing: Routing
     drift: Drift
-    problems: Mapping[str, str]
-    syntax_errors: Mapping[str, int]
-    gaps: tuple[str, ...]
-    config: Config
-    # The path of the Spec that the code is compared with.
-    saved: str | None = None
+    saved: str | None
 
     @cached_property
     def routes_by_file(self) -> dict[str, list[Route]]:
@@ -89,13 +75,3 @@ class Analysis:
             if not (is_silenced(one, self.texts[one.span.path]) or self.baseline.covering(one, self.texts))
         ]
         return sorted(kept, key=lambda one: (one.span, one.code, one.message))
-
-    def line(self, span: Span) -> int:
-        """Return the number of the span's first line, counting from 1."""
-        return self.texts[span.path].line_of(span.start) + 1
-
-    def where(self, span: Span) -> str:
-        return f"{span.path}:{self.line(span)}"
-
-    def source(self, span: Span) -> str:
-        return self.texts[span.path].slice(span.start, span.end)

@@ -1,7 +1,9 @@
 """What the engine knows of a workspace, with positions. All of it is immutable."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from unwind_analysis.config import Remedy
 from unwind_analysis.evaluate.values import GAP
@@ -9,8 +11,10 @@ from unwind_analysis.routing import templates
 from unwind_analysis.routing.linker import LinkedRoute
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.text import Span
-from unwind_model.findings import Severity
-from unwind_model.spec import Protocol, Resolution, Role
+
+if TYPE_CHECKING:
+    from unwind_model.findings import Severity
+    from unwind_model.spec import Protocol, Resolution, Role
 
 
 class Service(NamedTuple):

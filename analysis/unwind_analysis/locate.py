@@ -1,9 +1,12 @@
 """Give the linked routes their positions and their services. This runs after every edit; boot does not."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
 from unwind_analysis.boot import Boot
@@ -33,7 +36,9 @@ from unwind_analysis.routing.records import Callee, Mount, Piece, Place, Router
 from unwind_analysis.services import Apps
 from unwind_analysis.syntax import Unit
 from unwind_analysis.text import Span, Text
-from unwind_model.spec import Resolution, Role
+
+if TYPE_CHECKING:
+    from unwind_model.spec import Resolution, Role
 
 CONFIDENCE: dict[Resolution, float] = {"static": 0.99, "derived": 0.95, "conditional": 0.7}
 ASSUMED_CONFIDENCE = 0.85

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from unwind_analysis.project import workspace_at
+from unwind_analysis.scanner import workspace_at
 from unwind_analysis.workspace.listing import is_test
 
 COPIES = 10

@@ -80,6 +80,9 @@ class Reads:
     def mentioning(self, word: str) -> tuple[str, ...]:
         return tuple(self.search(_mentions, word))
 
+    def has_own_files(self) -> bool:
+        return self._ask_listing(_has_own_files, self._language)
+
     def is_file(self, path: str) -> bool:
         return self._ask_listing(Workspace.is_file, path)
 
@@ -170,6 +173,10 @@ def _data(workspace: Workspace, path: str) -> bytes | None:
     """Its readers look for the start of a line with patterns, which know only the line feed."""
     text = workspace.text(path)
     return with_line_feeds(text.data) if text else None
+
+
+def _has_own_files(workspace: Workspace, language: Language) -> bool:
+    return any(is_own_file(language, path) for path in workspace.paths)
 
 
 def _is_folder(workspace: Workspace, folder: str) -> bool:

@@ -31,7 +31,7 @@ from unwind_analysis.evaluate.values import (
     innermost_function,
     text_of,
 )
-from unwind_analysis.frameworks import FRAMEWORKS
+from unwind_analysis.frameworks import frameworks_of
 from unwind_analysis.frameworks.framework import SiteKind
 from unwind_analysis.languages import Language, language_of
 from unwind_analysis.limits import (
@@ -69,7 +69,8 @@ def boot(
     sys.setrecursionlimit(max(sys.getrecursionlimit(), PYTHON_RECURSION))
     budget = Budget(is_cancelled)
     reads = Reads(units, language, budget.poll, region)
-    taken = (take_fingerprint(reads, one) for one in FRAMEWORKS if one.language == language.name)
+    models = frameworks_of(language.name) if reads.has_own_files() else ()
+    taken = (take_fingerprint(reads, one) for one in models)
     fingerprints = tuple(fingerprint for fingerprint in taken if fingerprint.score)
     first = _run(reads, language, fingerprints, config, {}, budget)
     # A second run, so that a template never replaces a default that the code has.

@@ -49,6 +49,3 @@ def framework_named(name: str) -> Framework:
 
 def all_frameworks() -> list[Framework]:
     return [one for language in _MODULES for one in frameworks_of(language)]
-
-
-FRAMEWORKS = all_frameworks()

@@ -12,9 +12,10 @@ from unwind_analysis.config import CONFIG_FILE, read_config
 from unwind_analysis.history.changes import Change, list_changes
 from unwind_analysis.history.git import GitError, Repository
 from unwind_analysis.history.revision import Revision
-from unwind_analysis.project import Project, workspace_at
+from unwind_analysis.project import Project
 from unwind_analysis.saved.reading import Saved
 from unwind_analysis.saved_drift.sides import Sides
+from unwind_analysis.scanner import workspace_at
 from unwind_analysis.text import Text
 from unwind_analysis.workspace import Workspace
 

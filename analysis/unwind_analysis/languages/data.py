@@ -5,8 +5,6 @@ import re
 import tomllib
 from typing import Any
 
-import yaml
-
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Const, Obj, Unknown, Value
 from unwind_analysis.limits import MAX_DOCUMENT_DEPTH
@@ -57,6 +55,8 @@ def json_value(vm: Machine, path: str) -> Value:
 
 
 def yaml_value(vm: Machine, path: str) -> Value:
+    import yaml
+
     try:
         return _yaml_value(vm, yaml.safe_load(vm.sources.data(path) or b""), MAX_DOCUMENT_DEPTH)
     except (yaml.YAMLError, ValueError, RecursionError):

@@ -1,8 +1,11 @@
 """The constructs that serve something which Unwind has no model of. A client's do not count."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
-from unwind_model.spec import Protocol
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from unwind_model.spec import Protocol
 
 
 class Sign(NamedTuple):

@@ -18,7 +18,8 @@ from unwind_model.graph import CallGraph
 from unwind_model.ids import endpoint_id, entity_id
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines, print_text
-from unwind_server.cli.session import analyse, progress
+from unwind_server.cli.scanning import progress
+from unwind_server.cli.session import analyse
 
 _MOST_SUGGESTED = 5
 

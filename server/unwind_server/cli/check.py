@@ -21,7 +21,8 @@ from unwind_server.cli.checking.sarif import sarif_log
 from unwind_server.cli.checking.text import text_lines
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines, print_runner_commands, print_text
-from unwind_server.cli.session import open_project, progress
+from unwind_server.cli.scanning import progress
+from unwind_server.cli.session import open_project
 
 
 @dataclass(frozen=True, kw_only=True)

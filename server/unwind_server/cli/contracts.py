@@ -8,13 +8,13 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.compile import endpoint_routes
 from unwind_analysis.facts import Route
 from unwind_analysis.shapes.contract import Contract
-from unwind_server.cli.session import progress
+from unwind_server.cli.scanning import progress
 from unwind_server.cli.workers import Worker, usable_cores
 
 # A process first loads what the routes share, which costs about as much as this many contracts.
 _LEAST_ROUTES_FOR_A_PROCESS = 40
 # Routes of one file share work, but files differ in cost, so each process gets several runs of neighbours.
-_RUNS_FOR_A_PROCESS = 4
+_RUNS_FOR_A_PROCESS = 8
 _ROUTES_BETWEEN_COLLECTIONS = 8
 
 

@@ -16,7 +16,8 @@ from unwind_play.filling.settings import SettingsError
 from unwind_play.fills import FillError
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines, write_file
-from unwind_server.cli.session import Session, analyse, require_folder
+from unwind_server.cli.scanning import require_folder
+from unwind_server.cli.session import Session, analyse
 from unwind_server.saving.deciding import decide
 
 _LEFT = {"written": "a person wrote its rule", "current": "its source has not changed since its draft"}

@@ -13,7 +13,7 @@ from unwind_analysis.history.scanning import changes_since
 from unwind_analysis.history.wording import Literally
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines, print_text, printable
-from unwind_server.cli.session import progress, require_folder
+from unwind_server.cli.scanning import progress, require_folder
 
 _HEADINGS: dict[Impact, str] = {
     "breaking": "Breaking",

@@ -17,7 +17,8 @@ from unwind_analysis.saved.finding import is_inside
 from unwind_model.evidence import EVIDENCE_VERSION, Recording, Skipped
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines, print_text, write_file
-from unwind_server.cli.session import analyse, require_folder
+from unwind_server.cli.scanning import require_folder
+from unwind_server.cli.session import analyse
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 _SKIPPED: dict[Skipped, str] = {

@@ -1,15 +1,16 @@
 """The readiness grades, as `unwind scan` prints them."""
 
-from unwind_analysis.catalog import Catalog
 from unwind_analysis.readiness import grade_services
 from unwind_server.cli.contracts import work_out_contracts
-from unwind_server.cli.session import progress
+from unwind_server.cli.scanning import Scanned, progress
+from unwind_server.cli.session import open_scanned
 from unwind_server.cli.styled import Line
 
 _GRADE_STYLES = {"A": "bold green", "B": "bold green", "C": "bold yellow", "D": "bold red", "F": "bold red"}
 
 
-def grade_lines(catalog: Catalog, *, is_sampled: bool) -> list[Line]:
+def grade_lines(scanned: Scanned, *, is_sampled: bool) -> list[Line]:
+    catalog = open_scanned(scanned)[1].catalog
     if not is_sampled:
         work_out_contracts(catalog)
     with progress() as report:

@@ -33,7 +33,8 @@ def print_runner_commands(lines: Iterable[str]) -> None:
 
 def print_text(text: str) -> None:
     """Control characters become the escapes that mean the same in the strings of JSON and YAML."""
-    _print(_CONTROL.sub(lambda found: rf"\u{ord(found[0]):04x}", text))
+    is_plain = text.replace("\n", "").isprintable()
+    _print(text if is_plain else _CONTROL.sub(lambda found: rf"\u{ord(found[0]):04x}", text))
 
 
 def print_verbatim(text: str) -> None:

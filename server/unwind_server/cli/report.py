@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from unwind_analysis.config import CONFIG_FILE, read_config
 from unwind_analysis.fingerprint import source_fingerprint
-from unwind_analysis.project import workspace_at
 from unwind_analysis.report import PAGES, report_pages
 from unwind_analysis.saved.finding import is_inside
+from unwind_analysis.scanner import workspace_at
 from unwind_analysis.workspace import Workspace
 from unwind_model.spec import CHECKSUM_KEY
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.export import is_intact, resealed
 from unwind_server.cli.output import counted, note, write_files
-from unwind_server.cli.session import open_project, progress, require_folder
+from unwind_server.cli.scanning import progress, require_folder
+from unwind_server.cli.session import open_project
 from unwind_server.documents import BLANK_CHECKSUM
 
 _USUAL_FOLDER = Path("docs", "unwind", "report")

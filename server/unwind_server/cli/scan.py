@@ -5,12 +5,12 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
-from unwind_analysis.analysis import Analysis
 from unwind_analysis.facts import Route
 from unwind_analysis.frameworks import all_frameworks
 from unwind_analysis.limits import MAX_ROUTES_UNASKED
+from unwind_analysis.scan import Scan
 from unwind_server.cli.output import counted, printable
-from unwind_server.cli.session import analyse
+from unwind_server.cli.scanning import scan_folder
 from unwind_server.cli.styled import Line, print_styled, terminal_width
 
 _HEADER = ("Method", "Path", "Handler", "Source", "Resolution")
@@ -21,25 +21,25 @@ _UNGRADED = "Add --grade sample for the grade, which takes some seconds in a pro
 
 
 def print_scan(folder: Path, grading: str | None) -> None:
-    session = analyse(folder)
-    analysis = session.analysis
+    scanned = scan_folder(folder)
+    scan = scanned.scan
     # Grading takes longer than all the rest, which can be read meanwhile.
-    print_styled(list(_listing(analysis)))
-    if grading is None and len(analysis.routing.routes) > MAX_ROUTES_UNASKED:
+    print_styled(list(_listing(scan)))
+    if grading is None and len(scan.routing.routes) > MAX_ROUTES_UNASKED:
         print_styled([[("Readiness for agents", "bold")], [(f"  {_UNGRADED}", "")], []])
     elif grading != "none":
         from unwind_server.cli.grades import grade_lines
 
-        print_styled(grade_lines(session.catalog, is_sampled=grading != "all"))
-    print_styled([[(_summary(analysis), "")]])
+        print_styled(grade_lines(scanned, is_sampled=grading != "all"))
+    print_styled([[(_summary(scan), "")]])
 
 
-def _listing(analysis: Analysis) -> Iterator[Line]:
-    routing, width = analysis.routing, terminal_width()
+def _listing(scan: Scan) -> Iterator[Line]:
+    routing, width = scan.routing, terminal_width()
     for service in routing.services:
-        about = f"  {', '.join(service.frameworks)}, {analysis.where(service.span)}"
+        about = f"  {', '.join(service.frameworks)}, {scan.where(service.span)}"
         yield [(service.name, "bold"), (about, "dim")]
-        yield from _table(analysis, [one for one in routing.routes if one.service == service.name], width)
+        yield from _table(scan, [one for one in routing.routes if one.service == service.name], width)
         yield []
     sections = {
         kind.capitalize(): [
@@ -51,16 +51,14 @@ def _listing(analysis: Analysis) -> Iterator[Line]:
     for heading, rows in sections.items():
         if rows:
             yield [(heading, "bold")]
-            yield from (
-                [(f"  {title}  {analysis.where(span)}  {reason}", "")] for title, span, reason in rows
-            )
+            yield from ([(f"  {title}  {scan.where(span)}  {reason}", "")] for title, span, reason in rows)
             yield []
 
 
-def _table(analysis: Analysis, routes: list[Route], width: int | None) -> list[Line]:
+def _table(scan: Scan, routes: list[Route], width: int | None) -> list[Line]:
     """Lay the rows out by hand: a Rich table would cut or fold the paths, and takes longer than the scan."""
     rows = [_HEADER] + [
-        (r.method, r.path, r.handler.name or "(inline)", analysis.where(r.registration.focus), r.resolution)
+        (r.method, r.path, r.handler.name or "(inline)", scan.where(r.registration.focus), r.resolution)
         for r in routes
     ]
     cells = [[printable(cell) for cell in row] for row in rows]
@@ -84,8 +82,8 @@ def _table(analysis: Analysis, routes: list[Route], width: int | None) -> list[L
     return lines
 
 
-def _summary(analysis: Analysis) -> str:
-    routing = analysis.routing
+def _summary(scan: Scan) -> str:
+    routing = scan.routing
     unread = ", ".join(dict.fromkeys(one.library for one in routing.opaque if one.protocol == "http"))
     caveat = f" The routes of {unread} are not listed, since Unwind has no model of them." if unread else ""
     if not routing.routes and not routing.surfaces:

@@ -17,7 +17,7 @@ from unwind_server.cli.contracts import work_out_contracts
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_text, write_file
 from unwind_server.cli.session import analyse
-from unwind_server.documents import to_text
+from unwind_server.documents import spec_in_pieces, to_text
 from unwind_server.saving.checksums import loss, with_checksum
 from unwind_server.saving.rewriting import rewritten
 
@@ -46,7 +46,11 @@ def export_spec(
     except SavedError as error:
         saved = None
         note(f"what people added to the saved Spec is left out: {error}")
-    print_text(to_text(rescan(saved, fresh).data if saved else fresh.to_data(), is_json=as_json))
+    if saved:
+        print_text(to_text(rescan(saved, fresh).data, is_json=as_json))
+        return
+    for piece in spec_in_pieces(fresh, is_json=as_json):
+        print_text(piece)
 
 
 def _save(fresh: Spec, output: Path, *, is_json: bool, force: bool) -> None:

@@ -10,14 +10,14 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from unwind_analysis.evidence.runs import digest_of
-from unwind_analysis.project import workspace_at
+from unwind_analysis.scanner import workspace_at
 from unwind_analysis.workspace.listing import is_test
 from unwind_model.evidence import EVIDENCE_VERSION, Recording, TracedFile
 from unwind_server import recorders
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.evidence import file_for, summary, write_recording
 from unwind_server.cli.output import note
-from unwind_server.cli.session import require_folder
+from unwind_server.cli.scanning import require_folder
 
 _SUFFIXES = (".py", ".rb")
 _RECORDERS = {"python_recorder.py": "sitecustomize.py", "ruby_recorder.rb": "unwind_recorder.rb"}

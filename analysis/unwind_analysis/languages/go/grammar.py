@@ -5,7 +5,6 @@ import re
 from tree_sitter import Node
 
 from unwind_analysis import ir
-from unwind_analysis.languages.go.lower_declarations import GoLowering
 from unwind_analysis.syntax import Grammar, Lowering, children
 
 
@@ -21,6 +20,8 @@ class GoGrammar(Grammar):
         return "go"
 
     def lowering(self, path: str, key: ir.BodyKey, source: bytes) -> Lowering:
+        from unwind_analysis.languages.go.lower_declarations import GoLowering
+
         return GoLowering(path, key, source)
 
     def imports_package(self, source: bytes, package: str) -> bool:

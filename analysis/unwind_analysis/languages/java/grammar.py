@@ -5,7 +5,6 @@ import re
 from tree_sitter import Node, Tree
 
 from unwind_analysis import ir
-from unwind_analysis.languages.java.lower_declarations import JavaLowering
 from unwind_analysis.syntax import Grammar, Lowering, children
 from unwind_analysis.text import Span
 
@@ -28,6 +27,8 @@ class JavaGrammar(Grammar):
         return "java"
 
     def lowering(self, path: str, key: ir.BodyKey, source: bytes) -> Lowering:
+        from unwind_analysis.languages.java.lower_declarations import JavaLowering
+
         return JavaLowering(path, key, source)
 
     def imports_package(self, source: bytes, package: str) -> bool:

@@ -5,7 +5,6 @@ import re
 from tree_sitter import Node
 
 from unwind_analysis import ir
-from unwind_analysis.languages.javascript.lower_declarations import JavaScriptLowering
 from unwind_analysis.syntax import Grammar, Lowering, children
 
 _NAME_IN_HOLDER = {
@@ -33,6 +32,8 @@ class JavaScriptGrammar(Grammar):
         return "tsx" if path.endswith(".tsx") else "typescript" if path.endswith("ts") else "javascript"
 
     def lowering(self, path: str, key: ir.BodyKey, source: bytes) -> Lowering:
+        from unwind_analysis.languages.javascript.lower_declarations import JavaScriptLowering
+
         return JavaScriptLowering(path, key, source)
 
     def imports_package(self, source: bytes, package: str) -> bool:

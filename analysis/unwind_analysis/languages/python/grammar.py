@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from unwind_analysis import ir
-from unwind_analysis.languages.python.lower_statements import PythonLowering
 from unwind_analysis.syntax import Grammar, Lowering, children
 
 # Outside brackets, the grammar takes a star only before a name, and so rejects `return a, *(b)`.
@@ -25,6 +24,8 @@ class PythonGrammar(Grammar):
         return "python"
 
     def lowering(self, path: str, key: ir.BodyKey, source: bytes) -> Lowering:
+        from unwind_analysis.languages.python.lower_statements import PythonLowering
+
         return PythonLowering(path, key, source)
 
     def mended(self, source: bytes, errors: Iterable[Node]) -> bytes:

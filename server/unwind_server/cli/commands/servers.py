@@ -10,7 +10,7 @@ from unwind_server.cli.commands.arguments import Folder
 
 def mcp(folder: Folder = Path()) -> None:
     """Run the MCP server, which answers agents' questions over stdin and stdout."""
-    from unwind_server.cli.session import require_folder
+    from unwind_server.cli.scanning import require_folder
     from unwind_server.mcp import serve
 
     require_folder(folder)

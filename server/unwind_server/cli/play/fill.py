@@ -24,7 +24,8 @@ from unwind_play.targets.opening import open_target
 from unwind_play.targets.state import read_state
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines, print_text
-from unwind_server.cli.session import open_project, require_folder
+from unwind_server.cli.scanning import require_folder
+from unwind_server.cli.session import open_project
 
 _FORMAT = 1
 

@@ -18,7 +18,8 @@ from unwind_play.verifying.rating import rate
 from unwind_play.verifying.report import FORMAT_VERSION, STATES, Rating, Report
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines, print_text
-from unwind_server.cli.session import analyse, progress, require_folder
+from unwind_server.cli.scanning import progress, require_folder
+from unwind_server.cli.session import analyse
 
 _STATE_WIDTH = max(map(len, STATES)) + 1
 
