@@ -20,7 +20,7 @@ from unwind_play.fills import fill_edit
 from unwind_play.holes import find_holes
 from unwind_play.imports import add_imports
 from unwind_play.targets.state import STATE_PATH
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 
 GUARD = "guard:requireRole"
 ADMIN, CUSTOMER = ({"authorization": f"Bearer {role}"} for role in ("admin", "customer"))

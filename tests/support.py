@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from tests.warm import warm_python
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 from unwind_server.cli.errors import UsageError
 
 ROOT = Path(__file__).parent.parent

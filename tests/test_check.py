@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from tests.support import ORACLES, document, express_app, write_files
 from unwind_analysis.config import BASELINE_FILE
 from unwind_analysis.fixing import fix_all
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 from unwind_server.cli.errors import UsageError
 
 SARIF_SCHEMA = ORACLES / "node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"

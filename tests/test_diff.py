@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from tests.support import SHOP, express_app, write_files
 from unwind_analysis.project import Project
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 from unwind_server.cli.errors import UsageError
 
 

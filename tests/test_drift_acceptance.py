@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support import express_app, write_files
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 
 SPEC = "docs/unwind/spec.json"
 HEAD = "openapi: 3.0.3\ninfo: {title: Lamps, version: v}\npaths:\n"

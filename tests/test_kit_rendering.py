@@ -21,7 +21,7 @@ from unwind_play.kits.api_document import api_document
 from unwind_play.kits.loading import KitError, load_kit
 from unwind_play.kits.rendering import render
 from unwind_play.kits.sources import shipped_names
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 
 pytestmark = pytest.mark.usefixtures("own_home")
 

@@ -10,7 +10,7 @@ from openapi_spec_validator import validate
 from typer.testing import CliRunner
 
 from tests.support import SHOP, document, write_files
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 from unwind_server.cli.errors import UsageError
 
 CODE = """

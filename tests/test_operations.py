@@ -9,7 +9,7 @@ from tests.support import catalog_of, write_files
 from unwind_analysis.operations.deciding import decide
 from unwind_analysis.operations.unsafe import unsafe_methods_of
 from unwind_analysis.project import Project
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 
 HEAD = """\
 const express = require("express");

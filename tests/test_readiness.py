@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from tests.support import express_app, write_files
 from unwind_analysis.project import Project
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 
 VALIDATED = """
 from fastapi import FastAPI

@@ -15,7 +15,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
 from unwind_analysis.saved.reading import SavedError, read_saved, read_saved_file
 from unwind_analysis.text import Text
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 from unwind_server.cli.errors import UsageError
 from unwind_server.documents import BLANK_CHECKSUM, text_checksum, to_text
 

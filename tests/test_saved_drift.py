@@ -13,7 +13,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
 from unwind_analysis.saved import reading
 from unwind_analysis.text import Text, apply_edits
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 
 SPEC = "docs/unwind/spec.json"
 APP, ORDERS, TABLES = "src/app.ts", "src/routes/orders.ts", "src/db/schema.ts"

@@ -16,7 +16,7 @@ from unwind_play.holes import HoleIndex
 from unwind_play.targets.opening import open_target
 from unwind_play.verifying.findings import diagnostics_of
 from unwind_play.verifying.rating import rate
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 
 SPEC = """
 schemas:

@@ -12,7 +12,7 @@ from tests.fastapi_kit.awkward_programs import programs_for
 from tests.rebuilt_shop import fill_hole, run_in, served, unwind
 from unwind_play.kits.loading import load_kit
 from unwind_play.targets.opening import open_target
-from unwind_server.cli import app
+from unwind_server.cli.commands import app
 
 KIT = "fastapi-sqlalchemy"
 HERE = Path(__file__).parent

@@ -2,13 +2,11 @@
 
 import gc
 import sys
+from pathlib import Path
 
-from unwind_server.cli.commands import app
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.streams import guard_streams
 from unwind_server.stack import on_large_stack
-
-__all__ = ["app", "main"]
 
 
 def main() -> None:
@@ -19,7 +17,9 @@ def main() -> None:
         # Collecting during the imports would only cost time.
         gc.disable()
     try:
-        on_large_stack(app)
+        on_large_stack(_run)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except (UsageError, OSError) as error:
         from unwind_server.cli.output import note
 
@@ -31,3 +31,16 @@ def main() -> None:
     finally:
         # The interpreter would otherwise take every object apart before it exits.
         gc.freeze()
+
+
+def _run() -> None:
+    match sys.argv[1:]:
+        case ["scan", *folder] if len(folder) <= 1 and not "".join(folder).startswith("-"):
+            # Typer takes a sixth of a scan's time to load, and here it has nothing to parse.
+            from unwind_server.cli.scan import print_scan
+
+            print_scan(Path(*folder), None)
+        case _:
+            from unwind_server.cli.commands import app
+
+            app()
