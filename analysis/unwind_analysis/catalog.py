@@ -65,10 +65,11 @@ class Catalog:
         # The audit leaves its results here.
         self.differences: list[Difference] | None = None
         self.elaborations: list[Difference] = []
+        self.routes_with_contracts: list[Route] = []
         self._contracts: dict[int, Contract] = {}
         # The routes with a contract, under each file that has one of its fields or of its entities.
         self._by_file: defaultdict[str, list[Route]] = defaultdict(list)
-        self._unindexed: list[Route] = []
+        self._indexed = 0
         self._missing: list[Route] | None = None
         self._writings: dict[Document, Writing] = {}
 
@@ -84,7 +85,7 @@ class Catalog:
     def keep(self, route: Route, contract: Contract) -> None:
         if id(route) not in self._contracts:
             self._contracts[id(route)] = contract
-            self._unindexed.append(route)
+            self.routes_with_contracts.append(route)
 
     def flow(self, route: Route, depth: int = FLOW_DEPTH) -> Flow:
         steps = self.placer().steps(self.details.trace(route, depth).steps, route.registration.focus)
@@ -112,9 +113,17 @@ class Catalog:
         yield self.entities
         for route in self.analysis.routing.routes:
             yield self.contract(route)
-            self._index()
+            self.index()
         if self.entities and len(self.analysis.routing.routes) <= _MOST_TRACED_UNASKED:
             yield from self.graph.chores()
+
+    def index(self) -> None:
+        """File the new contracts, which the next question about a field would else have to do."""
+        for route in self.routes_with_contracts[self._indexed :]:
+            contract = self._contracts[id(route)]
+            for path in {*fields_of(contract), *(one.path for one in contract.touched)}:
+                self._by_file[path].append(route)
+            self._indexed += 1
 
     def span(self, one: Field) -> Span | None:
         return self.details.span(one.evidence.at, one.name)
@@ -142,7 +151,8 @@ class Catalog:
             self._writings[document] = Writing(Written(document.tree, document.tree.root), document.dialect)
         return self._writings[document]
 
-    def subject_at(self, path: str, offset: int) -> Subject | None:
+    def subject_at(self, path: str, offset: int, *, is_hurried: bool = False) -> Subject | None:
+        """If it `is_hurried`, only the entities and the contracts that are already worked out count."""
         if not (word := self.word_at(path, offset)):
             return None
 
@@ -155,13 +165,14 @@ class Catalog:
             )
 
         subject = Subject(word)
-        for entity in self._entities_by_file.get(path, ()):
+        has_entities = not is_hurried or "entities" in vars(self)
+        for entity in self._entities_by_file.get(path, ()) if has_entities else ():
             for column in entity.columns:
                 if subject.entity is None and span_here(column.at, column.name):
                     subject.entity, subject.column = entity, column
             if span_here(entity.at, entity.name):
                 subject.entity, subject.column = entity, None
-        known = self._known(path)
+        known = self._known(path, 0 if is_hurried else _MOST_AWAITED)
         subject.is_complete = len(self._contracts) >= len(self.analysis.routing.routes)
         verdicts: dict[tuple[ir.Site | None, str], bool] = {}
         for route, contract in known:
@@ -215,14 +226,14 @@ class Catalog:
                 found[path].append(entity)
         return found
 
-    def _known(self, path: str) -> list[tuple[Route, Contract]]:
+    def _known(self, path: str, most: int) -> list[tuple[Route, Contract]]:
         if self._missing is None:
             self._missing = self._take_over()
         self._missing = [one for one in self._missing if id(one) not in self._contracts]
-        is_few = len(self._missing) <= _MOST_AWAITED
-        for route in self._missing if is_few else self.analysis.routes_touching(path)[:_MOST_AWAITED]:
+        is_few = len(self._missing) <= most
+        for route in self._missing if is_few else self.analysis.routes_touching(path)[:most]:
             self.contract(route)
-        self._index()
+        self.index()
         routes = sorted(self._by_file.get(path, ()), key=lambda one: (one.service, one.path, one.method))
         return [(route, self.contract(route)) for route in routes]
 
@@ -235,12 +246,6 @@ class Catalog:
             else:
                 missing.append(route)
         return missing
-
-    def _index(self) -> None:
-        while self._unindexed:
-            contract = self._contracts[id(route := self._unindexed.pop())]
-            for path in {*fields_of(contract), *(one.path for one in contract.touched)}:
-                self._by_file[path].append(route)
 
 
 def _every(contract: Contract) -> Iterable[Field]:

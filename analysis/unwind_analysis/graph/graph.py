@@ -117,16 +117,13 @@ class Graph(Index):
         return Impact([Touched(route, _named(way[0]), way[1]) for route, way in ways if way], is_complete)
 
     def users_of(self, entity: Entity, limit: int | None = _MOST_AWAITED) -> Users:
-        known, is_complete = self._known(entity.at.path, limit, is_code=False)
-        readers, writers = (
-            [
-                Touched(route, _named(reached.entities[how, entity.at]), how)
-                for route, reached in known
-                if (how, entity.at) in reached.entities
-            ]
-            for how in ("reads", "writes")
-        )
-        return Users(readers, writers, is_complete)
+        return _users(entity, *self._known(entity.at.path, limit, is_code=False))
+
+    def users_so_far(self, entity: Entity) -> Users:
+        """Work nothing out, so that this can be asked in the midst of other work."""
+        routes = self.analysis.routing.routes
+        known = [(one, self._reached[id(one)]) for one in routes if id(one) in self._reached]
+        return _users(entity, known, len(known) == len(routes) and not any(one.cut for _, one in known))
 
     def chores(self) -> Iterator[object]:
         """Work out what each route reaches, with one trace or one survey at each step."""
@@ -161,6 +158,18 @@ class Graph(Index):
             follow(self, self._linker, self._reach(route), may_survey)
             known.append((route, self._reached[id(route)]))
         return known, not skipped and not any(reached.cut for _, reached in known)
+
+
+def _users(entity: Entity, known: list[tuple[Route, Reached]], is_complete: bool) -> Users:
+    readers, writers = (
+        [
+            Touched(route, _named(reached.entities[how, entity.at]), how)
+            for route, reached in known
+            if (how, entity.at) in reached.entities
+        ]
+        for how in ("reads", "writes")
+    )
+    return Users(readers, writers, is_complete)
 
 
 def _named(path: Path) -> Path:

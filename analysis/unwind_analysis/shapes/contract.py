@@ -88,7 +88,7 @@ class Conflict(NamedTuple):
     dropped: tuple[str, Evidence]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
 class Contract:
     """`partial` are the parts of the request that code which was not followed may read more of.
 

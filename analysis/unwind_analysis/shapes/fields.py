@@ -2,16 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import Contract
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import within
 from unwind_analysis.shapes.schemas import Definition, Schema
-
-_MOST_KEPT = 8192
 
 
 class Field(NamedTuple):
@@ -23,6 +21,9 @@ class Field(NamedTuple):
     schema: Schema
     is_required: bool
     evidence: Evidence
+
+
+_FIELDS: WeakKeyDictionary[Contract, dict[str, list[Field]]] = WeakKeyDictionary()
 
 
 def top_fields(place: str, schema: Schema, evidence: Evidence) -> list[Field]:
@@ -44,9 +45,14 @@ def request_fields(contract: Contract) -> list[Field]:
     return found + (top_fields("body", contract.body.schema, contract.body.evidence) if contract.body else [])
 
 
-@lru_cache(maxsize=_MOST_KEPT)
 def fields_of(contract: Contract) -> dict[str, list[Field]]:
-    """Return the fields by the file of their evidence."""
+    """Return the fields by the file of their evidence. They are kept for as long as the contract is."""
+    if contract not in _FIELDS:
+        _FIELDS[contract] = _by_file(contract)
+    return _FIELDS[contract]
+
+
+def _by_file(contract: Contract) -> dict[str, list[Field]]:
     found = [one for one in request_fields(contract) if one.place != "body"]
     parts = [(one.place, one.schema, one.evidence) for one in found]
     parts += [("body", contract.body.schema, contract.body.evidence)] if contract.body else []

@@ -101,13 +101,13 @@ class Workspace:
 
     @property
     def open_paths(self) -> list[str]:
-        return list(self._buffers)
+        """The one that changed last comes first."""
+        return list(reversed(self._buffers))
 
     def set_buffer(self, path: str, text: Text | None) -> None:
         """Put an editor's text in place of the file, or with None go back to the disk."""
-        if text is None:
-            self._buffers.pop(path, None)
-        else:
+        self._buffers.pop(path, None)
+        if text is not None:
             self._buffers[path] = text
         self._forget(path)
         if path not in self._listing.stamps and (path in self._files) != self._is_new_buffer(path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -9,10 +10,15 @@ from unwind_analysis import audit
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Diagnostic
+from unwind_analysis.limits import MAX_ROUTES_UNASKED
 from unwind_analysis.operations.unsafe import unsafe_methods
 from unwind_analysis.project import Project
+from unwind_analysis.routing.linker import LinkedRoute
 from unwind_play.holes import FileHoles, HoleIndex
 from unwind_play.verifying.workspace import Verification, Verifier
+
+# An open file can have hundreds of routes, and a hover on an entity should not wait for them all.
+_MOST_CONTRACTS_BEFORE_ENTITIES = 40
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,11 @@ class Snapshot:
     def wiring(self) -> tuple[str, int]:
         """While this stays the same, a root's routes only move."""
         return self.root, self.work.get("attempts", 0)
+
+    @property
+    def is_large(self) -> bool:
+        """Its boots and its details take too long for a hover, a hint or a lens to wait for them."""
+        return len(self.analysis.routing.routes) > MAX_ROUTES_UNASKED
 
 
 class Listener(Protocol):
@@ -58,6 +69,8 @@ class AnalysedRoot:
         self.ticket = 0
         self._name, self._listener = name, listener
         self._holes = HoleIndex()
+        # The routes that have had a contract since the last boot.
+        self._detailed: set[LinkedRoute] = set()
         self._verifier = Verifier()
         self._verifications: list[Verification] = []
 
@@ -70,8 +83,13 @@ class AnalysedRoot:
         """Return None if nothing has changed."""
         snapshot = None
         if self.catalog is None or self.project.workspace.has_changes:
+            if self.catalog:
+                self._detailed.update(one.linked for one in self.catalog.routes_with_contracts)
             self.catalog, self.chores, self.audit = None, None, None
+            attempts = self.project.work["attempts"]
             snapshot = self._snapshot(is_cancelled)
+            if attempts != self.project.work["attempts"]:
+                self._detailed.clear()
             self.catalog = Catalog(snapshot.analysis, self.project.details)
         self.ticket, self.audit = ticket, self._audit(self.catalog)
         self.restart_chores()
@@ -112,10 +130,19 @@ class AnalysedRoot:
             self._verifications = yield from self._verifier.steps(catalog, holes)
 
     def _chores(self, catalog: Catalog) -> Iterator[object]:
-        """What a hover in an open file needs comes first."""
+        """What a hover in an open file needs comes first, and then what an edit has dropped."""
+        analysis, work = catalog.analysis, self.project.work
+        in_view = (
+            one for path in self.project.workspace.open_paths for one in analysis.routes_touching(path)
+        )
+        routes = chain(in_view, (one for one in analysis.routing.routes if one.linked in self._detailed))
+        most = work["contracts"] + _MOST_CONTRACTS_BEFORE_ENTITIES
+        for route in routes:
+            if work["contracts"] >= most:
+                yield catalog.entities
+            yield catalog.contract(route)
+            catalog.index()
         yield catalog.entities
-        for path in self.project.workspace.open_paths:
-            yield from map(catalog.contract, catalog.analysis.routes_touching(path))
         found = yield from unsafe_methods(catalog)
         self._listener.on_flows_checked(self._name, catalog.analysis, found)
         yield from catalog.chores()

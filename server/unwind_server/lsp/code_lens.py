@@ -15,7 +15,8 @@ def register(server: UnwindServer) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensOptions(resolve_provider=False))
     async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
-        view = await server.view(params.text_document.uri, is_on=server.settings.code_lens)
+        uri, is_on = params.text_document.uri, server.settings.code_lens
+        view = await server.prompt_view(uri, is_on=is_on, refresh="code_lens")
         if view is None:
             return []
         return [

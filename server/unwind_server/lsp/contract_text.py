@@ -20,11 +20,10 @@ _MEDIA = {"application/x-www-form-urlencoded": "form", "multipart/form-data": "f
 
 
 @dataclass(frozen=True)
-class Writer:
-    """It runs on the analysis thread, since it places fields."""
+class Linker:
+    """It needs only the snapshot."""
 
     view: View
-    catalog: Catalog
     style: Style
 
     def linked(self, label: str, span: Span | None) -> str:
@@ -34,6 +33,13 @@ class Writer:
 
     def place(self, span: Span) -> str:
         return self.linked(self.style.place(self.view.analysis.where(span)), span)
+
+
+@dataclass(frozen=True)
+class Writer(Linker):
+    """It runs on the analysis thread, since it places fields."""
+
+    catalog: Catalog
 
     def contract(self, contract: Contract) -> Iterator[str]:
         """Yield paragraphs."""

@@ -4,15 +4,18 @@ Changes are queued. The thread takes all that are waiting, so a burst of edits c
 abandons a boot as soon as a newer edit to the same project arrives. Payloads and entities are worked out when
 they are asked for, and in pauses: first those that drift and a target's ratings need, then the rest. An
 urgent question is tried in the midst of any such work, and is answered there if all that it needs is known.
+If not, it is the next to be answered. A glance is given up instead.
 """
 
 import inspect
 import logging
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from enum import Enum, auto
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -33,6 +36,12 @@ Answer = TypeVar("Answer")
 _log = logging.getLogger(__name__)
 
 
+class Haste(Enum):
+    NONE = auto()
+    URGENT = auto()
+    GLANCE = auto()
+
+
 class _Change(NamedTuple):
     """Without `apply`, the root is closed."""
 
@@ -45,6 +54,7 @@ class _Question(NamedTuple):
     root: str
     ask: Callable[[Project, Catalog], Any]
     answer: Future[Any]
+    haste: Haste
 
 
 class Engine:
@@ -60,6 +70,8 @@ class Engine:
         self._ticket = 0
         self._collector = Collector()
         self._is_interrupted = False
+        # Glances do not end a pause, or a moving mouse would keep off the very work that it waits for.
+        self._paused_at = time.monotonic()
         # An audit that typing has cut short waits for a longer pause: ending one delays a keystroke.
         self._audit_pause = _AUDIT_PAUSE_SECONDS
         start_deep_thread(self._run, "analysis")
@@ -74,14 +86,16 @@ class Engine:
         return self._ticket
 
     def ask(
-        self, root: str, question: Callable[[Project, Catalog], Answer], *, is_urgent: bool = False
+        self, root: str, question: Callable[[Project, Catalog], Answer], haste: Haste = Haste.NONE
     ) -> Future[Answer | None]:
         """Run a function on a project once all changes are analysed. A closed root gives None.
 
-        An urgent one may run sooner, and twice.
+        An urgent one may run sooner, and twice. A glance gives None if it needs anything new.
         """
         answer: Future[Answer | None] = Future()
-        (self._urgent if is_urgent else self._questions).append(_Question(root, question, answer))
+        (self._questions if haste is Haste.NONE else self._urgent).append(
+            _Question(root, question, answer, haste)
+        )
         self._woken.set()
         return answer
 
@@ -90,13 +104,12 @@ class Engine:
         waiting: dict[str, int] = {}
         while True:
             self._woken.clear()
-            while self._urgent:
-                self._questions.appendleft(self._urgent.pop())
+            self._interrupt()
             # Taken before the changes are, so that those which were sent ahead of it are among them.
             question = self._questions[0] if self._questions else None
             while self._changes:
                 self._apply(self._changes.popleft(), waiting)
-            heaps = self._heaps()
+            heaps, is_busy = self._heaps(), bool(waiting or question)
             if waiting:
                 root, ticket = waiting.popitem()
                 if not self._analyse(root, ticket):
@@ -105,6 +118,8 @@ class Engine:
                 self._answer(self._questions.popleft())
             else:
                 self._use_pause()
+            if is_busy:
+                self._paused_at = time.monotonic()
             self._collector.heaps += self._heaps() - heaps
             if waiting and self._collector.pause_wanted() == 0:
                 self._collector.collect()
@@ -127,7 +142,11 @@ class Engine:
         self._is_interrupted = True
         while self._urgent:
             question = self._urgent.popleft()
-            if not self._answer_from_memory(question):
+            if self._answer_from_memory(question):
+                continue
+            if question.haste is Haste.GLANCE:
+                _settle(question.answer, lambda: None)
+            else:
                 self._questions.appendleft(question)
         self._is_interrupted = False
 
@@ -154,14 +173,14 @@ class Engine:
 
     def _use_pause(self) -> None:
         """Wait until something is asked, or until the pause is long enough for the next piece of work."""
-        roots = self._roots.values()
+        roots, past = self._roots.values(), time.monotonic() - self._paused_at
         pauses = (
-            (self._audit_pause if any(one.audit for one in roots) else None, self._do_audits),
-            (_CHORES_PAUSE_SECONDS if any(one.chores for one in roots) else None, self._do_chores),
+            (self._audit_pause - past if any(one.audit for one in roots) else None, self._do_audits),
+            (_CHORES_PAUSE_SECONDS - past if any(one.chores for one in roots) else None, self._do_chores),
             (self._collector.pause_wanted(), self._collector.collect),
         )
-        due = (pause for pause in pauses if pause[0] is not None)
-        seconds, work = min(due, key=lambda pause: pause[0] or 0, default=(None, None))
+        due = ((max(seconds, 0), work) for seconds, work in pauses if seconds is not None)
+        seconds, work = min(due, key=lambda pause: pause[0], default=(None, None))
         if not self._woken.wait(seconds) and work:
             work()
 

@@ -114,7 +114,7 @@ def register(server: UnwindServer) -> None:
 
 
 def flow_command(view: View, title: str, offset: int) -> types.Command:
-    position = view.positions.position(view.text, offset)
+    position = view.range(Span(view.path, offset, offset)).start
     return types.Command(title=title, command=OPEN_FLOW, arguments=[view.uri(view.path), position])
 
 

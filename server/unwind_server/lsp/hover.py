@@ -1,18 +1,30 @@
 """Hover on a route or its handler, on a payload's field, and on an entity."""
 
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import zip_longest
+
 from lsprotocol import types
 
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Function, Route
 from unwind_analysis.saved.finding import find_notes
-from unwind_server.lsp.contract_text import Writer
+from unwind_analysis.text import Span
+from unwind_server.lsp.contract_text import Linker, Writer
+from unwind_server.lsp.engine import Haste
 from unwind_server.lsp.entity_users import BackgroundTracing
 from unwind_server.lsp.notes_text import describe_notes, describe_subject_notes
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.styles import style_of
 from unwind_server.lsp.subject_text import describe_subject
+from unwind_server.lsp.view import View
 
 _MOST_ROUTES = 12
+# The analysis thread takes a glance within milliseconds, unless it is in one long step such as a parse.
+_GLANCE_SECONDS = 0.05
+_STILL_READING = "Payloads are still being read."
 
 
 def register(server: UnwindServer) -> None:
@@ -20,47 +32,79 @@ def register(server: UnwindServer) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
-        view = await server.view(params.text_document.uri, is_on=server.settings.hover)
+        view = await server.prompt_view(params.text_document.uri, is_on=server.settings.hover)
         if view is None:
             return None
         offset, style = view.offset(params.position), style_of(server)
+        if not view.is_intact(Span(view.path, offset, offset + 1)):
+            return None
+        routes, is_large = view.routes_at(offset), view.snapshot.is_large
 
         def write(catalog: Catalog) -> str | None:
-            writer = Writer(view, catalog, style)
-            if routes := view.routes_at(offset):
-                return _describe(writer, routes)
-            subject = catalog.subject_at(view.path, offset)
+            writer = Writer(view, style, catalog)
+            if routes:
+                return _describe(writer, routes, _details(writer, routes))
+            subject = catalog.subject_at(view.path, offset, is_hurried=is_large)
             if subject is None:
                 return None
             if subject.entity and not subject.column:
-                # Its readers and writers come from the graph, which may be half built.
-                catalog.details.require_turn()
+                if not is_large:
+                    # Its readers and writers come from the graph, which may be half built.
+                    catalog.details.require_turn()
                 server.from_thread(lambda: tracing.start(view.snapshot))
             notes = find_notes(catalog.analysis) if subject.entity else None
             said = list(describe_subject_notes(writer, notes, subject)) if notes else []
             title, gap, rest = describe_subject(writer, subject).partition("\n\n")
             return "\n\n".join([title, *said]) + gap + rest
 
-        text = await server.consult(view.snapshot, write, is_urgent=True)
+        if not is_large:
+            text = await server.consult(view.snapshot, write, Haste.URGENT)
+        elif (text := await _glance(server, view, write)) is None and routes:
+            text = _describe(Linker(view, style), routes, [[_STILL_READING]])
+            server.in_background(_read_first(server, view, routes))
         return types.Hover(types.MarkupContent(style.kind, text)) if text else None
 
 
-def _describe(writer: Writer, routes: list[Route]) -> str:
+async def _glance(server: UnwindServer, view: View, write: Callable[[Catalog], str | None]) -> str | None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_GLANCE_SECONDS):
+            return await server.consult(view.snapshot, write, Haste.GLANCE)
+    return None
+
+
+async def _read_first(server: UnwindServer, view: View, routes: list[Route]) -> None:
+    """Each contract is a question of its own, so that a change need not wait for all. An edit ends it."""
+    asked = (
+        server.consult(view.snapshot, partial(Catalog.contract, route=route), Haste.URGENT)
+        for route in routes[:_MOST_ROUTES]
+    )
+    await asyncio.gather(*asked)
+
+
+def _details(writer: Writer, routes: list[Route]) -> list[list[str]]:
+    """Return each route's paragraphs."""
     told: list[list[str]] = []
-    sections, notes = [], find_notes(writer.view.analysis)
-    for route in routes[:_MOST_ROUTES]:
-        contract = list(writer.contract(writer.catalog.contract(route)))
-        # A router that is mounted twice would repeat its tables.
-        shown = contract[:1] if contract[1:] in told else contract
+    contracts = [writer.catalog.contract(route) for route in routes[:_MOST_ROUTES]]
+    details, notes = [], find_notes(writer.view.analysis)
+    for route, contract in zip(routes, contracts, strict=False):
+        access, *tables = writer.contract(contract)
         said = describe_notes(writer, notes.of_route(route)) if notes else ()
-        sections.append(_section(writer, route, [*said, *shown]))
-        told.append(contract[1:])
+        # A router that is mounted twice would repeat its tables.
+        details.append([*said, access, *(() if tables in told else tables)])
+        told.append(tables)
+    return details
+
+
+def _describe(writer: Linker, routes: list[Route], details: list[list[str]]) -> str:
+    sections = [
+        _section(writer, route, own or []) for route, own in zip_longest(routes[:_MOST_ROUTES], details)
+    ]
     if rest := routes[_MOST_ROUTES:]:
         sections.append("Also " + ", ".join(writer.style.code(route.title) for route in rest))
     return writer.style.rule.join(sections)
 
 
-def _section(writer: Writer, route: Route, contract: list[str]) -> str:
+def _section(writer: Linker, route: Route, contract: list[str]) -> str:
     style = writer.style
 
     def function(one: Function) -> str:

@@ -13,7 +13,8 @@ _MOST_PATHS = 2
 def register(server: UnwindServer) -> None:
     @server.feature(types.TEXT_DOCUMENT_INLAY_HINT)
     async def inlay_hints(params: types.InlayHintParams) -> list[types.InlayHint]:
-        view = await server.view(params.text_document.uri, is_on=server.settings.inlay_hints)
+        uri, is_on = params.text_document.uri, server.settings.inlay_hints
+        view = await server.prompt_view(uri, is_on=is_on, refresh="inlay_hint")
         if view is None:
             return []
         start, end = view.offset(params.range.start), view.offset(params.range.end)
@@ -25,6 +26,7 @@ def register(server: UnwindServer) -> None:
         return [
             types.InlayHint(view.range(written).end, _label(list(dict.fromkeys(full))), padding_left=True)
             for written, full in sorted(paths.items())
+            if view.is_intact(written)
         ]
 
 

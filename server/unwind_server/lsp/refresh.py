@@ -13,6 +13,9 @@ class Refresher:
     def refresh(self) -> None:
         server = self._server
         grounds = [root.snapshot.wiring for root in server.roots.values() if root.snapshot], server.settings
+        if server.owes_refresh:
+            server.owes_refresh = False
+            self._grounds = self._shown = None
         if grounds == self._grounds:
             return
         self._grounds = grounds

@@ -4,6 +4,7 @@ import asyncio
 import os
 import posixpath
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
@@ -22,11 +23,14 @@ from unwind_play.fills import stop_fill_commands
 from unwind_play.verifying.workspace import Verification
 from unwind_server.lsp import uris
 from unwind_server.lsp.analysed import Snapshot
-from unwind_server.lsp.engine import Answer, Engine
+from unwind_server.lsp.engine import Answer, Engine, Haste
 from unwind_server.lsp.positions import Positions
 from unwind_server.lsp.retrying import Handler, ReplacedError, retrying
 from unwind_server.lsp.settings import Settings
-from unwind_server.lsp.view import View
+from unwind_server.lsp.view import LaggingView, View
+
+# Most edits are analysed within this time, and their hints and lenses then need no refresh.
+_PATIENCE_SECONDS = 0.008
 
 
 @dataclass
@@ -73,6 +77,8 @@ class UnwindServer(LanguageServer):
         # The fills that are running, by their file and their hole's id.
         self.fills: dict[tuple[str | None, str], asyncio.Future[Any]] = {}
         self.last_edited: str | None = None
+        # Whether the editor was given hints or lenses from before an edit, and has to ask again.
+        self.owes_refresh = False
         self.editor_name = ""
         self.is_shut_down = False
         # Features hook into these. All are called on the event loop.
@@ -164,8 +170,26 @@ class UnwindServer(LanguageServer):
         # After a failed analysis the snapshot is older than the buffer, and its positions would be wrong.
         return None if view and document and view.text.data != document.text.data else view
 
+    async def prompt_view(self, uri: str, *, is_on: bool, refresh: str | None = None) -> View | None:
+        """As `view`, but in a large project the last snapshot stands in for one that takes long.
+
+        `refresh` names a feature whose answers the editor keeps. One that cannot be told to ask again waits.
+        """
+        path = uris.to_path(uri) or ""
+        may_lag = is_on and (refresh is None or self.supports(f"workspace.{refresh}.refresh_support"))
+        if not (may_lag and (last := self.owner(path)) and last.snapshot.is_large):
+            return await self.view(uri, is_on=is_on)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                return await self.view(uri)
+        last, document = self.owner(path), self.documents.get(path)
+        if not (last and document) or last.text.data == document.text.data:
+            return last
+        self.owes_refresh |= refresh is not None
+        return LaggingView(last.snapshot, last.path, self.positions, self.uri_of, document.text)
+
     async def consult(
-        self, snapshot: Snapshot, question: Callable[[Catalog], Answer], *, is_urgent: bool = False
+        self, snapshot: Snapshot, question: Callable[[Catalog], Answer], haste: Haste = Haste.NONE
     ) -> Answer | None:
         """Ask about a snapshot's details, on the analysis thread. A root that failed or closed gives None.
 
@@ -177,7 +201,7 @@ class UnwindServer(LanguageServer):
                 raise ReplacedError
             return question(catalog)
 
-        return await asyncio.wrap_future(self.engine.ask(snapshot.root, ask, is_urgent=is_urgent))
+        return await asyncio.wrap_future(self.engine.ask(snapshot.root, ask, haste))
 
     async def settle(self, roots: list[Root], *, is_audited: bool = False) -> None:
         """Wait for a moment at which all of them are up to date."""

@@ -101,7 +101,8 @@ def _lifecycles(writer: Writer, entity: Entity, field: str | None) -> Iterator[s
 
 def _users(writer: Writer, subject: Subject, entity: Entity) -> Iterator[str]:
     """Only the flows that are already worked out count."""
-    users = writer.catalog.graph.users_of(entity, limit=0)
+    graph = writer.catalog.graph
+    users = graph.users_so_far(entity) if writer.view.snapshot.is_large else graph.users_of(entity, limit=0)
     writers, readers = ([one.route for one in group] for group in (users.writers, users.readers))
     known = {id(route) for route in (*writers, *readers)}
     others = [one.route for one in subject.uses if id(one.route) not in known]

@@ -50,7 +50,7 @@ class TestLenses:
             return list(choices.values())
 
     async def lenses(self, view: View) -> list[types.CodeLens]:
-        if first := self._first.pop(view.snapshot.root, None):
+        if (first := self._first.pop(view.snapshot.root, None)) and not view.snapshot.is_large:
             with suppress(TimeoutError):
                 await asyncio.wait_for(first.wait(), _FIRST_WAIT_SECONDS)
         tests, found = self._tests.get(view.snapshot.root, {}), []

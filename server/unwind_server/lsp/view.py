@@ -3,14 +3,16 @@
 import posixpath
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from lsprotocol import types
 
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.facts import Route
-from unwind_analysis.text import Edit, Span, Text
+from unwind_analysis.text import Edit, Span, Text, difference_of
 from unwind_play.holes import Hole
 from unwind_server.lsp.analysed import Snapshot
+from unwind_server.lsp.held_drift import moved_by
 from unwind_server.lsp.positions import Positions
 
 
@@ -39,7 +41,7 @@ class View:
         groups: dict[Span, list[Route]] = {}
         for route in self.analysis.routes_by_file.get(self.path, []):
             groups.setdefault(route.registration.name, []).append(route)
-        return [groups[name] for name in sorted(groups)]
+        return [groups[name] for name in sorted(groups) if self.is_intact(name)]
 
     def routes_at(self, offset: int) -> list[Route]:
         """Return the routes whose registration, path or handler's name is at the offset."""
@@ -64,6 +66,10 @@ class View:
             or [route for route in routes if is_on_line(route.registration.own_part)]
             or [route for route, one in matches if is_on_line(one.whole) or is_on_line(one.path_span)]
         )
+
+    def is_intact(self, span: Span) -> bool:
+        """Say whether the editor still has what stands there."""
+        return True
 
     def offset(self, position: types.Position) -> int:
         return self.positions.offset(self.text, position)
@@ -94,6 +100,35 @@ class View:
             for uri, own in changes.items()
         )
         return types.WorkspaceEdit(document_changes=[*created.values(), *edited])
+
+
+@dataclass(frozen=True)
+class LaggingView(View):
+    """The file has been edited since the snapshot. Offsets are the snapshot's, and positions the buffer's."""
+
+    buffer: Text
+
+    def is_intact(self, span: Span) -> bool:
+        return moved_by(self._change, span) is not None
+
+    def offset(self, position: types.Position) -> int:
+        offset, old = self.positions.offset(self.buffer, position), self._change.span
+        return offset if offset <= old.start else max(offset - self._growth, old.start)
+
+    def range(self, span: Span) -> types.Range:
+        if span.path != self.path:
+            return super().range(span)
+        start = self._change.span.start
+        moved = moved_by(self._change, span) or Span(self.path, start, start)
+        return self.positions.range(self.buffer, moved)
+
+    @cached_property
+    def _change(self) -> Edit:
+        return difference_of(self.path, self.text, self.buffer)
+
+    @property
+    def _growth(self) -> int:
+        return len(self.buffer.data) - len(self.text.data)
 
 
 def _spans_of(route: Route) -> list[Span]:
