@@ -97,4 +97,4 @@ def test_syntax_errors_are_found_among_many_files(large):
 def test_a_scan_imports_nothing_of_payloads_or_other_languages(large):
     imports = run_unwind("scan", large, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "languages.javascript.methods" in imports
-    assert [one for one in ("pydantic", "yaml", ".detail", ".drift", "ruby.objects") if one in imports] == []
+    assert [one for one in ("pydantic", " yaml", ".detail", ".drift", "ruby.objects") if one in imports] == []

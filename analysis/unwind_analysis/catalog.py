@@ -16,7 +16,7 @@ from unwind_analysis.drift.promises import Written
 from unwind_analysis.drift.writing import Writing
 from unwind_analysis.facts import Route
 from unwind_analysis.graph.graph import Graph
-from unwind_analysis.limits import FLOW_DEPTH
+from unwind_analysis.limits import FLOW_DEPTH, MAX_ROUTES_UNASKED
 from unwind_analysis.placing import Placer, id_of_function, index_entities
 from unwind_analysis.shapes.contract import Conflict, Contract
 from unwind_analysis.shapes.entities import Column, Entity
@@ -28,8 +28,6 @@ from unwind_model.ids import endpoint_id
 
 # A question about a field works out the missing contracts if they are this few, and else its own file's.
 _MOST_AWAITED = 40
-# With more routes, all flows take minutes, so they wait until an entity's readers and writers are wanted.
-_MOST_TRACED_UNASKED = 100
 _WORD_CHARACTERS = re.compile(rb"[\w$]*")
 
 
@@ -114,7 +112,7 @@ class Catalog:
         for route in self.analysis.routing.routes:
             yield self.contract(route)
             self.index()
-        if self.entities and len(self.analysis.routing.routes) <= _MOST_TRACED_UNASKED:
+        if self.entities and len(self.analysis.routing.routes) <= MAX_ROUTES_UNASKED:
             yield from self.graph.chores()
 
     def index(self) -> None:

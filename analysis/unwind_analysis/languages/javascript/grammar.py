@@ -37,9 +37,11 @@ class JavaScriptGrammar(Grammar):
         return JavaScriptLowering(path, key, source)
 
     def imports_package(self, source: bytes, package: str) -> bool:
+        if package.encode() not in source:
+            return False
         name = re.escape(package).encode()
         specifier = rb"(?:from|require\s*\(|import\s*\()\s*['\"](?:npm:|jsr:)?%b['\"@]" % name
-        return package.encode() in source and re.search(specifier, source) is not None
+        return re.search(specifier, source) is not None
 
     def call_parts(self, call: Node) -> tuple[Node, Node | None, list[Node]]:
         callee = call.child_by_field_name("function") or call.child_by_field_name("constructor") or call
