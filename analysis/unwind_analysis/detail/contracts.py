@@ -6,9 +6,10 @@ from itertools import islice
 from typing import get_args
 
 from unwind_analysis.detail.access import decide_access
-from unwind_analysis.detail.exchange import Exchange, InputKey
+from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.notes import Notes, Outcome
 from unwind_analysis.detail.session import Session
+from unwind_analysis.detail.watch import InputKey
 from unwind_analysis.evaluate.values import NONE, Value
 from unwind_analysis.limits import LEAST_PROBES, MAX_PROBES, PROBE_STEPS
 from unwind_analysis.routing import templates

@@ -1,26 +1,21 @@
-"""The evaluator, as it runs for a request: it follows types and throws, and keeps track of what it reads."""
+"""The evaluator, as it runs for a request: it follows types, throws and, within limits, calls."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Hashable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.detail import foreign, summaries, throws
-from unwind_analysis.detail.exchange import Exchange, Part
-from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.declaring import as_type
+from unwind_analysis.detail.heap import HeapMachine
 from unwind_analysis.detail.memory import Memory
 from unwind_analysis.detail.model import ROLES
-from unwind_analysis.detail.symbols import Missing, Reply, Shaped, Typed
+from unwind_analysis.detail.symbols import Missing, Reply
 from unwind_analysis.evaluate import calls, classes, members
-from unwind_analysis.evaluate.branches import contradicts
 from unwind_analysis.evaluate.budget import Budget, OverrunError, ThrownError
-from unwind_analysis.evaluate.machine import BodyId, Machine
-from unwind_analysis.evaluate.restoring import Restoring
 from unwind_analysis.evaluate.semantics import Semantics
 from unwind_analysis.evaluate.values import (
     FOREIGN,
@@ -29,16 +24,13 @@ from unwind_analysis.evaluate.values import (
     Choice,
     Class,
     Closure,
-    Conditions,
     Const,
-    Lazy,
     Library,
     Module,
     Obj,
     Origin,
     Scope,
     Seq,
-    Store,
     Unknown,
     Value,
     next_serial,
@@ -52,7 +44,6 @@ from unwind_analysis.limits import (
     REQUEST_STEPS,
     SERVICE_STEPS,
 )
-from unwind_analysis.shapes import schemas
 
 if TYPE_CHECKING:
     from unwind_analysis.detail.session import Session
@@ -71,57 +62,14 @@ class Allowance(NamedTuple):
     shares_work: bool
 
 
-# A store, a key, what the slot held, and whether it is written.
-Access = tuple[Store, Hashable, Value | None, bool]
-
-
-class _NoWiring:
-    """With no routes to find, every module and every binding waits until it is read."""
-
-    def in_file(self, path: str) -> bool:
-        return False
-
-    def in_folder(self, folder: str) -> bool:
-        return False
-
-    def in_body(self, path: str, key: ir.BodyKey) -> bool:
-        return False
-
-    directly_in_body = in_body
-
-    def is_site(self, site: ir.Site) -> bool:
-        return False
-
-    def is_named_in(self, names: frozenset[str | None]) -> bool:
-        return False
-
-    def methods_named(self, name: str) -> list[BodyId]:
-        return []
-
-
-class DetailMachine(Machine):
-    """`exchange` is the request under way. It is None while a module, a class or a schema is evaluated."""
-
+class DetailMachine(HeapMachine):
     reads_details = True
     roles: tuple[str, ...] = ROLES
 
     def __init__(self, session: Session, language: Semantics, memory: Memory, budget: Budget) -> None:
-        super().__init__(language, _NoWiring(), budget)
-        self.session = session
-        self.memory = memory
-        self.exchange: Exchange | None = None
-        self.thrown: list[throws.Thrown] = []
-        # The declared types of the objects and lists that this request has made.
-        self.annotated: dict[Value, Callable[[], Value]] = {}
-        self.depth = 0
-        self._replays: list[object] = []
-        self.is_aside = False
-        # If it is a list, it gets each slot that the request reads or writes, other than variables.
-        self.accesses: list[Access] | None = None
+        super().__init__(session, language, memory, budget)
         self.overruns = 0
         self.summaries: dict[Hashable, summaries.Summary] = {}
-        self._masks: dict[Value, int] = {}
-        self.undo: dict[tuple[Store, Hashable], Value | None] = {}
 
     @cached_property
     def allowance(self) -> Allowance:
@@ -129,125 +77,10 @@ class DetailMachine(Machine):
         depth = MAX_HELPER_DEPTH + self.language.extra_helper_depth
         return Allowance(depth, REQUEST_STEPS, SERVICE_STEPS, ASIDE_STEPS, shares_work=True)
 
-    @contextmanager
-    def request(self, exchange: Exchange) -> Iterator[None]:
-        """Evaluate a request, and take back what it wrote."""
-        with self.detached((exchange.condition,)):
-            self.exchange, self.depth = exchange, 0
-            # A model may try another request while one is under way.
-            outer, self.undo, self.annotated = (self.undo, self.annotated), {}, {}
-            try:
-                yield
-            finally:
-                for (store, key), before in self.undo.items():
-                    if before is None:
-                        store.slots.pop(key, None)
-                    else:
-                        store.slots[key] = before
-                self.undo, self.annotated = outer
-
-    def detached(self, conditions: Conditions = ()) -> Restoring:
-        saved = super().detached(conditions), self.exchange, self.thrown, self.depth, self.is_aside
-        self.exchange, self.thrown, self.is_aside = None, [], False
-        return Restoring(self._resume, saved)
-
-    def _resume(self, saved: tuple[Any, ...]) -> None:
-        inner, self.exchange, self.thrown, self.depth, self.is_aside = saved
-        inner.__exit__(None, None, None)
-
-    @contextmanager
-    def replaying(self) -> Iterator[None]:
-        """Repeat a piece of start-up for one request, after which its writes are taken back."""
-        with self.detached():
-            self._replays.append(self.call_stack)
-            try:
-                yield
-            finally:
-                self._replays.pop()
-
     def touch(self, declaration: ir.Site) -> None:
         """Take note that the request uses a class or a table."""
         if self.exchange:
             self.exchange.notes.touched.add(declaration)
-
-    def write(self, store: Store, key: Hashable, value: Value) -> None:
-        exchange = self.exchange
-        if exchange and not (type(store) is Scope and exchange.condition in store.frame.conditions):
-            self.undo.setdefault((store, key), store.slots.get(key))
-            if self.accesses is not None and type(store) is not Scope:
-                self.accesses.append((store, key, store.slots.get(key), True))
-        elif self._replays and self._replays[-1] is self.call_stack:
-            # What is detached within a replay, such as a module that it loads, has a stack of its own.
-            self.undo.setdefault((store, key), store.slots.get(key))
-        Machine.write(self, store, key, value)
-
-    def read(self, store: Store, key: Hashable) -> Value | None:
-        """What one arm of a branch wrote before it returned is not there for the code after the branch."""
-        value = store.slots.get(key)
-        if type(value) is Lazy:
-            value = self.force(value)
-        if self.exchange is None:
-            return value
-        if type(store) is not Scope and isinstance(store, Part):
-            self.exchange.uses += 1
-            if self.exchange.on_part_read:
-                self.exchange.on_part_read(store, key)
-        if self.accesses is not None and type(store) is not Scope:
-            self.accesses.append((store, key, store.slots.get(key), False))
-        if type(value) is not Choice:
-            return value
-        possible = [one for one in value.options if not contradicts(self.conditions, one[0])]
-        if len(possible) in (0, len(value.options)):
-            return value
-        return possible[0][1] if len(possible) == 1 else Choice(tuple(possible))
-
-    def append(self, target: Seq, values: list[Value], position: int | None = None) -> None:
-        if not self.exchange or self.exchange.condition in target.born or not target.is_exact:
-            super().append(target, values, position)
-
-    def force(self, lazy: Lazy) -> Value | None:
-        if lazy.value is not None or lazy.is_running:
-            self.recall(lazy)
-            return lazy.value
-        with self.remembering(lazy), self.budget.for_wiring():
-            try:
-                return super().force(lazy)
-            except (OverrunError, ThrownError):
-                lazy.value = Unknown("it could not be evaluated")
-                return lazy.value
-
-    def load(self, module: Module) -> Scope:
-        if module.scope is not None:
-            return module.scope
-        with self.detached(), self.remembering(module, is_lasting=True):
-            self._forcing += 1
-            try:
-                return super().load(module)
-            finally:
-                self._forcing -= 1
-
-    def run_once(self, body: ir.Body, scope: Scope) -> None:
-        if scope.cls is None:
-            # Registering the routes again would load every handler's module.
-            routing = self.session.routing_sites
-            kept = (one for one in body.statements if not (isinstance(one, ir.Call) and one.at in routing))
-            body = replace(body, statements=tuple(kept))
-        super().run_once(body, scope)
-
-    @contextmanager
-    def remembering(self, subject: Value, *, is_lasting: bool = False) -> Iterator[None]:
-        with self.memory.apart():
-            try:
-                yield
-            finally:
-                if is_lasting:
-                    self.memory.lasting |= self.memory.touched
-                elif self.memory.touched:
-                    self._masks[subject] = self.memory.touched
-
-    def recall(self, subject: Value) -> None:
-        if subject in self._masks:
-            self.memory.touched |= self._masks[subject]
 
     def call_function(self, function: Closure, this: Value | None, arguments: Arguments) -> Value:
         if self.exchange is None:
@@ -299,7 +132,7 @@ class DetailMachine(Machine):
         is_aside = bool(kept) and self.is_declared(function) and not exchange.is_among((this, *passed))
         is_aside = is_aside and not exchange.is_within_reach_of(function)
         if is_aside and not was_aside:
-            kept = max(kept, left - self._left_aside() // 2)
+            kept = max(kept, left - self.left_aside() // 2)
         self.is_aside = (was_aside or is_aside) and not is_top
         budget.deadline, budget.patience = budget.deadline - kept, math.inf
         self.running.append((function, len(conditions)))
@@ -341,10 +174,11 @@ class DetailMachine(Machine):
         if self.is_aside:
             return left, 0
         if is_given_request:
-            return left, self._left_aside()
-        return min(left - left // 2, self._left_aside() // 2), 0
+            return left, self.left_aside()
+        return min(left - left // 2, self.left_aside() // 2), 0
 
-    def _left_aside(self) -> int:
+    def left_aside(self) -> int:
+        """Return the steps that the current link still has for calls that are not given the request."""
         assert self.exchange
         step, allowance = self.exchange.current, self.allowance
         shared = allowance.service_steps if step.is_handler else allowance.aside_steps
@@ -396,44 +230,7 @@ class DetailMachine(Machine):
         if written is None:
             return value
         own = self.language.declare(self, value, written, scope)
-        return own or self.as_type(value, partial(self.eval, written, scope))
-
-    def as_type(self, value: Value, declared: Callable[[], Value]) -> Value:
-        """Return a value as it is once a type has been declared for it."""
-        if type(value) is Unknown:
-            return Typed(self.session, declared) if value.text is None else value
-        match value:
-            case Const():
-                pass
-            case Input():
-                value.is_of_type(declared())
-            case Choice():
-                return type(value)(tuple((when, self.as_type(one, declared)) for when, one in value.options))
-            case Typed() if type(value) is Typed:
-                # Comparing the two types describes both, so it waits until the value is used.
-                lazy = Typed(self.session, partial(self._better_type, declared, value))
-                lazy.name = value.name
-                return lazy
-            case Shaped() if not (schemas.types_of(value.schema) or {"object"}) & {"object", "array"}:
-                return value
-            case Shaped():
-                # A type such as `object` says less than is known. One with fields may send less of a row.
-                typed = Typed(self.session, declared)
-                return typed if self.session.is_more_telling(typed.schema, value.schema) else value
-            case Library(path) if "(" in path:
-                return replace(value, declared=declared)
-            case Obj(cls=None) | Seq() if self.exchange:
-                self.annotated[value] = declared
-            case Obj(cls=Class(node)) if self.exchange and node.options and isinstance(declared(), Applied):
-                # The instance of a generic class does not know its type arguments.
-                self.annotated[value] = declared
-        return value
-
-    def _better_type(self, declared: Callable[[], Value], value: Typed) -> Value:
-        typed, plain = Typed(self.session, declared), self.session.types.plain
-        if plain(typed.type) is plain(value.type):
-            return typed.type
-        return typed.type if self.session.is_more_telling(typed.schema, value.schema) else value.type
+        return own or as_type(self, value, partial(self.eval, written, scope))
 
     def compare(self, operator: str, operands: list[Value]) -> Value | None:
         return foreign.compare(self, operator, operands)

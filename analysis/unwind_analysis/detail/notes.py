@@ -44,6 +44,20 @@ class Step:
     spent_aside: int = 0
     reads: list[Claim] = field(default_factory=list)
 
+    def take_over(self, other: "Step") -> None:
+        """Become like another step, and share none of its lists."""
+        for name in _STEP_FIELDS:
+            value = getattr(other, name)
+            setattr(self, name, value.copy() if type(value) in (list, dict) else value)
+
+    def copy(self) -> "Step":
+        other = Step(self.name, self.at)
+        other.take_over(self)
+        return other
+
+
+_STEP_FIELDS = tuple(one.name for one in fields(Step))
+
 
 class Outcome(NamedTuple):
     """A response. One with no `step` is only declared, and this evaluation did not reach it."""
@@ -58,6 +72,10 @@ class Outcome(NamedTuple):
     @property
     def is_success(self) -> bool:
         return self.status[0] not in "45"
+
+    def moved_to(self, step: Step) -> "Outcome":
+        """Return it as another step's, unless it is only declared."""
+        return self._replace(step=step) if self.step else self
 
 
 @dataclass(slots=True)
@@ -89,10 +107,9 @@ class Notes:
     def copied(self, source: Step, target: Step) -> "Notes":
         """Make one step like another, and return the other's notes as its own. Claims can change later."""
         claims = {one: copy(one) for one in self.claims}
-        for one in fields(Step):
-            setattr(target, one.name, copy(getattr(source, one.name)))
+        target.take_over(source)
         target.reads = [claims[one] for one in source.reads if one in claims]
-        outcomes = [one._replace(step=target) for one in self.outcomes]
+        outcomes = [one.moved_to(target) for one in self.outcomes]
         return replace(self, steps=[], claims=list(claims.values()), outcomes=outcomes)
 
     def successes(self) -> set[str]:

@@ -6,12 +6,13 @@ That holds for one that only looks. It may read inputs and throw, but not answer
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, field
 
 from unwind_analysis.detail.exchange import Exchange, Part
+from unwind_analysis.detail.heap import Slot, is_made_since
 from unwind_analysis.detail.holdings import is_tied
 from unwind_analysis.detail.likeness import Likeness, Transfer, UnlikeError
 from unwind_analysis.detail.notes import Notes, Step
@@ -19,18 +20,17 @@ from unwind_analysis.detail.throws import Thrown
 from unwind_analysis.detail.watch import Watch
 from unwind_analysis.evaluate.budget import OverrunError
 from unwind_analysis.evaluate.values import (
-    Class,
     Closure,
     Conditions,
     Frame,
     Obj,
-    Scope,
-    Store,
     Value,
     next_serial,
 )
-from unwind_analysis.limits import LEAST_CALL_STEPS, MAX_REHEARSALS, REHEARSAL_GRAIN
+from unwind_analysis.limits import MAX_REHEARSALS, REHEARSAL_GRAIN
 from unwind_analysis.routing.recorder import flattened
+from unwind_analysis.shapes.merging import Claim
+from unwind_analysis.shapes.schemas import Schema
 
 
 @dataclass(slots=True)
@@ -44,7 +44,7 @@ class _Rehearsal:
     step: Step = field(default_factory=lambda: Step("", None))
     returns: list[tuple[Conditions, Value]] | None = None
     thrown: list[Thrown] = field(default_factory=list)
-    writes: dict[tuple[Store, Hashable], Value] = field(default_factory=dict)
+    writes: dict[Slot, Value] = field(default_factory=dict)
     serials: range = range(0)
     cost: int = 0
     mask: int = 0
@@ -106,10 +106,9 @@ class Rehearsals:
 def _manner(exchange: Exchange) -> Hashable:
     """Return all else that a call's course may depend on."""
     vm, step = exchange.vm, exchange.current
-    aside = vm.allowance.service_steps if step.is_handler else vm.allowance.aside_steps
     return (
         vm.budget.deadline - vm.budget.steps,
-        max(aside - step.spent_aside, 2 * LEAST_CALL_STEPS),
+        vm.left_aside(),
         (vm.depth, exchange.probe, exchange.is_probe, exchange.is_sure, frozenset(exchange.supplied)),
         (
             step.is_handler,
@@ -134,63 +133,31 @@ def _rehearse(
     claims = [(one, one.schema) for one in notes.claims]
     rest, reads, spent = _rest(exchange), len(step.reads), step.spent_aside
     thrown, conditions, left = len(vm.thrown), len(vm.conditions), budget.deadline - budget.steps
-    outer = notes.partial, notes.touched, step.reads_identity, step.is_opaque, vm.undo, exchange.on_part_read
-    notes.partial, notes.touched, step.reads_identity, step.is_opaque = (
-        own.notes.partial,
-        own.notes.touched,
-        False,
-        False,
-    )
-    vm.undo, exchange.on_part_read, own.serials = {}, own.note_read, range(next_serial(), 0)
     looks_back, annotated, frame = exchange.looks_back, len(vm.annotated), None
-    try:
-        with vm.memory.apart(), exchange.watching() as watch:
+    with _apart(exchange, own):
+        started = own.serials.start
+        with vm.memory.apart(), exchange.watching() as own.watch:
             with suppress(OverrunError):
                 frame = run()
             own.mask = vm.memory.touched
-        own.serials, own.cost = (
-            range(own.serials.start, next_serial()),
-            left - (budget.deadline - budget.steps),
-        )
-        own.watch, own.returns = watch, frame.returns if frame else None
+        own.serials, own.cost = range(started, next_serial()), left - (budget.deadline - budget.steps)
+        own.returns = frame.returns if frame else None
         own.thrown = [one._replace(conditions=one.conditions[conditions:]) for one in vm.thrown[thrown:]]
         own.notes.claims = notes.claims[len(claims) :]
-        own.step = Step(
-            "",
-            None,
-            schemes=list(step.schemes),
-            reads=step.reads[reads:],
-            spent_aside=step.spent_aside - spent,
-        )
+        own.step.schemes, own.step.reads = list(step.schemes), step.reads[reads:]
         own.step.reads_identity, own.step.is_opaque = step.reads_identity, step.is_opaque
-        older = [
-            slot
-            for slot in vm.undo
-            if slot[0].serial < own.serials.start or isinstance(slot[0], Scope | Class)
-        ]
+        own.step.spent_aside = step.spent_aside - spent
+        older = [slot for slot in vm.undo if not is_made_since(slot[0], started)]
         own.writes = {(store, slot): store.slots[slot] for store, slot in older if slot in store.slots}
         own.is_repeatable &= (
-            not watch.is_particular
-            and (looks_back, annotated, rest) == (exchange.looks_back, len(vm.annotated), _rest(exchange))
-            and len(notes.claims) >= len(claims)
-            and all(
-                one is now and schema is now.schema
-                for (one, schema), now in zip(claims, notes.claims, strict=False)
-            )
-            and all(one.evidence.kind == "usage" for one in own.notes.claims)
-            and not any(isinstance(store, Part) or store in own.likeness.values for store, _ in older)
-            and not any(_is_own(exchange, own, value) for _, value in own.returns or ())
+            (looks_back, annotated, rest) == (exchange.looks_back, len(vm.annotated), _rest(exchange))
+            and _are_kept(claims, notes.claims)
+            and _has_only_looked(exchange, own, older)
             and _is_unchanged(exchange, own, *arguments)
         )
         if own.is_repeatable:
             kept.append(own)
             vm.undo = {slot: vm.undo[slot] for slot in older}
-    finally:
-        notes.partial, notes.touched = outer[0] | notes.partial, outer[1] | notes.touched
-        step.reads_identity, step.is_opaque = outer[2] or step.reads_identity, outer[3] or step.is_opaque
-        for slot, before in vm.undo.items():
-            outer[4].setdefault(slot, before)
-        vm.undo, exchange.on_part_read = outer[4:]
     if own.is_repeatable:
         # This request too gets copies, as it may go on to change them.
         del notes.claims[len(claims) :], step.reads[reads:], vm.thrown[thrown:]
@@ -199,6 +166,40 @@ def _rehearse(
     if frame is None:
         raise OverrunError
     return frame
+
+
+@contextmanager
+def _apart(exchange: Exchange, own: _Rehearsal) -> Iterator[None]:
+    """Let the notes' sets, the step's flags and the writes be only the call's. They count afterwards too."""
+    vm, notes, step = exchange.vm, exchange.notes, exchange.current
+    partial, touched, undo, on_part_read = notes.partial, notes.touched, vm.undo, exchange.on_part_read
+    reads_identity, is_opaque = step.reads_identity, step.is_opaque
+    notes.partial, notes.touched = own.notes.partial, own.notes.touched
+    step.reads_identity = step.is_opaque = False
+    vm.undo, exchange.on_part_read, own.serials = {}, own.note_read, range(next_serial(), 0)
+    try:
+        yield
+    finally:
+        notes.partial, notes.touched = partial | notes.partial, touched | notes.touched
+        step.reads_identity |= reads_identity
+        step.is_opaque |= is_opaque
+        for slot, before in vm.undo.items():
+            undo.setdefault(slot, before)
+        vm.undo, exchange.on_part_read = undo, on_part_read
+
+
+def _are_kept(before: list[tuple[Claim, Schema]], claims: list[Claim]) -> bool:
+    pairs = zip(before, claims, strict=False)
+    return len(claims) >= len(before) and all(one is now and held is now.schema for (one, held), now in pairs)
+
+
+def _has_only_looked(exchange: Exchange, own: _Rehearsal, written: list[Slot]) -> bool:
+    return (
+        not own.watch.is_particular
+        and all(one.evidence.kind == "usage" for one in own.notes.claims)
+        and not any(isinstance(store, Part) or store in own.likeness.values for store, _ in written)
+        and not any(_is_own(exchange, own, value) for _, value in own.returns or ())
+    )
 
 
 def _repeat(exchange: Exchange, function: Closure, own: _Rehearsal, likeness: Likeness) -> Frame:

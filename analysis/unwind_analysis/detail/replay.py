@@ -10,24 +10,23 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from copy import copy
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
-from unwind_analysis.detail.exchange import Exchange, InputKey, Part
+from unwind_analysis.detail.exchange import Exchange, Part
+from unwind_analysis.detail.heap import Slot
 from unwind_analysis.detail.holdings import Holdings
 from unwind_analysis.detail.notes import Notes, Step
 from unwind_analysis.detail.rehearsals import Rehearsals
-from unwind_analysis.detail.watch import Watch
+from unwind_analysis.detail.watch import InputKey, Watch
 from unwind_analysis.evaluate.values import Closure, Native, Obj, Scope, Store, Value, next_serial
 from unwind_analysis.routing.records import Callee
 from unwind_analysis.shapes.merging import Claim
 from unwind_analysis.shapes.schemas import Schema
 
-_STEP_FIELDS = tuple(one.name for one in fields(Step))
 # The attributes in which a model's objects keep what a link leaves for the next.
 _KEPT_TYPES = (set, list, bool)
 
-Slot = tuple[Store, Hashable]
 ClaimStates = list[tuple[Claim, Schema, bool | None]]
 
 
@@ -97,8 +96,8 @@ class Replay:
 
     def _replay(self, recording: Recording) -> None:
         exchange, vm, step = self._exchange, self._exchange.vm, self._exchange.current
-        _assign(step, recording.step)
-        outcomes = [one._replace(step=step) if one.step else one for one in recording.notes.outcomes]
+        step.take_over(recording.step)
+        outcomes = [one.moved_to(step) for one in recording.notes.outcomes]
         exchange.notes.add(replace(recording.notes, outcomes=outcomes))
         for claim, schema, is_required in recording.claims:
             claim.schema, claim.is_required = schema, is_required
@@ -117,7 +116,7 @@ class Replay:
     def _record(self, key: Hashable, action: Callable[[], object]) -> None:
         exchange, vm, notes = self._exchange, self._exchange.vm, self._exchange.notes
         started, steps, claims = next_serial(), len(notes.steps), _states(notes.claims)
-        before = {slot: slot[0].slots.get(slot[1]) for slot in vm.undo}
+        before = vm.written()
         attributes, supplied = self._attributes(), set(exchange.supplied)
         counts = len(notes.outcomes), len(notes.offered), len(notes.rate_limits)
         outer, notes.partial, notes.touched = (notes.partial, notes.touched), set(), set()
@@ -145,12 +144,10 @@ class Replay:
             if is_idle and exchange.supplied == supplied and _states(notes.claims[: len(claims)]) == claims:
                 self._history = history, exchange.current.level, _outline(own, changed)
         elif not (holdings.is_tied or earlier.has_lost_entries()):
-            step = Step("", None)
-            _assign(step, exchange.current)
             recording = Recording(
                 watch,
                 watch.sought & exchange.absent,
-                step,
+                exchange.current.copy(),
                 own,
                 _states(notes.claims),
                 set(exchange.supplied),
@@ -185,12 +182,6 @@ class Replay:
         ]
 
 
-def _assign(target: Step, source: Step) -> None:
-    for name in _STEP_FIELDS:
-        value = getattr(source, name)
-        setattr(target, name, value.copy() if type(value) in (list, dict) else value)
-
-
 def _states(claims: list[Claim]) -> ClaimStates:
     return [(one, one.schema, one.is_required) for one in claims]
 
@@ -206,16 +197,11 @@ def _is_in(holdings: Holdings, value: Value) -> bool:
 def _outline(notes: Notes, attributes: list[tuple[int, str, object]]) -> Hashable:
     """Return what later links can tell of one that has written nothing."""
     typed = [(one.location, one.path, one.evidence, repr(one.schema)) for one in notes.claims]
-    kept = [
-        (
-            position,
-            name,
-            frozenset(state)
-            if isinstance(state, set)
-            else tuple(state)
-            if isinstance(state, list)
-            else state,
-        )
-        for position, name, state in attributes
-    ]
+    kept = [(position, name, _frozen(state)) for position, name, state in attributes]
     return *typed, *kept, *notes.offered
+
+
+def _frozen(state: object) -> object:
+    if isinstance(state, set):
+        return frozenset(state)
+    return tuple(state) if isinstance(state, list) else state

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
 from unwind_analysis import ir
+from unwind_analysis.detail.heap import Slot, is_made_since
 from unwind_analysis.detail.throws import Thrown
 from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.values import (
@@ -15,9 +16,7 @@ from unwind_analysis.evaluate.values import (
     Closure,
     Const,
     Native,
-    Scope,
     Seq,
-    Store,
     Unknown,
     Value,
     next_serial,
@@ -32,7 +31,7 @@ class Summary(NamedTuple):
 
     result: Value | None
     thrown: list[Thrown]
-    writes: dict[tuple[Store, Hashable], Value]
+    writes: dict[Slot, Value]
     touched: set[ir.Site]
     annotated: dict[Value, Callable[[], Value]]
     mask: int
@@ -88,13 +87,13 @@ def _record(vm: DetailMachine, follow: Callable[[], Value]) -> Summary:
                 result = None
             mask = vm.memory.touched
         own = [one._replace(conditions=one.conditions[len(vm.conditions) :]) for one in vm.thrown]
-        older = [(store, slot) for store, slot in vm.undo if not _is_new(store, started)]
+        older = [(store, slot) for store, slot in vm.undo if not is_made_since(store, started)]
         writes = {(store, slot): store.slots[slot] for store, slot in older if slot in store.slots}
         return Summary(result, own, writes, notes.touched, vm.annotated, mask)
     finally:
         # What the call made is kept as it made it, for the requests to come.
         for (store, slot), before in vm.undo.items():
-            if not _is_new(store, started):
+            if not is_made_since(store, started):
                 outer[1].setdefault((store, slot), before)
         vm.thrown, vm.undo, notes.touched, vm.annotated = outer
 
@@ -104,8 +103,3 @@ def _is_shareable(result: Value | None) -> bool:
     if isinstance(result, Choice):
         return all(_is_shareable(one) for _, one in result.options)
     return not isinstance(result, Native)
-
-
-def _is_new(store: Store, started: int) -> bool:
-    """A module or a class is not the call's own, even if it was the first to need it."""
-    return store.serial > started and not isinstance(store, Scope | Class)

@@ -5,9 +5,10 @@ from contextlib import contextmanager, nullcontext
 
 from unwind_analysis import ir
 from unwind_analysis.detail import notes
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.session import Session
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.detail.throws import Thrown
 from unwind_analysis.evaluate.branches import contradicts

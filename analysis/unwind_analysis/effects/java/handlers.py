@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from unwind_analysis import ir
-from unwind_analysis.detail.exchange import statuses_of
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.effects.java.values import Held
 from unwind_analysis.evaluate.values import Class, Closure, Obj, Value

@@ -1,6 +1,6 @@
 """Put what JavaScript's frameworks do with a request in its place among the steps."""
 
-from unwind_analysis.detail.exchange import statuses_of
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.evaluate.values import Conditions, Value
 from unwind_analysis.exchanges.javascript.koa import Context, KoaResponse

@@ -6,7 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from unwind_analysis import ir
-from unwind_analysis.detail.exchange import Part, statuses_of
+from unwind_analysis.detail.exchange import Part
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.effects.python.reading import options_of, state_of
 from unwind_analysis.evaluate.branches import contradicts

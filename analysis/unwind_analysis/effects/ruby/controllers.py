@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import receiver_of, texts_of
-from unwind_analysis.detail.exchange import statuses_of
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.effects.ruby.reading import MERGED, added_by, fields, option, spell_value
 from unwind_analysis.evaluate.values import (

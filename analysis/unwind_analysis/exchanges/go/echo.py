@@ -7,8 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from unwind_analysis.detail.chains import chain_of, receiver_of
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Model
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (

@@ -6,8 +6,7 @@ It is first run without being told the path. One that tests the path and may ref
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from copy import copy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from unwind_analysis.detail.exchange import Part
 from unwind_analysis.detail.inputs import Input
@@ -75,7 +74,7 @@ def _record(visit: Visit, action: Callable[[], object], path: Withheld | None) -
     """Run the step aside, leaving the request as it was."""
     exchange, memory = visit.exchange, visit.vm.memory
     notes, current, slots = exchange.notes, exchange.current, visit.slots
-    step, own = _copy_of(current), Notes(offered=list(notes.offered))
+    step, own = current.copy(), Notes(offered=list(notes.offered))
     own.steps = [*notes.steps[:-1], step]
     exchange.notes, exchange.current, visit.slots = own, step, dict(slots)
     visit.withheld_path, visit.is_particular = path, False
@@ -99,23 +98,13 @@ def _record(visit: Visit, action: Callable[[], object], path: Withheld | None) -
 def _replay(visit: Visit, record: _Record) -> None:
     notes, step = visit.exchange.notes, visit.exchange.current
     visit.vm.memory.touched |= record.mask
-    claims = {claim: copy(claim) for claim in record.notes.claims}
-    for field in fields(step):
-        if field.name not in ("name", "at", "is_conditional"):
-            setattr(step, field.name, copy(getattr(record.step, field.name)))
-    step.reads = [claims[one] for one in record.step.reads if one in claims]
-    notes.claims += claims.values()
-    notes.outcomes += (one._replace(step=one.step and step) for one in record.notes.outcomes)
-    notes.offered += record.notes.offered
-    notes.rate_limits += (one._replace(name=step.name) for one in record.notes.rate_limits)
-    notes.partial |= record.notes.partial
-    notes.touched |= record.notes.touched
+    identity = step.name, step.at, step.is_conditional
+    own = record.notes.copied(record.step, step)
+    step.name, step.at, step.is_conditional = identity
+    own.rate_limits = [one._replace(name=step.name) for one in own.rate_limits]
+    notes.add(own)
     for key, value in record.slots.items():
         visit.vm.write(visit, key, _snapshot(value))
-
-
-def _copy_of(step: Step) -> Step:
-    return Step(**{field.name: copy(getattr(step, field.name)) for field in fields(step)})
 
 
 def _snapshot(value: Value) -> Value:

@@ -8,9 +8,10 @@ from functools import partial
 
 from unwind_analysis import ir
 from unwind_analysis.detail import credentials
-from unwind_analysis.detail.exchange import Exchange, Part, statuses_of
+from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Step
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Encoded, Missing, Reply, unknown
 from unwind_analysis.evaluate.branches import choose, contradicts
 from unwind_analysis.evaluate.machine import Machine

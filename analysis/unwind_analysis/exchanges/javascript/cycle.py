@@ -9,10 +9,12 @@ from typing import ClassVar
 
 from unwind_analysis import ir
 from unwind_analysis.detail.credentials import may_check_access
-from unwind_analysis.detail.exchange import Exchange, Part, method_of, statuses_of
+from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.notes import Outcome
 from unwind_analysis.detail.replay import Replay
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, unknown
+from unwind_analysis.detail.watch import method_of
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,

@@ -4,9 +4,9 @@ import re
 from collections.abc import Hashable
 
 from unwind_analysis.detail.chains import arguments_of, entries_of, number_of, option_of, receiver_of
-from unwind_analysis.detail.exchange import statuses_of
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.session import Session
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, Shaped, unknown
 from unwind_analysis.evaluate import classes, members
 from unwind_analysis.evaluate.branches import circumstance, truth

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from unwind_analysis.detail.chains import arguments_of, entries_of, flag_of, option_of, receiver_of
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.session import Session
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, Shaped, unknown
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine

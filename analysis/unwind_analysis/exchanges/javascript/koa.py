@@ -4,8 +4,9 @@ from functools import partial
 from typing import ClassVar
 
 from unwind_analysis.detail.chains import option_of
-from unwind_analysis.detail.exchange import Exchange, Part, statuses_of
+from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.model import Model
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.branches import contradicts
 from unwind_analysis.evaluate.machine import Machine

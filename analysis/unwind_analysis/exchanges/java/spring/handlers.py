@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from unwind_analysis.detail.chains import arguments_of, texts_of
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.session import Session
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.reflection import Member

@@ -6,8 +6,9 @@ from itertools import chain
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import number_of
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.notes import Outcome
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, Shaped, unknown
 from unwind_analysis.evaluate.branches import choose
 from unwind_analysis.evaluate.machine import Machine

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import arguments_of, option_of
-from unwind_analysis.detail.exchange import statuses_of
 from unwind_analysis.detail.session import Session
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Shaped, unknown
 from unwind_analysis.detail.throws import is_instance
 from unwind_analysis.evaluate import classes

@@ -4,8 +4,8 @@ from collections.abc import Hashable
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import arguments_of, default_of, flag_of, option_of
-from unwind_analysis.detail.exchange import statuses_of
 from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, Shaped, list_of, unknown
 from unwind_analysis.evaluate.values import (
     NONE,

@@ -1,7 +1,7 @@
 """What becomes of a handler's result: its status, its documentation, and what interceptors make of it."""
 
 from unwind_analysis.detail.chains import arguments_of, option_of
-from unwind_analysis.detail.exchange import statuses_of
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Arguments, Builtin, Const, Library, Native, Value

@@ -2,7 +2,8 @@
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import flag_of, option_of
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Encoded, Reply
 from unwind_analysis.evaluate import members
 from unwind_analysis.evaluate.values import NONE, Closure, Const, Library, Seq, Value, is_none, text_of

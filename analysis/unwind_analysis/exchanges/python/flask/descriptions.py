@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from unwind_analysis.detail.chains import chain_of, flag_of, number_of, site_of, texts_of
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.inputs import Input
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, Shaped, unknown
 from unwind_analysis.evaluate.values import Arguments, Const, Library, Seq, Value, is_none, text_of
 from unwind_analysis.exchanges.python.flask import errors, responses

@@ -5,7 +5,8 @@ from http import HTTPStatus
 
 from unwind_analysis.detail import throws
 from unwind_analysis.detail.chains import number_of
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.evaluate import classes, members
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Arguments, Class, Const, Library, Obj, Origin, Seq, Value

@@ -7,10 +7,12 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from unwind_analysis.detail.exchange import Exchange, InputKey
+from unwind_analysis.detail.exchange import Exchange
+from unwind_analysis.detail.heap import Slot
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Notes, Step
 from unwind_analysis.detail.symbols import Reply, unknown
+from unwind_analysis.detail.watch import InputKey
 from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
@@ -19,7 +21,6 @@ from unwind_analysis.evaluate.values import (
     Library,
     Obj,
     Scope,
-    Store,
     Unknown,
     Value,
     innermost_function,
@@ -40,7 +41,7 @@ class _Recording(NamedTuple):
     sought: set[InputKey]
     step: Step
     notes: Notes
-    writes: dict[tuple[Store, Hashable], Value]
+    writes: dict[Slot, Value]
     mask: int
 
 
@@ -98,7 +99,7 @@ class Hooks:
 
     def _record(self, exchange: Exchange, callee: Callee) -> _Recording | None:
         vm, outer = self._vm, exchange.notes
-        before = {slot: slot[0].slots.get(slot[1]) for slot in vm.undo}
+        before = vm.written()
         own = exchange.notes = Notes(steps=outer.steps)
         self._request.asked, exchange.sought = set(), set()
         try:
@@ -108,14 +109,12 @@ class Hooks:
         finally:
             exchange.notes = outer
             outer.add(own)
-        now = {slot: slot[0].slots.get(slot[1]) for slot in vm.undo if not isinstance(slot[0], Scope)}
+        now = {slot: value for slot, value in vm.written().items() if not isinstance(slot[0], Scope)}
         writes = {slot: value for slot, value in now.items() if value and value is not before.get(slot)}
         if any(isinstance(one, Input | Reply) for value in writes.values() for _, one in flattened(value)):
             return None
-        facts, step = (
-            {name: text_of(place_of(exchange, name)) for name in self._request.asked},
-            Step("", None),
-        )
+        facts = {name: text_of(place_of(exchange, name)) for name in self._request.asked}
+        step = Step("", None)
         return _Recording(facts, set(exchange.sought), step, own.copied(exchange.current, step), writes, mask)
 
 

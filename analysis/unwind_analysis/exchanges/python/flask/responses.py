@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from unwind_analysis.detail.chains import entries_of, number_of
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Encoded, Reply, Shaped, unknown
 from unwind_analysis.evaluate.branches import contradicts
 from unwind_analysis.evaluate.machine import Machine

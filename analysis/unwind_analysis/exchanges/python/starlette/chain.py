@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 from unwind_analysis.detail import credentials
 from unwind_analysis.detail.chains import arguments_of, site_of
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.notes import Step
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.values import (

@@ -1,8 +1,9 @@
 """Find the handler for what a request throws, as Starlette does: by its status, then by its class."""
 
 from unwind_analysis import ir
-from unwind_analysis.detail.exchange import Exchange, statuses_of
+from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.notes import Step
+from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.evaluate import classes, members
 from unwind_analysis.evaluate.values import Arguments, Choice, Class, Const, Library, Obj, Seq, Value

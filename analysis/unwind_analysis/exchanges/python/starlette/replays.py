@@ -1,7 +1,6 @@
 """A step that sees nothing of the route does the same for every route, so it is evaluated once."""
 
 from collections.abc import Callable, Hashable
-from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -38,9 +37,9 @@ def run_once(request: Request, subject: Hashable, run: Callable[[], Step]) -> St
     held = tuple(entry for store in stores for entry in store.slots.items())
     manner = (exchange.linked.method, exchange.is_probe, exchange.is_anonymous, held)
     if known := runs.by_manner.get(manner):
-        step = copy(known.step)
+        step = known.step.copy()
         notes.steps.append(step)
-        notes.outcomes += (one._replace(step=step) for one in known.outcomes)
+        notes.outcomes += (one.moved_to(step) for one in known.outcomes)
         session.memory.touched |= known.mask
         for store, slots in zip(stores, known.slots, strict=True):
             store.slots = dict(slots)
@@ -56,7 +55,7 @@ def run_once(request: Request, subject: Hashable, run: Callable[[], Step]) -> St
     is_lasting = all(_is_lasting(one) for store in stores for one in store.slots.values())
     if is_alone and is_lasting and request.paths_told == paths_told:
         after = [dict(store.slots) for store in stores]
-        runs.by_manner[manner] = _Run(copy(step), notes.outcomes[outcomes:], after, mask)
+        runs.by_manner[manner] = _Run(step.copy(), notes.outcomes[outcomes:], after, mask)
     return step
 
 
