@@ -20,6 +20,7 @@ from unwind_model.ids import operation_id
 SENTINEL = "unwind-hole:"
 START = "@unwind-hole"
 END = "@unwind-hole-end"
+ID_MARKER = "@unwind-id"
 
 _ATTRIBUTE = re.compile(r'\s*([\w-]+)=("(?:[^"\\]|\\.)*"|[^\s"]+)(?=\s|$)')
 

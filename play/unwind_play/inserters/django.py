@@ -8,10 +8,9 @@ import re
 from unwind_analysis.facts import Registration, Route
 from unwind_analysis.languages import parse_unit
 from unwind_analysis.routing import templates
-from unwind_analysis.text import Edit, Span, Text
-from unwind_play.holes import SENTINEL
-from unwind_play.inserters.spots import Spot, Wanted, insert_at
-from unwind_play.inserters.stub import Stub, quoted
+from unwind_analysis.text import Edit, Text
+from unwind_play.inserters.spots import Spot, Wanted, insert_at, insert_before_item
+from unwind_play.inserters.stub import Stub, python_hole, quoted
 
 _VIEWSET_ACTIONS = (
     {"GET": "list", "POST": "create"},
@@ -52,7 +51,7 @@ def _add_method(wanted: Wanted, route: Route, routes: list[Route]) -> list[Edit]
         return []
     stub = Stub(wanted.method, "", route.template, "", route.file, text)
     parameters = ", ".join(["self", "request", *templates.parameter_names(route.template)])
-    lines = [stub.id_comment("#"), f"def {name}({parameters}):", *_hole(stub, f"{owner}.{name}")]
+    lines = [stub.id_comment("#"), f"def {name}({parameters}):", *python_hole(stub, f"{owner}.{name}")]
     if wanted.analysis.source(definition) != own:
         lines = [stub.indent_step + line for line in lines]
     return [insert_at(text, Spot(statement, ""), lines)]
@@ -73,18 +72,11 @@ def _add_function(wanted: Wanted, anchor: Registration, *, is_first: bool) -> li
         stub.id_comment("#"),
         f'@require_http_methods(["{stub.method}"])',
         f"def {name}({', '.join(['request', *templates.parameter_names(stub.path)])}):",
-        *_hole(stub, name),
+        *python_hole(stub, name),
     ]
-    indent = text.indent_at(start)
-    is_on_own_line = text.line_start(text.line_of(start)) + len(indent) == start
     route = quoted(own.removeprefix("/").replace("{", "<").replace("}", ">"))
-    entry = f"path({route}, {name})," + (text.newline + indent if is_on_own_line else " ")
     spot = Spot(unit.statement_at(anchor.call.start, anchor.call.end), "", is_before=True)
-    return [insert_at(text, spot, lines), Edit(Span(file, start, start), entry)]
-
-
-def _hole(stub: Stub, name: str) -> list[str]:
-    return stub.hole("#", name, f'raise NotImplementedError("{SENTINEL} {name}")')
+    return [insert_at(text, spot, lines), insert_before_item(text, file, start, f"path({route}, {name})")]
 
 
 def _imports(text: Text, name: str) -> bool:

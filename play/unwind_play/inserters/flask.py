@@ -3,14 +3,12 @@
 The most specific rule wins wherever it stands, so a new one goes after the route whose path is most like it.
 """
 
-import posixpath
 import re
 from collections.abc import Iterator
 
-from unwind_analysis.languages import parse_unit
 from unwind_analysis.routing import templates
-from unwind_analysis.text import Edit, Span
-from unwind_play.inserters.spots import Spot, Wanted, insert_at
+from unwind_analysis.text import Edit
+from unwind_play.inserters.spots import Spot, Wanted, insert_at, shared_segments, statement_around
 from unwind_play.inserters.stub import Stub, python_function, quoted
 
 _REGISTRATIONS = "route|get|post|put|patch|delete|add_url_rule|add_resource|resource"
@@ -50,23 +48,16 @@ def _spots(wanted: Wanted) -> Iterator[Spot]:
     analysis, point = wanted.analysis, wanted.point
     router = (point.service, point.framework, point.base)
     siblings = [r for r in analysis.routing.routes if (r.service, r.framework, r.base) == router]
-    siblings.sort(key=lambda r: (-len(r.conditions), _likeness(r.template, wanted.path), r.registration.call))
+    siblings.sort(
+        key=lambda r: (-len(r.conditions), shared_segments(r.template, wanted.path), r.registration.call)
+    )
     for route in reversed(siblings):
         call = route.registration.call
         # A call that gives many computed paths is in a loop or a helper.
         paths = {one.template for one in siblings if one.registration.call == call}
         on_router = _CALL_ON_ROUTER.match(analysis.source(call))
         if on_router and (len(paths) == 1 or route.resolution == "static"):
-            yield Spot(_statement(wanted, call), on_router[1])
-    statement = _statement(wanted, point.call)
+            yield Spot(statement_around(analysis, call), on_router[1])
+    statement = statement_around(analysis, point.call)
     if assigned := _ASSIGNED_ROUTER.match(analysis.source(statement)):
         yield Spot(statement, assigned[1])
-
-
-def _likeness(first: str, second: str) -> int:
-    return posixpath.commonprefix([f"{templates.shape(path)}/" for path in (first, second)]).count("/")
-
-
-def _statement(wanted: Wanted, inner: Span) -> Span:
-    unit = parse_unit(inner.path, wanted.analysis.texts[inner.path])
-    return unit.statement_at(inner.start, inner.end) if unit else inner

@@ -10,7 +10,7 @@ from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.text import Edit, Text
 from unwind_play.holes import SENTINEL
 from unwind_play.inserters.spots import Wanted, find_spot, insert_at
-from unwind_play.inserters.stub import Stub, quoted
+from unwind_play.inserters.stub import Stub, quoted, with_colons
 
 _HTTP, _GIN, _ECHO = "net/http", "github.com/gin-gonic/gin", "github.com/labstack/echo"
 _HTTP_SIGNATURE = "func(w http.ResponseWriter, r *http.Request)"
@@ -43,8 +43,7 @@ def insert(wanted: Wanted) -> list[Edit]:
     call = _WRITERS[next(beside, wanted.point.framework)](stub, wanted.analysis)
     if call is None:
         return []
-    first, *rest = stub.words
-    name = first + "".join(word.capitalize() for word in rest)
+    name = stub.camel_name
     lines = [
         stub.id_comment("//"),
         f"{stub.receiver}.{call.opening} {{",
@@ -83,7 +82,7 @@ def _gorilla(stub: Stub, analysis: Analysis) -> _Call:
 
 
 def _gin(stub: Stub, analysis: Analysis) -> _Call:
-    return _Call(f"{stub.method}({_with_colons(stub)}, func(c *gin.Context)", _GIN)
+    return _Call(f"{stub.method}({_colon_pattern(stub)}, func(c *gin.Context)", _GIN)
 
 
 def _echo(stub: Stub, analysis: Analysis) -> _Call:
@@ -91,11 +90,11 @@ def _echo(stub: Stub, analysis: Analysis) -> _Call:
     versions = (re.search(rb'"%b(/v\d+)?"' % _ECHO.encode(), text.data) for text in texts)
     version = next(((found[1] or b"").decode() for found in versions if found), "/v4")
     context = "echo.Context" if version in ("", "/v4") else "*echo.Context"
-    return _Call(f"{stub.method}({_with_colons(stub)}, func(c {context}) error", _ECHO + version)
+    return _Call(f"{stub.method}({_colon_pattern(stub)}, func(c {context}) error", _ECHO + version)
 
 
-def _with_colons(stub: Stub) -> str:
-    return quoted(re.sub(r"\{([^{}]*)\}", r":\1", stub.own_path.replace(":", "\\:")))
+def _colon_pattern(stub: Stub) -> str:
+    return quoted(with_colons(stub.own_path.replace(":", "\\:")))
 
 
 def _import(file: str, text: Text, package: str) -> list[Edit]:

@@ -8,9 +8,9 @@ from unwind_analysis.languages import parse_unit
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.text import Edit, Span, Text
-from unwind_play.holes import SENTINEL
+from unwind_play.inserters.node_routers import escape_pattern, style_of, throwing_hole
 from unwind_play.inserters.spots import Wanted
-from unwind_play.inserters.stub import Stub, quoted
+from unwind_play.inserters.stub import Stub, quoted, with_colons
 
 _PACKAGE = "@nestjs/common"
 _IMPORT = re.compile(rb"import\s*\{(\s*+)([^{}]*?),?\s*+\}\s*from\s*['\"]%b['\"]" % _PACKAGE.encode())
@@ -23,11 +23,10 @@ def insert(wanted: Wanted) -> list[Edit]:
     body = _class_body(unit.tree.root_node.descendant_for_byte_range(call.start, call.end)) if unit else None
     if body is None or wanted.method == "TRACE":
         return []
-    quote = "'" if stub.text.data.count(b"'") > stub.text.data.count(b'"') else '"'
-    end = ";" if re.search(rb";[ \t]*[\r\n]", stub.text.data) else ""
+    quote, end = style_of(stub)
     # Plain JavaScript has no decorators for parameters.
     parameters = templates.parameter_names(stub.own_path) if call.path.endswith("ts") else []
-    method = _place(wanted, stub, body, _method(stub, parameters, quote, end))
+    method = _place(wanted, stub, body, _method(stub, parameters, quote))
     needed = [wanted.method.capitalize(), *["Param"] * bool(parameters)]
     return [method, *_imports(call.path, stub.text, needed, quote, end)]
 
@@ -40,19 +39,17 @@ def _class_body(call: Node | None) -> Node | None:
     return body if body and body.type == "class_body" and not body.has_error else None
 
 
-def _method(stub: Stub, parameters: list[str], quote: str, end: str) -> list[str]:
-    first, *rest = stub.words
-    name = first + "".join(word.capitalize() for word in rest)
+def _method(stub: Stub, parameters: list[str], quote: str) -> list[str]:
+    name = stub.camel_name
     while re.search(rf"\b{name}\b".encode(), stub.text.data):
         name += "New"
-    escaped = re.sub(r"[:*?+()\[\]!\\]", r"\\\g<0>", stub.own_path.strip("/"))
-    path = re.sub(r"\{([^{}]*)\}", r":\1", escaped)
+    path = with_colons(escape_pattern(stub.own_path.strip("/")))
     declared = ", ".join(f"@Param({quoted(one, quote)}) {one}: string" for one in parameters)
     return [
         stub.id_comment("//"),
         f"@{stub.method.capitalize()}({quoted(path, quote) if path else ''})",
         f"{name}({declared}) {{",
-        *stub.hole("//", name, f"throw new Error({quoted(f'{SENTINEL} {name}', quote)}){end}"),
+        *throwing_hole(stub, name),
         "}",
     ]
 

@@ -14,7 +14,7 @@ from unwind_analysis.routing import templates
 from unwind_analysis.routing.records import ANY
 from unwind_analysis.text import Edit, Span
 from unwind_play.inserters.spots import Spot, Wanted, insert_at
-from unwind_play.inserters.stub import Stub, quoted
+from unwind_play.inserters.stub import Stub, quoted, with_colons
 
 STANDARD_ACTIONS = {
     "": {"GET": "index", "POST": "create"},
@@ -35,7 +35,7 @@ def at_top_level(wanted: Wanted, stub: Stub, to: str) -> Edit | None:
         start = min(call.start if call.path == draw.path else 0 for call in catching)
         spot = Spot(next((one for one in statements if one.end > start), statements[0]), "", is_before=True)
     escaped = re.sub(r"[:()]", r"\\\g<0>", stub.own_path or "/")
-    path = quoted(re.sub(r"\{([^{}]*)\}", r":\1", escaped)).replace("#", r"\#")
+    path = quoted(with_colons(escaped)).replace("#", r"\#")
     verb = stub.method.lower()
     head = f"{verb} {path}" if stub.method in _VERBS else f"match {path}, via: :{verb}"
     return insert_at(text, spot, [f'{head}, to: "{to}"'])

@@ -95,10 +95,17 @@ def insert_at(text: Text, spot: Spot, lines: list[str]) -> Edit:
     return text.insert_lines(path, line, block + gap)
 
 
+def insert_before_item(text: Text, path: str, start: int, item: str) -> Edit:
+    """Add an item to a list, on a line of its own if the one at `start` has one."""
+    indent = text.indent_at(start)
+    is_on_own_line = text.line_start(text.line_of(start)) + len(indent) == start
+    return Edit(Span(path, start, start), f"{item}," + (text.newline + indent if is_on_own_line else " "))
+
+
 def _spots(analysis: Analysis, point: MountPoint, method: str, path: str) -> Iterator[Spot]:
     siblings = [r for r in analysis.routing.routes if (r.service, r.base) == (point.service, point.base)]
     # Several routers can share a base. The one with the most similar path is meant.
-    likeness = {route: _shared_segments(route.template, path) for route in siblings}
+    likeness = {route: shared_segments(route.template, path) for route in siblings}
     catching = [r for r in siblings if r.method in (method, ANY) and templates.matches(r.template, path)]
     for route in sorted(catching, key=lambda route: route.registration.call):
         yield from _beside(analysis, route.registration, is_before=True)
@@ -109,13 +116,13 @@ def _spots(analysis: Analysis, point: MountPoint, method: str, path: str) -> Ite
             yield from _beside(analysis, route.registration, is_before=False)
     if point.last_mount:
         yield from _beside(analysis, point.last_mount, is_before=False)
-    statement = _statement(analysis, point.call)
+    statement = statement_around(analysis, point.call)
     if assigned := _ASSIGNED_ROUTER.match(analysis.source(statement)):
         yield Spot(statement, assigned[1])
 
 
-def _shared_segments(first: str, second: str) -> int:
-    return posixpath.commonprefix([f"{templates.shape(path)}/" for path in (first, second)]).count("/")
+def shared_segments(first: str, second: str) -> int:
+    return posixpath.commonprefix([f"{templates.shape(path)}/" for path in (first, second)]).count("/") - 1
 
 
 def _is_in_loop(route: Route, siblings: list[Route]) -> bool:
@@ -127,13 +134,13 @@ def _is_in_loop(route: Route, siblings: list[Route]) -> bool:
 
 def _beside(analysis: Analysis, registration: Registration, *, is_before: bool) -> Iterator[Spot]:
     call = registration.call
-    statement = _statement(analysis, call)
+    statement = statement_around(analysis, call)
     if analysis.source(registration.name) == "Route" and call.path.endswith(".py"):
         yield Spot(statement, "", is_before=True, listed=call)
     elif on_router := _CALL_ON_ROUTER.match(analysis.source(statement)):
         yield Spot(statement, on_router[1], is_before)
 
 
-def _statement(analysis: Analysis, inner: Span) -> Span:
+def statement_around(analysis: Analysis, inner: Span) -> Span:
     unit = parse_unit(inner.path, analysis.texts[inner.path])
     return unit.statement_at(inner.start, inner.end) if unit else inner

@@ -9,7 +9,7 @@ from unwind_analysis.facts import MountPoint
 from unwind_analysis.routing import templates
 from unwind_analysis.text import Edit, Span, Text
 from unwind_play.holes import SENTINEL
-from unwind_play.inserters.spots import Wanted
+from unwind_play.inserters.spots import Wanted, shared_segments
 from unwind_play.inserters.stub import Stub, quoted
 
 _ANNOTATIONS = "org.springframework.web.bind.annotation"
@@ -52,7 +52,7 @@ def _in_new_controller(wanted: Wanted) -> list[Edit]:
     folders = Counter(map(posixpath.dirname, files))
     neighbour = max(files, key=lambda file: folders[posixpath.dirname(file)], default=point.call.path)
     text = analysis.texts[neighbour]
-    shared = max((_shared_segments(route.path, wanted.path) for route in analysis.routing.routes), default=0)
+    shared = max((shared_segments(route.path, wanted.path) for route in analysis.routing.routes), default=0)
     own = re.sub(r"\{.*?\}", "", wanted.path).split("/")[shared + 1 :]
     words = re.findall(r"[A-Za-z][a-z0-9]*", next(filter(None, own), "")) or ["home"]
     name = "".join(map(str.capitalize, words)) + "Controller"
@@ -91,7 +91,7 @@ def _closest_controller(wanted: Wanted) -> tuple[Span | None, bool]:
     routes = [route for route in wanted.analysis.routing.routes if route.service == wanted.point.service]
     likeness = {
         one.call: max(
-            (_shared_segments(r.path, wanted.path) for r in routes if r.file == one.call.path), default=0
+            (shared_segments(r.path, wanted.path) for r in routes if r.file == one.call.path), default=0
         )
         for one in _controllers(wanted)
         if one.base == wanted.point.base
@@ -106,10 +106,6 @@ def _closest_controller(wanted: Wanted) -> tuple[Span | None, bool]:
     own = templates.shape(base)
     is_resource = bool(base) and (own.endswith("}") or not shapes.isdisjoint((own, f"{own}/{{}}")))
     return closest, is_alone or is_resource or likeness[closest] > base.count("/")
-
-
-def _shared_segments(first: str, second: str) -> int:
-    return posixpath.commonprefix([f"{templates.shape(path)}/" for path in (first, second)]).count("/") - 1
 
 
 def _has_path_prefixes(wanted: Wanted) -> bool:
@@ -133,8 +129,7 @@ def _handler(stub: Stub, step: str) -> tuple[list[str], list[str]]:
     ]
     # The last word of the path, with the parameters after it, says most.
     tail = re.search(r"/[^/{]+(?:/\{[^/]*)*$", stub.path)
-    first, *rest = (replace(stub, own_path=tail[0]) if tail else stub).words
-    name = _unused(stub, first + "".join(map(str.capitalize, rest)))
+    name = _unused(stub, (replace(stub, own_path=tail[0]) if tail else stub).camel_name)
     placeholder = f"throw new UnsupportedOperationException({quoted(f'{SENTINEL} {name}')});"
     lines = [
         stub.id_comment("//"),

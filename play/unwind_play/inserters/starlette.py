@@ -2,7 +2,7 @@
 
 from unwind_analysis.routing import templates
 from unwind_analysis.text import Edit
-from unwind_play.inserters.spots import Wanted, find_spot, insert_at
+from unwind_play.inserters.spots import Wanted, find_spot, insert_at, insert_before_item
 from unwind_play.inserters.stub import Stub, python_function, quoted
 
 
@@ -16,11 +16,8 @@ def insert(wanted: Wanted) -> list[Edit]:
     lines, arguments = _starlette_handler(stub), _starlette_arguments(stub)
     if spot.listed is None:
         return [insert_at(stub.text, spot, [*lines, "", f"{stub.receiver}.add_route({arguments})"])]
-    text, start = stub.text, spot.listed.start
-    indent = text.indent_at(start)
-    is_on_own_line = text.line_start(text.line_of(start)) + len(indent) == start
-    entry = f"Route({arguments})," + (text.newline + indent if is_on_own_line else " ")
-    return [insert_at(text, spot, lines), Edit(spot.listed._replace(end=start), entry)]
+    entry = insert_before_item(stub.text, spot.listed.path, spot.listed.start, f"Route({arguments})")
+    return [insert_at(stub.text, spot, lines), entry]
 
 
 def _fastapi_handler(stub: Stub) -> list[str]:

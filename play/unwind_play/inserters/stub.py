@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from unwind_analysis.routing import templates
 from unwind_analysis.text import Text
 from unwind_model.ids import endpoint_id
-from unwind_play.holes import END, SENTINEL, opening_marker, unused_id
+from unwind_play.holes import END, ID_MARKER, SENTINEL, opening_marker, unused_id
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,17 @@ class Stub:
         return words
 
     @property
+    def camel_name(self) -> str:
+        first, *rest = self.words
+        return first + "".join(map(str.capitalize, rest))
+
+    @property
     def indent_step(self) -> str:
         match = re.search(rb"[{:][ \t]*\r?\n(\t| {2,4})\S", self.text.data)
         return match[1].decode() if match else "    " if self.file.endswith(".py") else "  "
 
     def id_comment(self, comment: str) -> str:
-        return f"{comment} @unwind-id {endpoint_id(self.file, self.method, self.path)}"
+        return f"{comment} {ID_MARKER} {endpoint_id(self.file, self.method, self.path)}"
 
     def hole(self, comment: str, name: str, placeholder: str) -> list[str]:
         marker = opening_marker(comment, id=unused_id(self.file, name, self.text), kind="operation")
@@ -58,8 +63,16 @@ def with_plain_names(path: str) -> str:
 
 def python_function(stub: Stub, parameters: str) -> list[str]:
     name = "_".join(stub.words)
-    placeholder = f'raise NotImplementedError("{SENTINEL} {name}")'
-    return [f"async def {name}({parameters}):", *stub.hole("#", name, placeholder)]
+    return [f"async def {name}({parameters}):", *python_hole(stub, name)]
+
+
+def python_hole(stub: Stub, name: str) -> list[str]:
+    return stub.hole("#", name, f'raise NotImplementedError("{SENTINEL} {name}")')
+
+
+def with_colons(path: str) -> str:
+    """Respell `/{id}` as `/:id`."""
+    return re.sub(r"\{([^{}]*)\}", r":\1", path)
 
 
 def _identifier(name: str) -> str:
