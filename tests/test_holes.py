@@ -7,9 +7,10 @@ import pytest
 
 from tests.support import analyse, apply_edits, document, express_app, findings
 from unwind_analysis.text import Span, Text
-from unwind_play.fills import FillError, fill_edit, run_fill_command
+from unwind_play.fills import FillError, fill_edit
 from unwind_play.holes import find_holes, wrap_in_hole
 from unwind_play.insert_handler import insert_handler
+from unwind_play.processes import run_fill_command
 
 START, END = "// @unwind-hole id=a\n", "// @unwind-hole-end\n"
 PYTHON_HOLE = Text.of("def f():\r\n    # @unwind-hole id=a\r\n    # @unwind-hole-end\r\n")

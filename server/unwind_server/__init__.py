@@ -1,1 +1,1 @@
-"""The adapters over the engine: the command line and the language server."""
+"""The adapters over the engine: the command line, the language server and the MCP server."""

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from unwind_analysis.openapi.keywords import acceptable
 from unwind_analysis.shapes.schemas import EVIDENCE, HOLD_LIST, HOLD_MAP, HOLD_ONE
-from unwind_model.spec import JsonSchema
+from unwind_model.spec import SCHEMA_PREFIX, JsonSchema
 
 # A request has no read-only fields, and a response no write-only ones.
 Unsent = Literal["readOnly", "writeOnly"]
@@ -72,7 +72,7 @@ def self_contained(schema: JsonSchema, named: Mapping[str, JsonSchema], unsent: 
 
 
 def _target(schema: JsonSchema) -> str | None:
-    return schema.get("$ref", "").removeprefix("#/schemas/") or None
+    return schema.get("$ref", "").removeprefix(SCHEMA_PREFIX) or None
 
 
 def _sent_properties(schema: JsonSchema, unsent: Unsent) -> dict[str, Any]:

@@ -13,13 +13,12 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from unwind_analysis.config import BASELINE_FILE
-from unwind_analysis.drift.tree import TreeError, parse_tree
+from unwind_analysis.drift.tree import DOCUMENT_SUFFIXES, TreeError, parse_tree
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.text import Span, Text
 
 VERSION = 1
 
-_DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
 _KEY_TYPES = {"code": str, "subject": str, "file": str, "breaks": bool, "reason": str}
 _REQUIRED_KEYS = ("code", "subject")
 # Every keystroke makes a new analysis, which mostly has the same baseline.
@@ -83,7 +82,7 @@ def can_be_ignored(diagnostic: Diagnostic) -> bool:
 def entry_of(diagnostic: Diagnostic) -> Entry:
     """Drift is filed under its document, which tells services apart and stays when a handler moves."""
     paths = (diagnostic.span.path, *(one.span.path for one in diagnostic.related))
-    file = next((path for path in paths if path.endswith(_DOCUMENT_SUFFIXES)), paths[0])
+    file = next((path for path in paths if path.endswith(DOCUMENT_SUFFIXES)), paths[0])
     return Entry(diagnostic.code, diagnostic.subject or diagnostic.message, file, diagnostic.breaks)
 
 
@@ -96,7 +95,7 @@ def baseline_text(entries: Iterable[Entry], newline: str = "\n") -> str:
 
 @lru_cache(_REMEMBERED_FILES)
 def _parse(text: Text) -> Baseline:
-    source = text.slice(0, len(text.data))
+    source = text.data.decode(errors="replace")
     if not source.strip("\ufeff \t\r\n"):
         return Baseline()
     try:

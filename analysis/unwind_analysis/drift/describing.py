@@ -1,12 +1,9 @@
 """Describe an endpoint, or a part of one, as a document of its dialect would."""
 
-from http import HTTPStatus
-
+from unwind_analysis.drift.statuses import description_of
 from unwind_analysis.drift.writing import Json, Writer
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import FORM, JSON, MULTIPART, Body, Parameter, Response
-
-_PHRASES = {str(status.value): status.phrase for status in HTTPStatus}
 
 
 def parameter_entry(writer: Writer, parameter: Parameter, location: str | None = None) -> Json:
@@ -53,7 +50,7 @@ def form_fields(body: Body) -> list[Parameter]:
 
 
 def response_entry(writer: Writer, response: Response) -> Json:
-    entry: Json = {"description": _PHRASES.get(response.status, "Any other status")}
+    entry: Json = {"description": description_of(response.status)}
     if schemas.is_unknown(response.schema):
         return entry
     held = {"schema": writer.schema(response.schema)}

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from unwind_analysis.drift.drafts import Drafts
+from unwind_analysis.drift.tree import DOCUMENT_SUFFIXES
 from unwind_analysis.facts import Diagnostic, Related, Route
 from unwind_model.findings import Severity
 
 # From these confidences up, a difference is a warning, and a note.
 SURE = 0.8
 LIKELY = 0.5
-
-_DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
 
 
 class Fix(NamedTuple):
@@ -55,7 +54,7 @@ def joined(found: list[Difference]) -> list[Difference]:
     groups: defaultdict[object, list[Difference]] = defaultdict(list)
     for one in found:
         spans = (one.diagnostic.span, *(other.span for other in one.diagnostic.related))
-        in_code = next((span for span in spans if not span.path.endswith(_DOCUMENT_SUFFIXES)), spans[0])
+        in_code = next((span for span in spans if not span.path.endswith(DOCUMENT_SUFFIXES)), spans[0])
         groups[one.diagnostic.code, one.diagnostic.subject, one.promised, one.actual, in_code].append(one)
     return [_joint(group) if len(group) > 1 else group[0] for group in groups.values()]
 

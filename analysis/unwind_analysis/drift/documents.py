@@ -12,7 +12,7 @@ from unwind_analysis.drift.promises import Dialect, Written
 from unwind_analysis.drift.references import EXTRA_METHODS, Fault, References, UnreadError
 from unwind_analysis.drift.servers import bases_of, hosts_of
 from unwind_analysis.drift.structure import misshapen, misshapen_member, wrong_kind
-from unwind_analysis.drift.tree import Node, Tree, TreeError, parse_tree
+from unwind_analysis.drift.tree import DOCUMENT_SUFFIXES, Node, Tree, TreeError, parse_tree
 from unwind_analysis.limits import MAX_REFERENCE_HOPS
 from unwind_analysis.text import Span, Text
 from unwind_analysis.workspace import Workspace
@@ -21,7 +21,6 @@ from unwind_analysis.workspace.reading import read_file
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 
-_SUFFIXES = (".yaml", ".yml", ".json")
 _VERSION_KEY = re.compile(
     rb"""(?:^|["'{\r])(?:openapi|swagger)["']?\s*:[\s\xc2\xa0]*["']?[23]""", re.MULTILINE
 )
@@ -109,7 +108,7 @@ class Documents:
         self._trees = {path: tree for path, tree in self._trees.items() if path not in changed}
         for path in stale:
             self._known.pop(path, None)
-            is_candidate = path.endswith(_SUFFIXES) and not is_test(_SPEC_WORD.sub("doc", path))
+            is_candidate = path.endswith(DOCUMENT_SUFFIXES) and not is_test(_SPEC_WORD.sub("doc", path))
             text = self._workspace.text(path) if is_candidate else None
             if text and declares_version(text) and (document := _Reader(self._load, path).read(text)):
                 self._known[path] = document

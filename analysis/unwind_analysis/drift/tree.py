@@ -20,6 +20,8 @@ from unwind_analysis.drift.syntax_faults import TOO_DEEP, json_fault, yaml_fault
 from unwind_analysis.limits import MAX_ALIASED_NODES, MAX_DOCUMENT_DEPTH
 from unwind_analysis.text import Span, Text
 
+DOCUMENT_SUFFIXES = (".json", ".yaml", ".yml")
+
 _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PROPERTY = re.compile(r"(?:!<[^>]*>|[&!][^\s,\[\]{}]*)(?:\s+|#[^\r\n]*)*")
 _KEEPS_BLANK_LINES = re.compile(r"[|>]\d?\+")

@@ -14,6 +14,8 @@ from unwind_analysis.shapes.schemas import EVIDENCE, Definition, Schema
 
 Json = dict[str, Any]
 
+EXCLUSIVE = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
+
 _ONLY_IN_3_1 = (
     "prefixItems",
     "propertyNames",
@@ -28,7 +30,6 @@ _UNWRITTEN: dict[Dialect, tuple[str, ...]] = {
     "2.0": (*_ONLY_IN_3_1, "anyOf", "oneOf", "not", "writeOnly", "deprecated", "discriminator"),
     "3.0": _ONLY_IN_3_1,
 }
-_EXCLUSIVE = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
 _NULL_SPELLINGS = ("type", "$ref", "allOf", "enum", "const", "items", "properties", "required")
 
 
@@ -108,7 +109,7 @@ class Writer:
     def bound(self, name: str, value: float, *, is_exclusive: bool) -> Json:
         if not is_exclusive:
             return {name: value}
-        return {_EXCLUSIVE[name]: value} if self.dialect == "3.1" else {name: value, _EXCLUSIVE[name]: True}
+        return {EXCLUSIVE[name]: value} if self.dialect == "3.1" else {name: value, EXCLUSIVE[name]: True}
 
     def make_nullable(self, data: Json) -> None:
         options = data.get("anyOf") or data.get("oneOf")
@@ -129,7 +130,7 @@ class Writer:
     def _before_3_1(self, written: Json) -> Json:
         if "const" in written:
             written["enum"] = [written.pop("const")]
-        for name, exclusive in _EXCLUSIVE.items():
+        for name, exclusive in EXCLUSIVE.items():
             if exclusive in written:
                 written |= self.bound(name, written[exclusive], is_exclusive=True)
         if not isinstance(written.get("type", ""), str) or written.get("type") == "null":

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from unwind_analysis.drift.differences import Difference
 from unwind_analysis.facts import Route
 from unwind_analysis.saved_drift.addresses import Listed
-from unwind_analysis.saved_drift.shelving import SHELF
 from unwind_analysis.saved_drift.sides import Sides
 from unwind_analysis.shapes import schemas
+from unwind_model.spec import SCHEMA_PREFIX
 
 _PART = re.compile(r"(body|security|response \w+|query|header|cookie|path)\.?(.*)", re.DOTALL)
 _PARAMETERS = ("query", "header", "cookie", "path")
@@ -118,7 +118,7 @@ def _named_in(schema: Any, named: dict[str, Any]) -> set[str]:
     pending, found = [schema or {}], set()
     for one in pending:
         pending += schemas.parts_of(one)
-        if (name := one.get("$ref", "").removeprefix(SHELF)) in named and name not in found:
+        if (name := one.get("$ref", "").removeprefix(SCHEMA_PREFIX)) in named and name not in found:
             found.add(name)
             pending.append(named[name])
     return found

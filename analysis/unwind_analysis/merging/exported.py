@@ -12,23 +12,17 @@ from unwind_analysis.drift.documents import METHODS, Document, Operation
 from unwind_analysis.drift.drafts import Drafts
 from unwind_analysis.drift.pairing import Pairing
 from unwind_analysis.drift.references import EXTRA_METHODS
+from unwind_analysis.drift.statuses import NOT_KNOWN
 from unwind_analysis.drift.writing import Json, mapping_at
 from unwind_analysis.facts import Route
 from unwind_analysis.merging.filling import described_routes
-from unwind_analysis.merging.marks import (
-    AUTH,
-    PROVENANCE,
-    is_disposable,
-    mappings,
-    member,
-    refresh,
-    used_schemas,
-)
+from unwind_analysis.merging.marks import is_disposable, mappings, member, refresh, used_schemas
 from unwind_analysis.openapi import to_openapi
+from unwind_analysis.openapi.extensions import AUTH, PROVENANCE
 from unwind_analysis.routing import templates
 from unwind_model.spec import Spec
 
-_UNKNOWN_RESPONSE = {"description": "Not known"}
+_UNKNOWN_RESPONSE = {"description": NOT_KNOWN}
 
 
 def is_exported(document: Document) -> bool:

@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from http import HTTPStatus
 from typing import Any
 
 from unwind_analysis.drift.fields.mending import unrequire
+from unwind_analysis.drift.statuses import DESCRIPTIONS
 from unwind_analysis.drift.writing import Json
+from unwind_analysis.openapi.extensions import MARKS
+from unwind_analysis.shapes.schemas import EVIDENCE
 
-_MARK = "x-unwind"
-PROVENANCE = "x-unwind-provenance"
-AUTH = "x-unwind-auth"
-_MARKS = (_MARK, PROVENANCE, AUTH, "x-unwind-rate-limits", "x-unwind-conflicts")
 _SHELF = "#/components/schemas/"
 _INTENT = ("description", "summary", "title", "example", "examples", "deprecated", "externalDocs")
-_GENERATED_WORDS = ("Not known", "Any other status", *(status.phrase for status in HTTPStatus))
 
 
 def refresh(old: Any, new: Any) -> None:
@@ -24,7 +21,7 @@ def refresh(old: Any, new: Any) -> None:
             refresh(*pair)
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return
-    for key in _MARKS:
+    for key in MARKS:
         if key in new:
             old[key] = deepcopy(new[key])
         elif key in old:
@@ -35,7 +32,7 @@ def refresh(old: Any, new: Any) -> None:
             _refresh_parameters(value, new.get(key, []))
         elif key in new:
             refresh(value, new[key])
-        elif isinstance(value, dict) and _MARK in value and is_disposable(value):
+        elif isinstance(value, dict) and EVIDENCE in value and is_disposable(value):
             del old[key]
     for name in named - member(old, "properties").keys():
         unrequire(old, name)
@@ -59,9 +56,9 @@ def _refresh_parameters(old: list[Any], new: list[Json]) -> None:
 def is_disposable(value: Any) -> bool:
     """Say whether Unwind wrote it, and no person has added a word."""
     parts = list(mappings(value))
-    return any(_MARK in one for one in parts) and not any(
-        (key in _INTENT and said not in _GENERATED_WORDS and not (isinstance(said, dict) and _MARK in said))
-        or (key.startswith("x-") and not key.startswith(_MARK))
+    return any(EVIDENCE in one for one in parts) and not any(
+        (key in _INTENT and said not in DESCRIPTIONS and not (isinstance(said, dict) and EVIDENCE in said))
+        or (key.startswith("x-") and not key.startswith(EVIDENCE))
         for one in parts
         for key, said in one.items()
     )

@@ -1,5 +1,6 @@
 """Say in plain words what one step does."""
 
+import re
 from collections.abc import Callable, Iterable
 from http.client import responses
 
@@ -11,6 +12,7 @@ Phrase = tuple[str, ...]
 MARKS: dict[Run, str] = {"hot": "[hot]", "exercised": "[exercised]", "never": "[never run]"}
 
 _MOST_VALUES = 6
+_HOST = re.compile(r"https?://(?:[^/\s\"@]*@)?([\w.-]+)")
 _WRITES = {"create": "Create", "update": "Update", "delete": "Delete", "upsert": "Create or update"}
 _ENDINGS: dict[Ending, str] = {
     "library": "a library's",
@@ -54,6 +56,11 @@ def status_of(step: Step) -> str:
     if not status.isalnum() or status == "default":
         return "with an unknown status"
     return f"{status} {responses.get(int(status), '')}".strip() if status.isdecimal() else status
+
+
+def host_of(step: Step) -> str | None:
+    """Return the host that an `http` step requests, if its URL shows one."""
+    return found[1] if (found := _HOST.search(step.expression or "")) else None
 
 
 def _named(words: str, text: str | None, otherwise: str = "") -> Phrase:

@@ -9,7 +9,7 @@ from unwind_analysis.diagrams import Diagram
 from unwind_analysis.markdown import one_line
 from unwind_analysis.narration.folding import Drawn, folded, size_of
 from unwind_analysis.narration.outline import outline_of
-from unwind_analysis.narration.phrases import MARKS, phrase_of, spelled, status_of
+from unwind_analysis.narration.phrases import MARKS, host_of, phrase_of, spelled, status_of
 from unwind_model.flows import Flow, Step
 from unwind_model.ids import file_of
 
@@ -19,7 +19,6 @@ _MOST_OF_A_ROLE = 4
 # Folding keeps every distinct effect, of which there can be any number.
 _MOST_STEPS = 150
 _BLOCKS = {"condition": "opt", "catch": "opt", "loop": "loop", "transaction": "critical"}
-_HOST = re.compile(r"https?://(?:[^/\s\"@]*@)?([\w.-]+)")
 _METHOD = re.compile(r"(.+)[.#][^.#]+")
 # Mermaid has no backslash escapes. These start a comment, a directive, a tag, a formula or metadata.
 _SPECIAL = re.compile(r"[#;%<&`$@\\]|(?<=wrap):")
@@ -160,8 +159,7 @@ class _Drawing:
             case "job" | "event":
                 return self._arrow(here, "-)", _Party(_Role.QUEUE, f"{step.kind.title()}s"), label)
             case "http":
-                host = _HOST.search(step.expression or "")
-                other = self._party(_Role.SERVICE, host[1] if host else _OTHERS[_Role.SERVICE])
+                other = self._party(_Role.SERVICE, host_of(step) or _OTHERS[_Role.SERVICE])
                 return self._arrow(here, "->>", other, label)
             case "respond" | "throw" if step.status:
                 cause = f" ({step.name})" if step.name else ""

@@ -1,21 +1,19 @@
 """Export a Spec as an OpenAPI 3.1 document."""
 
 import re
-from http import HTTPStatus
 from typing import Any
 
 from unwind_analysis.drift.documents import METHODS
 from unwind_analysis.drift.references import EXTRA_METHODS
+from unwind_analysis.drift.statuses import NOT_KNOWN, description_of
+from unwind_analysis.openapi.extensions import AUTH, CONFLICTS, PROVENANCE, RATE_LIMITS
 from unwind_analysis.openapi.keywords import acceptable
 from unwind_analysis.openapi.security import Security
 from unwind_analysis.routing import templates
-from unwind_analysis.shapes.schemas import HOLD_LIST, HOLD_MAP, HOLD_ONE
+from unwind_analysis.shapes.schemas import EVIDENCE, HOLD_LIST, HOLD_MAP, HOLD_ONE
 from unwind_model.spec import Endpoint, Fact, Payload, Spec
 
 Json = dict[str, Any]
-
-_MARK = "x-unwind"
-_PHRASES = {str(status.value): status.phrase for status in HTTPStatus}
 
 
 def to_openapi(spec: Spec, title: str, service: str | None = None) -> Json:
@@ -72,7 +70,7 @@ class _Writer:
         ]
         responses = {
             status: {
-                "description": _PHRASES.get(status, "Any other status"),
+                "description": description_of(status),
                 **self._payload(schema, endpoint.response_details.get(status)),
             }
             for status, schema in endpoint.responses.items()
@@ -86,11 +84,11 @@ class _Writer:
         return {
             "operationId": _operation_id(endpoint, self._operation_ids),
             **_present(parameters=parameters, requestBody=self._body(endpoint)),
-            "responses": responses or {"default": {"description": "Not known"}},
+            "responses": responses or {"default": {"description": NOT_KNOWN}},
             **({} if security is None else {"security": security}),
-            "x-unwind-auth": endpoint.auth,
-            **_present(**{f"x-unwind-{key}": listed for key, listed in _lists(endpoint).items()}),
-            "x-unwind-provenance": _present(**provenance),
+            AUTH: endpoint.auth,
+            **_present(**_lists(endpoint)),
+            PROVENANCE: _present(**provenance),
         }
 
     def _body(self, endpoint: Endpoint) -> Json | None:
@@ -128,12 +126,12 @@ def _lists(endpoint: Endpoint) -> Json:
     data = endpoint.model_dump(
         mode="json", include={"rate_limits", "conflicts"}, by_alias=True, exclude_none=True
     )
-    return {"rate-limits": data["rateLimits"], "conflicts": data["conflicts"]}
+    return {RATE_LIMITS: data["rateLimits"], CONFLICTS: data["conflicts"]}
 
 
 def _mark(fact: Fact) -> Json:
     source = fact.provenance[0].model_dump(include={"extractor", "file", "line"}) if fact.provenance else {}
-    return {_MARK: _present(confidence=fact.confidence, evidence=fact.evidence, **source)}
+    return {EVIDENCE: _present(confidence=fact.confidence, evidence=fact.evidence, **source)}
 
 
 def _present(**entries: Any) -> Json:

@@ -1,6 +1,5 @@
 """What each endpoint does to the world. In a project without endpoints, functions stand in for them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from unwind_analysis.compile import endpoint_routes
 from unwind_analysis.facts import Route
 from unwind_analysis.functions.outline import Definition
 from unwind_analysis.graph.links import Link
+from unwind_analysis.narration.phrases import host_of
 from unwind_analysis.path_groups import PathGroup, group_by_path
 from unwind_analysis.report.components import REST
 from unwind_model.flows import Step, StepKind
@@ -23,7 +23,6 @@ CUT_SHORT = {
 
 _TOUCHING: tuple[StepKind, ...] = ("read", "write", "job", "event", "http")
 _ACCESSES: dict[str, StepKind] = {"reads": "read", "writes": "write"}
-_HOST = re.compile(r"https?://(?:[^/\s\"@]*@)?([\w.-]+)")
 _FEWEST_TO_SHARE = 6
 _LEAST_SHARE = 1 / 4
 
@@ -61,9 +60,7 @@ def actors_of(catalog: Catalog, links: Callable[[], list[Link]]) -> list[Actor]:
 
 def subject_of(step: Step) -> str | None:
     """Return the name of an entity, a job, an event or a setting, or a request's host, if it is known."""
-    if step.kind == "http":
-        return found[1] if (found := _HOST.search(step.expression or "")) else None
-    return step.name
+    return host_of(step) if step.kind == "http" else step.name
 
 
 def shared_steps(actors: Sequence[Actor]) -> dict[Place, list[Step]]:

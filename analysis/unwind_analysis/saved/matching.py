@@ -62,11 +62,6 @@ def distinct_routes(routes: Iterable[Route]) -> list[Route]:
     return list(chosen.values())
 
 
-def has_same_address(old: spec.Endpoint | Route, new: spec.Endpoint | Route) -> bool:
-    """Say whether a client calls both in the same way. Those of a pair need not be."""
-    return (old.method, shape(old.path)) == (new.method, shape(new.path))
-
-
 def match_endpoints(
     old: Sequence[OldEndpoint], new: Sequence[NewEndpoint]
 ) -> Matching[OldEndpoint, NewEndpoint]:

@@ -13,10 +13,10 @@ from unwind_analysis.saved.operations import merge_operations, scanned_operation
 from unwind_analysis.saved.reading import SET_ASIDE, Pointer, Saved
 from unwind_analysis.shapes.schemas import EVIDENCE
 from unwind_model import spec
-from unwind_model.spec import CHECKSUM_KEY
+from unwind_model.spec import CHECKSUM_KEY, SCHEMA_PREFIX
 
 _NODE_LISTS = ("endpoints", "entities", "operations")
-_REFERENCE = re.compile(r'"\$ref": "#/schemas/([^"]+)"')
+_REFERENCE = re.compile(rf'"\$ref": "{SCHEMA_PREFIX}([^"]+)"')
 
 
 @dataclass

@@ -4,9 +4,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from unwind_analysis.saved.reading import Saved
-from unwind_analysis.saved_drift.shelving import SHELF
 from unwind_analysis.shapes.contract import Contract
 from unwind_analysis.shapes.schemas import EVIDENCE, FROM_CODE, Definition, Schema
+from unwind_model.spec import SCHEMA_PREFIX
 
 # A contract outlives the edits that do not touch it, and so does this verdict on it.
 _ALIKE: WeakKeyDictionary[Saved, dict[int, Contract]] = WeakKeyDictionary()
@@ -55,7 +55,7 @@ class Likeness:
         assumed: set[tuple[Definition, str]] = set()
         for actual, promised in pending:
             if isinstance(actual, Definition):
-                pair = actual, str(promised).removeprefix(SHELF)
+                pair = actual, str(promised).removeprefix(SCHEMA_PREFIX)
                 if pair not in assumed and pair not in self._same_schemas:
                     assumed.add(pair)
                     pending.append((actual.schema, self._spec.schemas.get(pair[1])))

@@ -10,10 +10,9 @@ from unwind_analysis.drift.promises import (
 )
 from unwind_analysis.routing.templates import parameter_names
 from unwind_analysis.saved_drift.addresses import Listed
-from unwind_analysis.saved_drift.shelving import SHELF
 from unwind_analysis.saved_drift.sides import Sides, is_scanned, states
 from unwind_analysis.shapes.contract import Contract, Scheme
-from unwind_model.spec import Endpoint
+from unwind_model.spec import SCHEMA_PREFIX, Endpoint
 
 
 def promise_of(sides: Sides, old: Listed, contract: Contract) -> Promise:
@@ -41,7 +40,7 @@ def unsaid_parts(endpoint: Endpoint) -> set[str]:
 
 
 def follow(reference: Written) -> Written | None:
-    name = (reference.node.text_at("$ref") or "").removeprefix(SHELF)
+    name = (reference.node.text_at("$ref") or "").removeprefix(SCHEMA_PREFIX)
     shelf = Written(reference.tree, reference.tree.root).get("schemas")
     return shelf and (shelf.get(name) or shelf.get(name.replace("~1", "/").replace("~0", "~")))
 

@@ -7,8 +7,7 @@ from unwind_analysis.drift.drafts import Drafts
 from unwind_analysis.drift.writing import mapping_at
 from unwind_analysis.saved_drift.sides import Sides
 from unwind_analysis.shapes.schemas import EVIDENCE
-
-SHELF = "#/schemas/"
+from unwind_model.spec import SCHEMA_PREFIX
 
 
 def shelve(sides: Sides, drafts: Drafts, data: Any) -> Any:
@@ -18,8 +17,10 @@ def shelve(sides: Sides, drafts: Drafts, data: Any) -> Any:
     if not isinstance(data, dict):
         return data
     return {
-        key: SHELF + _name(sides, drafts, value.removeprefix(SHELF))
-        if key == "$ref" and isinstance(value, str) and value.removeprefix(SHELF) in sides.named_schemas
+        key: SCHEMA_PREFIX + _name(sides, drafts, value.removeprefix(SCHEMA_PREFIX))
+        if key == "$ref"
+        and isinstance(value, str)
+        and value.removeprefix(SCHEMA_PREFIX) in sides.named_schemas
         else shelve(sides, drafts, value)
         for key, value in data.items()
     }

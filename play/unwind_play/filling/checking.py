@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unwind_analysis.text import Text
-from unwind_play.fills import FillError, UnmendableError, run_program
+from unwind_play.fills import FillError, UnmendableError
+from unwind_play.processes import run_program
 from unwind_play.targets import folder
 
 _LONGEST_CHECK_SECONDS = 600

@@ -6,15 +6,14 @@ from pathlib import Path
 
 from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.workspace.reading import read_file
-
-DOCS_FOLDER = "docs/unwind"
+from unwind_play.targets.state import OWN_FOLDER
 
 _SUFFIXES = (".md", ".markdown")
 _HEADING = re.compile(r"^(?:```.*?^```|(#{1,6})[ \t]+([^\n]*))", re.MULTILINE | re.DOTALL)
 
 
 def docs_folders(root: Path, spec_file: Path | None = None) -> list[Path]:
-    own = [root / DOCS_FOLDER] if is_inside(root / DOCS_FOLDER, root) else []
+    own = [root / OWN_FOLDER] if is_inside(root / OWN_FOLDER, root) else []
     return [*([spec_file.parent] if spec_file else []), *own]
 
 
@@ -23,7 +22,7 @@ def read_doc(reference: str, folders: Iterable[Path]) -> str | None:
     path, _, anchor = reference.partition("#")
     for folder in folders if path.isprintable() else ():
         try:
-            file = (folder / path.removeprefix(f"{DOCS_FOLDER}/")).resolve()
+            file = (folder / path.removeprefix(f"{OWN_FOLDER}/")).resolve()
             is_doc = file.suffix.lower() in _SUFFIXES and is_inside(file, folder) and file.is_file()
         except (OSError, RuntimeError):
             continue

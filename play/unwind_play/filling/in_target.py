@@ -103,7 +103,7 @@ class InTarget:
         parts, room = [*excerpt.parts, *doc_parts(hole, docs_folders(folder, state.spec_file(folder)))], _ROOM
         for path in self._neighbours(hole.marker.path, text, excerpt.related):
             if (own := self._project.workspace.text(path)) and len(own.data) <= room:
-                parts.append(Part(f"The file {path}", own.slice(0, len(own.data))))
+                parts.append(Part(f"The file {path}", own.data.decode(errors="replace")))
                 room -= len(own.data)
         return parts
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from unwind_analysis.text import Text
-from unwind_model.spec import Spec
+from unwind_model.spec import SCHEMA_PREFIX, Spec
 from unwind_play.filling.documents import read_doc
 from unwind_play.holes import Hole
 
@@ -20,7 +20,7 @@ _LONGEST_PART = 12_000
 _LONGEST_CONTEXT = 15_000
 _MOST_RELATED = 12
 _MOST_USERS = 3
-_REFERENCE = re.compile(r'"\$ref": "#/schemas/([^"]+)"')
+_REFERENCE = re.compile(rf'"\$ref": "{SCHEMA_PREFIX}([^"]+)"')
 # Where a fact came from is of no use for writing it again. In these keys' values, any name may be a field's.
 _EVIDENCE = frozenset(
     {"provenance", "confidence", "evidence", "x-unwind", "witnesses", "testedBy", "file", "line", "handler"}
@@ -104,7 +104,7 @@ def _schemas(text: str, schemas: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     names = list(dict.fromkeys(_REFERENCE.findall(text)))
     for name in names:
         if name in schemas:
-            yield {f"#/schemas/{name}": schemas[name]}
+            yield {SCHEMA_PREFIX + name: schemas[name]}
             names += dict.fromkeys(
                 one for one in _REFERENCE.findall(_lines([schemas[name]])) if one not in names
             )

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from unwind_play.filling.settings import FillSettings, SettingsError, chosen_settings, settings_file
-from unwind_play.fills import FillError, run_fill_command
+from unwind_play.fills import FillError
+from unwind_play.processes import run_fill_command
 
 
 @dataclass(frozen=True)

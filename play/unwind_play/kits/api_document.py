@@ -3,28 +3,22 @@
 from typing import Any
 
 from unwind_analysis.openapi import to_openapi
+from unwind_analysis.openapi.extensions import MARKS
 from unwind_analysis.yaml_text import to_yaml
 from unwind_model import spec
 from unwind_model.kit import ErrorConventions
+from unwind_model.spec import SCHEMA_PREFIX
 from unwind_play.design.nodes import Body, Design, Route
 
 _ENVELOPE = "ErrorEnvelope"
 _VERSION = "0.1.0"
 _REFUSED = 401
-# What holds of the legacy code alone.
-_LEGACY_KEYS = (
-    "x-unwind",
-    "x-unwind-provenance",
-    "x-unwind-auth",
-    "x-unwind-conflicts",
-    "x-unwind-rate-limits",
-)
 
 
 def api_document(design: Design, errors: ErrorConventions) -> str:
     schemas = design.spec.schemas
     name = next(one for count in range(len(schemas) + 1) if (one := _ENVELOPE + "_" * count) not in schemas)
-    envelope = {"$ref": f"#/schemas/{name}"} if errors.json_schema else {}
+    envelope = {"$ref": SCHEMA_PREFIX + name} if errors.json_schema else {}
     endpoints = [_endpoint(one, envelope, errors.validation_status) for one in design.routes]
     built = spec.Spec(endpoints=endpoints, schemas={**schemas, name: errors.json_schema})
     document = to_openapi(built, design.name.kebab)
@@ -77,6 +71,6 @@ def _without_legacy(part: Any, *, has_names: bool = False) -> Any:
         return {
             key: _without_legacy(one, has_names=not has_names and key in ("properties", "schemas"))
             for key, one in part.items()
-            if has_names or key not in _LEGACY_KEYS
+            if has_names or key not in MARKS
         }
     return list(map(_without_legacy, part)) if isinstance(part, list) else part

@@ -6,9 +6,7 @@ from collections.abc import Iterable
 
 from unwind_play.design.names import SpecText
 from unwind_play.design.nodes import Gap
-from unwind_play.holes import END, SENTINEL, opening_marker
-
-ID_MARKER = "@unwind-id"
+from unwind_play.holes import END, ID_MARKER, SENTINEL, opening_marker
 
 # In a comment on one of a file's first two lines, this tells Python how to decode the file.
 _CODING = re.compile(r"(?<=coding)[:=]")

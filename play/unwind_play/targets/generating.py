@@ -12,7 +12,7 @@ from unwind_play.targets.drafting import drafts_of
 from unwind_play.targets.folder import TargetError
 from unwind_play.targets.opening import design_at, kit_at, line_length
 from unwind_play.targets.planning import Manner, Plan, plan_for
-from unwind_play.targets.state import OWN_FOLDER, STATE_PATH, Pin, State, read_state, seen_from
+from unwind_play.targets.state import STATE_PATH, Pin, State, read_state, seen_from
 
 _NO_PROFILE = "default"
 
@@ -94,8 +94,6 @@ def _plan(request: Request) -> Plan:
         files = render(kit, design, pin.blueprint)
     except KitError as error:
         raise TargetError(str(error)) from error
-    if own := next((one for one in files if one.lower().startswith(f"{OWN_FOLDER}/")), None):
-        raise TargetError(f"the kit {kit.name} writes {own}, but {OWN_FOLDER} is Unwind's own")
     manner = Manner(request.force, request.fills, line_length(kit))
     return plan_for(target, drafts_of(files, kit, design), design, old, pinned, manner)
 

@@ -20,11 +20,11 @@ class Target:
     design: Design
 
 
-def open_target(target: Path, spec: Path | None = None, *, may_fetch: bool = False) -> Target:
-    """`spec` stands in for the pinned one. It raises TargetError, also for the Spec and the kit."""
+def open_target(target: Path) -> Target:
+    """It fetches no kit. It raises TargetError, also for the Spec and the kit."""
     state = required_state(target)
-    kit = kit_at(state.kit_reference(target), state.kit.profile, may_fetch=may_fetch)
-    return Target(target, state, kit, design_at(spec or state.spec_file(target), state.service, kit))
+    kit = kit_at(state.kit_reference(target), state.kit.profile, may_fetch=False)
+    return Target(target, state, kit, design_at(state.spec_file(target), state.service, kit))
 
 
 def line_length(kit: Kit) -> int | None:

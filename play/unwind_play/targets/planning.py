@@ -88,6 +88,23 @@ def plan_for(
     state = pinned.model_copy(
         update={"files": {path: one.record for path, one in drafts.items()}, "map": map_of(drafts.values())}
     )
+    final, interim = _aside(keeping, drafts, changes)
+    return Plan(
+        changes,
+        holes,
+        state,
+        _interim(state, records, changes),
+        final,
+        interim,
+        [one for one in final if one not in aside],
+        design.spec.omitted or [],
+    )
+
+
+def _aside(
+    keeping: Keeping, drafts: Mapping[str, Draft], changes: list[Change]
+) -> tuple[list[Work], list[Work]]:
+    """Return the bodies that are set aside after the run, and those that are while it writes."""
     untouched = {one.path for one in changes if one.action in ("same", "left")}
 
     def leaving(pieces: Iterable[Piece]) -> list[Piece]:
@@ -103,16 +120,7 @@ def plan_for(
     lasting = [one.as_work("displaced") for one in displaced]
     final = _distinct([*(one.as_work("gone") for one in gone), *lasting])
     interim = [one.as_work("moving") if one.is_in_file else one.work for one in (*gone, *moving)]
-    return Plan(
-        changes,
-        holes,
-        state,
-        _interim(state, records, changes),
-        final,
-        _distinct([*interim, *lasting]),
-        [one for one in final if one not in aside],
-        design.spec.omitted or [],
-    )
+    return final, _distinct([*interim, *lasting])
 
 
 def _change(

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from unwind_analysis.text import Span
-from unwind_play.kits.quoting import ID_MARKER
+from unwind_play.holes import ID_MARKER
 from unwind_play.verifying.rescan import Rescan
 
 Found = TypeVar("Found")

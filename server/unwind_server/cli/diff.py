@@ -2,11 +2,11 @@
 
 import gc
 import json
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from unwind_analysis import markdown
 from unwind_analysis.history.changes import IMPACTS, Change, Impact
 from unwind_analysis.history.git import GitError
 from unwind_analysis.history.scanning import changes_since
@@ -103,6 +103,4 @@ def _quoted(word: Literally) -> str:
 
 def _code(text: str) -> str:
     """Within a code span nothing is a link, a tag or a mention."""
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " * (len(fence) > 1 or not text)
-    return f"{fence}{padding}{printable(text)}{padding}{fence}"
+    return markdown.code(printable(text))

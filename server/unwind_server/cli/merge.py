@@ -10,17 +10,11 @@ from unwind_analysis.drift.tree import data_of, parse_tree
 from unwind_analysis.merging import Merged, merge
 from unwind_analysis.text import Text
 from unwind_server.cli.checking.places import Places
-from unwind_server.cli.checking.rewriting import rewrite
+from unwind_server.cli.checking.rewriting import rewrite, whole_text
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.export import (
-    export_from,
-    is_intact,
-    resealed,
-    service_files,
-    service_names,
-    wants_json,
-)
+from unwind_server.cli.export import export_from, service_files, service_names, wants_json
 from unwind_server.cli.output import counted, note, print_verbatim, write_file
+from unwind_server.cli.sealing import is_intact, resealed
 from unwind_server.cli.session import Session, analyse
 from unwind_server.documents import to_text
 
@@ -66,7 +60,7 @@ def _merge(
         raise UsageError(
             f"the code serves no endpoint of {file}; check DIR and the document's servers, or use --force"
         )
-    before, after = (_whole(one) for one in (texts[document.path], (texts | merged.texts)[document.path]))
+    before, after = (whole_text(one) for one in (texts[document.path], (texts | merged.texts)[document.path]))
     after = resealed(after) if is_intact(before) else after
     if is_in_place:
         changed = {
@@ -120,7 +114,3 @@ def _report(session: Session, merged: Merged, written: Path | None) -> None:
         note(f"updated {written}" if merged.texts else f"{written} is up to date")
     if merged.left:
         note(f"left {counted(len(merged.left), 'difference')} for you to decide; see `unwind check`")
-
-
-def _whole(text: Text) -> str:
-    return text.slice(0, len(text.data))

@@ -14,9 +14,9 @@ from unwind_analysis.scanner import workspace_at
 from unwind_analysis.workspace import Workspace
 from unwind_model.spec import CHECKSUM_KEY
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.export import is_intact, resealed
 from unwind_server.cli.output import counted, note, write_files
 from unwind_server.cli.scanning import progress, require_folder
+from unwind_server.cli.sealing import is_intact, resealed
 from unwind_server.cli.session import open_project
 from unwind_server.documents import BLANK_CHECKSUM
 

@@ -5,16 +5,17 @@ from pathlib import Path
 
 from unwind_analysis.agent_tools import export_tools
 from unwind_server.cli.contracts import work_out_contracts
-from unwind_server.cli.export import emit, refuse_to_overwrite, service_names
+from unwind_server.cli.export import service_names
 from unwind_server.cli.output import counted, note
+from unwind_server.cli.sealing import emit, refuse_to_overwrite
 from unwind_server.cli.session import analyse
 
 
 def print_tools(folder: Path, service: str | None, output: Path | None, *, force: bool) -> None:
     refuse_to_overwrite(output, force=force)
     session = analyse(folder)
-    work_out_contracts(session.catalog)
     service_names(session, folder, service)
+    work_out_contracts(session.catalog)
     exported = export_tools(session.catalog, service)
     emit(exported, output, is_json=True)
     withheld = exported["withheld"]

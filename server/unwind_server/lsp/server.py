@@ -19,7 +19,7 @@ from unwind_analysis.facts import Diagnostic
 from unwind_analysis.project import Project
 from unwind_analysis.text import Text
 from unwind_analysis.workspace import Workspace
-from unwind_play.fills import stop_fill_commands
+from unwind_play.processes import stop_fill_commands
 from unwind_play.verifying.workspace import Verification
 from unwind_server.lsp import uris
 from unwind_server.lsp.analysed import Snapshot

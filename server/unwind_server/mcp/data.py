@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from unwind_analysis.shapes.schemas import EVIDENCE
-from unwind_model.spec import Entity, JsonSchema
+from unwind_model.spec import SCHEMA_PREFIX, Entity, JsonSchema
 from unwind_server.mcp.finding import find_entity, require_among, unknown
 from unwind_server.mcp.live import State
 from unwind_server.mcp.paging import Json
@@ -31,7 +31,7 @@ class GetSchema(Question):
     name: str = Field(description="Its name, or a $ref.")
 
     def listing(self, state: State) -> Listing:
-        name = self.name.removeprefix("#/schemas/")
+        name = self.name.removeprefix(SCHEMA_PREFIX)
         if name not in state.schemas:
             raise unknown("schema", name, state.schemas)
         schema = dict(state.schemas[name])

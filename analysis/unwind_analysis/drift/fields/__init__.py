@@ -5,10 +5,11 @@ ledger, which joins those that have one cause. What the code's side does not kno
 """
 
 from unwind_analysis.drift.differences import Difference
+from unwind_analysis.drift.fields.bodies import compare_body
 from unwind_analysis.drift.fields.context import Context, Endpoint
 from unwind_analysis.drift.fields.ledger import Code, Ledger, Scope
 from unwind_analysis.drift.fields.parameters import compare_parameters
-from unwind_analysis.drift.fields.payloads import compare_body, compare_responses
+from unwind_analysis.drift.fields.responses import compare_responses
 from unwind_analysis.drift.fields.security import compare_security
 from unwind_analysis.drift.fields.stated import Follow, Stated
 from unwind_analysis.drift.fields.walking import Walker

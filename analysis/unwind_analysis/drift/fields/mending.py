@@ -3,7 +3,6 @@
 from typing import Any
 
 from unwind_analysis.drift.fields.shape import (
-    EXCLUSIVE,
     LOWER_BOUNDS,
     NULLABLE_FLAGS,
     UNIONS,
@@ -12,7 +11,7 @@ from unwind_analysis.drift.fields.shape import (
     Shape,
     is_null,
 )
-from unwind_analysis.drift.writing import Writer
+from unwind_analysis.drift.writing import EXCLUSIVE, Writer
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Schema
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from unwind_analysis.drift.writing import EXCLUSIVE
 from unwind_analysis.shapes.schemas import Schema
 
 # It gives what a schema's `$ref` stands for, or None if that cannot be followed.
@@ -14,7 +15,6 @@ NULLABLE_FLAGS = ("nullable", "x-nullable")
 UNIONS = ("anyOf", "oneOf")
 LOWER_BOUNDS = ("minimum", "minLength", "minItems")
 UPPER_BOUNDS = ("maximum", "maxLength", "maxItems")
-EXCLUSIVE = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 _KNOWN_TYPES = frozenset(_TYPES.values())

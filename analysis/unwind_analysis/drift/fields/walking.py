@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from unwind_analysis.drift.fields import values
+from unwind_analysis.drift.fields import constraints, values
 from unwind_analysis.drift.fields.context import Context, Pair
 from unwind_analysis.drift.fields.ledger import Scope
 from unwind_analysis.drift.fields.objects import Objects
@@ -24,8 +24,8 @@ class Walker:
             if pair.stated.is_opaque or not values.compare_types(context, pair):
                 continue
             values.compare_nullability(context, pair)
-            values.compare_enums(context, pair)
-            values.compare_bounds(context, pair)
+            constraints.compare_enums(context, pair)
+            constraints.compare_bounds(context, pair)
             if inner := self._enter(pair):
                 self._compare_contents(inner)
 
@@ -56,7 +56,7 @@ class Walker:
         if pair.stated.options or pair.actual.options:
             for stated, actual in matched_options(pair.stated, pair.actual):
                 options = pair._replace(stated=stated, actual=actual)
-                values.compare_bounds(context, options)
+                constraints.compare_bounds(context, options)
                 if entered := self._enter(options):
                     self._compare_contents(entered)
         elif pair.stated.properties is not None and pair.actual.properties:

@@ -31,11 +31,11 @@ def print_diff(places: Places, before: Mapping[str, Text], after: Mapping[str, T
 def _new_bytes(file: Path, before: Text | None, after: Text) -> bytes:
     try:
         on_disk = file.read_bytes() if before or file.exists() else b""
-        if encode_like(on_disk, _whole(before) if before else "") != on_disk:
+        if encode_like(on_disk, whole_text(before) if before else "") != on_disk:
             raise ValueError("has changed since it was read, or has bytes that are not text")
         if on_disk and not os.access(file, os.W_OK):
             raise ValueError("is read-only")
-        return encode_like(on_disk, _whole(after))
+        return encode_like(on_disk, whole_text(after))
     except OSError as error:
         raise UsageError(f"nothing was written: {file} cannot be read: {error.strerror}") from error
     except ValueError as error:
@@ -44,8 +44,8 @@ def _new_bytes(file: Path, before: Text | None, after: Text) -> bytes:
 
 def _lines(text: Text) -> list[str]:
     """Only a line feed ends a line in a patch."""
-    return re.findall(r"[^\n]*\n|[^\n]+", _whole(text))
+    return re.findall(r"[^\n]*\n|[^\n]+", whole_text(text))
 
 
-def _whole(text: Text) -> str:
+def whole_text(text: Text) -> str:
     return text.slice(0, len(text.data))
