@@ -81,6 +81,8 @@ MAX_DEFINITION_DEPTH = 200
 MAX_INPUT_DEPTH = 4
 # Type arguments within type arguments.
 MAX_GENERIC_DEPTH = 8
+# The Go structs without a name in one type, each of which is written out wherever it is used.
+MAX_UNNAMED_STRUCTS = 300
 # The keys that one Rails `permit` lets through.
 MAX_PERMITTED_KEYS = 2_000
 

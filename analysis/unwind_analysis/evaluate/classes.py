@@ -69,22 +69,31 @@ def bases(vm: Machine, cls: Class) -> list[Value]:
     return cls.bases
 
 
-def ancestry(vm: Machine, cls: Class, below: tuple[Class, ...] = ()) -> list[Value]:
+def ancestry(vm: Machine, cls: Class) -> list[Value]:
     """Return the class and its bases in lookup order: a shared base comes after all that inherit it."""
     if cls.line:
         return list(cls.line)
-    line: list[Value] = [cls]
-    own = bases(vm, cls)
-    for base in own:
-        if not isinstance(base, Class):
-            line.append(base)
-        elif base is not cls and base not in below:
-            vm.budget.step()
-            inherited = ancestry(vm, base, (*below, cls))
-            line = [known for known in line if known not in inherited] + inherited
-    if len(own) == len(cls.node.bases) and all(base.line for base in own if isinstance(base, Class)):
+    line: list[Value] = []
+    is_final = _add_ancestors_first(vm, cls, line, set())
+    line.reverse()
+    vm.budget.go_through(len(line))
+    if is_final:
         cls.line = tuple(line)
     return line
+
+
+def _add_ancestors_first(vm: Machine, cls: Value, line: list[Value], seen: set[Value]) -> bool:
+    """Visit each class once, even in a cycle. Say whether all their bases have been evaluated."""
+    seen.add(cls)
+    is_final = True
+    if isinstance(cls, Class):
+        own = bases(vm, cls)
+        is_final = len(own) == len(cls.node.bases)
+        for base in reversed(own):
+            if base not in seen:
+                is_final &= _add_ancestors_first(vm, base, line, seen)
+    line.append(cls)
+    return is_final
 
 
 def foreign_base(vm: Machine, cls: Class) -> Value | None:

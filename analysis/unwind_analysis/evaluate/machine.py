@@ -131,6 +131,7 @@ class Machine:
         self.swept: BodyId | None = None
         self._import_depth = 0
         self._forcing = 0
+        self._provisional: list[Lazy] = []
 
     def eval(self, node: ir.Node, scope: Scope) -> Value:
         value = expressions.EVALUATORS[type(node)](self, node, scope)
@@ -203,9 +204,14 @@ class Machine:
         finally:
             lazy.is_running = False
             self._forcing -= 1
-        # What a module that is still running lacks, it may yet define.
-        if not lazy.is_live and not (isinstance(value, Unknown) and value.is_lost_module):
+            while self._provisional and not self._forcing:
+                self._provisional.pop().value = None
+        # What a running module lacks, it may yet define, though not before the outermost binding is computed.
+        is_provisional = isinstance(value, Unknown) and value.is_lost_module
+        if not lazy.is_live and (self._forcing or not is_provisional):
             lazy.value = value
+            if is_provisional:
+                self._provisional.append(lazy)
         return value
 
     def module(self, path: str) -> Module:

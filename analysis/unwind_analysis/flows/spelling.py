@@ -171,7 +171,7 @@ class Speller:
                 return f"-{self._at(operand, _SIGN)}", _SIGN
             case _, (_, _) if name in _INFIX:
                 return self._infix(name, _INFIX[name], operands)
-            case _, (_, _) if not name[0].isalpha():
+            case _, (_, _) if not name[:1].isalpha():
                 return f"({self._at(operands[0], _ATOM)} {name} {self._at(operands[1], _ATOM)})", _ATOM
         return f"{name.replace(' ', '_')}({self._listed(operands)})", _ATOM
 

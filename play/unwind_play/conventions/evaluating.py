@@ -216,7 +216,7 @@ class Evaluator:
                 return self.member(held, held.table.key[0].field if isinstance(held, Row) else "id")
             case Call(Word("bool"), (inner,)):
                 return Scalar(self.test(inner), "boolean")
-            case Call() if name[0].isupper() and self._model(name) and len(options) == len(node.arguments):
+            case Call() if name[:1].isupper() and self._model(name) and len(options) == len(node.arguments):
                 return self._fields(node.arguments)
             case Call(Word("config" | "provided" | "sometimes"), (Literal(about) | Word(about), *_)):
                 raise NoConventionError(

@@ -143,7 +143,7 @@ class SequelizeEffects(Effect):
         if call.name == "reload":
             return perform_as(call, Step("read", entity=entity.at))
         found = _ACCESSOR.fullmatch(call.name)
-        name = known_text(call.arguments.get(0)) if call.name[0] == "$" else found and found[2]
+        name = known_text(call.arguments.get(0)) if call.name.startswith("$") else found and found[2]
         wanted = naming.singular(name or "").lower()
         link = next(
             (one for one in entity.relationships if naming.singular(one.name).lower() == wanted), None
@@ -160,6 +160,6 @@ class SequelizeEffects(Effect):
         )
         if verb != "create":
             return perform_as(call, linked)
-        values = fields(call, call.written(int(call.name[0] == "$")))
+        values = fields(call, call.written(int(call.name.startswith("$"))))
         made = Step("write", entity=link.target, action="create", values=values)
         return perform_as(call, made, after=[linked] if link.through or link.kind == "belongsTo" else [])

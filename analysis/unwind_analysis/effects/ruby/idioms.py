@@ -73,7 +73,7 @@ class RubyIdioms(Effect):
             case ir.Pair(ir.Literal(ir.BLOCK), value):
                 return ir.Cast(value, node)
             case ir.Assign(ir.Name(name) | ir.Member(_, name) as target, ir.Call() | ir.Logical()) if (
-                name[0] != "<"
+                not name.startswith("<")
             ):
                 return self.neutral(target) or target
             case ir.Scoped((*_, last)):
@@ -92,7 +92,7 @@ class RubyIdioms(Effect):
                 return ir.Operator("in", (subject, span))
             case "===", (wanted, subject):
                 is_class = (
-                    isinstance(wanted, ir.Member) and wanted.name[0].isupper() and not wanted.name.isupper()
+                    isinstance(wanted, ir.Member) and wanted.name[:1].isupper() and not wanted.name.isupper()
                 )
                 return ir.Operator("is" if is_class else "==", (subject, wanted))
             case "defined", (owner, ir.Literal(str() as name)):
@@ -136,7 +136,7 @@ class RubyIdioms(Effect):
             return ir.Call(ir.Name("super"), arguments, node.at)
         if name.startswith("<"):
             return ir.Call(ir.Name(_OF_KERNEL.get(name, name.strip("<>"))), arguments, node.at)
-        if (name == "new" and isinstance(owner, ir.Member) and owner.name[0].isupper()) or (
+        if (name == "new" and isinstance(owner, ir.Member) and owner.name[:1].isupper()) or (
             name == "call" and owner == ir.Name(ir.BLOCK)
         ):
             return ir.Call(owner, arguments, node.at)

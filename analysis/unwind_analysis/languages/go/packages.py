@@ -32,8 +32,11 @@ class Package(Native):
         self.has_started = False
 
     def member(self, vm: Machine, name: str, this: Value) -> Value:
-        missing = f"{self.folder or 'the package'} has no `{name}`"
-        return self.find(vm, name) or Unknown(missing, is_lost_module=True)
+        if found := self.find(vm, name):
+            return found
+        if name in self.slots:
+            return Unknown(f"`{name}` depends on itself")
+        return Unknown(f"{self.folder or 'the package'} has no `{name}`", is_lost_module=True)
 
     def find(self, vm: Machine, name: str) -> Value | None:
         if name not in self.slots and name in self.index.files:

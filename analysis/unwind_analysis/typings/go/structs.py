@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from unwind_analysis.detail.model import Direction, Model
 from unwind_analysis.detail.symbols import Encoded
 from unwind_analysis.evaluate.values import Applied, Bound, Class, Library, Obj, Seq, Value, is_none
 from unwind_analysis.languages.go.names import MAP, POINTER, SLICE, TYPE
-from unwind_analysis.limits import MAX_SHAPE_DEPTH
+from unwind_analysis.limits import MAX_SHAPE_DEPTH, MAX_UNNAMED_STRUCTS
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
@@ -43,6 +43,8 @@ class GoTypes(Model):
         self.vm.language = RequestSemantics(session)
         # The types that have no definition to refer to, and the values, that are being described.
         self._within: list[object] = []
+        # How many more of those types the outermost one may hold.
+        self._room: int | None = None
 
     def declarations(self, path: str) -> Iterator[tuple[str, ir.Site, Value]]:
         """Yield the name, the site and the type of each struct that a file declares."""
@@ -89,19 +91,29 @@ class GoTypes(Model):
             return {}
         build = partial(self._named, kind, cls, codec)
         if cls.scope.parent is None and cls.node.name and codec.tag == "json":
-            variant = (codec, kinds.identity(kind))
-            reference = self.session.define(kinds.spell(kind), cls.node.at, build, variant)
+            variant, define = (codec, kinds.identity(kind)), partial(self._with_own_room, build)
+            reference = self.session.define(kinds.spell(kind), cls.node.at, define, variant)
             plain = schemas.resolved(reference)
             # A scalar or a list gains nothing by a name.
             is_worth_naming = "enum" in plain or "properties" in plain or (not plain and self._is_plain(kind))
             return reference if is_worth_naming else plain
-        if cls.node.at in self._within:
+        if cls.node.at in self._within or self._room == 0:
             return {}
         self._within.append(cls.node.at)
         try:
+            if self._room is None:
+                return self._with_own_room(build)
+            self._room -= 1
             return build()
         finally:
             self._within.pop()
+
+    def _with_own_room(self, build: Callable[[], Schema]) -> Schema:
+        outer, self._room = self._room, MAX_UNNAMED_STRUCTS
+        try:
+            return build()
+        finally:
+            self._room = outer
 
     def _named(self, kind: Value, cls: Class, codec: Codec) -> Schema:
         vm, base = self.vm, kinds.underlying(self.vm, kind)

@@ -61,7 +61,7 @@ class QuerySets(Effect):
         rows = next((one for one in options_of(call.receiver) if isinstance(one, QuerySet)), None)
         if rows is None or is_followed(call) or (query := self.query_of(call.tracer, call.receiver)) is None:
             return None
-        name = call.name[1:] if call.name[0] == "a" and call.name[1:] in _KNOWN else call.name
+        name = call.name[1:] if call.name.startswith("a") and call.name[1:] in _KNOWN else call.name
         if name in _FETCHERS:
             return self._fetch(
                 call, query.where(_tests(call, query, call.node.arguments) if name == "get" else ())

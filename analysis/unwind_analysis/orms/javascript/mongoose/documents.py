@@ -167,10 +167,12 @@ class Found(Shaped):
                 one.name if flag_of(one.value) is not False else f"-{one.name}"
                 for one in entries_of(vm, projection)
             ]
-        kept = {word.partition(".")[0] for word in words if word[0] not in "+-"}
+        kept = {word.partition(".")[0] for word in words if not word.startswith(("+", "-"))}
         others = schemas.properties_of(self._whole).keys() - kept - {"_id"}
-        omitted = (others if kept else set(self._omitted)) | {word[1:] for word in words if word[0] == "-"}
-        return self._like(omitted=frozenset(omitted - {word[1:] for word in words if word[0] == "+"}))
+        omitted = (others if kept else set(self._omitted)) | {
+            word[1:] for word in words if word.startswith("-")
+        }
+        return self._like(omitted=frozenset(omitted - {word[1:] for word in words if word.startswith("+")}))
 
     def _populated(self, vm: Machine, paths: Value) -> "Found":
         """What takes the place of an id is an object, of which nothing more is said."""

@@ -39,7 +39,9 @@ class Serializer(Instance):
         self.options = options or {}
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
-        return Builtin(lambda *_: self.subject) if name == "object" else unknown() if name[0] == "@" else None
+        return (
+            Builtin(lambda *_: self.subject) if name == "object" else unknown() if name[:1] == "@" else None
+        )
 
 
 class Serializers(Model):
