@@ -30,7 +30,7 @@ def _app(members: str, outside: str = "") -> dict[str, str]:
 
 def projects() -> dict[str, dict[str, str]]:
     cycle = {
-        f"src/main/java/a/C{n}.java": f"package a;\nclass C{n} extends C{(n + 1) % 9} {{\n"
+        f"src/main/java/a/C{n}.java": f"package a;\nclass C{n} extends C{(n + 1) % CYCLE} {{\n"
         f"static final String P = C{(n + 1) % CYCLE}.P + C{(n + 2) % CYCLE}.P;\n}}\n"
         for n in range(CYCLE)
     }

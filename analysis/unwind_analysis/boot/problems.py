@@ -5,7 +5,13 @@ from collections import defaultdict
 from unwind_analysis import ir
 from unwind_analysis.boot.reads import Reads
 from unwind_analysis.boot.sites import Sites
-from unwind_analysis.limits import BOOT_STEPS, MAX_ROUTES_PER_CALL, MAX_SYNTAX_DEPTH, WIRING_STEPS
+from unwind_analysis.limits import (
+    BOOT_STEPS,
+    MAX_ROUTES_PER_CALL,
+    MAX_SYNTAX_DEPTH,
+    MAX_TOO_DEEP_CALLS,
+    WIRING_STEPS,
+)
 from unwind_analysis.routing.recorder import Recorder
 from unwind_analysis.syntax import Unit
 
@@ -23,6 +29,9 @@ def problems_of(recorder: Recorder, reads: Reads, sites: Sites, *, is_ended_earl
             problems[path] = f"has code that is nested more than {MAX_SYNTAX_DEPTH} deep"
     for path in filter(sites.in_file, vm.budget.overran):
         problems[path] = f"was cut short after {WIRING_STEPS:,} steps"
+    for site, count in vm.budget.too_deep.items():
+        if count > MAX_TOO_DEEP_CALLS:
+            problems[site.path] = f"was cut short after {MAX_TOO_DEEP_CALLS} calls that nest too deeply"
     for path in recorder.flooded:
         problems[path] = f"was cut short after one call had added {MAX_ROUTES_PER_CALL:,} routes"
     for path in vm.faults:

@@ -6,8 +6,10 @@ statements, but follows no further calls unless they lead to routes.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable
 
+from unwind_analysis import ir
 from unwind_analysis.evaluate.restoring import Restoring
 from unwind_analysis.limits import BOOT_STEPS, CALL_STEPS, ITEMS_PER_STEP, PATIENCE_SHARE, WIRING_STEPS
 
@@ -41,6 +43,10 @@ class Budget:
         self.patience: float = math.inf
         # The files in which a module or a wiring function was cut short.
         self.overran: set[str] = set()
+        # The functions that were under way when wiring ran away. They are not called again.
+        self.runaways: set[ir.Site] = set()
+        # How often each wiring function was not called because calls nested too deeply.
+        self.too_deep: Counter[ir.Site] = Counter()
         self._is_cancelled = is_cancelled
 
     def go_through(self, items: int) -> None:

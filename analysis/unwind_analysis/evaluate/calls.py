@@ -41,6 +41,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.limits import (
     MAX_CALL_DEPTH,
     MAX_RECURSION,
+    MAX_TOO_DEEP_CALLS,
     OVERDRAFT,
     PATIENCE,
     PATIENCE_FOR_EFFECTS,
@@ -202,7 +203,12 @@ def call_with_patience(vm: Machine, function: Closure, this: Value | None, argum
     name = f"`{node.name}`" if node.name else "a function"
     passed = [*arguments.positional, *arguments.named.values()]
     is_wiring = vm.wiring.in_body(*identity) or any(map(_is_router, (this, *passed)))
+    if budget.runaways and node.at in budget.runaways:
+        return _cut_short(f"{name} is called too often", passed)
     if is_too_deep(vm, function):
+        budget.too_deep[node.at] += is_wiring
+        if budget.too_deep[node.at] > MAX_TOO_DEEP_CALLS:
+            stop_runaway(vm)
         return _cut_short(f"calls of {name} nest too deeply", passed)
     if not is_wiring and budget.patience < 1 and not _is_worth_trying(budget.patience, this, passed):
         origin = origin_of_call(vm, Bound(function, this) if this else function, arguments)
@@ -225,6 +231,11 @@ def call_with_patience(vm: Machine, function: Closure, this: Value | None, argum
         vm.conditions = conditions
     note_wrapper(result, started, passed)
     return vm.declare(result, body.returns, body.full_type, function.scope)
+
+
+def stop_runaway(vm: Machine) -> None:
+    """Each wiring call has a budget of its own, so none of those under way would stop by itself."""
+    vm.budget.runaways.update(function.node.at for function, _ in vm.running)
 
 
 def note_wrapper(result: Value, started: int, passed: list[Value]) -> None:

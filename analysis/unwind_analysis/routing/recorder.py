@@ -10,6 +10,7 @@ from typing import ClassVar, TypeVar
 from unwind_analysis import ir
 from unwind_analysis.evaluate.branches import contradicts
 from unwind_analysis.evaluate.budget import OverrunError
+from unwind_analysis.evaluate.calls import stop_runaway
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     GAP,
@@ -65,6 +66,7 @@ class Recorder:
         self._added[call] += 1
         if self._added[call] > MAX_ROUTES_PER_CALL:
             self.flooded.add(call.path)
+            stop_runaway(self.vm)
             raise OverrunError
         every = (*self.vm.conditions, *record.piece.conditions, *conditions)
         record.conditions = every and tuple(dict.fromkeys(one for one in every if one not in router.born))
