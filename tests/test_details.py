@@ -50,3 +50,14 @@ def test_a_schema_file_may_have_any_line_end(root, name, content, line_end):
     files = {name: content.replace("\n", line_end).encode(), "app.js": express_app("app.get('/', f);")}
     (entity,) = Project(write_files(root, files)).spec().entities
     assert [(one.name, one.provenance[0].line) for one in entity.fields] == [("id", 3), ("watts", 4)]
+
+
+def test_a_pattern_that_python_finds_odd_is_read_without_a_warning(root, recwarn):
+    files = {
+        "lamp.ts": 'import { Matches } from "class-validator";\n'
+        "export class Lamp { id: number; @Matches(/^[[a-z]+$/) label: string; }\n",
+        "app.ts": 'import express from "express";\nimport { Lamp } from "./lamp";\n'
+        "express().post('/', (req, res) => { res.json(req.body as Lamp); });\n",
+    }
+    assert "^[[a-z]+$" in str(Project(write_files(root, files)).spec().to_data())
+    assert [one for one in recwarn if one.category is FutureWarning] == []

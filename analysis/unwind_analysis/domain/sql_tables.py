@@ -8,33 +8,13 @@ from typing import cast, get_args
 from sqlglot import exp
 
 from unwind_analysis import ir
+from unwind_analysis.domain.sql_columns import Enums, altered, constrained, strings_in, typed
 from unwind_analysis.domain.sql_parsing import parse
 from unwind_analysis.domain.sql_scripts import Statement
-from unwind_analysis.shapes.entities import Column, Default, Entity, Relationship
+from unwind_analysis.shapes.entities import Column, Entity, Relationship
 from unwind_analysis.shapes.evidence import Evidence
-from unwind_model.spec import FieldType, Generator, ReferentialAction
+from unwind_model.spec import ReferentialAction
 
-_TYPES: tuple[tuple[str, FieldType], ...] = (
-    (r"U?BIG(INT|SERIAL)", "bigint"),
-    (r"U?(TINY|SMALL|MEDIUM)?(INT|SERIAL)", "integer"),
-    (r"(TINY|MEDIUM|LONG)?TEXT", "text"),
-    (r"N?(VAR|BP)?CHAR|INET", "string"),
-    (r"U?(FLOAT|DOUBLE)", "float"),
-    (r"U?DECIMAL|MONEY", "decimal"),
-    (r"BOOLEAN|BIT", "boolean"),
-    (r"DATETIME\w*|TIMESTAMP\w*", "datetime"),
-    (r"DATE", "date"),
-    (r"TIME(TZ)?", "time"),
-    (r"INTERVAL", "duration"),
-    (r"UUID", "uuid"),
-    (r"JSONB?", "json"),
-    (r"(VAR)?BINARY|\w*BLOB", "binary"),
-)
-_GENERATORS: tuple[tuple[str, Generator], ...] = (
-    (r"nextval", "autoincrement"),
-    (r"uuid|newid", "uuid"),
-    (r"now|current_timestamp|getdate", "now"),
-)
 # What a template or a program fills in, in place of a name or of a part of one.
 _BLANK = re.compile(r"[{}<>]|%[\w(]|(?:^|_)\$|^\s*\+|^\??$|^__\w+__$")
 _NEW_STATE = re.compile(
@@ -80,7 +60,7 @@ def tables_in(statements: Iterable[tuple[str, Statement]]) -> list[Entity]:
 class _Database:
     def __init__(self) -> None:
         self.tables: dict[str, _Table] = {}
-        self._enums: dict[str, tuple[str, ...]] = {}
+        self._enums: Enums = {}
         self._path, self._statement = "", Statement(0, b"")
 
     def apply(self, parsed: exp.Expr, path: str, statement: Statement) -> None:
@@ -99,7 +79,7 @@ class _Database:
             for action in parsed.args.get("actions") or ():
                 name = self._alter(name, action)
         elif kind == "TYPE":
-            self._enums[name.lower()] = _strings(parsed)
+            self._enums[name.lower()] = strings_in(parsed)
         elif kind == "INDEX" and name in self.tables and not parsed.find(exp.Where):
             self._constrain(
                 self.tables[name], exp.UniqueColumnConstraint(), _names(parsed.find_all(exp.Ordered))
@@ -134,7 +114,7 @@ class _Database:
             for dropped in action.find_all(exp.Column) if action.args.get("kind") == "COLUMN" else ():
                 table.columns.pop(dropped.name, None)
         elif isinstance(action, exp.AlterColumn) and (column := table.columns.get(action.name)):
-            table.columns[action.name] = self._changed(column, action)
+            table.columns[action.name] = altered(column, action, self._enums)
         elif isinstance(action, exp.AddConstraint):
             for part in action.expressions:
                 self._add(table, part)
@@ -144,14 +124,6 @@ class _Database:
             self._add(table, definition)
         return name
 
-    def _changed(self, column: Column, action: exp.AlterColumn) -> Column:
-        if kind := action.args.get("dtype"):
-            return self._typed(column, kind)
-        if (allows_null := action.args.get("allow_null")) is not None:
-            return replace(column, is_nullable=bool(allows_null))
-        default = action.args.get("default")
-        return _with_default(column, default) if default else replace(column, default=None)
-
     def _add(self, table: _Table, part: exp.Expr) -> None:
         if isinstance(part, exp.Constraint):
             for inner in part.expressions:
@@ -160,7 +132,7 @@ class _Database:
             if _BLANK.search(name := part.name):
                 return
             column = Column(name=name, column=name, type="unknown", at=self._site(name), is_nullable=True)
-            table.columns[name] = self._typed(column, part.args.get("kind"))
+            table.columns[name] = typed(column, part.args.get("kind"), self._enums)
             for constraint in part.args.get("constraints") or ():
                 self._constrain(table, constraint.args.get("kind"), (name,))
         else:
@@ -191,28 +163,7 @@ class _Database:
             )
         for name in (name for name in names if name in table.columns):
             column = table.columns[name]
-            table.columns[name] = replace(column, references=target) if target else _under(column, rule)
-
-    def _typed(self, column: Column, kind: exp.Expr | None) -> Column:
-        if not isinstance(kind, exp.DataType):
-            return column
-        name = str(getattr(kind.this, "name", kind.this))
-        if name == "ARRAY" and kind.expressions:
-            return replace(self._typed(column, kind.expressions[0]), is_list=True)
-        states = (
-            _strings(kind)
-            if name == "ENUM"
-            else self._enums.get(kind.sql().rpartition(".")[2].strip('"').lower(), ())
-        )
-        neutral: FieldType = next((one for pattern, one in _TYPES if re.fullmatch(pattern, name)), "unknown")
-        size = next((one.name for one in kind.find_all(exp.Literal)), "")
-        return replace(
-            column,
-            type="enum" if states else neutral,
-            states=states,
-            max_length=int(size) if neutral == "string" and size.isdigit() else None,
-            generator="autoincrement" if "SERIAL" in name else column.generator,
-        )
+            table.columns[name] = replace(column, references=target) if target else constrained(column, rule)
 
     def _site(self, name: str) -> ir.Site:
         """The first word of the statement that is the name, its keywords aside."""
@@ -227,36 +178,6 @@ def _spelled(name: str, known: Iterable[str]) -> str:
     return next((one for one in known if one.lower() == name.lower()), name)
 
 
-def _under(column: Column, rule: exp.Expr | None) -> Column:
-    match rule:
-        case exp.PrimaryKey() | exp.PrimaryKeyColumnConstraint():
-            return replace(column, is_primary=True, is_nullable=False)
-        case exp.NotNullColumnConstraint():
-            return replace(column, is_nullable=bool(rule.args.get("allow_null")))
-        case exp.UniqueColumnConstraint():
-            return replace(column, is_unique=True)
-        case exp.AutoIncrementColumnConstraint() | exp.GeneratedAsIdentityColumnConstraint():
-            return replace(column, generator="custom" if rule.args.get("expression") else "autoincrement")
-        case exp.DefaultColumnConstraint():
-            return _with_default(column, rule.this)
-        case exp.CheckColumnConstraint() if isinstance(rule.this, exp.In) and (states := _strings(rule.this)):
-            return replace(column, type="enum", states=states)
-    return column
-
-
-def _with_default(column: Column, value: exp.Expr) -> Column:
-    value = value.this if isinstance(value, exp.Cast | exp.Paren) else value
-    if isinstance(value, exp.Null):
-        return column
-    if isinstance(value, exp.Literal | exp.Boolean):
-        plain = value.to_py()
-        return replace(column, default=Default(plain if isinstance(plain, str | int) else float(plain)))
-    text = value.sql()
-    if generator := next((one for words, one in _GENERATORS if re.search(words, text.lower())), None):
-        return replace(column, generator=generator)
-    return replace(column, default=Default(text, is_computed=True))
-
-
 def _action(options: str, event: str) -> ReferentialAction | None:
     found = (action for action in get_args(ReferentialAction) if f"on {event} {action}" in options)
     return cast(ReferentialAction | None, next(found, None))
@@ -264,7 +185,3 @@ def _action(options: str, event: str) -> ReferentialAction | None:
 
 def _names(nodes: Iterable[exp.Expr]) -> tuple[str, ...]:
     return tuple(found.name for node in nodes if (found := node.find(exp.Identifier)))
-
-
-def _strings(node: exp.Expr) -> tuple[str, ...]:
-    return tuple(one.name for one in node.find_all(exp.Literal, bfs=False) if one.is_string)

@@ -1,7 +1,7 @@
 """What a service stores."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from unwind_analysis import ir
 from unwind_analysis.shapes import schemas
@@ -121,3 +121,10 @@ class Entity:
             ),
             evidence,
         )
+
+
+def action_named(written: str | None) -> ReferentialAction | None:
+    """Read an action as SQL spells it, `SET NULL`, or as one word, `SetNull`."""
+    actions: tuple[ReferentialAction, ...] = get_args(ReferentialAction)
+    word = (written or "").lower()
+    return next((one for one in actions if word in (one, one.replace(" ", ""))), None)

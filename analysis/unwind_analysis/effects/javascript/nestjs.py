@@ -23,7 +23,8 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.exchanges.javascript.nestjs.providers import evaluated, providers_of
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.orms.javascript.watching import nodes_of
-from unwind_analysis.typings.javascript.decorators import decorators_of, lineage
+from unwind_analysis.typings.inheritance import owners_of
+from unwind_analysis.typings.javascript.decorators import decorators_of
 from unwind_analysis.typings.javascript.typescript import TypeScript
 
 _EMITTER = "@nestjs/event-emitter"
@@ -100,7 +101,7 @@ class Listeners(Effect):
     def _listeners(self) -> Iterator[tuple[str, ir.Site, str]]:
         for path in self.session.memory.matching(_LISTENS):
             for cls in self.session.model(TypeScript).classes(path):
-                methods = (one for owner in lineage(self.vm, cls) for one in owner.slots.values())
+                methods = (one for owner in owners_of(self.vm, cls) for one in owner.slots.values())
                 for method in (one for one in methods if isinstance(one, Closure) and one.node.decorators):
                     for note in decorators_of(self.session, method).of(_EMITTER):
                         flags = map(partial(option_of, self.vm, note.options), ("async", "nextTick"))

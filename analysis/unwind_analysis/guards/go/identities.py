@@ -18,7 +18,7 @@ from unwind_analysis.evaluate.values import (
     Value,
     text_of,
 )
-from unwind_analysis.guards.go.middleware import per_second
+from unwind_analysis.guards.rates import per_second
 from unwind_analysis.shapes.contract import BEARER, Scheme
 
 _USER = re.compile(r"user|auth(?!_?(state|code))|log(ged|in)|uid|account|^id$", re.IGNORECASE)

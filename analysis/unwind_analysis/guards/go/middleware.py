@@ -9,6 +9,7 @@ from unwind_analysis.detail.model import Model
 from unwind_analysis.evaluate.branches import truth
 from unwind_analysis.evaluate.values import Arguments, Library, Obj, Value, is_none, text_of
 from unwind_analysis.exchanges.go.net_http import NetHttp
+from unwind_analysis.guards.rates import Rate, per_second, rounded
 from unwind_analysis.shapes.contract import BASIC, BEARER, Scheme
 
 _NANOSECONDS = 10**9
@@ -97,11 +98,11 @@ class Middleware(Model):
         outcome = truth(self.vm, self.vm.call(skipper, chain.context))
         return outcome.guess if outcome.is_sure else None
 
-    def _rate(self, value: Library) -> tuple[float | None, float | None]:
+    def _rate(self, value: Library) -> Rate:
         given = _given(value)
         if "httprate" in value.path:
             window = number_of(given.at(1))
-            return number_of(given.at(0)), window and _plain(window / _NANOSECONDS)
+            return number_of(given.at(0)), window and rounded(window / _NANOSECONDS)
         source = option_of(self.vm, given.at(0), "Store") or given.at(0)
         if not isinstance(source, Library) or not re.search(
             r"NewRateLimiterMemoryStore|tollbooth\.NewLimiter", source.path
@@ -109,15 +110,6 @@ class Middleware(Model):
             return None, None
         first = _given(source).at(0)
         return per_second(number_of(option_of(self.vm, first, "Rate") or first))
-
-
-def per_second(rate: float | None) -> tuple[float | None, float | None]:
-    """Return requests and seconds for a rate that may be a fraction."""
-    return (None, None) if not rate else (rate, 1) if rate >= 1 else (1, _plain(1 / rate))
-
-
-def _plain(seconds: float) -> float:
-    return int(seconds) if seconds == int(seconds) else round(seconds, 3)
 
 
 def _given(value: Library) -> Arguments:

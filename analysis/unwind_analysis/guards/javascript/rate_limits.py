@@ -7,6 +7,7 @@ from unwind_analysis.detail.chains import arguments_of, chain_of, entries_of, nu
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Model
 from unwind_analysis.evaluate.values import Arguments, Const, Library, Obj, Unknown, Value, is_none, text_of
+from unwind_analysis.guards.rates import rounded
 
 
 class _Limiter(NamedTuple):
@@ -89,19 +90,14 @@ class RateLimits(Model):
             parts = [_duration(f"{number_of(one.value)} {one.name}") for one in entries_of(self.vm, window)]
             return sum(filter(None, parts)) if parts and all(parts) else None
         number = number_of(window)
-        return _duration(text_of(window) or "") if number is None else _rounded(number * unit)
+        return _duration(text_of(window) or "") if number is None else rounded(number * unit)
 
 
 def _duration(text: str) -> float | None:
     found = _DURATION.match(text)
     if found is None or "month" in text:
         return None
-    return _rounded(float(found[1]) * _SECONDS[(found[2] or "ms").lower()])
-
-
-def _rounded(seconds: float) -> float:
-    seconds = round(seconds, 3)
-    return int(seconds) if seconds % 1 == 0 else seconds
+    return rounded(float(found[1]) * _SECONDS[(found[2] or "ms").lower()])
 
 
 def _is_off(value: Value | None) -> bool:

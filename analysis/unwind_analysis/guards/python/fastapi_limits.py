@@ -1,16 +1,13 @@
 """Rate limits in Starlette and FastAPI."""
 
-import re
-
 from unwind_analysis.detail.chains import arguments_of, chain_of, number_of, option_of, texts_of
 from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.model import Model
 from unwind_analysis.evaluate.values import NONE, Arguments, Library, Seq
+from unwind_analysis.guards.rates import rates_in
 from unwind_analysis.routing.recorder import flattened
 
-_SECONDS = {"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "month": 2_592_000, "year": 31_104_000}
 _UNITS = {"milliseconds": 0.001, "seconds": 1, "minutes": 60, "hours": 3_600}
-_RATE = re.compile(rf"(\d+)\s*(?:/|per)\s*(\d*)\s*({'|'.join(_SECONDS)})", re.IGNORECASE)
 
 
 class SlowApi(Model):
@@ -34,13 +31,10 @@ class SlowApi(Model):
                     self._limit(exchange, texts_of(made.named.get(name)))
         return True
 
-    def _limit(self, exchange: Exchange, rates: list[str]) -> None:
-        for rate in rates:
-            found = _RATE.findall(rate)
-            for count, multiple, unit in found:
-                exchange.limit(self.name, int(count), int(multiple or 1) * _SECONDS[unit.lower()])
-            if not found:
-                exchange.limit(self.name, None, None)
+    def _limit(self, exchange: Exchange, texts: list[str]) -> None:
+        for text in texts:
+            for rate in rates_in(text):
+                exchange.limit(self.name, *rate)
 
 
 class FastApiLimiter(Model):

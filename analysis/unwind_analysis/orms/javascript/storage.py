@@ -1,11 +1,9 @@
 """What the options of TypeORM, Sequelize and Mongoose have in common."""
 
-from typing import cast, get_args
-
 from unwind_analysis.detail.chains import chain_of, data_of, entries_of
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Closure, Const, Obj, Seq, Value, is_none, text_of
-from unwind_analysis.shapes.entities import Default
+from unwind_analysis.shapes.entities import Default, action_named
 from unwind_model.spec import FieldType, Generator, ReferentialAction
 
 _TYPE_NAMES: dict[FieldType, str] = {
@@ -40,8 +38,7 @@ def field_type(name: str) -> FieldType:
 
 
 def action_of(value: Value | None) -> ReferentialAction | None:
-    action = (text_of(value) or "").lower()
-    return cast(ReferentialAction, action) if action in get_args(ReferentialAction) else None
+    return action_named(text_of(value))
 
 
 def states_of(vm: Machine, listed: Value | None) -> tuple[str | int, ...]:

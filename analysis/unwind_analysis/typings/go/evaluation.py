@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
 from unwind_analysis.detail.exchange import Part
-from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.notes import Step
-from unwind_analysis.detail.symbols import Encoded, Missing, Reply, Shaped, unknown
-from unwind_analysis.evaluate.branches import choose, without_none
+from unwind_analysis.detail.symbols import Encoded, Missing, unknown
+from unwind_analysis.evaluate.branches import without_none
 from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
@@ -37,23 +36,18 @@ from unwind_analysis.evaluate.values import (
     Unknown,
     Value,
     base_of,
-    is_none,
     text_of,
 )
 from unwind_analysis.languages.go.names import PARAMETERS
 from unwind_analysis.languages.go.semantics import GoSemantics
-from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import BASIC, BEARER
-from unwind_analysis.typings.go import carrying, errors, kinds, standard, values
-from unwind_analysis.typings.go.errors import Fault
+from unwind_analysis.typings.go import carrying, comparing, errors, kinds, lending, standard, values
 from unwind_analysis.typings.go.values import Instance, Nil
 
 if TYPE_CHECKING:
     from unwind_analysis.detail.session import Session
 
 _OBSERVES = re.compile(r"(^|/)(logger|logging|metrics|telemetry|tracing)/(?!.*(handler|api|route))")
-# The calls that may overwrite the fields of a struct, and not just add to them.
-_FILLS = re.compile(r"Unmarshal|Decode|Parse|Load|Read|Scan|Bind|Copy|Find|First|Take|Last|Get|Select|One")
 
 
 class RequestSemantics(GoSemantics):
@@ -68,7 +62,8 @@ class RequestSemantics(GoSemantics):
     def start(self, vm: Machine) -> None:
         super().start(vm)
         vm.library |= errors.FUNCTIONS | standard.functions(self._session)
-        vm.library |= {f"{package}.As": self._as for package in errors.PACKAGES}
+        error_as = partial(comparing.error_as, self._session, self._types)
+        vm.library |= {f"{package}.As": error_as for package in errors.PACKAGES}
 
     def declare(self, vm: Machine, value: Value, written: ir.Node, scope: Scope) -> Value:
         return values.declare(self._session, value, written, scope)
@@ -126,7 +121,7 @@ class RequestSemantics(GoSemantics):
             # Where other languages throw, as for a token that is missing, Go returns an error.
             return Missing(None)
         if isinstance(result, Unknown | Library):
-            self._leave(vm, ir.called_name(node) or "", arguments.positional, is_own=is_own)
+            lending.leave(self._session, ir.called_name(node) or "", arguments.positional, is_own=is_own)
         return result
 
     def global_name(self, vm: Machine, name: str, module: Module) -> Value | None:
@@ -145,16 +140,16 @@ class RequestSemantics(GoSemantics):
                 return result
             case "==", [left, right]:
                 self._note_compared(operands)
-                found = _equals(left, right) or _equals(right, left)
+                found = comparing.equals(left, right) or comparing.equals(right, left)
                 return found or super().operate(vm, operator, operands)
             case "assert", [value, kind]:
-                holds = self._is_a(vm, value, kind)
+                holds = comparing.is_a(vm, self._types, value, kind)
                 is_other = isinstance(holds, Const) and not holds.value and not isinstance(value, Missing)
                 return Seq([NONE if is_other else value, holds])
             case "is", [value, kind]:
-                return self._is_a(vm, value, kind)
+                return comparing.is_a(vm, self._types, value, kind)
             case "lend", [_, value]:
-                return self._lent(value)
+                return lending.lent(self._session, value)
             case "subscript", [Closure() as function, kind]:
                 return _instantiated(vm, function, Seq([kind]))
             case "slice", [Symbol() | Missing() as whole, *_]:
@@ -240,57 +235,6 @@ class RequestSemantics(GoSemantics):
         kind = values.type_of(self._session, owner)
         return (kind and values.instance(self._session, kind).element(self._vm)) or unknown()
 
-    def _lent(self, value: Value) -> Value:
-        """Whoever is given the address of a variable may set it to anything of its type."""
-        is_empty_map = isinstance(value, Obj) and carrying.is_blank(value)
-        if (is_empty_map or isinstance(value, Nil | Seq)) and (kind := values.type_of(self._session, value)):
-            return values.instance(self._session, kind)
-        if isinstance(value, Obj):
-            value.is_open |= value.is_map
-        elif isinstance(value, Seq):
-            return Seq([*value.items, Many("it is read at run time")])
-        elif is_none(value) and not isinstance(value, Missing):
-            return values.instance(self._session, kinds.ANY)
-        elif isinstance(value, Const) and not isinstance(value, Missing):
-            return Shaped(schemas.type_of_scalar(value.value) if value.value is not None else {})
-        return value
-
-    def _leave(self, vm: Machine, name: str, passed: list[Value], *, is_own: bool) -> None:
-        """Account for a call that may not have been followed."""
-        for value in passed:
-            if isinstance(value, Obj) and value.cls:
-                value.is_open = True
-                for field in kinds.fields_of(vm, value.cls) if not is_own and _FILLS.search(name) else ():
-                    if isinstance(value.slots.get(field.name), Const):
-                        vm.write(
-                            value, field.name, values.instance(self._session, field.type(vm), field.name)
-                        )
-
-    def _is_a(self, vm: Machine, value: Value, kind: Value) -> Value:
-        if isinstance(value, Reply):
-            return Const(kinds.path_of(kind).endswith("HTTPError")) if not kinds.class_of(kind) else unknown()
-        if is_none(value) or isinstance(value, Missing):
-            return Const(is_none(kind))
-        if isinstance(value, Fault):
-            return Const(False) if not value.is_opaque and kinds.class_of(kind) else unknown()
-        is_told = isinstance(value, Obj) and value.cls and isinstance(kind, Class)
-        return self._types.is_a(vm, value, kind) if is_told else unknown()
-
-    def _as(self, vm: Machine, given: Arguments) -> Value:
-        target, chain = given.at(1), errors.chain_of(given.at(0))
-        kind = kinds.pointee(values.type_of(self._session, target) or kinds.ANY)
-        outcomes = [(one, self._is_a(vm, one, base_of(kind))) for one in chain]
-        found = [one for one, outcome in outcomes if isinstance(outcome, Const) and outcome.value]
-        if found and isinstance(target, Instance):
-            target.actual = choose(((), one) for one in found)
-        elif isinstance(target, Obj):
-            target.is_open = True
-            for name, held in found[0].slots.items() if len(found) == 1 and isinstance(found[0], Obj) else ():
-                vm.write(target, name, held)
-        if found == [given.at(0)]:
-            return Const(True)
-        return unknown() if found or not all(isinstance(one, Const) for _, one in outcomes) else Const(False)
-
 
 def _observer(callee: Closure | Bound, given: Arguments) -> Closure | None:
     """Logging and metrics say nothing of a request, unless they are given it or a function to run."""
@@ -318,17 +262,3 @@ def _paired(item: Value) -> Value:
         if isinstance(item, Many) and item.sample
         else item
     )
-
-
-def _equals(value: Value, other: Value) -> Value | None:
-    if isinstance(value, Missing) and isinstance(other, Const) and not other.assumed:
-        return Const(not other.value)
-    if isinstance(value, Input):
-        return unknown()
-    if isinstance(value, Obj) and values.MAY_BE_NIL in value.slots and is_none(other):
-        return unknown()
-    if errors.is_failure(value) and is_none(other):
-        return Const(False)
-    if isinstance(value, Fault) and value is not other:
-        return Const(False) if errors.is_own(other) and not value.is_opaque else unknown()
-    return None

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import chain_of
 from unwind_analysis.detail.session import Session
-from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.reflection import inner_scope
 from unwind_analysis.evaluate.values import (
@@ -80,14 +79,6 @@ def decorators_within(
 ) -> Decorators:
     """Return those of a class's field, or of a method's parameter."""
     return _read(session, owner, member.decorators, owner.scope, member.name or "parameter")
-
-
-def lineage(vm: Machine, cls: Class) -> list[Class]:
-    """Return a class and its bases within the project, the nearest first, with their bodies run."""
-    line = [one for one in classes.ancestry(vm, cls) if isinstance(one, Class)]
-    for one in line:
-        classes.prepare(vm, one)
-    return line
 
 
 def called(vm: Machine, value: Value | None) -> Value:

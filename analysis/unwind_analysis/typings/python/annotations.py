@@ -3,20 +3,12 @@
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import arguments_of, default_of, entries_of, flag_of
 from unwind_analysis.detail.model import Direction, Model
-from unwind_analysis.evaluate.values import (
-    Applied,
-    Arguments,
-    Class,
-    Const,
-    Library,
-    Value,
-    base_of,
-    is_none,
-)
+from unwind_analysis.evaluate.values import Applied, Arguments, Class, Const, Library, Value, base_of, is_none
 from unwind_analysis.languages.python.fields import FIELD_FUNCTIONS
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
+from unwind_analysis.typings.inheritance import owners_of
 from unwind_analysis.typings.python import records
 from unwind_analysis.typings.python.forms import ANNOTATED, LITERAL, UNION, Form, name_of, take_apart
 from unwind_analysis.typings.python.records import Declared
@@ -96,7 +88,7 @@ class PythonTypes(Model):
 
     def field_type(self, declared: Value, name: str) -> Value | None:
         cls = base_of(declared)
-        owners = records.owners_of(self.vm, cls) if isinstance(cls, Class) else []
+        owners = owners_of(self.vm, cls) if isinstance(cls, Class) else []
         is_generic = isinstance(declared, Applied) or any(
             isinstance(base, ir.Index) for owner in owners for base in owner.node.bases
         )
@@ -162,7 +154,7 @@ class PythonTypes(Model):
             return records.named(session, cls, lambda: schema, tuple(members.values()))
         if scalar or not _PLAIN_BASES.issuperset(bases):
             return scalar
-        if not any(owner.fields for owner in records.owners_of(vm, cls)):
+        if not any(owner.fields for owner in owners_of(vm, cls)):
             return None
         return records.named(
             session, declared, lambda: self._record(declared, bases, evidence, direction), direction

@@ -20,6 +20,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.languages.python.fields import ENUM_BASES
 from unwind_analysis.shapes.schemas import Schema
+from unwind_analysis.typings.inheritance import owners_of
 from unwind_analysis.typings.nesting import is_overgrown
 from unwind_analysis.typings.python.forms import name_of, substituted, take_apart, unquoted, variables_in
 
@@ -93,14 +94,6 @@ def _lineage(session: Session, declared: Value) -> tuple[dict[Class, Bindings], 
             found[cls] = dict(zip(dict.fromkeys(variables), arguments, strict=False))
             pending += (substituted(base, found[cls]) for base in bases)
     return found, pending
-
-
-def owners_of(vm: Machine, cls: Class) -> list[Class]:
-    """Return the class and its bases within the project, in lookup order, with their bodies run."""
-    owners = [one for one in classes.ancestry(vm, cls) if isinstance(one, Class)]
-    for owner in owners:
-        classes.prepare(vm, owner)
-    return owners
 
 
 def library_bases(vm: Machine, cls: Class) -> list[str]:

@@ -7,11 +7,9 @@ from unwind_analysis.evaluate.values import TRUE, Obj, Seq, text_of
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Property
 from unwind_analysis.validators.javascript import rules
-from unwind_analysis.validators.javascript.json_schema import JsonSchema, with_alternatives
+from unwind_analysis.validators.javascript.json_schema import TYPES, JsonSchema, with_alternatives
 from unwind_analysis.validators.javascript.reading import Step, Validator
 from unwind_analysis.validators.javascript.rules import UNKNOWN, Rule
-
-_TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 
 
 class Fluent(Validator):
@@ -22,7 +20,7 @@ class Fluent(Validator):
     builders = re.compile(r"fluent(-json)?-schema\.")
 
     def create(self, step: Step) -> Rule | None:
-        return Rule({"type": step.name}, True) if step.name in _TYPES else self.change(UNKNOWN, step)
+        return Rule({"type": step.name}, True) if step.name in TYPES else self.change(UNKNOWN, step)
 
     def change(self, rule: Rule, step: Step) -> Rule | None:
         first, json = step.given.get(0), self.session.model(JsonSchema)

@@ -29,7 +29,7 @@ from unwind_analysis.validators.javascript.shared_schemas import (
     registered,
 )
 
-_TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
+TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 _LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _LISTS = ("anyOf", "oneOf", "allOf")
@@ -48,7 +48,7 @@ class JsonSchema(Validator):
             return False
         read = partial(option_of, self.vm, value)
         if types := texts_of(read("type")):
-            return all(one in _TYPES for one in types)
+            return all(one in TYPES for one in types)
         return (
             _spread_in(value) is not None
             or text_of(read("$ref")) is not None
@@ -146,7 +146,7 @@ class JsonSchema(Validator):
         read = partial(option_of, self.vm, value)
         root = value if read("$id") or read("definitions") or read("$defs") else root
         step = step._replace(evidence=self.evidence(self.place(value) or step.evidence.at))
-        types = [one for one in dict.fromkeys(texts_of(read("type"))) if one in _TYPES]
+        types = [one for one in dict.fromkeys(texts_of(read("type"))) if one in TYPES]
         kinds = [one for one in types if one != "null"] or types
         spread = _spread_in(value)
         if (reference := text_of(read("$ref"))) is not None:

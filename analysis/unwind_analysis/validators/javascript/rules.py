@@ -210,12 +210,17 @@ def pattern_of(value: Value | None) -> str | None:
     if not source:
         return None
     source = _NAMED_GROUP.sub("(", source)
+    return source if compiles(source) else None
+
+
+def compiles(pattern: str) -> bool:
+    """Python warns of some patterns that are sound in JavaScript, such as `[[a]`."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            re.compile(source)
+            re.compile(pattern)
     except (re.error, OverflowError):
-        return None
-    return source
+        return False
+    return True
 
 
 def escaped(text: str) -> str:

@@ -25,9 +25,9 @@ from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import FORM, MULTIPART
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
+from unwind_analysis.typings.inheritance import owners_of
 from unwind_analysis.typings.python.annotations import text
 from unwind_analysis.typings.python.declarations import attributes_of, last_name, made_with
-from unwind_analysis.typings.python.records import owners_of
 from unwind_analysis.validators.python.limits import choices_of, numbers_of, pattern_from_start
 
 _SELF_BINDING = ("flask_wtf", "quart_wtf")

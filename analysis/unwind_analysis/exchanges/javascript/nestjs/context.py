@@ -25,7 +25,8 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.frameworks.nestjs.serving import CONTROLLER
 from unwind_analysis.routing.recorder import flattened
-from unwind_analysis.typings.javascript.decorators import METADATA, Decorators, decorators_of, lineage
+from unwind_analysis.typings.inheritance import owners_of
+from unwind_analysis.typings.javascript.decorators import METADATA, Decorators, decorators_of
 
 COMMON = "@nestjs/common"
 
@@ -64,7 +65,7 @@ class Context(Part):
 def decorators_on(session: Session, target: Value | None) -> Decorators:
     """A class also has those of its bases."""
     holders: list[Class | Closure] = [target] if isinstance(target, Closure) else []
-    holders += lineage(session.vm, target) if isinstance(target, Class) else []
+    holders += owners_of(session.vm, target) if isinstance(target, Class) else []
     return Decorators(tuple(one for holder in holders for one in decorators_of(session, holder)))
 
 

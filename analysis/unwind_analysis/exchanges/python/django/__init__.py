@@ -36,7 +36,7 @@ from unwind_analysis.orms.python.django.declarations import last_name, library_p
 from unwind_analysis.orms.python.django.rows import QuerySet, Row, touched
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import BEARER
-from unwind_analysis.validators.python.django.fieldsets import reconcile
+from unwind_analysis.validators.python.django.claims import reconcile
 
 _API_SETTINGS = "rest_framework.settings.api_settings."
 _LOGIN_REQUIRED = "django.contrib.auth.decorators.login_required"

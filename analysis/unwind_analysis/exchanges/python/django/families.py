@@ -42,7 +42,7 @@ from unwind_analysis.shapes.contract import Location
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import Claim
 from unwind_analysis.shapes.schemas import Definition, Schema
-from unwind_analysis.validators.python.django.fieldsets import validate
+from unwind_analysis.validators.python.django.claims import validate
 from unwind_analysis.validators.python.django.filters import Filters
 from unwind_analysis.validators.python.django.forms import Form
 from unwind_analysis.validators.python.django.serializers import INVALID, Serializer

@@ -26,6 +26,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.exchanges.python.starlette.replies import PACKAGES, response_kind
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Schema
+from unwind_analysis.typings.inheritance import owners_of
 from unwind_analysis.typings.python import records
 from unwind_analysis.typings.python.annotations import LISTS, MAPS
 from unwind_analysis.typings.python.forms import UNION, Form, name_of, take_apart
@@ -251,7 +252,7 @@ def _is_complex(session: Session, form: Form) -> bool | None:
     types = schemas.types_of(session.describe(form.bare, "input") or {})
     if types is None and isinstance(form.base, Class):
         is_enum = records.enum_members(session.vm, form.base) is not None
-        return not is_enum and any(one.fields for one in records.owners_of(session.vm, form.base))
+        return not is_enum and any(one.fields for one in owners_of(session.vm, form.base))
     return None if types is None else bool(types & {"object", "array"})
 
 

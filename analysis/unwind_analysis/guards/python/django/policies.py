@@ -2,18 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
-from typing import NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import option_of, texts_of
-from unwind_analysis.detail.exchange import Exchange
 from unwind_analysis.detail.machine import DetailMachine
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.values import (
-    Arguments,
-    Bound,
     Choice,
-    Class,
     Conditions,
     Const,
     Library,
@@ -25,9 +20,9 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.exchanges.python.django.chain import Chain
-from unwind_analysis.exchanges.python.django.middleware import try_out
-from unwind_analysis.exchanges.python.django.request import Request, session_scheme
+from unwind_analysis.exchanges.python.django.request import Request
 from unwind_analysis.guards.python.django import permissions
+from unwind_analysis.guards.python.django.authenticators import KEY_IN_HEADER, authenticator_of
 from unwind_analysis.guards.python.django.decorators import rate_of
 from unwind_analysis.guards.python.django.verdicts import enforce
 from unwind_analysis.orms.python.django import DjangoModels
@@ -35,7 +30,7 @@ from unwind_analysis.orms.python.django.declarations import attribute, last_name
 from unwind_analysis.routing.recorder import alternatives, flattened
 from unwind_analysis.routing.records import Callee
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.contract import BASIC, BEARER, UNKNOWN_SCHEME, Scheme
+from unwind_analysis.shapes.contract import Scheme
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
 
@@ -48,26 +43,8 @@ POLICIES = {
     "permission_classes": [],
     "throttle_classes": [],
 }
-_KEY = Scheme("apiKey", "header", "Authorization")
-_SCHEMES = {
-    "BasicAuthentication": BASIC,
-    "TokenAuthentication": _KEY,
-    "OAuth2Authentication": Scheme("oauth2"),
-    **dict.fromkeys(
-        ("JWTAuthentication", "JWTStatelessUserAuthentication", "JWTCookieAuthentication"), BEARER
-    ),
-    **dict.fromkeys(("JSONWebTokenAuthentication", "OIDCAuthentication", "SocialAuthentication"), BEARER),
-}
 _VERBS = {"POST": "add", "PUT": "change", "PATCH": "change", "DELETE": "delete"}
 _THROTTLE_SCOPES = {"AnonRateThrottle": "anon", "UserRateThrottle": "user"}
-
-
-class Authenticator(NamedTuple):
-    """One that `challenges` refuses with a 401. One that `insists` lets no anonymous request through."""
-
-    schemes: tuple[Scheme, ...]
-    challenges: bool
-    insists: bool = False
 
 
 def rest_setting(vm: DetailMachine, name: str) -> Value | None:
@@ -117,7 +94,7 @@ class Policies:
     def authenticate(self) -> bool:
         exchange, listed = self._exchange, [one for _, one in flattened(self._ask("get_authenticators"))]
         for position, instance in enumerate(listed):
-            schemes, challenges, insists = self._nature(instance)
+            schemes, challenges, insists = authenticator_of(exchange, instance)
             exchange.notes.offered += schemes
             self.challenge = 401 if challenges and not position else self.challenge
             if insists and not position:
@@ -223,7 +200,9 @@ class Policies:
             enforce(exchange, verdict)
             return
         self._demand(
-            (_KEY,) if "APIKey" in kind else (), self._scopes(kind), ["staff"] * (kind == "IsAdminUser")
+            (KEY_IN_HEADER,) if "APIKey" in kind else (),
+            self._scopes(kind),
+            ["staff"] * (kind == "IsAdminUser"),
         )
         if not kind.startswith("IsAuthenticated") or kind in permissions.SCOPED:
             self._respond(403)
@@ -236,40 +215,3 @@ class Policies:
             self._orm.model_behind(attribute(self._vm, self._view, "queryset"))
         )
         return [f"{table.label}.{verb}_{table.name.lower()}"] if table else []
-
-    def _nature(self, instance: Value) -> Authenticator:
-        cls = instance.cls if isinstance(instance, Obj) and instance.cls else instance
-        if not isinstance(cls, Class):
-            return _of_library(self._exchange, cls)
-        compute = partial(_of_project, self._exchange, cls)
-        return self._exchange.session.memo(("authenticator", cls.node.at), compute, Authenticator((), False))
-
-
-def _of_library(exchange: Exchange, cls: Value) -> Authenticator:
-    for kind in map(last_name, library_paths(exchange.vm, cls)):
-        if kind == "SessionAuthentication":
-            return Authenticator((session_scheme(exchange),), False)
-        if scheme := _SCHEMES.get(kind):
-            is_bearer = (text_of(attribute(exchange.vm, cls, "keyword")) or "").lower() == "bearer"
-            return Authenticator((BEARER if is_bearer else scheme,), True)
-    return Authenticator((UNKNOWN_SCHEME,), False)
-
-
-def _of_project(exchange: Exchange, cls: Class) -> Authenticator:
-    """Find which credentials the class reads, and what it does without them."""
-    vm, base = exchange.vm, _of_library(exchange, cls)
-    challenges = base.challenges or attribute(vm, cls, "authenticate_header") is not None
-
-    def run(chain: Chain, request: Request) -> None:
-        own = attribute(vm, vm.call(cls), "authenticate")
-        if isinstance(own, Bound):
-            chain.gate(
-                Callee(cls.qualified_name, definition=cls.node.at),
-                lambda: chain.enter(own, Arguments([request])),
-            )
-
-    read = tuple(dict.fromkeys(one for step in try_out(exchange, run).steps for one in step.schemes))
-    insists = any(not step.has_passed for step in try_out(exchange, run, is_anonymous=True).steps)
-    # The header alone does not say which word comes before the token.
-    is_told = read and not (read == (BEARER,) and base.schemes != (UNKNOWN_SCHEME,))
-    return Authenticator(read if is_told else base.schemes, challenges, insists)

@@ -8,16 +8,8 @@ from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Class, Value
 from unwind_analysis.orms.go.ent.fields import annotation, snake
 from unwind_analysis.orms.go.gorm.naming import WORDS
-from unwind_analysis.shapes.entities import Column, Entity, Relationship
+from unwind_analysis.shapes.entities import Column, Entity, Relationship, action_named
 from unwind_model.spec import FieldType, ReferentialAction, RelationshipKind
-
-_ACTIONS: dict[str, ReferentialAction] = {
-    "Cascade": "cascade",
-    "Restrict": "restrict",
-    "SetNull": "set null",
-    "SetDefault": "set default",
-    "NoAction": "no action",
-}
 
 
 @dataclass
@@ -76,7 +68,7 @@ def connect(vm: Machine, edge: Edge, inverse: Edge | None, entities: dict[Class,
     columns = tuple(key if one is own else one for one in entity.columns) + (() if own else (key,))
     entities[holder] = replace(entity, columns=columns)
     said = annotation(vm, [one for side in sides for one in side.calls.get("Annotations", ())], "OnDelete")
-    on_delete = _ACTIONS.get(receiver_of(said)[1]) if said else "set null" if key.is_nullable else "no action"
+    on_delete = action_named(receiver_of(said)[1]) if said else "set null" if key.is_nullable else "no action"
     for side in sides:
         kind: RelationshipKind = (
             "belongsTo" if side is holding else "hasOne" if "Unique" in side.calls else "hasMany"

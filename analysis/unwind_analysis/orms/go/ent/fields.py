@@ -70,15 +70,12 @@ def _with_default(vm: Machine, column: Column, chain: Chain) -> Column:
         try:
             return replace(column, default=Default(data_of(vm, given.at(0))))
         except ValueError:
-            path = maker.path if isinstance(maker := given.at(0), Library) else ""
-            is_uuid = "uuid.New" in path
-            generator = (
-                "now"
-                if path == "time.Now"
-                else "uuid"
-                if is_uuid
-                else "custom"
-                if column.is_primary
-                else None
-            )
+            generator = _generator_behind(given.at(0), column)
     return replace(column, generator=generator)
+
+
+def _generator_behind(function: Value, column: Column) -> Generator | None:
+    path = function.path if isinstance(function, Library) else ""
+    if path == "time.Now":
+        return "now"
+    return "uuid" if "uuid.New" in path else "custom" if column.is_primary else None

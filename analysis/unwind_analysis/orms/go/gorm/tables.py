@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import get_args
 
 from unwind_analysis.detail.model import Model
 from unwind_analysis.evaluate.machine import Machine
@@ -12,10 +11,10 @@ from unwind_analysis.evaluate.values import Bound, Class, Obj, text_of
 from unwind_analysis.orms.go.gorm import discovery
 from unwind_analysis.orms.go.gorm.fields import Member, column_of, index_name, keys_of, members_of
 from unwind_analysis.orms.go.gorm.naming import WORDS, Naming, snake
-from unwind_analysis.shapes.entities import Column, Entity, Relationship
+from unwind_analysis.shapes.entities import Column, Entity, Relationship, action_named
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.typings.go import kinds
-from unwind_model.spec import ReferentialAction, RelationshipKind
+from unwind_model.spec import RelationshipKind
 
 
 @dataclass
@@ -104,16 +103,16 @@ def _associate(table: _Table, tables: dict[Class, _Table], naming: Naming) -> It
             continue
         settings = member.settings
         actions = {
-            a.lower(): b.lower()
-            for a, b in re.findall(r"On(\w+):([\w ]+)", settings.get("CONSTRAINT", ""), re.I)
+            event.lower(): action
+            for event, action in re.findall(r"On(\w+):([\w ]+)", settings.get("CONSTRAINT", ""), re.I)
         }
         made = Relationship(
             name=member.name,
             kind="manyToMany",
             target=other.name,
             at=member.at,
-            on_delete=_action(actions.get("delete")),
-            on_update=_action(actions.get("update")),
+            on_delete=action_named(actions.get("delete")),
+            on_update=action_named(actions.get("update")),
         )
         if through := settings.get("MANY2MANY"):
             join = _join_table(table, other, member, naming.join_table(through))
@@ -166,8 +165,3 @@ def _join_table(table: _Table, other: _Table, member: Member, name: str) -> Enti
     return Entity(
         name=name, table=name, at=member.at, evidence=evidence, columns=tuple(columns), is_join_table=True
     )
-
-
-def _action(written: str | None) -> ReferentialAction | None:
-    actions: tuple[ReferentialAction, ...] = get_args(ReferentialAction)
-    return next((one for one in actions if one == written), None)

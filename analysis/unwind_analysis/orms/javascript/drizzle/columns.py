@@ -17,6 +17,7 @@ from unwind_analysis.detail.chains import (
 )
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Arguments, Closure, Library, Obj, Value, text_of
+from unwind_analysis.orms.javascript.storage import action_of
 from unwind_analysis.shapes.entities import Column, Default
 from unwind_analysis.shapes.schemas import Schema
 from unwind_analysis.validators.javascript.rules import scalars_of
@@ -121,10 +122,6 @@ def cased(name: str, casing: str | None) -> str:
     if casing == "camelCase" and words:
         return words[0].lower() + "".join(word[0].upper() + word[1:] for word in words[1:])
     return name
-
-
-def action_of(value: Value | None) -> ReferentialAction | None:
-    return next((one for one in get_args(ReferentialAction) if one == text_of(value)), None)
 
 
 def _states(vm: Machine, maker: Link | None, options: Value | None) -> list[ir.Scalar] | None:

@@ -19,7 +19,8 @@ from unwind_analysis.evaluate.values import (
     Value,
     text_of,
 )
-from unwind_analysis.orms.javascript.drizzle.columns import Field, Key, action_of, read_field
+from unwind_analysis.orms.javascript.drizzle.columns import Field, Key, read_field
+from unwind_analysis.orms.javascript.storage import action_of
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema

@@ -1,16 +1,15 @@
 """Make entities of one Prisma schema, which may be spread over several files."""
 
 import json
-import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
 from unwind_analysis.orms.javascript.prisma.parsing import ABSENT, Argument, Block, Member, Term
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.entities import Column, Default, Entity, Relationship
+from unwind_analysis.shapes.entities import Column, Default, Entity, Relationship, action_named
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Schema
-from unwind_model.spec import FieldType, Generator, ReferentialAction, RelationshipKind
+from unwind_model.spec import FieldType, Generator, RelationshipKind
 
 _TYPES: dict[str, FieldType] = {
     "String": "string",
@@ -39,18 +38,10 @@ _GENERATORS: dict[str, Generator] = {
     "auto": "objectid",
     "now": "now",
 }
-_ACTIONS: dict[str, ReferentialAction] = {
-    "Cascade": "cascade",
-    "Restrict": "restrict",
-    "NoAction": "no action",
-    "SetNull": "set null",
-    "SetDefault": "set default",
-}
 
 
 class DataModel:
     def __init__(self, blocks: list[Block]) -> None:
-        self.folder = posixpath.dirname(posixpath.commonprefix([one.at.path for one in blocks]))
         self.models = {one.name: one for one in blocks if one.kind in ("model", "view")}
         self.enums = {one.name: one for one in blocks if one.kind == "enum"}
         self.composites = {one.name: one for one in blocks if one.kind == "type"}
@@ -145,7 +136,7 @@ class DataModel:
         stored = {one.name: one.stored_name for one in holder.members}
         relation = key.attributes.get("relation", ABSENT)
         on_delete, on_update = (
-            _ACTIONS.get("".join(relation.names(one))) for one in ("onDelete", "onUpdate")
+            action_named("".join(relation.names(one))) for one in ("onDelete", "onUpdate")
         )
         return Relationship(
             name=field.name,

@@ -19,13 +19,13 @@ from unwind_analysis.evaluate.values import (
     base_of,
     text_of,
 )
+from unwind_analysis.typings.inheritance import owners_of
 from unwind_analysis.typings.javascript.decorators import (
     Decorator,
     Decorators,
     called,
     decorators_of,
     decorators_within,
-    lineage,
 )
 from unwind_analysis.typings.javascript.forms import UNKNOWN
 from unwind_analysis.typings.javascript.typescript import TypeScript
@@ -89,7 +89,7 @@ def place_of(source: Source) -> ir.Site:
 
 
 def line_of(vm: Machine, source: Source) -> list[Source]:
-    return [source] if isinstance(source, Outline) else [*lineage(vm, source)]
+    return [source] if isinstance(source, Outline) else [*owners_of(vm, source)]
 
 
 def own_decorators(session: Session, source: Source) -> Decorators:

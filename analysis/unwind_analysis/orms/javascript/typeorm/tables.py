@@ -1,19 +1,18 @@
 """Read an entity as a table, with the join tables that it owns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from unwind_analysis import ir
-from unwind_analysis.detail.chains import flag_of, number_of, option_of, texts_of
+from unwind_analysis.detail.chains import flag_of, option_of, texts_of
 from unwind_analysis.detail.session import Session
-from unwind_analysis.evaluate.values import Class, Library, Obj, Seq, Value, text_of
-from unwind_analysis.orms.javascript.storage import action_of, column_default, field_type, states_of
+from unwind_analysis.evaluate.values import Class, Obj, Seq, Value, text_of
+from unwind_analysis.orms.javascript.storage import action_of
+from unwind_analysis.orms.javascript.typeorm.columns import column_of
 from unwind_analysis.orms.javascript.typeorm.members import (
-    COLUMNS,
     PACKAGE,
     RELATIONS,
-    SPECIAL,
     Member,
     Outline,
     Source,
@@ -27,13 +26,7 @@ from unwind_analysis.orms.javascript.typeorm.naming import Naming
 from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes.entities import Column, Entity, Relationship
 from unwind_analysis.shapes.evidence import Evidence
-from unwind_analysis.typings.javascript.decorators import (
-    Decorator,
-    Decorators,
-    called,
-)
-from unwind_analysis.typings.javascript.forms import parts_of
-from unwind_analysis.typings.javascript.typescript import TypeScript
+from unwind_analysis.typings.javascript.decorators import Decorator, Decorators, called
 from unwind_model.spec import FieldType, RelationshipKind
 
 _BASE = re.compile(r"Base|Abstract|Common|Core")
@@ -58,11 +51,11 @@ class Tables:
         children = [one for one in self._known if one is not cls and self.root(one) is cls]
         members = {one.name: one for owner in (cls, *children) for one in members_of(self._session, owner)}
         own = {one.name for one in members_of(self._session, cls)}
-        columns = {column.column: column for one in members.values() if (column := self._column(one))}
+        columns = {one.column: one for one in self._columns(members.values())}
         relationships, joins = [], []
         for member in members.values():
             relation = member.decorators.find(*RELATIONS)
-            if relation and (target := self._target(cls, member, relation)):
+            if relation and (target := self._target(cls, relation)):
                 join = self._join_table(cls, member, target)
                 joins += [join] if join else []
                 keys = self._keys(member, relation, target)
@@ -89,15 +82,7 @@ class Tables:
         )
         yield from joins
         if self._tree(cls) == "closure-table":
-            ends = [
-                (f"{key.column}_{end}", key)
-                for end in ("ancestor", "descendant")
-                for key in self._primary(cls)
-            ]
-            columns_ = [
-                _pointer(name, key, self.table(cls), place_of(cls), is_primary=True) for name, key in ends
-            ]
-            yield _join_entity(f"{self.table(cls)}_closure", place_of(cls), columns_)
+            yield self._closure_table(cls)
 
     def root(self, cls: Source) -> Source:
         """The children of a single table are stored in their parent's."""
@@ -127,57 +112,13 @@ class Tables:
         tree = next(filter(None, (self._own(one).find("Tree") for one in line_of(self._vm, cls))), None)
         return text_of(tree.arguments.at(0)) if tree else None
 
+    def _columns(self, members: Iterable[Member]) -> list[Column]:
+        return [column for one in members if (column := column_of(self._session, self._naming, one))]
+
     def _primary(self, cls: Source) -> list[Column]:
-        return [one for one in map(self._column, members_of(self._session, cls)) if one and one.is_primary]
+        return [one for one in self._columns(members_of(self._session, cls)) if one.is_primary]
 
-    def _column(self, member: Member) -> Column | None:
-        vm, note = self._vm, member.decorators.find(*COLUMNS)
-        if note is None:
-            return None
-        written = self._option(note, "type") or note.arguments.at(0)
-        name = text_of(written) or (written.path if isinstance(written, Library) else "")
-        kind, generator = SPECIAL.get(note.name, ("unknown", None))
-        if note.name == "PrimaryGeneratedColumn" or member.decorators.find("Generated"):
-            strategy = (member.decorators.find("Generated") or note).arguments.at(0)
-            kind, generator = (
-                ("uuid", "uuid") if text_of(strategy) == "uuid" else ("integer", "autoincrement")
-            )
-        states = states_of(vm, self._option(note, "enum"))
-        by_type, declared_states = self._by_type(member.type)
-        named = (
-            "date" if text_of(written) == "date" else "string" if name == "simple-array" else field_type(name)
-        )
-        kind = next((one for one in (named, kind, by_type) if one != "unknown"), "unknown")
-        default, made = column_default(vm, self._option(note, "default"))
-        is_primary = note.name.startswith(("Primary", "ObjectId")) or bool(
-            flag_of(self._option(note, "primary"))
-        )
-        index, length = member.decorators.find("Index"), self._option(note, "length")
-        digits = text_of(length) or str(number_of(length))
-        given = text_of(self._option(note, "name"))
-        return Column(
-            name=member.name,
-            column=self._naming.column(member.name.rpartition(".")[2], given, member.prefixes),
-            type=kind,
-            at=member.at,
-            is_list=name == "simple-array" or bool(flag_of(self._option(note, "array"))),
-            is_nullable=note.name == "DeleteDateColumn" or bool(flag_of(self._option(note, "nullable"))),
-            is_primary=is_primary,
-            is_unique=any(flag_of(self._option(one, "unique")) for one in (note, index)),
-            default=default,
-            generator=generator or made or ("none" if is_primary and not default else None),
-            max_length=int(digits) if digits.isdecimal() else None,
-            states=states or declared_states,
-        )
-
-    def _by_type(self, declared: Value) -> tuple[FieldType, tuple[str | int, ...]]:
-        options = [parts_of(one) for one in self._session.model(TypeScript).structure.present(declared)]
-        states = states_of(self._vm, Seq([given[0] if given else Obj() for _, given in options]))
-        if states:
-            return "string" if isinstance(states[0], str) else "integer", states
-        return field_type(options[0][0]) if len(options) == 1 else "unknown", ()
-
-    def _target(self, cls: Source, member: Member, relation: Decorator) -> Source | None:
+    def _target(self, cls: Source, relation: Decorator) -> Source | None:
         if relation.name.startswith("Tree"):
             return cls
         target = called(self._vm, relation.arguments.at(0))
@@ -216,7 +157,7 @@ class Tables:
         ]
         if not any(key for _, key in names):
             return [(names[0][0] if names else None, key) for key in self._primary(target)]
-        columns = {one.name: one for one in map(self._column, members_of(self._session, target)) if one}
+        columns = {one.name: one for one in self._columns(members_of(self._session, target))}
         return [(given, columns[key]) for given, key in names if key in columns]
 
     def _join_table(self, cls: Source, member: Member, target: Source) -> Entity | None:
@@ -241,6 +182,15 @@ class Tables:
         ]
         name = text_of(self._option(note, "name")) or naming.join_table(tables[0], member.name, tables[1])
         return _join_entity(naming.prefix + name, member.at, columns)
+
+    def _closure_table(self, cls: Source) -> Entity:
+        table, at = self.table(cls), place_of(cls)
+        columns = [
+            _pointer(f"{key.column}_{end}", key, table, at, is_primary=True)
+            for end in ("ancestor", "descendant")
+            for key in self._primary(cls)
+        ]
+        return _join_entity(f"{table}_closure", at, columns)
 
     def _relationship(
         self, member: Member, relation: Decorator, target: Source, keys: list[Column], join: Entity | None

@@ -6,14 +6,7 @@ from typing import NamedTuple
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import data_of, number_of
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import (
-    Class,
-    Closure,
-    Library,
-    Value,
-    innermost_function,
-    text_of,
-)
+from unwind_analysis.evaluate.values import Class, Closure, Library, Value, innermost_function, text_of
 from unwind_analysis.orms.python.django.choices import Choices, choices_of
 from unwind_analysis.orms.python.django.declarations import (
     Made,
@@ -103,7 +96,6 @@ class Field:
     default: Default | None = None
     generator: Generator | None = None
     choices: Choices = field(default_factory=Choices)
-    has_choices: bool = False
     limits: Schema = field(default_factory=dict)
     item: "Field | None" = None
     target: Reference | None = None
@@ -175,7 +167,6 @@ def _plain_field(vm: Machine, bare: Field, made: Made) -> Field:
         is_primary=bool(made.flag("primary_key")),
         is_unique=bool(made.flag("unique")) or kind == ONE_TO_ONE,
         choices=choices_of(vm, made.option("choices")),
-        has_choices=made.option("choices") is not None,
         limits=limits,
         item=next(iter(read_fields(vm, "", item, bare.at)), None) if item and bare.at else None,
     )

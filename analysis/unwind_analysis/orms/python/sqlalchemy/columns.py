@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import default_of, entries_of, flag_of, number_of, site_of
@@ -20,7 +20,7 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.orms.python.sqlalchemy import types
 from unwind_analysis.orms.python.sqlalchemy.tables import Reference, reference_to
-from unwind_analysis.shapes.entities import Column, Default
+from unwind_analysis.shapes.entities import Column, Default, action_named
 from unwind_analysis.typings.python.declarations import last_name, made_with, statements_of
 from unwind_analysis.typings.python.forms import Form, name_of
 from unwind_model.spec import Generator, ReferentialAction
@@ -110,9 +110,8 @@ def read_model_field(vm: Machine, name: str, at: ir.Site, assigned: Value | None
 
 def with_actions(field: Field, key: Arguments) -> Field:
     """Add what a `ForeignKey` or a `ForeignKeyConstraint` says of deletes and updates."""
-    by_name: dict[str, ReferentialAction] = {one: one for one in get_args(ReferentialAction)}
-    deleting, updating = ((text_of(key.named.get(one)) or "").lower() for one in ("ondelete", "onupdate"))
-    return field._replace(on_delete=by_name.get(deleting), on_update=by_name.get(updating))
+    deleting, updating = (action_named(text_of(key.named.get(one))) for one in ("ondelete", "onupdate"))
+    return field._replace(on_delete=deleting, on_update=updating)
 
 
 def _field(

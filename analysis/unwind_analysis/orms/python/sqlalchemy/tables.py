@@ -7,20 +7,11 @@ from unwind_analysis import ir
 from unwind_analysis.detail.chains import chain_of, flag_of, site_of
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import (
-    Class,
-    Closure,
-    Const,
-    Library,
-    Obj,
-    Seq,
-    Value,
-    is_none,
-    text_of,
-)
+from unwind_analysis.evaluate.values import Class, Closure, Const, Library, Obj, Seq, Value, is_none, text_of
 from unwind_analysis.orms.python.sqlalchemy.mixins import library_table
+from unwind_analysis.typings.inheritance import owners_of
 from unwind_analysis.typings.python.declarations import decorators_written_on, last_name, made_with
-from unwind_analysis.typings.python.records import class_option, owners_of
+from unwind_analysis.typings.python.records import class_option
 
 # Flask-SQLAlchemy's rule.
 _WORD_START = re.compile(r"((?<=[a-z0-9])[A-Z]|(?!^)[A-Z](?=[a-z]))")

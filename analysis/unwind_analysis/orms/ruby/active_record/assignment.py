@@ -76,7 +76,7 @@ def _describe(session: Session, cls: Namespace, name: str) -> tuple[Schema, Evid
     rules = {
         k: v for one in macros_of(vm, cls, *_MACROS) if name in one.words for k, v in _rules(one).items()
     }
-    schema = {**schema, **_limits(session, schema, rules)}
+    schema = {**schema, **_limits(schema, rules)}
     is_needed = "presence" in rules and not _is_filled_in(session, cls, column)
     return schema, Evidence("model", NAME, column.at), is_needed
 
@@ -97,7 +97,7 @@ def _rules(macro: Declared) -> dict[str, dict[str, Value]]:
     return {kind: own for kind, own in found.items() if not any(one in own for one in _SOMETIMES)}
 
 
-def _limits(session: Session, schema: Schema, rules: dict[str, dict[str, Value]]) -> Schema:
+def _limits(schema: Schema, rules: dict[str, dict[str, Value]]) -> Schema:
     kind, limits = schema.get("type"), {}
     listed = rules.get("inclusion", {}).get("in")
     if kind == "string" and "enum" not in schema:

@@ -26,13 +26,8 @@ from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.merging import Claim
 from unwind_analysis.shapes.schemas import Property, Schema
-from unwind_analysis.typings.javascript.decorators import (
-    Decorator,
-    Decorators,
-    called,
-    decorators_of,
-    lineage,
-)
+from unwind_analysis.typings.inheritance import owners_of
+from unwind_analysis.typings.javascript.decorators import Decorator, Decorators, called, decorators_of
 from unwind_analysis.typings.javascript.forms import identity, parts_of
 from unwind_analysis.typings.javascript.typescript import TypeScript, title_of
 from unwind_analysis.validators.javascript.class_validator import rules
@@ -142,14 +137,14 @@ class ClassValidator(Model):
     def _has_decorators(self, cls: Class) -> bool:
         if is_mapped(classes.foreign_base(self.vm, cls)):
             return True
-        if not any(field.decorators for one in lineage(self.vm, cls) for field in one.fields):
+        if not any(field.decorators for one in owners_of(self.vm, cls) for field in one.fields):
             return False
         members = members_of(self.session, cls).values()
         return any(one.decorators.of(VALIDATOR, TRANSFORMER, SWAGGER).listed for one in members)
 
     def _object(self, value: Value, direction: Direction, how: Enforcement | None) -> Schema:
         cls, members = base_of(value), members_of(self.session, value)
-        line = lineage(self.vm, cls) if isinstance(cls, Class) else []
+        line = owners_of(self.vm, cls) if isinstance(cls, Class) else []
         hides_rest = any(decorators_of(self.session, one).of(TRANSFORMER).find("Exclude") for one in line)
         has_rules = any(one.decorators.of(VALIDATOR).listed for one in members.values())
         how = how if has_rules else None

@@ -1,13 +1,12 @@
 """What each decorator says of a value, as keywords of a schema."""
 
-import re
-
 from unwind_analysis.detail.chains import default_of, entries_of, flag_of, number_of, option_of
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Const, Obj, Pattern, Seq, Value, text_of
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Schema
 from unwind_analysis.typings.javascript.decorators import Decorator, called
+from unwind_analysis.validators.javascript.rules import compiles
 
 _FORMATS = {
     "IsEmail": "email",
@@ -70,7 +69,7 @@ def keywords_of(vm: Machine, rule: Decorator) -> Schema:
     if rule.name == "Equals":
         return enum_of(vm, Seq([first]))
     if rule.name == "Matches" and isinstance(first, Pattern) and not set(first.flags) & set("ims"):
-        return {"type": "string", "pattern": first.source} if _compiles(first.source) else schemas.STRING
+        return {"type": "string", "pattern": first.source} if compiles(first.source) else schemas.STRING
     return _FIXED.get(rule.name, {})
 
 
@@ -116,11 +115,3 @@ def _fits(keyword: str, bound: float) -> bool:
     if keyword in ("minimum", "maximum"):
         return True
     return bound > 0 if keyword == "multipleOf" else isinstance(bound, int) and bound >= 0
-
-
-def _compiles(pattern: str) -> bool:
-    try:
-        re.compile(pattern)
-    except (re.error, OverflowError):
-        return False
-    return True

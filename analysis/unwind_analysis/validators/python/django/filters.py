@@ -22,7 +22,8 @@ from unwind_analysis.orms.python.django.rows import QuerySet, follow
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
-from unwind_analysis.validators.python.django.fieldsets import declared_fields, names_in, validate
+from unwind_analysis.validators.python.django.claims import validate
+from unwind_analysis.validators.python.django.fieldsets import declared_fields, names_in
 from unwind_analysis.validators.python.django.scalars import SCALARS, choice_of, key_of
 
 _NAME = "django-filter"

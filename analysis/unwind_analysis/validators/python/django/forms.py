@@ -35,13 +35,13 @@ from unwind_analysis.orms.python.django.rows import Row, touched
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
+from unwind_analysis.validators.python.django.claims import validate
 from unwind_analysis.validators.python.django.fieldsets import (
     FieldSet,
     Item,
     Source,
     declared_fields,
     names_in,
-    validate,
 )
 from unwind_analysis.validators.python.django.scalars import SCALARS, bounded, choice_of, key_of
 

@@ -28,13 +28,8 @@ from unwind_analysis.orms.python.django.rows import Row, touched
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Schema
-from unwind_analysis.validators.python.django.fieldsets import (
-    FieldSet,
-    Item,
-    Source,
-    declared_fields,
-    validate,
-)
+from unwind_analysis.validators.python.django.claims import validate
+from unwind_analysis.validators.python.django.fieldsets import FieldSet, Item, Source, declared_fields
 from unwind_analysis.validators.python.django.model_serializers import model_sources
 from unwind_analysis.validators.python.django.serializer_fields import NAME, Fields
 

@@ -30,8 +30,8 @@ from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.entities import Column
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
+from unwind_analysis.typings.inheritance import owners_of
 from unwind_analysis.typings.python.declarations import attributes_of, last_name, made_with
-from unwind_analysis.typings.python.records import owners_of
 from unwind_analysis.validators.python.marshmallow.fields import PACKAGES, Field, field_of
 
 _AUTOMATIC = ("SQLAlchemyAutoSchema", "ModelSchema")

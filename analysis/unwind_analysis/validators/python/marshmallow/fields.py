@@ -21,9 +21,10 @@ from unwind_analysis.evaluate.values import (
 )
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.schemas import Schema
+from unwind_analysis.typings.inheritance import owners_of
 from unwind_analysis.typings.python.annotations import text
 from unwind_analysis.typings.python.declarations import last_name, made_with
-from unwind_analysis.typings.python.records import enum_members, owners_of
+from unwind_analysis.typings.python.records import enum_members
 from unwind_analysis.validators.python.limits import choices_of, numbers_of, pattern_from_start
 
 PACKAGES = ("marshmallow", "flask_marshmallow", "webargs", "apiflask", "flask_smorest", "apifairy")

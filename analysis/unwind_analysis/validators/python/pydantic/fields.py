@@ -23,6 +23,7 @@ from unwind_analysis.evaluate.values import (
     is_none,
     text_of,
 )
+from unwind_analysis.typings.inheritance import owners_of
 from unwind_analysis.typings.python import records
 from unwind_analysis.typings.python.declarations import statements_of, undecorated
 from unwind_analysis.typings.python.forms import name_of, substituted, take_apart, unquoted
@@ -166,7 +167,7 @@ def alias_of(vm: Machine, field: Field, config: Options, direction: Direction) -
 
 def decorated(vm: Machine, cls: Class, *names: str) -> Iterator[tuple[Library, ir.Function, Class]]:
     """Yield the methods that have one of Pydantic's decorators, the inherited ones first."""
-    for owner in reversed(records.owners_of(vm, cls)):
+    for owner in reversed(owners_of(vm, cls)):
         for node, decorators in map(undecorated, statements_of(vm, owner.node.at.path, owner.node.body)):
             for written in decorators:
                 is_wanted = (ir.label(written) or "").partition("(")[0].endswith(names)
@@ -228,7 +229,7 @@ def _as_first_version(vm: Machine, field: Field, is_bare: bool) -> Field:
 
 def _bare_fields(vm: Machine, cls: Class) -> Iterator[Field]:
     """Pydantic 1 takes a field's type from its default, where it has no annotation."""
-    for owner in reversed(records.owners_of(vm, cls)):
+    for owner in reversed(owners_of(vm, cls)):
         for node in statements_of(vm, owner.node.at.path, owner.node.body):
             match node:
                 case ir.Assign(ir.Name(name), at=ir.Site() as at) if _is_public(name):

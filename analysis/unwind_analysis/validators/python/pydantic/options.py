@@ -63,6 +63,7 @@ def is_field(value: Value | None) -> bool:
 
 
 def last_name(value: Value) -> str:
+    """The result of a call keeps its brackets, as in `Field()`."""
     return value.path.rpartition(".")[2] if isinstance(value, Library) else ""
 
 
