@@ -212,3 +212,8 @@ def error_name(value: Value) -> str | None:
     cls = getattr(value, "cls", None)
     path = getattr(value, "path", "").removesuffix("()").rpartition(".")[2]
     return getattr(getattr(cls or value, "node", cls), "name", None) or path or None
+
+
+def tracer_of(vm: DetailMachine) -> Tracer | None:
+    """Return the tracer that is watching, for a model that is asked without one."""
+    return vm.tracer if isinstance(vm, FlowMachine) else None

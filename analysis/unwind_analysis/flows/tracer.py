@@ -31,16 +31,17 @@ if TYPE_CHECKING:
     from unwind_analysis.flows.machine import FlowMachine
 
 Result = TypeVar("Result")
+State = TypeVar("State")
 
 
 class Tracer:
-    """One for each flow. `state` is for the models, each under its own name."""
+    """One for each flow. `state` is for the models, each under its own name or class."""
 
     def __init__(self, vm: FlowMachine) -> None:
         self.vm = vm
         self.steps: list[Step] = []
         self.calls: list[Edge] = []
-        self.state: dict[str, Any] = {}
+        self.state: dict[str | type, Any] = {}
         self.seen: dict[int, Value] = {}
         self.spell = Speller(self.seen, vm.neutral)
         # The list that takes the next step, and the steps that are open around it.
@@ -56,6 +57,13 @@ class Tracer:
         self._entered = 0
         # The ids of the calls of a library's methods that have no step.
         self._unmodelled: set[int] = set()
+
+    def state_of(self, cls: type[State]) -> State:
+        """Return the one instance of a class that this flow has."""
+        if cls not in self.state:
+            self.state[cls] = cls()
+        found: State = self.state[cls]
+        return found
 
     @property
     def function(self) -> Function | None:

@@ -1,8 +1,9 @@
 """The chains of xorm and of Bun."""
 
-from unwind_analysis.effects.go.calls import library_in, struct_of, variable_at
+from unwind_analysis.effects.go.calls import struct_of, variable_at
 from unwind_analysis.effects.go.queries import Query, add_clause, fields_at, query_of
 from unwind_analysis.effects.sql import add_sql
+from unwind_analysis.effects.values import library_in
 from unwind_analysis.evaluate.values import Library, Value, text_of
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.shapes.steps import Step

@@ -2,22 +2,12 @@
 
 from unwind_analysis import ir
 from unwind_analysis.detail.session import Session
-from unwind_analysis.evaluate.values import Bound, Class, Closure, Library, Seq, Value
+from unwind_analysis.evaluate.values import Bound, Class, Closure, Seq, Value
 from unwind_analysis.flows.effect import Call
 from unwind_analysis.languages.go.names import SLICE
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.typings.go import kinds
 from unwind_analysis.typings.go.values import type_of
-
-
-def library_in(value: Value | None) -> Library | None:
-    """A variable that one arm of a branch has set again is still the same library's."""
-    return next((one for _, one in alternatives(value) if isinstance(one, Library)), None) if value else None
-
-
-def path_of(call: Call) -> str:
-    library = library_in(call.callee)
-    return library.path if library else ""
 
 
 def own_function(callee: Value) -> Closure | None:

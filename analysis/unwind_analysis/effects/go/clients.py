@@ -3,7 +3,7 @@
 import re
 
 from unwind_analysis.detail.chains import chain_of
-from unwind_analysis.effects.go.calls import library_in, path_of
+from unwind_analysis.effects.values import library_in, path_of
 from unwind_analysis.evaluate.values import text_of
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.shapes.steps import Step

@@ -2,7 +2,8 @@
 
 import re
 
-from unwind_analysis.effects.go.calls import path_of, struct_of, variable_at
+from unwind_analysis.effects.go.calls import struct_of, variable_at
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.values import Value
 from unwind_analysis.exchanges.go.binding import Binding
 from unwind_analysis.exchanges.go.net_http import NetHttp

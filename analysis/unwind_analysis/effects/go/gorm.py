@@ -3,9 +3,10 @@
 from functools import cached_property
 
 from unwind_analysis import ir
-from unwind_analysis.effects.go.calls import library_in, spelled_from, struct_of, variable_at
+from unwind_analysis.effects.go.calls import spelled_from, struct_of, variable_at
 from unwind_analysis.effects.go.queries import Query, add_clause, fields_at, query_of, test_at
 from unwind_analysis.effects.sql import add_sql
+from unwind_analysis.effects.values import library_in
 from unwind_analysis.evaluate.values import (
     Arguments,
     Bound,

@@ -2,7 +2,8 @@
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import chain_of
-from unwind_analysis.effects.go.calls import library_in, path_of, struct_of
+from unwind_analysis.effects.go.calls import struct_of
+from unwind_analysis.effects.values import library_in, path_of
 from unwind_analysis.evaluate.values import Bound, Obj, Value, text_of
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.shapes.steps import Step

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import Link, chain_of
+from unwind_analysis.effects.conditions import all_of
 from unwind_analysis.effects.go.calls import spelled_from, struct_of
 from unwind_analysis.effects.sql import sql_texts, steps_of_sql
 from unwind_analysis.evaluate import calls
@@ -61,9 +62,7 @@ class Query:
             step.entity = table[1] if table else None
         if self.model and not step.entity:
             step.name, step.entity = self.model.node.name, self.model.node.at
-        tests = list(dict.fromkeys(self.filters))
-        bracketed = (f"({one})" if " or " in one and tests[1:] else one for one in tests)
-        step.expression = " and ".join(bracketed) or None
+        step.expression = all_of(self.filters)
         return step
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from unwind_analysis import ir
 from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.symbols import unknown
-from unwind_analysis.effects.go.calls import library_in
+from unwind_analysis.effects.values import library_in
 from unwind_analysis.evaluate.values import Library, Unknown
 from unwind_analysis.flows.effect import Effect
 from unwind_analysis.flows.syntax import branch_at, nodes_in
@@ -43,7 +43,7 @@ class GoResults(Effect):
     def binds(self, tracer: Tracer, node: ir.Assign) -> bool:
         match node:
             case ir.Assign(ir.Name("<results>"), whole):
-                self._notes(tracer).whole = whole
+                tracer.state_of(_Notes).whole = whole
             case ir.Assign(target, ir.Operator("result", (_, ir.Literal(int() as position)))):
                 self._bind_result(tracer, target, position)
             case ir.Assign(target, value) if _is_unwanted(target):
@@ -78,7 +78,7 @@ class GoResults(Effect):
         if types and not isinstance(value, ir.ListOf):
             return
         *results, error = value.items if isinstance(value, ir.ListOf) else (value,)
-        notes, shown = self._notes(tracer), results[0] if len(results) == 1 else ir.ListOf(tuple(results))
+        notes, shown = tracer.state_of(_Notes), results[0] if len(results) == 1 else ir.ListOf(tuple(results))
         step.expression = tracer.spell(shown) if results else None
         if any(map(_is_error_variable, nodes_in((error,)))):
             notes.passing_on.add(step)
@@ -94,12 +94,8 @@ class GoResults(Effect):
     def finished(self, tracer: Tracer) -> None:
         tracer.steps[:] = self._restated(tracer, tracer.steps, has_failed=False)
 
-    def _notes(self, tracer: Tracer) -> _Notes:
-        notes: _Notes = tracer.state.setdefault(self.name, _Notes())
-        return notes
-
     def _bind_result(self, tracer: Tracer, target: ir.Node, position: int) -> None:
-        whole = self._notes(tracer).whole
+        whole = tracer.state_of(_Notes).whole
         if whole is None or _is_unwanted(target):
             if whole and not position:
                 _note_for_effect(tracer, whole)
@@ -116,7 +112,7 @@ class GoResults(Effect):
         tracer.assigned(ir.Assign(target, part), tracer.seen.get(id(part)) or unknown())
 
     def _restated(self, tracer: Tracer, steps: list[Step], *, has_failed: bool) -> list[Step]:
-        notes, kept = self._notes(tracer), []
+        notes, kept = tracer.state_of(_Notes), []
         answering = {one.at for one in steps if one.kind == "respond"}
         for step in steps:
             if step.kind == "call" and step.at in answering and not has_effect(step):

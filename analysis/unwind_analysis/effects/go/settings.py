@@ -3,7 +3,7 @@
 import json
 
 from unwind_analysis import ir
-from unwind_analysis.effects.go.calls import path_of
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.values import Const, Value, text_of
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.spelling import is_secret

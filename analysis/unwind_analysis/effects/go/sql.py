@@ -4,8 +4,9 @@ import re
 
 from unwind_analysis.detail.chains import chain_of
 from unwind_analysis.effects.go.builders import BUN, XORM
-from unwind_analysis.effects.go.calls import path_of, spelled_from, variable_at
+from unwind_analysis.effects.go.calls import spelled_from, variable_at
 from unwind_analysis.effects.sql import add_sql, sql_texts, steps_of_sql
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.values import Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.shapes.steps import Step

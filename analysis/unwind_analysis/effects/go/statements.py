@@ -5,8 +5,8 @@ import re
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import chain_of
 from unwind_analysis.detail.symbols import unknown
-from unwind_analysis.effects.go.calls import library_in
 from unwind_analysis.effects.sql import add_sql
+from unwind_analysis.effects.values import library_in
 from unwind_analysis.evaluate.values import GAP, Const, Seq, Value, text_of
 from unwind_analysis.flows.effect import Call, Effect
 

@@ -14,6 +14,7 @@ from unwind_analysis.evaluate.values import Class, Const, Native, Obj, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.shapes.steps import Step
+from unwind_analysis.typings.java.marks import body_of
 
 _ACCESSOR = re.compile(r"(?:get|is|set)([A-Z])(\w*)")
 
@@ -94,8 +95,7 @@ def _name_in(method: str) -> str:
 
 def _accessed_by(vm: Machine, method: Member) -> str | None:
     """Return the field that a method only gives or only sets."""
-    function = method.node.value
-    body = vm.sources.body(function.at.path, function.body) if isinstance(function, ir.Function) else None
+    body = body_of(vm, method)
     given = [one.name for one in body.parameters] if body else []
     match body.statements if body else ():
         case (ir.Jump(ir.Exit.RETURN, ir.Name(name) | ir.Member(ir.Name(ir.THIS), name)),) if not given:

@@ -67,12 +67,8 @@ class JavaContainers(Effect):
             restate(tracer, function.node, ir.Name(f"({names}) -> {step.expression}"))
 
     def finished(self, tracer: Tracer) -> None:
-        for condition, source, sign in self._notes(tracer).tests:
+        for condition, source, sign in tracer.state_of(_Notes).tests:
             condition.expression = f"{tracer.spell.name_result(source)} {sign} null"
-
-    def _notes(self, tracer: Tracer) -> _Notes:
-        notes: _Notes = tracer.state.get(self.name) or tracer.state.setdefault(self.name, _Notes())
-        return notes
 
     def _of_optional(self, call: Call, owner: ir.Node, content: Value) -> Value:
         name, given = call.name, call.arguments.positional
@@ -102,7 +98,7 @@ class JavaContainers(Effect):
         name = next(iter(self._parameters(call.arguments.at(0))), None)
         if source and name and not source.result:
             source.result = name
-        mapped = self._notes(tracer).mapped
+        mapped = tracer.state_of(_Notes).mapped
         subject, test = mapped.get(id(owner)) or (owner, self._test(call, owner, "!="))
         if call.name == "map":
             mapped[id(call.node)] = subject, test
@@ -142,9 +138,9 @@ class JavaContainers(Effect):
     def _test(self, call: Call, owner: ir.Node, sign: str) -> Step:
         tracer = call.tracer
         step = tracer.add(Step("condition", is_minor=True))
-        owner = self._notes(tracer).mapped.get(id(owner), (owner,))[0]
+        owner = tracer.state_of(_Notes).mapped.get(id(owner), (owner,))[0]
         if source := tracer.spell.steps.get(id(owner)):
-            self._notes(tracer).tests.append((step, source, sign))
+            tracer.state_of(_Notes).tests.append((step, source, sign))
         else:
             step.expression = f"{tracer.spell(owner)} {sign} null"
         return step
@@ -179,7 +175,7 @@ class JavaContainers(Effect):
                 given[0],
             )
             callee, given = self.vm.member(given[0], reference.name), []
-        self._notes(tracer).made.append(node)
+        tracer.state_of(_Notes).made.append(node)
         arguments = Arguments(given)
         self.vm.call_stack.append(node)
         try:

@@ -47,14 +47,14 @@ class SpringHandlers(Effect):
         return None
 
     def observe(self, tracer: Tracer, node: ir.Member | ir.Index | ir.Name, value: Value) -> Step | None:
-        place = self._notes(tracer).inputs.get(node.name) if isinstance(node, ir.Name) else None
+        place = tracer.state_of(_Notes).inputs.get(node.name) if isinstance(node, ir.Name) else None
         method = next((one for one, _ in reversed(self.vm.running) if one.owner), None) if place else None
         if place and method and self._is_handler(method):
             tracer.spell.places[value] = place
         return None
 
     def returned(self, tracer: Tracer, node: ir.Jump, step: Step) -> None:
-        notes, place = self._notes(tracer), _Return(step, node, tracer.current)
+        notes, place = tracer.state_of(_Notes), _Return(step, node, tracer.current)
         if self._is_handler(self.vm.running[-1][0]):
             notes.own.append(place)
         value = tracer.seen.get(id(node.value))
@@ -66,7 +66,7 @@ class SpringHandlers(Effect):
                 notes.giving[reply] = place
 
     def responded(self, tracer: Tracer, reply: Reply) -> bool:
-        exchange, notes = self.vm.exchange, self._notes(tracer)
+        exchange, notes = self.vm.exchange, tracer.state_of(_Notes)
         if exchange is None or not exchange.is_in_handler or self.vm.running:
             return False
         statuses = statuses_of(reply.status)
@@ -93,10 +93,6 @@ class SpringHandlers(Effect):
                     steps.remove(step)
                     before.steps.append(step)
 
-    def _notes(self, tracer: Tracer) -> _Notes:
-        notes: _Notes = tracer.state.get(self.name) or tracer.state.setdefault(self.name, _Notes())
-        return notes
-
     def _is_handler(self, function: Closure) -> bool:
         exchange = self.vm.exchange
         return exchange is not None and exchange.is_in_handler and function.node.at == exchange.current.at
@@ -106,7 +102,7 @@ class SpringHandlers(Effect):
         if step.kind == "respond":
             step = Step("respond", at=step.at, word=step.word, within=step.within)
             place.holder.insert(place.holder.index(place.step) + 1, step)
-        if reply in self._notes(tracer).giving:
+        if reply in tracer.state_of(_Notes).giving:
             sent = (one for one in nodes_in((place.node.value,)) if tracer.seen.get(id(one)) is reply.body)
             step.expression = next(map(tracer.spell, sent), None) if reply.body else None
         step.kind, step.status, step.is_minor = "respond", status, False
@@ -128,6 +124,6 @@ class SpringHandlers(Effect):
             )
             place = "body" if marks.has("RequestBody") else next(places, None)
             if place and name not in assigned:
-                self._notes(tracer).inputs[name] = place
+                tracer.state_of(_Notes).inputs[name] = place
             elif place:
                 tracer.add(Step("compute", result=name, expression=place, at=same[0].node.at))

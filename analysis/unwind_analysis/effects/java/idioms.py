@@ -7,7 +7,7 @@ from unwind_analysis.effects.java.calls import RESTATED
 from unwind_analysis.effects.java.values import item_of
 from unwind_analysis.evaluate.values import NONE
 from unwind_analysis.flows.effect import Effect
-from unwind_analysis.flows.machine import FlowMachine
+from unwind_analysis.flows.machine import tracer_of
 
 _ARITHMETIC = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 _TESTS = {"equals": "==", "isAfter": ">", "isBefore": "<"}
@@ -23,7 +23,7 @@ class JavaIdioms(Effect):
     omits = "The cases of a `switch`, and `instanceof`"
 
     def neutral(self, node: ir.Node) -> ir.Node | None:
-        tracer = self.vm.tracer if isinstance(self.vm, FlowMachine) else None
+        tracer = tracer_of(self.vm)
         restated: dict[int, ir.Node] = tracer.state.get(RESTATED, {}) if tracer else {}
         if id(node) in restated:
             return restated[id(node)]

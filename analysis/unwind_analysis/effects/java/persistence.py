@@ -60,14 +60,14 @@ class DirtyChecking(Effect):
     def binds(self, tracer: Tracer, node: ir.Assign) -> bool:
         held = tracer.vm.neutral(node.value)
         if isinstance(node.target, ir.Name) and isinstance(held, ir.Member) and self.vm.running:
-            _context(tracer).aliases[self.vm.running[-1][0].node.at, node.target.name] = held
+            tracer.state_of(_Context).aliases[self.vm.running[-1][0].node.at, node.target.name] = held
         return False
 
     def perform(self, call: Call) -> Value | None:
         tracer, callee = call.tracer, call.node.callee
         held = (tracer.vm.neutral(callee.owner) or callee.owner) if isinstance(callee, ir.Member) else None
         if isinstance(held, ir.Name) and self.vm.running:
-            held = _context(tracer).aliases.get((self.vm.running[-1][0].node.at, held.name), held)
+            held = tracer.state_of(_Context).aliases.get((self.vm.running[-1][0].node.at, held.name), held)
         if not isinstance(held, ir.Name | ir.Member):
             return None
         owner = (tracer.seen.get(id(held.owner)) if isinstance(held, ir.Member) else None) or this_of(tracer)
@@ -82,7 +82,7 @@ class DirtyChecking(Effect):
 
     def finished(self, tracer: Tracer) -> None:
         """The write stands after the last change in each block, where it keeps that block's conditions."""
-        for instance, changes in _context(tracer).changes.items():
+        for instance, changes in tracer.state_of(_Context).changes.items():
             blocks: dict[int, list[_Change]] = {}
             for change in (one for one in changes if one.is_flushed):
                 blocks.setdefault(id(change.holder), []).append(change)
@@ -108,12 +108,12 @@ def step_on(cls: Class | None, action: str | None = None, values: dict[str, str]
 
 def load(tracer: Tracer, cls: Class) -> Row:
     row = Row(tracer.vm.session, cls)
-    _context(tracer).managed.add(row.instance)
+    tracer.state_of(_Context).managed.add(row.instance)
     return row
 
 
 def note_change(tracer: Tracer, owner: Value, name: str, step: Step, action: str = "save") -> None:
-    context = _context(tracer)
+    context = tracer.state_of(_Context)
     transaction = next((one for one in reversed(tracer.around) if one.kind == "transaction"), None)
     is_written = transaction is not None and transaction.action != READ_ONLY
     for instance in instances_in(owner):
@@ -124,7 +124,7 @@ def note_change(tracer: Tracer, owner: Value, name: str, step: Step, action: str
 def save(call: Call, cls: Class | None, action: str = "save") -> Value:
     """Add the writes that saving the first argument makes."""
     tracer, session, given = call.tracer, call.tracer.vm.session, call.arguments.at(0)
-    context, row = _context(tracer), item_of(session, given) or given
+    context, row = tracer.state_of(_Context), item_of(session, given) or given
     instances, cls = instances_in(row), class_of(session, row) or cls
     changes = [change for one in instances for change in context.changes.pop(one, ())]
     if action == "save" and instances:
@@ -142,7 +142,7 @@ def delete(call: Call, cls: Class | None, expression: str | None) -> None:
     """Add the writes that removing an entity makes, those that depend on it first."""
     tracer, session = call.tracer, call.tracer.vm.session
     for instance in instances_in(call.arguments.get(0)):
-        _context(tracer).changes.pop(instance, None)
+        tracer.state_of(_Context).changes.pop(instance, None)
     entity = _entity_of(session, cls)
     for related in entity.relationships if entity and cls else ():
         if cls and related.through and _is_owned(session, cls, related):
@@ -150,11 +150,6 @@ def delete(call: Call, cls: Class | None, expression: str | None) -> None:
         elif related.on_delete == "cascade" and related.kind in ("hasMany", "hasOne"):
             tracer.add(Step("write", entity=related.target, action="delete"))
     call.stands_for(tracer.add(step_on(cls, "delete"))).expression = expression
-
-
-def _context(tracer: Tracer) -> _Context:
-    context: _Context = tracer.state.get(__name__) or tracer.state.setdefault(__name__, _Context())
-    return context
 
 
 def _entity_of(session: Session, cls: Class | None) -> Entity | None:

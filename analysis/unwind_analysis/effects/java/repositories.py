@@ -20,9 +20,9 @@ from unwind_analysis.effects.sql import Parameters, sql_texts, steps_of_sql
 from unwind_analysis.evaluate.values import NONE, Class, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.spelling import UNKNOWN
+from unwind_analysis.orms.java.jpa.entities import stored_by
 from unwind_analysis.shapes.steps import Step
-from unwind_analysis.typings.java import generics
-from unwind_analysis.typings.java.marks import Marks, type_name
+from unwind_analysis.typings.java.marks import Marks
 
 _METHOD = re.compile(r"(find|read|get|query|search|stream|count|exists|delete|remove)(?:(\w*?)By(\w*)|\w*)")
 _PART = re.compile(
@@ -62,7 +62,7 @@ class SpringData(Effect):
 
     def perform(self, call: Call) -> Value | None:
         target = target_of(call)
-        cls = self._stored_by(target.cls) if target and target.is_abstract else None
+        cls = stored_by(self.vm, target.cls) if target and target.is_abstract else None
         if target is None or cls is None:
             return None
         if call.name in _SAVES:
@@ -86,11 +86,6 @@ class SpringData(Effect):
         else:
             return None
         return self._result(call, target, cls)
-
-    def _stored_by(self, repository: Class) -> Class | None:
-        bases = (one for one in generics.library_bases(self.vm, repository) if "Repository" in type_name(one))
-        stored = next((one for base in bases for one in generics.arguments_of(base)[:1]), None)
-        return stored if isinstance(stored, Class) else None
 
     def _result(self, call: Call, target: Target, cls: Class) -> Value:
         row = persistence.load(call.tracer, cls)

@@ -5,11 +5,12 @@ from functools import partial
 from unwind_analysis import ir
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Typed, list_of, unknown
+from unwind_analysis.effects.values import typical
 from unwind_analysis.evaluate import members, reflection
 from unwind_analysis.evaluate.branches import choose
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.reflection import METHOD, Member
-from unwind_analysis.evaluate.values import Applied, Class, Library, Many, Obj, Seq, Symbol, Value, base_of
+from unwind_analysis.evaluate.values import Applied, Class, Library, Obj, Seq, Symbol, Value, base_of
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.typings.java import generics
 from unwind_analysis.typings.java.marks import lineage, type_name
@@ -92,7 +93,7 @@ def item_of(session: Session, value: Value) -> Value | None:
     """Return one that stands for all of a value's items, if it is a collection."""
     for _, one in alternatives(value):
         if isinstance(one, Seq):
-            items = (item.sample if isinstance(item, Many) else item for item in one.items)
+            items = map(typical, one.items)
             known = [item for item in items if item]
             return choose(((), item) for item in known) if known else unknown()
         declared = session.types.of(one) if isinstance(one, Typed | Library) else None

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import chain_of, texts_of
-from unwind_analysis.effects.javascript.filters import comparison, filter_of, joined, negation
+from unwind_analysis.effects.conditions import negation
+from unwind_analysis.effects.javascript.filters import comparison, filter_of, joined
 from unwind_analysis.effects.javascript.performing import take_back
 from unwind_analysis.effects.javascript.reading import bare, fields, known_text, library_of, receivers
 from unwind_analysis.effects.javascript.typeorm import SOFT_DELETES, entity_among

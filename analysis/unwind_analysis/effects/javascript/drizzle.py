@@ -2,13 +2,14 @@
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import receiver_of
-from unwind_analysis.effects.javascript.filters import comparison, joined, negation
+from unwind_analysis.effects.conditions import negation
+from unwind_analysis.effects.javascript.filters import comparison, joined
 from unwind_analysis.effects.javascript.forms import form_by_name
 from unwind_analysis.effects.javascript.performing import take_back
 from unwind_analysis.effects.javascript.reading import entry, fields, options_of
 from unwind_analysis.evaluate.values import Library
 from unwind_analysis.flows.effect import Call, Effect
-from unwind_analysis.flows.machine import FlowMachine
+from unwind_analysis.flows.machine import tracer_of
 from unwind_analysis.orms.javascript.drizzle.queries import Query
 from unwind_analysis.orms.javascript.drizzle.tables import table_of
 from unwind_analysis.shapes.steps import Step
@@ -69,7 +70,7 @@ class DrizzleEffects(Effect):
         return query
 
     def neutral(self, node: ir.Node) -> ir.Node | None:
-        tracer = self.vm.tracer if isinstance(self.vm, FlowMachine) else None
+        tracer = tracer_of(self.vm)
         callee = tracer.seen.get(id(node.callee)) if tracer and isinstance(node, ir.Call) else None
         if not (isinstance(node, ir.Call) and node.arguments and isinstance(callee, Library)):
             return None

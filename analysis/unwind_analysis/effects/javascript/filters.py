@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from unwind_analysis import ir
+from unwind_analysis.effects.conditions import negation
 from unwind_analysis.effects.javascript.reading import bare
 from unwind_analysis.flows.effect import Call
 
@@ -39,10 +40,6 @@ def comparison(word: str, left: ir.Node, rest: Sequence[ir.Node]) -> ir.Node | N
     if word in ("null", "isnull"):
         return ir.Operator("==", (left, ir.Literal(None)))
     return ir.Operator(_SIGNS[word], (left, *rest)) if word in _SIGNS and rest else None
-
-
-def negation(test: ir.Node) -> ir.Node:
-    return ir.Operator("not", (test,))
 
 
 def joined(word: str, tests: Sequence[ir.Node | None], at: ir.Site) -> ir.Node | None:

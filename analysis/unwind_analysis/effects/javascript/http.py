@@ -4,7 +4,8 @@ import re
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import chain_of, option_of
-from unwind_analysis.effects.javascript.reading import bare, entry, fields, known_text, option, options_of
+from unwind_analysis.effects.javascript.reading import bare, entry, fields, known_text, option
+from unwind_analysis.effects.values import library_in
 from unwind_analysis.evaluate.values import Library, Obj, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.spelling import is_secret
@@ -27,7 +28,7 @@ class Http(Effect):
     omits = "The clients that a service's own SDK has"
 
     def effect(self, call: Call) -> Step | None:
-        callee = next((one for one in options_of(call.callee) if isinstance(one, Library)), None)
+        callee = library_in(call.callee)
         found = callee and not call.node.constructs and _CLIENT.fullmatch(callee.path)
         if not (callee and found and (url := bare(call.written(0)))):
             return None

@@ -5,7 +5,7 @@ from unwind_analysis.detail.inputs import Input
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.exchanges.javascript.requests import Incoming
 from unwind_analysis.flows.effect import Effect
-from unwind_analysis.flows.machine import FlowMachine
+from unwind_analysis.flows.machine import tracer_of
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.orms.javascript.watching import nodes_of
 from unwind_analysis.shapes.steps import Step
@@ -58,7 +58,7 @@ class Idioms(Effect):
             tracer.current.remove(tracer.returns.pop()[0])
 
     def neutral(self, node: ir.Node) -> ir.Node | None:
-        tracer = self.vm.tracer if isinstance(self.vm, FlowMachine) else None
+        tracer = tracer_of(self.vm)
         return (tracer and self._as_seen(tracer, node)) or self._restated(node)
 
     def _as_seen(self, tracer: Tracer, node: ir.Node) -> ir.Node | None:

@@ -4,8 +4,9 @@ import re
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import chain_of, option_of
-from unwind_analysis.effects.javascript.reading import entry, fields, known_text, options_of
-from unwind_analysis.evaluate.values import Library, Many, Value
+from unwind_analysis.effects.javascript.reading import entry, fields, known_text
+from unwind_analysis.effects.values import library_in, typical
+from unwind_analysis.evaluate.values import Library
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes.steps import Step
@@ -28,7 +29,7 @@ class Jobs(Effect):
     calls = frozenset({"add", "addBulk", "createJob", *(name for one in _NAMED.values() for name in one)})
 
     def effect(self, call: Call) -> Step | None:
-        callee = next((one for one in options_of(call.callee) if isinstance(one, Library)), None)
+        callee = library_in(call.callee)
         if callee is None:
             return None
         if _BULL.match(callee.path) and call.name in ("add", "addBulk", "createJob"):
@@ -44,7 +45,7 @@ class Jobs(Effect):
         queue = known_text(made.get(0)) if made else None
         first = call.arguments.at(0)
         if call.name == "addBulk" or "FlowProducer" in callee.path:
-            names = {known_text(option_of(self.vm, _sample(one), "name")) for _, one in flattened(first)}
+            names = {known_text(option_of(self.vm, typical(one), "name")) for _, one in flattened(first)}
             name = names.pop() if len(names) == 1 else None
             data = entry(call.written(0), "data") or call.written(0)
             return Step("job", name or queue, values=fields(call, data))
@@ -52,10 +53,6 @@ class Jobs(Effect):
         if callee.path.startswith("bullmq") or known_text(first) or not is_data:
             return _job(call, 0)
         return Step("job", queue, values=fields(call, call.written(0)))
-
-
-def _sample(item: Value) -> Value | None:
-    return item.sample if isinstance(item, Many) else item
 
 
 def _job(call: Call, position: int) -> Step:

@@ -72,8 +72,7 @@ class MongoEffects(Effect):
         if call.name == "save":
             return perform_as(call, saving(call.tracer, document, entity))
         if call.name == "set":
-            pending, name = unsaved(call.tracer, document), known_text(call.arguments.get(0))
-            pending.values |= {name: call.spell(1) or name} if name else fields(call, call.written(0))
+            unsaved(call.tracer, document).take_setting(call)
             return document
         action, query = _ACTIONS[call.name], call.earlier
         if action not in ("update", "delete"):

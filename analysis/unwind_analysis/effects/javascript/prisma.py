@@ -9,7 +9,8 @@ from unwind_analysis.effects.javascript.filters import spell_filter
 from unwind_analysis.effects.javascript.forms import form_by_name
 from unwind_analysis.effects.javascript.performing import perform_as
 from unwind_analysis.effects.javascript.reading import entry, fields, library_of, option, options_of
-from unwind_analysis.evaluate.values import Const, Library, Many, Obj, Unknown, Value, is_none
+from unwind_analysis.effects.values import typical
+from unwind_analysis.evaluate.values import Const, Library, Obj, Unknown, Value, is_none
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.limits import MAX_SHAPE_DEPTH
 from unwind_analysis.orms.javascript.prisma.client import QUERIES, Prisma
@@ -122,7 +123,7 @@ class PrismaEffects(Effect):
 
     def _objects(self, value: Value | None) -> list[Obj]:
         items = (one for _, one in flattened(value)) if value else ()
-        samples = (one.sample if isinstance(one, Many) else one for one in items)
+        samples = map(typical, items)
         return [one for sample in samples for one in options_of(sample) if isinstance(one, Obj)]
 
     def _related(self, entity: Entity, holder: Value | None) -> Iterator[tuple[Relationship, Entity, Value]]:

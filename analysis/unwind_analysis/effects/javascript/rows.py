@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import entries_of
 from unwind_analysis.detail.symbols import Shaped
-from unwind_analysis.effects.javascript.reading import fields, options_of
+from unwind_analysis.effects.javascript.reading import fields, known_text, options_of
 from unwind_analysis.evaluate.values import Obj, Value, is_none
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.tracer import Tracer
@@ -36,6 +36,11 @@ class Unsaved:
                 self.names |= known.keys()
                 self.is_open |= not known
         return self
+
+    def take_setting(self, call: Call) -> None:
+        """Take what a row's `set` is given: a name and a value, or an object."""
+        name = known_text(call.arguments.get(0))
+        self.values |= {name: call.spell(1) or name} if name else fields(call, call.written(0))
 
 
 def unsaved(tracer: Tracer, row: Value) -> Unsaved:

@@ -129,8 +129,7 @@ class SequelizeEffects(Effect):
 
     def _of_a_row(self, call: Call, entity: Entity, row: Value) -> Value | None:
         if call.name == "set":
-            pending, name = unsaved(call.tracer, row), known_text(call.arguments.get(0))
-            pending.values |= {name: call.spell(1) or name} if name else fields(call, call.written(0))
+            unsaved(call.tracer, row).take_setting(call)
             return row
         if call.name == "save":
             return perform_as(call, saving(call.tracer, row, entity.at))

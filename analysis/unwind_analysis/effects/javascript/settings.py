@@ -10,7 +10,7 @@ from unwind_analysis.detail.session import Session
 from unwind_analysis.effects.javascript.reading import bare, known_text, library_of
 from unwind_analysis.evaluate.values import Const, Value
 from unwind_analysis.flows.effect import Call, Effect
-from unwind_analysis.flows.machine import FlowMachine
+from unwind_analysis.flows.machine import tracer_of
 from unwind_analysis.flows.spelling import is_secret
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.languages.javascript.settings import Config, Environment
@@ -67,7 +67,7 @@ class Settings(Effect):
 
     def neutral(self, node: ir.Node) -> ir.Node | None:
         """The default of a secret is left out."""
-        tracer = self.vm.tracer if isinstance(self.vm, FlowMachine) else None
+        tracer = tracer_of(self.vm)
         if not (tracer and isinstance(node, ir.Logical) and isinstance(node.right, ir.Literal)):
             return None
         read = tracer.spell.steps.get(id(bare(node.left)))

@@ -5,7 +5,8 @@ import re
 from unwind_analysis.detail.chains import arguments_of, chain_of, receiver_of
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.effects.javascript.reading import library_of, options_of
-from unwind_analysis.evaluate.values import Arguments, Bound, Closure, Library, Many, Origin, Value
+from unwind_analysis.effects.values import typical
+from unwind_analysis.evaluate.values import Arguments, Bound, Closure, Library, Origin, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.routing.recorder import flattened
 from unwind_analysis.shapes.steps import Step
@@ -76,7 +77,7 @@ class Transactions(Effect):
         """Prisma's queries wait until they are given to the transaction."""
         tracer = call.tracer
         items = [one for _, one in flattened(call.arguments.at(0))]
-        behind = (tracer.step_behind(one.sample if isinstance(one, Many) else one) for one in items)
+        behind = (tracer.step_behind(typical(one)) for one in items)
         places = {one.at for one in behind if one}
         held: list[Step] = []
         # The list may have been made by a caller.

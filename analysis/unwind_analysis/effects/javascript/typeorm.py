@@ -18,7 +18,8 @@ from unwind_analysis.effects.javascript.reading import (
     receivers,
 )
 from unwind_analysis.effects.javascript.rows import Unsaved, build, saving, unsaved
-from unwind_analysis.evaluate.values import Class, Library, Many, Obj, Seq, Value, text_of
+from unwind_analysis.effects.values import path_of, typical
+from unwind_analysis.evaluate.values import Class, Library, Obj, Seq, Value, text_of
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.orms.javascript.typeorm.members import PACKAGE, RELATIONS, members_of
 from unwind_analysis.orms.javascript.typeorm.model import TypeOrm
@@ -51,7 +52,7 @@ SOFT_DELETES = {"softDelete": "now()", "softRemove": "now()", "restore": "null",
 def entity_among(session: Session, values: list[Value]) -> ir.Site | str | None:
     """Find the entity that these are, or are the rows or the repository of."""
     items = (one for value in values for _, one in flattened(value))
-    listed = [one for item in items for one in options_of(item.sample if isinstance(item, Many) else item)]
+    listed = [one for item in items for one in options_of(typical(item))]
     if cls := session.model(TypeOrm).entity_in([*listed]):
         return cls.node.at
     links = (link for one in listed for link in chain_of(one).links if link.name.endswith("Repository"))
@@ -72,7 +73,7 @@ class TypeOrmEffects(Effect):
     )
 
     def perform(self, call: Call) -> Value | None:
-        path = next((one.path for one in options_of(call.callee) if isinstance(one, Library)), "")
+        path = path_of(call)
         if call.name == "paginate" and path.startswith("nestjs-"):
             return perform_as(
                 call, Step("read", entity=entity_among(self.session, call.arguments.positional))

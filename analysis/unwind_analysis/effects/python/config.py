@@ -4,7 +4,8 @@ import json
 import re
 
 from unwind_analysis import ir
-from unwind_analysis.effects.python.reading import class_of, is_followed, owner_node, path_of
+from unwind_analysis.effects.python.reading import class_of, is_followed, owner_node
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.values import Const, Library, Module, Native, Unknown, Value, text_of
 from unwind_analysis.flows.effect import Call, Effect

@@ -2,7 +2,8 @@
 
 from unwind_analysis import ir
 from unwind_analysis.detail.inputs import Input
-from unwind_analysis.effects.python.reading import class_of, is_followed, owner_node, path_of, receiver
+from unwind_analysis.effects.python.reading import class_of, is_followed, owner_node, receiver
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.values import Class, Obj, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.tracer import Tracer

@@ -3,7 +3,7 @@
 import re
 
 from unwind_analysis.detail.chains import arguments_of
-from unwind_analysis.effects.python.reading import path_of
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.values import Library, text_of
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.spelling import UNKNOWN, is_secret

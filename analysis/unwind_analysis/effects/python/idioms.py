@@ -3,6 +3,7 @@
 from functools import partial, reduce
 
 from unwind_analysis import ir
+from unwind_analysis.effects.conditions import negation
 from unwind_analysis.flows.effect import Effect
 
 _NOWHERE = ir.Site("", (), 0)
@@ -42,7 +43,7 @@ class Idioms(Effect):
             case ir.Operator("&" | "|" as sign, (left, right)) if self._is_test(left) or self._is_test(right):
                 return ir.Logical("and" if sign == "&" else "or", left, right, _NOWHERE)
             case ir.Operator("~", (_, operand)):
-                return _not(operand)
+                return negation(operand)
             case ir.Collect((ir.Each(target, source, (inner,)),)):
                 return _comprehension(target, source, inner)
             case ir.Call():
@@ -63,7 +64,7 @@ def lookup(argument: ir.Node, model: str | None = None) -> ir.Node:
         case ir.Operator("&" | "|" as sign, operands):
             return _joined("and" if sign == "&" else "or", tuple(lookup(one, model) for one in operands))
         case ir.Operator("~", (_, operand)):
-            return _not(lookup(operand, model))
+            return negation(lookup(operand, model))
     if not isinstance(argument, ir.Pair) or argument.key is None:
         return argument
     *names, last = str(ir.keyword(argument)).split("__")
@@ -76,7 +77,7 @@ def lookup(argument: ir.Node, model: str | None = None) -> ir.Node:
         return ir.Operator(_LOOKUPS.get(last, last), (subject, value))
     is_null = ir.Operator("==", (subject, ir.Literal(None)))
     if isinstance(value, ir.Literal):
-        return is_null if value.value else _not(is_null)
+        return is_null if value.value else negation(is_null)
     return ir.Operator("==", (is_null, value))
 
 
@@ -96,12 +97,12 @@ def _call(node: ir.Call) -> ir.Node | None:
         case "and_" | "or_", (_, *_):
             return _joined(name[:-1], given)
         case "not_", (operand,):
-            return _not(operand)
+            return negation(operand)
     if not isinstance(node.callee, ir.Member):
         return None
     if name in _TESTS and len(given) == 1:
         test = ir.Operator(_TESTS[name].removeprefix("not "), (node.callee.owner, *given))
-        return _not(test) if _TESTS[name].startswith("not ") else test
+        return negation(test) if _TESTS[name].startswith("not ") else test
     is_sql = label.endswith(f"func.{name}")
     return ir.Operator(_FUNCTIONS[name], (node.callee.owner, *given)[is_sql:]) if name in _FUNCTIONS else None
 
@@ -120,7 +121,3 @@ def _comprehension(target: ir.Node, source: ir.Node, inner: ir.Node) -> ir.Node 
 
 def _joined(word: str, tests: ir.Block) -> ir.Node:
     return reduce(lambda left, right: ir.Logical(word, left, right, _NOWHERE), tests)
-
-
-def _not(test: ir.Node) -> ir.Node:
-    return ir.Operator("not", (test,))

@@ -4,7 +4,8 @@ import re
 
 from unwind_analysis import ir
 from unwind_analysis.detail.symbols import unknown
-from unwind_analysis.effects.python.reading import gives, is_followed, owner_node, path_of, receiver
+from unwind_analysis.effects.python.reading import gives, is_followed, owner_node, receiver
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.values import Closure, Library, Value, innermost_function, text_of
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.shapes.steps import Step

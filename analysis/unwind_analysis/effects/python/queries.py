@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from unwind_analysis import ir
+from unwind_analysis.effects.conditions import all_of
 from unwind_analysis.evaluate.values import Condition
 from unwind_analysis.flows.spelling import UNKNOWN
 from unwind_analysis.flows.tracer import Tracer
@@ -44,13 +45,6 @@ class Query(NamedTuple):
 
     def formed(self, **form: str) -> Query:
         return self._replace(form={**self.form, **form})
-
-
-def all_of(tests: Sequence[str]) -> str | None:
-    distinct = dict.fromkeys(tests)
-    return (
-        " and ".join(f"({one})" if len(distinct) > 1 and " or " in one else one for one in distinct) or None
-    )
 
 
 def merged(queries: Sequence[Query]) -> Query:

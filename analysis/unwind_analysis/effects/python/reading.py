@@ -1,8 +1,5 @@
 """What the models of Python's effects ask of values and of calls."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
 from unwind_analysis import ir
 from unwind_analysis.detail.session import Session
 from unwind_analysis.detail.symbols import Typed
@@ -10,21 +7,9 @@ from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.values import Above, Class, Closure, Library, Obj, Value, base_of, is_none
 from unwind_analysis.flows.effect import Call
 from unwind_analysis.flows.spelling import UNKNOWN
-from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.routing.recorder import alternatives
 from unwind_analysis.shapes.steps import Step
 from unwind_analysis.typings.python.forms import take_apart
-
-State = TypeVar("State")
-
-
-def state_of(tracer: Tracer, make: Callable[[], State]) -> State:
-    """Return the one instance of a class that a flow has."""
-    key = f"python {make.__qualname__}"
-    if key not in tracer.state:
-        tracer.state[key] = make()
-    found: State = tracer.state[key]
-    return found
 
 
 def options_of(value: Value | None) -> list[Value]:
@@ -43,10 +28,6 @@ def is_followed(call: Call) -> bool:
 
 def is_of_super(call: Call) -> bool:
     return isinstance(call.receiver, Above)
-
-
-def path_of(call: Call) -> str:
-    return next((one.path for one in options_of(call.callee) if isinstance(one, Library)), "")
 
 
 def owner_node(node: ir.Node | None) -> ir.Node | None:

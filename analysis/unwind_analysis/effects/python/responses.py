@@ -9,7 +9,7 @@ from unwind_analysis import ir
 from unwind_analysis.detail.exchange import Part
 from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply
-from unwind_analysis.effects.python.reading import options_of, state_of
+from unwind_analysis.effects.python.reading import options_of
 from unwind_analysis.evaluate.branches import contradicts
 from unwind_analysis.evaluate.values import Conditions, Seq, Value, native_of
 from unwind_analysis.exchanges.python.django.generic import IF_VALID
@@ -63,7 +63,7 @@ class Responses(Effect):
         if statuses and (body := _body_in(node.value)):
             step.expression = tracer.spell(body)
         if exchange.is_in_handler:
-            state_of(tracer, _Returns).listed.append(
+            tracer.state_of(_Returns).listed.append(
                 _Return(step, tracer.current, self.vm.conditions, statuses)
             )
 
@@ -72,7 +72,7 @@ class Responses(Effect):
         handler = next((one for one in reversed(tracer.steps) if one.kind == "handler"), None)
         if exchange is None or handler is None or self._is_running(handler):
             return False
-        statuses, listed = statuses_of(reply.status), state_of(tracer, _Returns).listed
+        statuses, listed = statuses_of(reply.status), tracer.state_of(_Returns).listed
         is_invalid = any(one.wording == f"not {IF_VALID}" for one in now)
         if not exchange.is_in_handler:
             # FastAPI adds this one once all has run.

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from unwind_analysis import ir
 from unwind_analysis.detail.chains import texts_of
-from unwind_analysis.effects.python.reading import is_followed, options_of, path_of, state_of
+from unwind_analysis.effects.python.reading import is_followed, options_of
 from unwind_analysis.effects.python.sqlalchemy.changes import Work
 from unwind_analysis.effects.python.sqlalchemy.sessions import is_on_session
 from unwind_analysis.effects.python.sqlalchemy.work import Sessions
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.values import Closure, Library, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.syntax import nodes_in
@@ -46,19 +47,19 @@ class Transactions(Effect):
         else:
             begins = bool(_ATOMIC.fullmatch(path)) or path.startswith(_DRIVERS)
         if begins:
-            blocks = state_of(call.tracer, _Blocks)
+            blocks = call.tracer.state_of(_Blocks)
             blocks.beginning.add(call.node.at)
             if self._is_in_generator():
                 # A generator runs to its end at once, so its transaction is its caller's block.
                 blocks.beginning.remove(call.node.at)
                 blocks.beginning.update(one.at for one in self.vm.call_stack[-2:-1])
-                state_of(call.tracer, Work).is_committed_later = True
+                call.tracer.state_of(Work).is_committed_later = True
         return call.proceed() if begins else None
 
     def binds(self, tracer: Tracer, node: ir.Assign) -> bool:
         match node:
             case ir.Assign(ir.Name(name), ir.Literal(is_start, ir.Site() as at)) if name == WITH:
-                blocks = state_of(tracer, _Blocks)
+                blocks = tracer.state_of(_Blocks)
                 if is_start and at in blocks.beginning and self._is_in_generator():
                     blocks.beginning.update(one.at for one in self.vm.call_stack[-1:])
                 elif is_start and at in blocks.beginning:
@@ -69,7 +70,7 @@ class Transactions(Effect):
         return False
 
     def returned(self, tracer: Tracer, node: ir.Jump, step: Step) -> None:
-        blocks = state_of(tracer, _Blocks)
+        blocks = tracer.state_of(_Blocks)
         if blocks.opened and blocks.opened[-1][1].steps is tracer.current:
             tracer.current.remove(step)
             self._close(tracer, blocks)

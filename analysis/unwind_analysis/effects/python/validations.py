@@ -4,7 +4,8 @@ import re
 from functools import partial
 
 from unwind_analysis.detail.symbols import unknown
-from unwind_analysis.effects.python.reading import is_followed, path_of, receiver
+from unwind_analysis.effects.python.reading import is_followed, receiver
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.branches import unless_thrown
 from unwind_analysis.evaluate.values import Arguments, Bound, Class, Closure, Obj, Value

@@ -8,10 +8,10 @@ from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.languages.ruby.objects import Namespace
 from unwind_analysis.orms.ruby.active_record.rows import Relation, Row
 from unwind_analysis.shapes.steps import Step
+from unwind_analysis.validators.ruby.serializers.blueprinter import RENDERING
 from unwind_analysis.validators.ruby.serializers.fields import Serializer, Serializers
 
 _ENCODING = ("as_json", "to_json", "serializable_hash")
-_RENDERING = ("render", "render_as_hash", "render_as_json")
 _JSON = ("parse", "generate", "dump", "pretty_generate")
 
 
@@ -20,7 +20,7 @@ class Conversions(Effect):
     title = "Conversions"
     covers = "`as_json` and `to_json` of rows, `JSON`, Jbuilder's views, and the serializers of payloads"
     omits = "What a serializer's own methods read"
-    calls = frozenset({*_ENCODING, *_RENDERING, *_JSON, "new"})
+    calls = frozenset({*_ENCODING, *RENDERING, *_JSON, "new"})
 
     def perform(self, call: Call) -> Value | None:
         cls = call.receiver
@@ -37,7 +37,7 @@ class Conversions(Effect):
             if any(one.kind == "convert" for one in tracer.around):
                 return None
             step = Step("convert", "JSON", expression=subject(call))
-        elif call.name in _RENDERING and isinstance(owner, Namespace) and self._is_serializer(owner):
+        elif call.name in RENDERING and isinstance(owner, Namespace) and self._is_serializer(owner):
             step = Step("convert", owner.name, expression=spelled(call, 0))
         elif call.name in _JSON and origin_name(owner) == "JSON":
             step = Step("convert", "JSON", expression=spelled(call, 0))

@@ -6,7 +6,7 @@ from unwind_analysis.detail.inputs import Input
 from unwind_analysis.effects.ruby.reading import SENDERS, spell_value, word_of
 from unwind_analysis.evaluate.values import Value
 from unwind_analysis.flows.effect import Effect
-from unwind_analysis.flows.machine import FlowMachine
+from unwind_analysis.flows.machine import tracer_of
 from unwind_analysis.languages.ruby import names
 from unwind_analysis.languages.ruby.objects import Instance
 from unwind_analysis.orms.ruby.active_record.rows import Row
@@ -166,18 +166,18 @@ class RubyIdioms(Effect):
 
     def _place(self, node: ir.Call, name: str) -> ir.Node | None:
         """A part of the request goes by its place."""
-        value, tracer = self._seen(node), self.vm.tracer if isinstance(self.vm, FlowMachine) else None
+        value, tracer = self._seen(node), tracer_of(self.vm)
         if tracer and value and name in _PICKING:
             place = spell_value(tracer, value) if isinstance(value, Input) else tracer.spell.places.get(value)
             return ir.Name(place) if place else None
         return None
 
     def _seen(self, node: ir.Node) -> Value | None:
-        tracer = self.vm.tracer if isinstance(self.vm, FlowMachine) else None
+        tracer = tracer_of(self.vm)
         return tracer.seen.get(id(node)) if tracer else None
 
     def _has_step(self, node: ir.Node) -> bool:
-        tracer = self.vm.tracer if isinstance(self.vm, FlowMachine) else None
+        tracer = tracer_of(self.vm)
         return tracer is not None and id(node) in tracer.spell.steps
 
 

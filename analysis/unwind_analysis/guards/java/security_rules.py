@@ -11,14 +11,7 @@ from unwind_analysis.detail.session import Session
 from unwind_analysis.evaluate import classes, reflection
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.reflection import Build, Member
-from unwind_analysis.evaluate.values import (
-    Arguments,
-    Bound,
-    Builtin,
-    Closure,
-    Native,
-    Value,
-)
+from unwind_analysis.evaluate.values import Arguments, Bound, Builtin, Closure, Native, Value
 from unwind_analysis.frameworks.spring.annotations import simple_name
 from unwind_analysis.frameworks.spring.catalog import Catalog
 from unwind_analysis.frameworks.spring.injection import Injector
@@ -26,7 +19,7 @@ from unwind_analysis.frameworks.spring.properties import Properties
 from unwind_analysis.guards.java.matchers import EVERYTHING, Matcher, matchers_in
 from unwind_analysis.shapes.contract import BASIC, BEARER, Scheme
 from unwind_analysis.typings.java import generics
-from unwind_analysis.typings.java.marks import Marks, bound
+from unwind_analysis.typings.java.marks import Marks, body_of, bound
 from unwind_analysis.typings.java.settings import classes_matching
 from unwind_model.spec import AuthLevel
 
@@ -127,8 +120,7 @@ def _read(session: Session, injector: Injector, method: Member) -> Chain:
 
 def _note_libraries(vm: Machine, chain: Chain, method: Member) -> None:
     """Take note of what is done with the builder by code that is not followed."""
-    function = method.node.value
-    body = vm.sources.body(function.at.path, function.body) if isinstance(function, ir.Function) else None
+    body = body_of(vm, method)
     builders = {one.name for one in generics.parameters_of(vm, method) if one.type_name in _BUILDERS}
     calls = (one for one in (body.statements if body else ()) if isinstance(one, ir.Call))
     takers = {ir.called_name(one) for one in calls if builders & set(map(ir.label, one.arguments))}

@@ -53,7 +53,8 @@ _WRAPS_ROOT = {
     "output": "spring.jackson.serialization.wrap-root-value",
 }
 _NAMING_KEY = "spring.jackson.property-naming-strategy"
-_MOST_NESTED_GENERICS = 80
+# A generic that gives itself a larger argument would be described without end.
+_LONGEST_GENERIC_NAME = 80
 
 
 class JavaTypes(Model):
@@ -146,7 +147,7 @@ class JavaTypes(Model):
 
     def _class(self, declared: Value, cls: Class, direction: Direction) -> Schema:
         name = generics.spelled(declared)
-        if len(name) > _MOST_NESTED_GENERICS:
+        if len(name) > _LONGEST_GENERIC_NAME:
             return {}
         if ENUM in reflection.modifiers_of(cls):
             return self.session.define(name, cls.node.at, partial(self._enum, cls))

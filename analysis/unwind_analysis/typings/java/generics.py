@@ -4,7 +4,7 @@ from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.reflection import Member, inner_scope
 from unwind_analysis.evaluate.values import Applied, Class, Library, Scope, Unknown, Value, base_of
-from unwind_analysis.typings.java.marks import type_name
+from unwind_analysis.typings.java.marks import body_of, type_name
 
 
 def arguments_of(declared: Value) -> tuple[Value, ...]:
@@ -54,8 +54,7 @@ def type_of(vm: Machine, member: Member, scopes: dict[Class, Scope]) -> Value:
 
 def parameters_of(vm: Machine, method: Member) -> list[Member]:
     """Return a method's parameters as members, with the names and annotations that boot leaves out."""
-    function = method.node.value
-    body = vm.sources.body(function.at.path, function.body) if isinstance(function, ir.Function) else None
+    body = body_of(vm, method)
     return [
         Member(
             method.owner,

@@ -103,3 +103,8 @@ def bound(method: Member, instance: Value) -> Bound:
 
 def type_name(declared: Value) -> str:
     return simple_name(base_of(declared)) or ""
+
+
+def body_of(vm: Machine, method: Member) -> ir.Body | None:
+    function = method.node.value
+    return vm.sources.body(function.at.path, function.body) if isinstance(function, ir.Function) else None

@@ -10,11 +10,12 @@ from unwind_analysis.effects.python import queries
 from unwind_analysis.effects.python.conversions import conversion_by
 from unwind_analysis.effects.python.django.instances import Instances
 from unwind_analysis.effects.python.django.querysets import QuerySets
-from unwind_analysis.effects.python.reading import is_followed, options_of, own_method, path_of, receiver
+from unwind_analysis.effects.python.reading import is_followed, options_of, own_method, receiver
 from unwind_analysis.effects.python.validations import Validations
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.values import NONE, Arguments, Bound, Library, Obj, Unknown, Value
 from unwind_analysis.flows.effect import Call, Effect
-from unwind_analysis.flows.machine import FlowMachine
+from unwind_analysis.flows.machine import tracer_of
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.orms.python.django import DjangoModels, Use, UseWatcher
 from unwind_analysis.orms.python.django.rows import Row
@@ -76,7 +77,7 @@ class FormEffects(Effect, UseWatcher):
         return NONE
 
     def used(self, use: Use, value: Value) -> None:
-        tracer = self.vm.tracer if isinstance(self.vm, FlowMachine) else None
+        tracer = tracer_of(self.vm)
         if tracer is None:
             return
         instances = self.session.model(Instances)

@@ -18,7 +18,6 @@ from unwind_analysis.effects.python.reading import (
     options_of,
     own_method,
     owner_node,
-    state_of,
 )
 from unwind_analysis.effects.python.signals import Signals
 from unwind_analysis.evaluate.values import NONE, Arguments, Bound, Class, Const, Library, Obj, Value, text_of
@@ -101,7 +100,7 @@ class Instances(Effect):
         return None
 
     def prepare(self, tracer: Tracer, value: Value, action: str | None, values: dict[str, str]) -> None:
-        pending = state_of(tracer, Pending)
+        pending = tracer.state_of(Pending)
         pending.values[value] = pending.values.get(value, {}) | values
         if action:
             pending.actions[value] = action
@@ -118,7 +117,7 @@ class Instances(Effect):
         """With arguments to give it, the model's own `save` runs first."""
         if given and self._run_override(tracer, instance, "save", given):
             return
-        pending, value = state_of(tracer, Pending), instance.value
+        pending, value = tracer.state_of(Pending), instance.value
         is_loaded = isinstance(value, Row) or (
             isinstance(value, Obj) and not is_stand_in(self.session, value)
         )
@@ -138,7 +137,7 @@ class Instances(Effect):
             self.remove(tracer, instance, row, row)
 
     def remove(self, tracer: Tracer, instance: Instance, row: str | None, test: str | None) -> Step:
-        state_of(tracer, Pending).writes += 1
+        tracer.state_of(Pending).writes += 1
         self._signal(tracer, "pre_delete", instance, {})
         links: Links = self.session.memo("django dependants", self._dependants, {})
         table = instance.table.proxy_of or instance.table
@@ -156,7 +155,7 @@ class Instances(Effect):
 
     def _run_override(self, tracer: Tracer, instance: Instance, name: str, given: Arguments) -> bool:
         """Say whether it has dealt with the call. One that is cut short most likely calls its base's."""
-        own, pending = own_method(self.session, instance.model, name), state_of(tracer, Pending)
+        own, pending = own_method(self.session, instance.model, name), tracer.state_of(Pending)
         if own is None:
             return False
         writes, position = pending.writes, len(tracer.current)
@@ -165,7 +164,7 @@ class Instances(Effect):
         return pending.writes > writes or not is_cut
 
     def _choose_fields(self, tracer: Tracer, instance: Instance, names: list[str]) -> None:
-        pending = state_of(tracer, Pending)
+        pending = tracer.state_of(Pending)
         if names:
             known = pending.values.get(instance.value, {})
             pending.values[instance.value] = {name: known.get(name, "?") for name in names}

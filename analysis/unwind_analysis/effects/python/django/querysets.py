@@ -7,11 +7,13 @@ from functools import cached_property
 
 from unwind_analysis import ir
 from unwind_analysis.detail.symbols import Shaped, unknown
+from unwind_analysis.effects.conditions import all_of
 from unwind_analysis.effects.python import queries
 from unwind_analysis.effects.python.django.instances import Instance, Instances, entity_of
 from unwind_analysis.effects.python.idioms import lookup
 from unwind_analysis.effects.python.queries import Query
-from unwind_analysis.effects.python.reading import gives, is_followed, options_of, path_of, state_of
+from unwind_analysis.effects.python.reading import gives, is_followed, options_of
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.values import NONE, Seq, Value
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.spelling import negated
@@ -76,13 +78,13 @@ class QuerySets(Effect):
         owner = self.session.model(Instances).instance(tracer.seen.get(id(node.owner)))
         for rows in options_of(value) if owner else ():
             if owner and (query := self.query_of(tracer, rows)):
-                known = state_of(tracer, _Known)
+                known = tracer.state_of(_Known)
                 known.queries[rows] = query.where([tracer.spell(node)])
                 known.joins[rows] = self.joining_table(owner.table, node.name) or ""
         return None
 
     def query_of(self, tracer: Tracer, value: Value | None) -> Query | None:
-        known, found = state_of(tracer, _Known).queries, []
+        known, found = tracer.state_of(_Known).queries, []
         for one in options_of(value):
             if table := self._orm.tables.of(self._orm.model_behind(one)):
                 found.append(known.get(one) or Query(entity_of(table), table.name))
@@ -108,17 +110,17 @@ class QuerySets(Effect):
     def _refine(self, call: Call, rows: QuerySet, query: Query) -> Value:
         tests = _tests(call, query, call.node.arguments) if call.name in ("filter", "exclude") else []
         if call.name == "exclude" and tests:
-            tests = [negated(queries.all_of(tests) or "")]
+            tests = [negated(all_of(tests) or "")]
         result = copy(next((one for one in options_of(call.proceed()) if isinstance(one, QuerySet)), rows))
         if call.name not in ("none", "using", "db_manager"):
             query, step = queries.read(call.tracer, query.where(tests), is_run=False)
             call.stands_for(step)
-        state_of(call.tracer, _Known).queries[result] = query
+        call.tracer.state_of(_Known).queries[result] = query
         return result
 
     def _write(self, call: Call, name: str, rows: QuerySet, query: Query) -> Value | None:
         tracer, instances = call.tracer, self.session.model(Instances)
-        joining, table = state_of(tracer, _Known).joins.get(rows), self._orm.tables.of(rows.model)
+        joining, table = tracer.state_of(_Known).joins.get(rows), self._orm.tables.of(rows.model)
         if name in _JOINS:
             return None if joining is None else _join(call, name, joining, query)
         queries.withdraw(query)

@@ -5,14 +5,11 @@ from typing import NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.detail.session import Session
-from unwind_analysis.effects.python.reading import (
-    is_stand_in,
-    options_of,
-    state_of,
-)
+from unwind_analysis.effects.python.reading import is_stand_in, options_of
 from unwind_analysis.effects.python.sqlalchemy import relations
 from unwind_analysis.effects.python.sqlalchemy.relations import Row, row_of, stored_in
-from unwind_analysis.evaluate.values import Conditions, Many, Obj, Value
+from unwind_analysis.effects.values import typical
+from unwind_analysis.evaluate.values import Conditions, Obj, Value
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.shapes.steps import Step
 
@@ -49,7 +46,7 @@ class Planner:
         self.vm = session.vm
 
     def creation(self, tracer: Tracer, row: Row, action: str) -> list[Step]:
-        work = state_of(tracer, Work)
+        work = tracer.state_of(Work)
         step = Step("write", entity=stored_in(row.mapping).at, action=action)
         own = [one._replace(joins=("create",)) for one in work.changes if one.row.value is row.value]
         is_repeated = row.value in work.created
@@ -76,7 +73,7 @@ class Planner:
         for change in changes:
             link = relations.relationship_of(self.session, change.row.mapping, change.name)
             members = self.rows_in(change.value, is_list=True) + self.rows_in(change.value) if link else []
-            new = [one for one in members if self.is_new(state_of(tracer, Work), one)]
+            new = [one for one in members if self.is_new(tracer.state_of(Work), one)]
             for step in (step for one in new for step in self.creation(tracer, one, "create")):
                 others[step.entity, step.action] = step
             if link is None or link.kind == "belongsTo":
@@ -93,7 +90,7 @@ class Planner:
 
     def rows_in(self, value: Value | None, *, is_list: bool = False) -> list[Row]:
         items = self.vm.items(value) if value and is_list else [value]
-        held = (one.sample if isinstance(one, Many) else one for one in items)
+        held = map(typical, items)
         rows = (row_of(self.session, option) for one in held for option in options_of(one))
         return list({(one.cls, isinstance(one.value, Obj)): one for one in rows if one}.values())
 

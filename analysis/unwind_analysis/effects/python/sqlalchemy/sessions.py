@@ -3,7 +3,8 @@
 import re
 
 from unwind_analysis import ir
-from unwind_analysis.effects.python.reading import owner_node, path_of, receiver
+from unwind_analysis.effects.python.reading import owner_node, receiver
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.values import Library, Unknown
 from unwind_analysis.flows.effect import Call
 

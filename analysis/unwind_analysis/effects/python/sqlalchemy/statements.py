@@ -18,12 +18,11 @@ from unwind_analysis.effects.python.reading import (
     options_of,
     own_method,
     owner_node,
-    path_of,
-    state_of,
 )
 from unwind_analysis.effects.python.sqlalchemy import forms, relations
 from unwind_analysis.effects.python.sqlalchemy.relations import row_of, stored_in
 from unwind_analysis.effects.python.sqlalchemy.sessions import is_on_session
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Bound, Class, Library, Obj, Symbol, Unknown, Value, text_of
@@ -120,7 +119,7 @@ class Statements(Effect):
             return None
         row = row_of(self.session, tracer.seen.get(id(node.owner)))
         link = row and relations.relationship_of(self.session, row.mapping, node.name)
-        loaded = state_of(tracer, _Loaded).names
+        loaded = tracer.state_of(_Loaded).names
         if not row or not link or (row.mapping.name, link.name) in loaded:
             return None
         if isinstance(row.value, Obj) and not is_stand_in(self.session, row.value):

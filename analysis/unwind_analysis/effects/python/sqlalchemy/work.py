@@ -6,19 +6,13 @@ from itertools import groupby
 from unwind_analysis import ir
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.effects.python.cascades import cascade
-from unwind_analysis.effects.python.reading import (
-    assigned_in,
-    gives,
-    is_followed,
-    owner_node,
-    path_of,
-    state_of,
-)
+from unwind_analysis.effects.python.reading import assigned_in, gives, is_followed, owner_node
 from unwind_analysis.effects.python.sqlalchemy import relations
 from unwind_analysis.effects.python.sqlalchemy.changes import REPLACED, Change, Planner, Work, tables_of
 from unwind_analysis.effects.python.sqlalchemy.emptiness import empty_relationships
 from unwind_analysis.effects.python.sqlalchemy.relations import Row, row_of, stored_in
 from unwind_analysis.effects.python.sqlalchemy.sessions import is_on_session, is_surely_on_session
+from unwind_analysis.effects.values import path_of
 from unwind_analysis.evaluate.branches import contradicts
 from unwind_analysis.evaluate.budget import OverrunError
 from unwind_analysis.evaluate.values import NONE, Class, Obj, Value, text_of
@@ -60,7 +54,7 @@ class Sessions(Effect):
         if name in (*_ADDERS, "merge", "delete") and not is_followed(call) and is_on_session(call):
             return self._take(call)
         if name in ("commit", "flush") and not is_followed(call) and is_on_session(call):
-            state_of(tracer, Work).is_committed_later |= self.is_in_generator()
+            tracer.state_of(Work).is_committed_later |= self.is_in_generator()
             self.flush(tracer, call.node.at)
             return NONE
         return None
@@ -80,7 +74,7 @@ class Sessions(Effect):
         return False
 
     def finished(self, tracer: Tracer) -> None:
-        work = state_of(tracer, Work)
+        work = tracer.state_of(Work)
         left = [one for one in work.changes if not self._plan.is_new(work, one.row)] * work.is_committed_later
         for _, same in groupby(left, lambda one: (id(one.place), one.row.cls)):
             changes = list(same)
@@ -94,7 +88,7 @@ class Sessions(Effect):
 
     def flush(self, tracer: Tracer, at: ir.Site, only: Class | None = None) -> list[Step]:
         """Write the loaded rows that have changed. One that only some requests change has a condition."""
-        work, now = state_of(tracer, Work), self.vm.conditions
+        work, now = tracer.state_of(Work), self.vm.conditions
         written: list[Step] = []
         due = [
             one
@@ -187,7 +181,7 @@ class Sessions(Effect):
         joins: tuple[str, ...] = REPLACED,
         subject: str | None = None,
     ) -> None:
-        work, is_column = state_of(tracer, Work), name == "*" or relations.has_column(row.mapping, name)
+        work, is_column = tracer.state_of(Work), name == "*" or relations.has_column(row.mapping, name)
         if not is_column and not relations.relationship_of(self.session, row.mapping, name):
             return
         change = Change(row, name, written, self.vm.conditions, tracer.current, value, joins, subject)
@@ -220,13 +214,13 @@ class Sessions(Effect):
                     tracer.add(step)
                 for at in reversed(tables_of(row)):
                     tracer.add(Step("write", entity=at, action=action, expression=written))
-            elif self._plan.is_new(state_of(tracer, Work), row):
+            elif self._plan.is_new(tracer.state_of(Work), row):
                 for step in self._plan.creation(tracer, row, "create" if action == "save" else action):
                     tracer.add(step)
-                state_of(tracer, Work).created[row.value].query["row"] = written or "?"
+                tracer.state_of(Work).created[row.value].query["row"] = written or "?"
             elif (
                 not self.flush(tracer, call.node.at, row.cls)
-                and row.value not in state_of(tracer, Work).created
+                and row.value not in tracer.state_of(Work).created
             ):
                 step = tracer.add(Step("write", entity=stored_in(row.mapping).at, action=action))
                 return gives(call, step, row.value)

@@ -39,8 +39,8 @@ class ActiveRecordEffects(Effect):
     title = "Active Record's reads and writes"
     covers = (
         "Finders, relations, scopes and associations; saves, destroys and bulk writes; validations, "
-        "callbacks, "
-        "`dependent`, `touch`, counter caches, nested attributes, enums, state machines and Active Storage"
+        "callbacks, `dependent`, `touch`, counter caches, nested attributes, enums, state machines and "
+        "Active Storage"
     )
     omits = (
         "The order and the limit of a query, and what other gems add to a save. "

@@ -16,7 +16,7 @@ from unwind_analysis.evaluate.values import Conditions, Library, Seq, Unknown, V
 from unwind_analysis.flows.effect import Call, Effect
 from unwind_analysis.flows.tracer import Tracer
 from unwind_analysis.languages.ruby.calling import block_of, call_block
-from unwind_analysis.orms.ruby.active_record.records import is_model
+from unwind_analysis.orms.ruby.active_record.records import BASES, is_model
 from unwind_analysis.orms.ruby.active_record.rows import Relation, Row
 from unwind_analysis.shapes.steps import Step
 
@@ -44,7 +44,7 @@ class Statements(Effect):
         owner, block = receiver_of(call.callee)[0], block_of(call.arguments)
         root, links = chain_of(call.callee)
         is_own = isinstance(root, Row | Relation) or is_model(self.vm, root)
-        if not (is_own or origin_name(owner) in ("ActiveRecord::Base", "ApplicationRecord")):
+        if not (is_own or origin_name(owner) in BASES):
             return None
         if call.name == "with_connection":
             return call_block(self.vm, block, call.callee)

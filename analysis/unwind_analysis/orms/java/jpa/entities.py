@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from unwind_analysis.detail.chains import receiver_of
 from unwind_analysis.detail.model import Model
 from unwind_analysis.evaluate import reflection
+from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import Applied, Arguments, Class, Library, Unknown, Value
 from unwind_analysis.orms.java.jpa.hierarchy import EntityClass
 from unwind_analysis.orms.java.jpa.mapping import map_classes
@@ -40,13 +41,17 @@ class Jpa(Model):
     def call(self, callee: Library | Unknown, arguments: Arguments) -> Value | None:
         receiver, name = receiver_of(callee)
         declared = self.session.types.of(receiver) if receiver else None
-        if not isinstance(declared, Class):
-            return None
-        bases = (one for one in generics.library_bases(self.vm, declared) if "Repository" in type_name(one))
-        stored = next((one for base in bases for one in generics.arguments_of(base)[:1]), None)
-        if not isinstance(stored, Class):
+        stored = stored_by(self.vm, declared) if isinstance(declared, Class) else None
+        if stored is None:
             return None
         self.vm.touch(stored.node.at)
         if name in _GIVE_MANY and not arguments.positional:
             return self.session.typed(Applied(Library("List"), (stored,)))
         return self.session.typed(stored) if name in _GIVE_ONE else None
+
+
+def stored_by(vm: Machine, repository: Class) -> Class | None:
+    """Return the entity of a repository of Spring Data."""
+    bases = (one for one in generics.library_bases(vm, repository) if "Repository" in type_name(one))
+    stored = next((one for base in bases for one in generics.arguments_of(base)[:1]), None)
+    return stored if isinstance(stored, Class) else None

@@ -13,7 +13,7 @@ from unwind_analysis.shapes.schemas import Property, Schema
 from unwind_analysis.validators.ruby.serializers.fields import Serializer, Serializers
 
 _FIELDS = ("identifier", "field", "fields", "association")
-_RENDERING = ("render", "render_as_hash", "render_as_json")
+RENDERING = ("render", "render_as_hash", "render_as_json")
 
 
 class Blueprinter(Serializers):
@@ -27,7 +27,7 @@ class Blueprinter(Serializers):
         receiver, name = receiver_of(callee)
         cls = (
             self.class_of(receiver, receiver)
-            if name in _RENDERING and isinstance(receiver, Namespace)
+            if name in RENDERING and isinstance(receiver, Namespace)
             else None
         )
         if cls is None:
