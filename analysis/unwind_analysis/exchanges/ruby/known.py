@@ -37,7 +37,7 @@ class Known(Shaped):
     def __init__(self, session: Session, schema: Schema, name: str = "") -> None:
         super().__init__(schema, name)
         self._session = session
-        self._born = session.vm.conditions
+        self.born = session.vm.conditions
 
     def member(self, vm: Machine, name: str) -> Value | None:
         if name in _KEEPING:
@@ -60,7 +60,7 @@ class Known(Shaped):
     def _as_hash(self, name: str, vm: Machine, given: Arguments) -> Value:
         fields = schemas.properties_of(self.schema)
         keys = [key for one in given.positional for key in texts_of(one)]
-        is_sure = name == "merge" or not vm.conditions_since(self._born)
+        is_sure = name == "merge" or not vm.conditions_since(self.born)
         if name in ("[]", "fetch", "dig"):
             schema = self.schema
             for step in given.positional if name == "dig" else given.positional[:1]:

@@ -127,7 +127,7 @@ class CanCan(ControllerMethods):
         return False
 
     def _load(self, controller: Controller, called: Declared) -> None:
-        controller.asked.add(("path", "id"))
+        controller.exchange.sought.add(("path", ("id",)))
         vm, rules, action = self.vm, inflections_of(self.session), controller.action
         own = rules.singularize(controller.path.rpartition("/")[2])
         name = called.first or own

@@ -54,7 +54,7 @@ class RailsGuards(ControllerMethods):
         if not vm.exchange or not isinstance(cls, Namespace) or _CURRENT not in bases_of(vm, cls):
             return None
         if not isinstance(receiver, Instance):
-            instance = self.session.once(("current", cls), lambda: Instance(cls))
+            instance = self.session.once(("current", cls), lambda: _lasting_instance(cls))
             return vm.call_with(vm.member(instance, name), arguments)
         if name.endswith("="):
             vm.write(receiver, f"<{name[:-1]}>", arguments.at(0))
@@ -76,3 +76,10 @@ class RailsGuards(ControllerMethods):
         controller.turn_away()
         found = call_block(self.vm, check, unknown(), unknown()) if check else Const(True)
         return found if truth(self.vm, found).guess is not False else unknown()
+
+
+def _lasting_instance(cls: Namespace) -> Instance:
+    """It is as old as its class, so that no request takes it for an object of its own."""
+    instance = Instance(cls)
+    instance.serial = cls.top.serial
+    return instance

@@ -68,9 +68,9 @@ def method_owners(vm: Machine, world: World, receiver: Value) -> list[Value]:
     if not isinstance(receiver, Native):
         return []
     if isinstance(receiver, Namespace):
-        classes = [one for one in receiver.ancestors(vm) if isinstance(one, Namespace)]
-        singletons = (existing_singleton(one) for one in classes if one is receiver or one.is_class)
-        return [*(owner for one in singletons if one for owner in one.ancestors(vm)), receiver.top]
+        return receiver.own_method_owners(vm)
+    if isinstance(receiver, Instance) and not existing_singleton(receiver):
+        return [*receiver.cls.ancestors(vm), receiver.cls.top]
     top = receiver.cls.top if isinstance(receiver, Instance) else world.current_top(vm)
     # A library's object names its class, which the project may have reopened.
     named = receiver.cls if isinstance(receiver, Instance) else receiver.member(vm, ir.OWNER, receiver)
@@ -79,10 +79,14 @@ def method_owners(vm: Machine, world: World, receiver: Value) -> list[Value]:
 
 
 def find_method(vm: Machine, owners: list[Value], receiver: Value, name: str) -> Value | None:
+    key = f"#{name}"
     for position, owner in enumerate(owners):
-        found = vm.read(owner, f"#{name}") if isinstance(owner, Namespace) else None
+        if type(owner) is not Namespace or key not in owner.slots:
+            continue
+        found = vm.read(owner, key)
         if isinstance(found, Closure):
-            return Builtin(partial(_call_method, found, receiver, name, owners[position + 1 :]), found)
+            above = owners[position + 1 :]
+            return Builtin(partial(_call_method, owner.world, found, receiver, name, above), found)
         if isinstance(found, Builtin):
             return with_receiver(found.handler, receiver)
         if found:
@@ -148,12 +152,19 @@ class _RunningMethod(Native):
 
 
 def _call_method(
-    function: Closure, receiver: Value, name: str, above: list[Value], vm: Machine, given: Arguments
+    world: World,
+    function: Closure,
+    receiver: Value,
+    name: str,
+    above: list[Value],
+    vm: Machine,
+    given: Arguments,
 ) -> Value:
-    running = _RunningMethod(receiver, name, above, given)
-    return invoke(
-        vm, function, given, {ir.THIS: receiver, ir.BLOCK: block_of(given) or NONE, names.METHOD: running}
-    )
+    def run() -> Value:
+        running, block = _RunningMethod(receiver, name, above, given), block_of(given) or NONE
+        return invoke(vm, function, given, {ir.THIS: receiver, ir.BLOCK: block, names.METHOD: running})
+
+    return world.call_method(function, receiver, given, run) if world.call_method else run()
 
 
 def _fitted(parameters: tuple[ir.Parameter, ...], given: Arguments, *, is_block: bool) -> Arguments:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from unwind_analysis.evaluate.semantics import Sources
@@ -24,6 +24,7 @@ class Homes(NamedTuple):
     folders: tuple[str, ...] = ()
 
 
+@cache
 def folded(name: str) -> str:
     """Reduce a constant and its file's name to one spelling, whatever the project's acronyms."""
     return name.replace("_", "").lower()

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import NONE, Arguments, Const, Library, Native, Store, Value
+from unwind_analysis.evaluate.values import NONE, Arguments, Closure, Const, Library, Native, Store, Value
 from unwind_analysis.languages.ruby import names
 from unwind_analysis.languages.ruby.layout import Homes, Layout, folded
 
@@ -39,6 +39,8 @@ class World:
         self.revision = 0
         # The classes and modules that each file has opened so far.
         self.opened: defaultdict[str, list[Namespace]] = defaultdict(list)
+        # Is given each call of a method that the project defines: the method, `self`, and how to run it.
+        self.call_method: Callable[[Closure, Value, Arguments, Callable[[], Value]], Value] | None = None
         self._tops: dict[str | None, Namespace] = {}
 
     def top(self, path: str) -> Namespace:
@@ -86,6 +88,7 @@ class Namespace(Native):
         self.parent = parent
         self._folders = folders
         self._ancestors: tuple[int, list[Value]] = (-1, [])
+        self._own_owners: tuple[int, list[Value]] = (-1, [])
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if name.startswith("@"):
@@ -123,9 +126,21 @@ class Namespace(Native):
             self._ancestors = (revision, line)
         return line
 
+    def own_method_owners(self, vm: Machine) -> list[Value]:
+        """Return where the methods of the class itself are looked for."""
+        revision, line = self._own_owners
+        if revision != self.world.revision:
+            revision = self.world.revision
+            classes = [one for one in self.ancestors(vm) if isinstance(one, Namespace)]
+            singletons = (existing_singleton(one) for one in classes if one is self or one.is_class)
+            line = [*(owner for one in singletons if one for owner in one.ancestors(vm)), self.top]
+            self._own_owners = (revision, line)
+        return line
+
     def constant(self, vm: Machine, name: str) -> Value | None:
-        self.prepare(vm)
-        if found := vm.read(self, name):
+        if self.waiting_bodies:
+            self.prepare(vm)
+        if name in self.slots and (found := vm.read(self, name)):
             return found
         homes = self._homes.get(folded(name))
         if homes is None:
@@ -136,8 +151,10 @@ class Namespace(Native):
     def inherited_constant(self, vm: Machine, name: str) -> Value | None:
         if found := self.constant(vm, name):
             return found
-        owners = (one for one in self.ancestors(vm) if isinstance(one, Namespace))
-        return next(filter(None, (owner.constant(vm, name) for owner in owners)), None)
+        for owner in self.ancestors(vm):
+            if type(owner) is Namespace and (found := owner.constant(vm, name)):
+                return found
+        return None
 
     def constant_like(self, vm: Machine, name: str) -> Value | None:
         """Find a constant whose capitals are not known, as those of `OAuth` are not from `oauth`."""
@@ -246,6 +263,7 @@ def singleton_of(owner: Store, top: Namespace) -> Namespace:
     found = existing_singleton(owner)
     if found is None:
         found = owner.slots[_SINGLETON] = Namespace(top.world, "", top)
+        top.world.revision += isinstance(owner, Namespace)
     return found
 
 

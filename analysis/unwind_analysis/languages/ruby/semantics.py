@@ -124,7 +124,7 @@ class RubySemantics(Semantics):
             case "is kept", [value]:
                 return Const(True) if vm.reads_details and isinstance(value, Unknown | Library) else value
             case "defined", [Instance() as owner, Const(name)]:
-                held = owner.slots.get(name)
+                held = vm.read(owner, name) and owner.slots[name]
                 return unknown_from(held) if isinstance(held, Maybe) else Const(held is not None)
             case "ancestry", [Instance() as instance]:
                 return Seq(list(instance.cls.ancestors(vm)))

@@ -1,17 +1,23 @@
 """A controller's instance, which knows on which ways through the code it has answered."""
 
 from collections.abc import Hashable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 from unwind_analysis.detail.exchange import Exchange, Part
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import Reply, unknown
 from unwind_analysis.evaluate.budget import ThrownError
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.evaluate.values import Builtin, Conditions, Const, Native, Value
+from unwind_analysis.evaluate.values import NONE, Builtin, Conditions, Const, Native, Value
 from unwind_analysis.exchanges.ruby.macros import Declared, bases_of
-from unwind_analysis.exchanges.ruby.rails.params import Params
+from unwind_analysis.exchanges.ruby.rails.params import Params, RouteText
 from unwind_analysis.languages.ruby.objects import Instance, Namespace
+
+# The question whether the step has answered so far.
+HALTS = ("method", "performed?")
+# The questions which gems the class inherits from, and what it rescues.
+BASES = ("method", "<bases>")
+RESCUES = ("method", "<rescues>")
 
 _Way = frozenset[tuple[int, bool]]
 
@@ -27,6 +33,7 @@ class Controller(Instance, Part):
     """`halts` are the conditions under which the current step has answered.
 
     `asked` are the methods that the step has looked up, and the `facts` of the route that it has used.
+    `entered` are the project's methods that it has called.
     """
 
     def __init__(self, exchange: Exchange, cls: Namespace, path: str, action: str) -> None:
@@ -35,6 +42,7 @@ class Controller(Instance, Part):
         self.cls = cls
         self.facts = {"controller": path, "action": action, "verb": exchange.linked.method}
         self.asked: set[tuple[str, Hashable]] = set()
+        self.entered: set[Value] = set()
         self.halts: list[Conditions] = []
         # The format of the `respond_to` block that is running.
         self.format: str | None = None
@@ -43,7 +51,7 @@ class Controller(Instance, Part):
 
     @cached_property
     def params(self) -> Params:
-        return Params(self.exchange, self._fact, {})
+        return Params(self.exchange, self.route_text, {})
 
     @property
     def path(self) -> str:
@@ -57,8 +65,16 @@ class Controller(Instance, Part):
     def verb(self) -> str:
         return self._fact("verb")
 
-    @cached_property
+    def has_verb(self, verb: str) -> bool:
+        self.asked.add(("verb", verb))
+        return self.facts["verb"] == verb
+
+    def route_text(self, fact: str) -> Value:
+        return RouteText(None, fact=fact, read=partial(self._fact, fact))
+
+    @property
     def bases(self) -> list[str]:
+        self.asked.add(BASES)
         return bases_of(self.exchange.vm, self.cls)
 
     @property
@@ -78,9 +94,10 @@ class Controller(Instance, Part):
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
         if name in _OF_THE_ROUTE and self.params.prefers_query and self.exchange.vm.depth >= _BLIND_DEPTH:
             return Builtin(lambda *_: unknown())
-        if not name.startswith("@"):
-            self.asked.add(("method", name))
-        return unknown() if self.is_open and name.startswith("@") else super().member(vm, name, this)
+        if name.startswith("@"):
+            return unknown() if self.is_open else NONE
+        self.asked.add(("method", name))
+        return None
 
     def answer(self, reply: Reply) -> Value:
         self.exchange.respond(reply)

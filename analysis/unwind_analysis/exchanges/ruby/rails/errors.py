@@ -5,7 +5,7 @@ from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.detail.throws import is_instance
 from unwind_analysis.evaluate.values import Library, Value, text_of
 from unwind_analysis.exchanges.ruby.macros import constant, macros_of, run_as
-from unwind_analysis.exchanges.ruby.rails.controller import Controller
+from unwind_analysis.exchanges.ruby.rails.controller import RESCUES, Controller
 
 _STATUSES = {
     "ActionController::BadRequest": 400,
@@ -48,6 +48,7 @@ class Rescuer:
     def _handler_of(self, error: Value) -> Value | None:
         """The handler that is declared last is tried first."""
         vm, cls = self._controller.exchange.vm, self._controller.cls
+        self._controller.asked.add(RESCUES)
         for macro in reversed(macros_of(vm, cls, "rescue_from")):
             for kind in macro.call.positional:
                 named = (constant(vm, name, cls) or Library(name)) if (name := text_of(kind)) else kind

@@ -1,7 +1,7 @@
 """Run a controller's callbacks and its action, and stand for the methods that it inherits from Rails."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
 
 from unwind_analysis import ir
@@ -23,18 +23,22 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.exchanges.ruby.callbacks import RestOfChain, callback_conditions, condition_step
-from unwind_analysis.exchanges.ruby.macros import Declared, own_method, run_as
+from unwind_analysis.exchanges.ruby.macros import Declared, own_method, run_as, world_of
 from unwind_analysis.exchanges.ruby.rails.controller import Controller, ControllerMethods
 from unwind_analysis.exchanges.ruby.rails.errors import Rescuer
 from unwind_analysis.exchanges.ruby.rails.params import NAME, Param, unread
 from unwind_analysis.exchanges.ruby.rails.rendering import ANSWERS, render_implicitly, status_of
 from unwind_analysis.exchanges.ruby.rails.replays import Replays
 from unwind_analysis.exchanges.ruby.rails.request import Cookies, RawBody, Request, Response, SessionStore
+from unwind_analysis.exchanges.ruby.rails.shelves import Shelves
 from unwind_analysis.frameworks.rails.controllers import Callback, Controllers
 from unwind_analysis.frameworks.rails.ruby import name_of, read_call
 from unwind_analysis.guards.ruby.unmodelled import doubt_controller, doubt_route, is_harmless, may_guard
 from unwind_analysis.languages.ruby.objects import Namespace
+from unwind_analysis.routing.records import Callee
 from unwind_analysis.shapes.contract import FORM, JSON
+
+_Link = Callable[[Callee, Callable[[], Value]], object]
 
 _OBJECTS: dict[str, Callable[[Controller], Value]] = {
     "params": lambda controller: controller.params,
@@ -42,8 +46,8 @@ _OBJECTS: dict[str, Callable[[Controller], Value]] = {
     "response": Response,
     "cookies": Cookies,
     "session": SessionStore,
-    "action_name": lambda controller: Const(controller.action),
-    "controller_path": lambda controller: Const(controller.path),
+    "action_name": lambda controller: controller.route_text("action"),
+    "controller_path": lambda controller: controller.route_text("controller"),
     "controller_name": lambda controller: Const(controller.path.rpartition("/")[2]),
     "performed?": lambda one: Const(True) if one.has_answered else unknown() if one.halts else Const(False),
 }
@@ -66,7 +70,7 @@ class Rails(Model):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._controllers = Controllers(self.vm)
-        self._replays = Replays(self.vm)
+        self._shelves = Shelves()
 
     def serve(self, exchange: Exchange) -> None:
         """The controller's class is read anew here, so start-up has only to say which it is."""
@@ -118,27 +122,44 @@ class Rails(Model):
         exchange = controller.exchange
         exchange.on_error = Rescuer(controller)
         doubt_controller(controller, callbacks)
-        state: Hashable = "start" if self.vm.allowance.shares_work else None
+        if not self.vm.allowance.shares_work:
+            self._run_chain(controller, callbacks, lambda _, run: run())
+            return
+        world, replays = world_of(self.vm), Replays(self._shelves, controller)
+        world.call_method, self.vm.accesses = replays.call, []
+        try:
+            self._run_chain(controller, callbacks, replays.link)
+        finally:
+            world.call_method = self.vm.accesses = None
+
+    def _run_chain(self, controller: Controller, callbacks: list[Callback], link: _Link) -> None:
+        exchange = controller.exchange
         for callback in callbacks:
             with exchange.step(callback.callee) as step:
-                state = self._replays.run(
-                    controller, callback, state, partial(self._try, controller, callback)
-                )
+                link(callback.callee, partial(self._try, controller, callback))
             if exchange.is_stopped_by(step):
                 return
-        controller.halts = []
-        with exchange.step(exchange.linked.route.handler, is_handler=True):
-            exchange.run(partial(self._act, controller))
+        # Callbacks are mostly replayed, so they cost a probe next to nothing.
+        exchange.notes.cost = 0
+        handler = exchange.linked.route.handler
+        with exchange.step(handler, is_handler=True):
+            link(handler, partial(self._try_action, controller))
         _settle_media_type(controller)
 
-    def _try(self, controller: Controller, callback: Callback) -> None:
+    def _try_action(self, controller: Controller) -> Value:
+        controller.exchange.run(partial(self._act, controller))
         controller.halts = []
+        return NONE
+
+    def _try(self, controller: Controller, callback: Callback) -> Value:
         owner = name_of(callback.call.positional[0]) or ""
         controller.params.prefers_query = owner.endswith("ApplicationController") and callback.only is None
         has_ended = controller.exchange.run(partial(self._filter, controller, callback)) is None
         controller.params.prefers_query = False
         if not has_ended and not controller.has_answered:
             controller.exchange.passes()
+        controller.halts = []
+        return NONE
 
     def _filter(self, controller: Controller, callback: Callback) -> Value:
         vm, value = self.vm, callback.callee.value

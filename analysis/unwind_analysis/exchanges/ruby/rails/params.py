@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from unwind_analysis import ir
@@ -69,6 +70,22 @@ _ANY_OBJECT: schemas.Schema = {"type": "object", "additionalProperties": True}
 _OF_FILES = ("original_filename", "tempfile", "read")
 _TESTS = ("key?", "has_key?")
 _MERGES = ("merge", "merge!", "reverse_merge", "with_defaults", "except", "without")
+
+
+@dataclass(eq=False, kw_only=True)
+class RouteText(Const):
+    """The route's controller or action. Code that only hands it on does the same for every route."""
+
+    fact: str
+    read: Callable[[], str]
+
+    @property  # type: ignore[misc]
+    def value(self) -> str:
+        return self.read()
+
+    @value.setter
+    def value(self, _: ir.Scalar) -> None:
+        """It is always the route's."""
 
 
 class Param(Input):
@@ -218,7 +235,7 @@ class Params(Param):
     def __init__(
         self,
         exchange: Exchange,
-        fact: Callable[[str], str],
+        fact: Callable[[str], Value],
         assigned: dict[str, Value],
         permitted: dict[Path, ir.Site | None] | None = None,
     ) -> None:
@@ -238,7 +255,7 @@ class Params(Param):
         if name in _OF_THE_ROUTE:
             # A helper of an application's callback is replayed for any action, so it is not told which.
             is_hidden = name == "format" or (self.prefers_query and exchange.vm.depth > 0)
-            return unknown() if is_hidden else Const(self._fact(name))
+            return unknown() if is_hidden else self._fact(name)
         if name in self.in_path:
             return Param(unread(exchange, "path")).read(name, key=key)
         if _KEY.fullmatch(name) and not step.is_handler and (step.schemes or "authenticat" in step.name):
@@ -260,6 +277,7 @@ class Params(Param):
     def declare_below(
         self, path: Path, schema: schemas.Schema, evidence: Evidence, *, is_required: bool | None = None
     ) -> None:
+        self.exchange.sought.add(("path", path[:1]))
         if path[0] not in (*self.in_path, *self.assigned, *_OF_THE_ROUTE):
             super().declare_below(path, schema, evidence, is_required=is_required)
 

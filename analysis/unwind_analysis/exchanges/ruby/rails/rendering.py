@@ -82,8 +82,8 @@ def render(controller: Controller, called: Declared) -> Value:
     if is_partial and names and "object" in options:
         given[text_of(options.get("as")) or names[0].rpartition("/")[2]] = options["object"]
     if "collection" in options or not _answer_with(controller, found, status, given, formats):
-        usual = None if controller.is_api or is_open else "html"
-        controller.answer(Reply(status, media_type=_MEDIA_TYPES.get(controller.format or usual or "")))
+        chosen = controller.format or ("" if is_open or controller.is_api else "html")
+        controller.answer(Reply(status, media_type=_MEDIA_TYPES.get(chosen)))
     return Const(True)
 
 
@@ -99,7 +99,7 @@ def render_implicitly(controller: Controller, *, is_defined: bool) -> None:
         controller.answer(Reply(status, media_type=_MEDIA_TYPES.get(controller.format)))
     elif is_defined and not controller.is_open and not exchange.current.is_opaque:
         has_answer = any(one.is_success and one.step is exchange.current for one in exchange.notes.outcomes)
-        if not has_answer and (controller.is_api or controller.verb != "GET"):
+        if not has_answer and (controller.is_api or not controller.has_verb("GET")):
             controller.answer(Reply(204))
 
 
@@ -146,6 +146,7 @@ def respond_with(controller: Controller, called: Declared) -> Value:
         resource, options = Obj(is_map=True, slots=dict(options.items())), {}
     if called.call.block:
         call_block(vm, called.call.block, formats)
+    controller.asked.add(("controller", None))
     if _has_own_responder(controller):
         return controller.answer(Reply(_status(controller, options, _OK if method == "GET" else None)))
     declared = (name for one in macros_of(vm, controller.cls, "respond_to") for name in one.words)
@@ -230,6 +231,7 @@ def _json(
 ) -> Reply:
     exchange = controller.exchange
     if not exchange.is_probe:
+        controller.asked.add(("controller", None))
         serialized = exchange.session.model(ActiveModelSerializers).render(controller, value, options)
         if serialized is not None:
             return Reply(status, schema=serialized, media_type=media_type)
@@ -255,6 +257,9 @@ def _answer_with(
     chosen = [one for one in templates if not wanted or one.format in wanted]
     for template in chosen:
         is_read = template.is_jbuilder and not controller.exchange.is_probe
+        if is_read:
+            # A view has the controller's helpers.
+            controller.asked.add(("controller", None))
         with controller.exchange.showing(
             Step("convert", template.path.rpartition("views/")[2]) if is_read else None
         ):

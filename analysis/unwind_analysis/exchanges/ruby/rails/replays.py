@@ -1,201 +1,149 @@
-"""Most callbacks do the same for most routes, so one that has run is replayed.
+"""Most callbacks and methods do the same for most routes, so one that has run is replayed.
 
-A recording holds what the callback did, and each thing that it found out about its request. It serves another
-request to which the earlier callbacks have done the same, and that answers those questions alike.
+A recording holds what the code did, and each thing that it found out about its request. It serves another
+request that answers those questions alike, and is charged the steps that it took. So a result does not depend
+on which requests came before.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from functools import partial
 
-from unwind_analysis.detail.machine import DetailMachine
-from unwind_analysis.detail.notes import Notes, Step
-from unwind_analysis.detail.symbols import Shaped
-from unwind_analysis.evaluate.values import (
-    Choice,
-    Const,
-    Library,
-    Many,
-    Obj,
-    Scope,
-    Seq,
-    Store,
-    Unknown,
-    Value,
-    next_serial,
-)
-from unwind_analysis.exchanges.ruby.known import Known
+from unwind_analysis.evaluate.budget import ThrownError
+from unwind_analysis.evaluate.values import Arguments, Closure, Value, next_serial
 from unwind_analysis.exchanges.ruby.rails.controller import Controller
-from unwind_analysis.exchanges.ruby.rails.request import WARDEN
-from unwind_analysis.frameworks.rails.controllers import Callback
-from unwind_analysis.languages.ruby.objects import Instance, Namespace
-from unwind_analysis.limits import MAX_SHAPE_DEPTH
+from unwind_analysis.exchanges.ruby.rails.questions import (
+    TRIAL,
+    Trial,
+)
+from unwind_analysis.exchanges.ruby.rails.recordings import flags_of, replay
+from unwind_analysis.exchanges.ruby.rails.shelves import Filing, Found, Room, Shelves
+from unwind_analysis.exchanges.ruby.rails.trials import TRIAL_STEPS
+from unwind_analysis.languages.ruby.objects import Namespace
 from unwind_analysis.orms.ruby.active_record.rows import Relation, Row
-from unwind_analysis.routing.recorder import alternatives
-
-_Question = tuple[str, Hashable]
-# A write to the controller has no store.
-_Writes = dict[tuple[Store | None, Hashable], Value]
-
-
-@dataclass(slots=True, eq=False)
-class Recording:
-    answers: dict[_Question, Hashable]
-    step: Step
-    notes: Notes
-    writes: _Writes
-    is_open: bool
-    mask: int
-    # What later code can tell of the writes.
-    effect: Hashable
+from unwind_analysis.routing.records import Callee
 
 
 class Replays:
-    """They hold values of the heap, and end with the machine when any code that it read changes."""
+    """Runs or replays the code of one request."""
 
-    def __init__(self, vm: DetailMachine) -> None:
-        self._vm = vm
-        self._recordings: defaultdict[Hashable, list[Recording]] = defaultdict(list)
-        self._states: dict[Hashable, int] = {}
-        self._methods: dict[tuple[Namespace, Hashable], Hashable] = {}
+    def __init__(self, shelves: Shelves, controller: Controller) -> None:
+        self._shelves = shelves
+        self._likenesses = shelves.likenesses
+        self._controller = controller
+        self._exchange = exchange = controller.exchange
+        self._vm = exchange.vm
+        self._manner = exchange.is_anonymous, bool(exchange.absent)
+        key, line = f"#{controller.facts['action']}", controller.cls.ancestors(self._vm)
+        actions = [one.slots[key] for one in line if isinstance(one, Namespace) and key in one.slots]
+        # The methods under way, and before its turn the action. Entering one of them has rules of its own.
+        self._running = actions[:1]
+        self._filing = Filing(shelves, controller, self._running)
+        self._likenesses.start(controller.serial)
+        if not exchange.is_probe:
+            shelves.usual = {}
 
-    def run(
-        self, controller: Controller, callback: Callback, state: Hashable, action: Callable[[], None]
-    ) -> Hashable:
-        """Run a callback or replay it. The state stands for all writes so far, and is None if it cannot."""
-        if state is None:
-            action()
-            return None
-        exchange, callee = controller.exchange, callback.callee
-        manner = exchange.is_anonymous, controller.params.location, controller.is_open
-        key = state, manner, callee.place, callee.name, callee.definition, bool(callee.conditions)
-        # A probe goes as a usual request does, until it is asked for what it lacks.
-        known = [*self._recordings[key, False], *(self._recordings[key, True] if exchange.is_probe else ())]
-        found = next((one for one in known if self._fits(controller, one)), None)
-        if found:
-            self._replay(controller, found)
-        elif found := self._record(controller, action):
-            self._recordings[key, exchange.is_probe].append(found)
-        else:
-            return None
-        return self._states.setdefault((state, found.effect), len(self._states))
+    def link(self, callee: Callee, run: Callable[[], Value]) -> None:
+        """Do a whole step: a callback, or the action."""
+        controller, exchange, shelves = self._controller, self._exchange, self._shelves
+        if exchange.is_in_handler:
+            self._running.clear()
+        if controller.params.assigned or exchange.supplied:
+            run()
+            return
+        link = callee.place, callee.name, callee.definition, bool(callee.conditions), controller.is_open
+        key = link, controller.params.location, self._manner
+        found = None
+        if exchange.absent and (usual := shelves.usual.get(link)):
+            # A probe goes as its usual request does, until it is asked for what it lacks.
+            found = self._filing.find(usual.apart_from_trials(), [], None)
+        if found := found or self._filing.find(shelves.by_key.get(key, {}), [], None):
+            replay(controller, found[0].recording, found[1], self._likenesses)
+        kept = found[0] if found else self._filing.record(key, run, [], None)[1]
+        if kept and not exchange.is_probe:
+            shelves.usual[link] = kept
 
-    def _fits(self, controller: Controller, recording: Recording) -> bool:
-        """What a guard reads is no input of the endpoint, so a probe need not try the guard without it."""
-        return all(
-            self._answer(controller, asked) == given
-            or (asked[0] == "absent" and bool(recording.step.schemes))
-            for asked, given in recording.answers.items()
-        )
-
-    def _record(self, controller: Controller, action: Callable[[], None]) -> Recording | None:
-        vm, exchange, started = self._vm, controller.exchange, next_serial()
-        before = {(store, key): store.slots.get(key) for store, key in vm.undo}
-        outer, assigned = exchange.notes, dict(controller.params.assigned)
-        own = exchange.notes = Notes(steps=outer.steps, claims=list(outer.claims))
-        controller.asked, exchange.sought = {("class", None)}, set()
+    def call(self, method: Closure, receiver: Value, given: Arguments, run: Callable[[], Value]) -> Value:
+        """Call one of the project's methods."""
+        controller, vm = self._controller, self._vm
+        if vm.exchange is not self._exchange:
+            return run()
+        controller.entered.add(method)
+        passed = [*given.positional, *given.named.values()]
+        key = self._key(method, receiver, given, passed)
+        if key is None or key in self._shelves.plain:
+            return self._enter(method, run)
+        room, asked = vm.room(is_given_request=receiver is controller), controller.asked
+        may_be_test = receiver is controller and not passed and room[0] >= TRIAL_STEPS
+        controller.asked = set()
         try:
-            with vm.memory.apart():
-                action()
-                mask = vm.memory.touched
+            result, kept = self._share(
+                key, partial(self._enter_recorded, method, receiver, run), passed, room
+            )
+            if may_be_test and kept and (trial := self._trial_for(method, kept)):
+                controller.asked = {(TRIAL, trial)}
         finally:
-            exchange.notes, own.claims = outer, [one for one in own.claims if one not in outer.claims]
-            outer.add(own)
-        writes: _Writes = {}
-        effect = []
-        for store, key in vm.undo:
-            value = store.slots.get(key)
-            if value is None or value is before.get((store, key)) or isinstance(store, Scope):
-                continue
-            slot, essence = (None if store is controller else store, key), _essence(value)
-            is_older = store.serial < started or isinstance(store, Namespace)
-            if essence is not None:
-                writes[slot] = _fresh(value)
-            elif is_older:
-                return None
-            if is_older or not isinstance(store, Obj):
-                effect.append((slot, essence))
-        if controller.params.assigned != assigned:
+            asked |= controller.asked
+            controller.asked = asked
+        if result is None:
+            raise ThrownError(len(vm.conditions))
+        return result
+
+    def _share(
+        self, key: Hashable, run: Callable[[], Value], passed: list[Value], room: Room
+    ) -> tuple[Value | None, Found | None]:
+        found = self._filing.find(self._shelves.by_key.get(key, {}), passed, room)
+        if found is None:
+            return self._filing.record(key, run, passed, room)
+        (questions, _, recording), tokens = found
+        for (owner, name), is_read in questions.slots:
+            if is_read:
+                # Code around it depends on the same.
+                self._vm.read(owner or self._controller, name)
+        tokens |= {one: next_serial() for one in recording.drawn}
+        return replay(self._controller, recording, tokens, self._likenesses), found[0]
+
+    def _trial_for(self, method: Closure, kept: Found) -> Trial | None:
+        """Return what may stand for the questions of a call that has just been made."""
+        (questions, _, recording), exchange, trials = kept, self._exchange, self._shelves.trials
+        is_particular = questions.facts or "class" in questions.methods
+        if not is_particular or questions.slots or exchange.is_sure or self._controller.params.prefers_query:
             return None
-        names = {path[0] for _, path in exchange.sought} | {one.path[0] for one in own.claims if one.path}
-        asked = {
-            *controller.asked,
-            *(("absent", one) for one in exchange.sought),
-            *(("path", one) for one in names),
-        }
-        answers = {question: self._answer(controller, question) for question in asked}
-        step = Step("", None)
-        return Recording(
-            answers,
-            step,
-            own.copied(exchange.current, step),
-            writes,
-            controller.is_open,
-            mask,
-            tuple(effect),
-        )
+        trial = Trial(method.node.name or "", self._vm.depth, exchange.is_in_handler)
+        verdict = trials.verdict_of(recording)
+        return trial if verdict and verdict == trials.verdict(self._controller, trial) else None
 
-    def _replay(self, controller: Controller, recording: Recording) -> None:
-        exchange = controller.exchange
-        exchange.notes.add(recording.notes.copied(recording.step, exchange.current))
-        for (store, key), value in recording.writes.items():
-            self._vm.write(store or controller, key, _fresh(value))
-        controller.is_open = recording.is_open
-        self._vm.memory.touched |= recording.mask
+    def _key(self, method: Closure, receiver: Value, given: Arguments, passed: list[Value]) -> Hashable:
+        """Return all that a call may depend on without asking, or None if it is tied to its request."""
+        controller, exchange, vm, step = self._controller, self._exchange, self._vm, self._exchange.current
+        own: Hashable = receiver
+        if receiver is controller:
+            params = controller.params
+            if params.assigned or exchange.supplied:
+                return None
+            own = params.location, params.prefers_query, controller.format, controller.is_open
+            own = (
+                own,
+                exchange.is_anonymous and any(one.is_default is False for one in vm.conditions),
+                "authenticat" in step.name,
+            )
+        elif not isinstance(receiver, Namespace | Row | Relation):
+            return None
+        numbers = [self._likenesses.of(one).number for one in passed]
+        if None in numbers or method in self._running or method.node.at == step.at:
+            return None
+        where = vm.depth, vm.is_aside, exchange.is_sure, step.is_handler, bool(step.schemes), flags_of(step)
+        return method, own, where, self._manner, given.is_open, *given.named, *numbers
 
-    def _answer(self, controller: Controller, question: _Question) -> Hashable:
-        kind, subject = question
-        match kind:
-            case "absent":
-                return subject in controller.exchange.absent
-            case "path":
-                return subject in controller.params.in_path
-            case "method" | "class":
-                key = controller.cls, subject
-                if key not in self._methods:
-                    self._methods[key] = self._definitions(controller, subject)
-                return self._methods[key]
-        return controller.facts[kind]
+    def _enter(self, method: Closure, run: Callable[[], Value]) -> Value:
+        self._running.append(method)
+        try:
+            return run()
+        finally:
+            self._running.pop()
 
-    def _definitions(self, controller: Controller, method: Hashable) -> Hashable:
-        """Return what a class has of a method or, without one, what it inherits from gems and rescues."""
-        owners = [one for one in controller.cls.ancestors(self._vm) if isinstance(one, Namespace)]
-        if method is None:
-            rescues = (macro.at for one in owners for macro in one.macros if macro.name == "rescue_from")
-            return (*controller.bases, *rescues)
-        if method == "class":
-            return controller.cls
-        return tuple(one.slots[f"#{method}"] for one in owners if f"#{method}" in one.slots)
-
-
-def _essence(value: Value, depth: int = MAX_SHAPE_DEPTH) -> Hashable:
-    """Return what later code can tell of a value, or None if it belongs to one request."""
-    parts: list[Value]
-    if isinstance(value, Const):
-        return type(value).__name__, repr(value.value), value.assumed, value.sources
-    if isinstance(value, Known) or type(value) is Shaped:
-        return value.name, repr(value.schema)
-    if isinstance(value, Library):
-        return None if value.path == WARDEN else value.path
-    if isinstance(value, Namespace | Row | Relation) or (isinstance(value, Seq) and not value.born):
-        return value
-    if isinstance(value, Choice):
-        parts, label = [one for _, one in alternatives(value)], type(value).__name__
-    elif isinstance(value, Seq | Many):
-        parts = value.items if isinstance(value, Seq) else list(filter(None, [value.sample]))
-        label = type(value).__name__
-    elif type(value) is Instance:
-        parts, label = list(value.slots.values()), repr((value.cls.name, *value.slots))
-    elif isinstance(value, Obj):
-        parts, label = list(value.slots.values()), repr((value.is_open, *value.slots))
-    else:
-        return (value.text,) if type(value) is Unknown else None
-    inner = [_essence(one, depth - 1) if depth else None for one in parts]
-    return None if None in inner else (label, *inner)
-
-
-def _fresh(value: Value) -> Value:
-    """Copy a request's lists, since what is added to one is not taken back when the request ends."""
-    if isinstance(value, Choice):
-        return type(value)(tuple((when, _fresh(one)) for when, one in value.options))
-    return Seq(list(map(_fresh, value.items)), value.born) if isinstance(value, Seq) and value.born else value
+    def _enter_recorded(self, method: Closure, receiver: Value, run: Callable[[], Value]) -> Value:
+        self._controller.entered.add(method)
+        if receiver is self._controller:
+            # Its `super` depends on the class.
+            self._controller.asked.add(("method", method.node.name))
+        return self._enter(method, run)

@@ -64,8 +64,8 @@ class Request(_Table):
         }
 
     def _is_verb(self, verb: str, given: Arguments) -> Value:
-        method = self.controller.verb
-        return unknown() if method == ANY else Const(f"{method.lower()}?" == verb)
+        controller = self.controller
+        return unknown() if controller.has_verb(ANY) else Const(controller.has_verb(verb[:-1].upper()))
 
 
 class RawBody(_Table):
