@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from unwind_analysis import ir
-from unwind_analysis.detail.chains import receiver_of, texts_of
+from unwind_analysis.detail.chains import receiver_of
 from unwind_analysis.detail.statuses import statuses_of
 from unwind_analysis.detail.symbols import Reply
 from unwind_analysis.effects.ruby.reading import MERGED, added_by, fields, option, spell_value
@@ -118,10 +118,7 @@ class RailsControllers(Effect):
     def _after_action(self, controller: Controller) -> list[tuple[Declared, Value]]:
         chain: list[tuple[Declared, Value]] = []
         for macro in macros_of(self.vm, controller.cls, *_AFTER):
-            only, excepted = (texts_of(macro.call.options.get(one)) for one in ("only", "except"))
-            is_covered = (
-                controller.action in (only or [controller.action]) and controller.action not in excepted
-            )
+            is_covered = macro.covers(controller.action)
             is_skip = macro.name.startswith("skip")
             if is_covered or not is_skip:
                 chain = [one for one in chain if text_of(one[1]) not in macro.words]

@@ -32,6 +32,11 @@ class Declared(NamedTuple):
     def first(self) -> str | None:
         return text_of(self.call.positional[0]) if self.call.positional else None
 
+    def covers(self, action: str) -> bool:
+        """Say whether its `only` and `except` leave it on for an action."""
+        only, excepted = (texts_of(self.call.options.get(one)) for one in ("only", "except"))
+        return action in (only or [action]) and action not in excepted
+
     def named(self) -> Iterator[tuple[str, ir.Site]]:
         """Yield each name that it lists, with the place where that is written."""
         for value in self.call.positional:

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from unwind_analysis.detail.chains import texts_of
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.evaluate.branches import truth
 from unwind_analysis.evaluate.values import NONE, Const, Library, Seq, Value, text_of
@@ -118,13 +117,8 @@ class CanCan(ControllerMethods):
 
     def _is_skipped(self, controller: Controller, work: str) -> bool:
         controller.asked.add(("controller", None))
-        for macro in macros_of(
-            self.vm, controller.cls, f"skip_{work}_resource", "skip_load_and_authorize_resource"
-        ):
-            only, excepted = (texts_of(macro.call.options.get(one)) for one in ("only", "except"))
-            if controller.action in (only or [controller.action]) and controller.action not in excepted:
-                return True
-        return False
+        names = f"skip_{work}_resource", "skip_load_and_authorize_resource"
+        return any(one.covers(controller.action) for one in macros_of(self.vm, controller.cls, *names))
 
     def _load(self, controller: Controller, called: Declared) -> None:
         controller.exchange.sought.add(("path", ("id",)))

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 
 from unwind_analysis import ir
-from unwind_analysis.detail.exchange import Part
 from unwind_analysis.detail.model import Model
 from unwind_analysis.detail.symbols import unknown
 from unwind_analysis.evaluate.branches import circumstance
@@ -17,7 +16,6 @@ from unwind_analysis.evaluate.values import (
     Arguments,
     Builtin,
     Conditions,
-    Const,
     Frame,
     Native,
     Obj,
@@ -26,11 +24,11 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.exchanges.ruby.known import one_or_many, sample_of, subject_of
-from unwind_analysis.exchanges.ruby.macros import Declared, own_method
+from unwind_analysis.exchanges.ruby.macros import Declared
 from unwind_analysis.exchanges.ruby.rails.controller import Controller, is_exhaustive
 from unwind_analysis.exchanges.ruby.rails.templates import templates_of
 from unwind_analysis.frameworks.rails.ruby import Options, options_of, read_call
-from unwind_analysis.languages.ruby.calling import block_of, call_block, find_method, send, symbol
+from unwind_analysis.languages.ruby.calling import block_of, call_block, send, symbol
 from unwind_analysis.limits import REQUEST_STEPS
 from unwind_analysis.orms.ruby.active_record.naming import inflections_of
 from unwind_analysis.orms.ruby.active_record.rows import Row
@@ -38,6 +36,7 @@ from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
 from unwind_analysis.validators.ruby.keys import respell
+from unwind_analysis.validators.ruby.views import View
 
 _VIEW_STEPS = 2 * REQUEST_STEPS
 _KEY_FORMAT = re.compile(rb"(?m)^\s*Jbuilder\.key_format[ (]+:?(camelize|dasherize)\W*(lower)?")
@@ -115,7 +114,7 @@ class _Builder(Native):
         module = vm.module(path)
         scope = Scope(None, Frame(module, conditions=vm.conditions))
         vm.language.prepare_module(vm, module, scope)
-        scope.slots[ir.THIS] = _View(self._controller, {**given, "json": self})
+        scope.slots[ir.THIS] = View(self._controller, {**given, "json": self})
         self._running.append(path)
         try:
             with vm.under(()):
@@ -251,31 +250,3 @@ class _Builder(Native):
             if found := _KEY_FORMAT.search(memory.text(path) or b""):
                 return "lower" if found[2] else "upper" if found[1] == b"camelize" else "dash"
         return None
-
-
-class _View(Part):
-    """`self` in a view, which has its locals, and the controller's variables and helpers."""
-
-    def __init__(self, controller: Controller, given: Options) -> None:
-        super().__init__(controller.exchange)
-        self._controller = controller
-        self._given = given
-
-    def member(self, vm: Machine, name: str, this: Value) -> Value | None:
-        controller = self._controller
-        if name.startswith("<"):
-            return None
-        if name in self._given:
-            return Builtin(lambda *_: self._given[name])
-        if name.startswith("@"):
-            # A variable that seems unset is more likely set by code that was not followed.
-            return vm.read(controller, name) or unknown()
-        if name == "local_assigns":
-            return Builtin(lambda *_: Obj(is_map=True, slots=dict(self._given.items())))
-        modules = (f"{controller.cls.name.removesuffix('Controller')}Helper", "ApplicationHelper")
-        helpers = [send(vm, Const(one), "safe_constantize") for one in modules]
-        return (
-            own_method(vm, controller, name)
-            or find_method(vm, helpers, self, name)
-            or vm.member(controller, name)
-        )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from unwind_analysis.detail.session import Session
 from unwind_analysis.effects.python.reading import class_of, options_of
 from unwind_analysis.evaluate.values import Class, Value
-from unwind_analysis.guards.python.flask_users import CurrentUser
+from unwind_analysis.guards.python.flask_users.guard import CurrentUser
 from unwind_analysis.orms.python.sqlalchemy.mappings import Mapping, mapping_of
 from unwind_analysis.orms.python.sqlalchemy.model import SqlAlchemy
 from unwind_analysis.shapes.entities import Entity, Relationship

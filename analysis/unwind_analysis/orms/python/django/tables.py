@@ -1,7 +1,5 @@
-"""Find the project's models, and work out the fields and the table of each as Django's metaclass does."""
+"""Work out the fields and the table of each model, as Django's metaclass does."""
 
-import re
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,7 +12,6 @@ from unwind_analysis.orms.python.django import libraries
 from unwind_analysis.orms.python.django.declarations import (
     assignments,
     attribute,
-    bindings_in,
     kind_among,
     last_name,
     library_paths,
@@ -30,16 +27,10 @@ from unwind_analysis.orms.python.django.fields import (
     read_fields,
     reference_to,
 )
+from unwind_analysis.orms.python.django.finding import find_classes, is_known_base, may_be_model
 from unwind_analysis.orms.python.django.project import Project
 from unwind_analysis.routing.recorder import alternatives, flattened
 
-_USES_ORM = re.compile(rb"django\.(?:contrib\.gis\.)?db\b|django\.contrib\.auth\.(?:models|base_user)")
-_DECLARES = re.compile(rb"models\.(?:Model\b|\w+(?:Field|Key)\()")
-_HAS_CLASS = re.compile(rb"class \w+\(")
-_MODELS_FILE = re.compile(r"(^|[/_])models(/|\.py$|_\w+\.py$)")
-_MIGRATION = re.compile(r"(^|/)\w*migrations/")
-_OTHER_MODEL = re.compile(r"\.models\.(?!\w*(Manager|QuerySet|Field|Choices|Form)$)|Model$")
-_NOT_MODELS = ("pydantic", "sql", "django.db.", "django.forms.")
 _TOKENS = "rest_framework.authtoken"
 
 
@@ -99,7 +90,7 @@ class Tables:
             return Library(reference.name)
         for candidate in self._declared().get(name.lower(), ()):
             cls = self.model(candidate)
-            if isinstance(cls, Class) and self._may_be_model(cls) and self._label(cls) == label:
+            if isinstance(cls, Class) and may_be_model(self._vm, cls) and self._label(cls) == label:
                 return cls
         known = next((one for one in libraries.CONCRETE if one.lower() == reference.name.lower()), None)
         return Library(f"django.contrib.{label}.models.{last_name(known)}") if known else None
@@ -122,22 +113,7 @@ class Tables:
         return found.get((table.table, name))
 
     def _declared(self) -> dict[str, list[Reference]]:
-        return self._session.memo("django classes", self._find_classes, {})
-
-    def _find_classes(self) -> dict[str, list[Reference]]:
-        """Return the classes that may be models, by their names in lower case. Nothing is evaluated."""
-        memory, found = self._session.memory, defaultdict(list)
-        if not memory.matching(_USES_ORM):
-            return {}
-        declaring = set(memory.matching(_DECLARES))
-        for path in memory.matching(_HAS_CLASS):
-            if (path in declaring or _MODELS_FILE.search(path)) and not _MIGRATION.search(path):
-                body = memory.body(path, ()) or ir.Body(())
-                for name in dict.fromkeys(
-                    n for n, one in bindings_in(body.statements) if _is_class(one.value)
-                ):
-                    found[name.lower()].append(Reference(name, path))
-        return dict(found)
+        return self._session.memo("django classes", partial(find_classes, self._session.memory), {})
 
     def _reverses(self) -> dict[tuple[str, str], Field]:
         found = {}
@@ -150,12 +126,6 @@ class Tables:
                     kind = FOREIGN_KEY if is_single else MANY_TO_MANY
                     found[target.table, name] = Field(name, kind, field.at, target=table.reference)
         return found
-
-    def _may_be_model(self, cls: Class) -> bool:
-        return any(
-            _is_known_base(path) or (_OTHER_MODEL.search(path) and not path.startswith(_NOT_MODELS))
-            for path in library_paths(self._vm, cls)
-        )
 
     def _is_abstract(self, cls: Class) -> bool:
         meta = classes.find(self._vm, [cls], "Meta", cls)
@@ -174,11 +144,11 @@ class Tables:
         return self._session.memo(("django label", cls.node.at), read, "")
 
     def _read(self, cls: Class) -> Table | None:
-        if not self._may_be_model(cls):
+        if not may_be_model(self._vm, cls):
             return None
         vm, name, label, meta = self._vm, cls.node.name or "", self._label(cls), self._meta(cls)
         own, parents = self._gather(cls)
-        if not any(map(_is_known_base, library_paths(vm, cls))) and not (
+        if not any(map(is_known_base, library_paths(vm, cls))) and not (
             parents or self._uses_django(cls, own)
         ):
             return None
@@ -214,7 +184,7 @@ class Tables:
                 )
                 covered += classes.ancestry(vm, base) if isinstance(base, Class) else []
             elif isinstance(base, Class):
-                declared = assignments(vm, base) if self._may_be_model(base) else {}
+                declared = assignments(vm, base) if may_be_model(self._vm, base) else {}
                 for name, (value, at) in declared.items():
                     inherited += read_fields(vm, name, value, at) if name not in taken else []
                 taken.update(declared)
@@ -261,10 +231,6 @@ class Tables:
         return tuple(dict.fromkeys(tuple(names) for one in sets if (names := texts_of(one))))
 
 
-def _is_known_base(path: str) -> bool:
-    return libraries.abstract_fields(path) is not None or libraries.concrete_label(path) is not None
-
-
 def _library_table(label: str) -> Table:
     app, _, name = label.partition(".")
     own = libraries.CONCRETE[label]
@@ -276,14 +242,6 @@ def _library_table(label: str) -> Table:
         None,
         own,
         {one.name: one for one in own},
-    )
-
-
-def _is_class(node: ir.Node) -> bool:
-    return (
-        _is_class(node.target)
-        if isinstance(node, ir.Decorate)
-        else isinstance(node, ir.Class) and bool(node.bases)
     )
 
 

@@ -1,0 +1,1 @@
+"""Flask's extensions that identify a user, and the decorators with which they demand one."""
