@@ -1,1 +1,1 @@
-"""Holes: regions of code that stand for behaviour still to be written, and the ways to fill them."""
+"""Play: rebuild a Spec in another stack, and mark and fill holes there or in any other project."""

@@ -62,7 +62,7 @@ def _handler(route: Route, design: Design) -> programs.Program:
         raise NoConventionError(f"its handler {quoted(handling.operation)} is not this endpoint's alone")
     if _is_scanned(endpoint):
         raise NoConventionError(
-            "the Spec has no steps of its handler; if an earlier version wrote it, scan again"
+            "the Spec has no steps of its handler; write it again with `unwind spec -o FILE`"
         )
     if route.gap.doc or (endpoint.model_extra or {}).get("rule") or (handling and handling.kind != "crud"):
         raise NoConventionError("the Spec says more of it than its address does, and has no `steps` for that")
