@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import { debounced } from "./debounce";
+import { pickOne } from "./picking";
 import { exportText, status } from "./protocol";
 import type { Server } from "./server";
 import { plainLabel } from "./text";
@@ -71,7 +72,7 @@ async function pick<T extends vscode.QuickPickItem>(
   if (!choices.length) {
     void vscode.window.showInformationMessage("Unwind found no service here. Open a backend's folder.");
   }
-  return choices.length > 1 ? vscode.window.showQuickPick(choices, { placeHolder }) : choices[0];
+  return pickOne(choices, { placeHolder });
 }
 
 function folderName(root: string): string {

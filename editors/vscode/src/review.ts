@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { debounced } from "./debounce";
 import { locate } from "./navigation";
+import { pickOne } from "./picking";
 import { type Item, type NamedNode, nodesAt, type ReviewItem, review } from "./protocol";
 import { cursorPlace } from "./routeCommands";
 import type { Server } from "./server";
@@ -73,10 +74,7 @@ export async function chooseVerdict(server: Server, given?: Item): Promise<void>
     return;
   }
   const choices = nodes.map((node) => ({ label: plainLabel(node.title), node }));
-  const chosen =
-    choices.length > 1
-      ? await vscode.window.showQuickPick(choices, { placeHolder: "A verdict on which endpoint?" })
-      : choices[0];
+  const chosen = await pickOne(choices, { placeHolder: "A verdict on which endpoint?" });
   const node = chosen?.node;
   const verdict =
     node && (await vscode.window.showQuickPick(VERDICTS, { placeHolder: `The verdict on ${node.title}` }));

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import type { FlowPanel } from "./flowPanel";
 import { locate, show } from "./navigation";
+import { pickOne } from "./picking";
 import {
   type FlowStart,
   fieldAt,
@@ -33,10 +34,7 @@ export async function copy(server: Server, form: "path" | "curl" | "http", item?
     label: plainLabel(route.title),
     route,
   }));
-  const chosen =
-    choices.length > 1
-      ? await vscode.window.showQuickPick(choices, { placeHolder: "Which route?" })
-      : choices[0];
+  const chosen = await pickOne(choices, { placeHolder: "Which route?" });
   if (chosen) {
     await vscode.env.clipboard.writeText(chosen.route[form]);
     vscode.window.setStatusBarMessage(`Copied ${chosen.label}`, NOTICE_MS);
@@ -69,10 +67,7 @@ export async function pickSource(sources: Origins["provenance"], placeHolder: st
     detail: plainLabel(code),
     location,
   }));
-  const chosen =
-    choices.length > 1
-      ? await vscode.window.showQuickPick(choices, { placeHolder, matchOnDescription: true })
-      : choices[0];
+  const chosen = await pickOne(choices, { placeHolder, matchOnDescription: true });
   if (chosen) {
     await show(chosen.location);
   }
@@ -88,10 +83,7 @@ export async function openFlow(panel: FlowPanel, starts: FlowStart[]): Promise<v
     description: plainLabel(start.service),
     start,
   }));
-  const chosen =
-    choices.length > 1
-      ? await vscode.window.showQuickPick(choices, { placeHolder: "Which route's flow?" })
-      : choices[0];
+  const chosen = await pickOne(choices, { placeHolder: "Which route's flow?" });
   if (chosen) {
     await panel.show(chosen.start);
   }
