@@ -3,9 +3,8 @@
 import sys
 from pathlib import Path
 
-from unwind_analysis.catalog import Catalog
+from tests.support import catalog_of
 from unwind_analysis.evaluate.machine import Machine
-from unwind_analysis.project import Project
 
 
 def spell_step(step, indent, has_lines):
@@ -26,8 +25,7 @@ def spell_flow(flow, *, has_lines=False):
 
 
 def flows_of(root, word=""):
-    project = Project(root)
-    catalog = Catalog(project.analyse(), project.details)
+    catalog = catalog_of(root)
     return [catalog.flow(route) for route in catalog.analysis.routing.routes if word in route.title]
 
 

@@ -12,15 +12,13 @@ import time
 from pathlib import Path
 
 import httpx
-from typer.testing import CliRunner
 
-from tests.support import SHOP
+from tests.support import SHOP, invoke
 from unwind_analysis.text import Text, apply_edits
 from unwind_play.fills import fill_edit
 from unwind_play.holes import find_holes
 from unwind_play.imports import add_imports
 from unwind_play.targets.state import STATE_PATH
-from unwind_server.cli.commands import app
 
 GUARD = "guard:requireRole"
 ADMIN, CUSTOMER = ({"authorization": f"Bearer {role}"} for role in ("admin", "customer"))
@@ -30,7 +28,7 @@ _PATIENCE = 120
 
 
 def unwind(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    result = invoke(*arguments)
     assert result.exit_code == 0, result.output
     return result.stdout
 

@@ -78,12 +78,6 @@ def findings(analysis):
     return [(one.code, analysis.where(one.span)) for one in analysis.diagnostics]
 
 
-def apply_edits(text, edits):
-    for span, content in sorted(edits, reverse=True):
-        text = text.replace(span.start, span.end, content)
-    return text
-
-
 def warm_unwind():
     packages = ("unwind_analysis.*", "unwind_server.cli.*", "unwind_server.lsp.*")
     return [*warm_python(*packages, "networkx", "sqlglot"), UNWIND]
@@ -96,11 +90,16 @@ def run_unwind(*arguments, **options):
     )
 
 
+def invoke(*arguments):
+    """Run a command without starting Python again. A refusal raises UsageError."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
 def in_process(*arguments):
-    """Run a command without starting Python again. Return its output, or a refusal's message."""
+    """Return a command's output or a refusal's message, and leave the garbage collector as it is."""
     with mock.patch("gc.disable"), mock.patch("gc.freeze"):
         try:
-            return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).output
+            return invoke(*arguments).output
         except UsageError as error:
             return f"refused: {error}"
 

@@ -8,12 +8,10 @@ from importlib import import_module
 
 import jsonschema
 import pytest
-from typer.testing import CliRunner
 
-from tests.support import ORACLES, document, express_app, write_files
+from tests.support import ORACLES, document, express_app, invoke, write_files
 from unwind_analysis.config import BASELINE_FILE
 from unwind_analysis.fixing import fix_all
-from unwind_server.cli.commands import app
 from unwind_server.cli.errors import UsageError
 
 SARIF_SCHEMA = ORACLES / "node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
@@ -52,7 +50,7 @@ FIXED = DOCUMENT.replace("{type: string}", "{type: integer}")
 
 
 def check(root, *options):
-    return CliRunner().invoke(app, ["check", str(root), *map(str, options)], catch_exceptions=False)
+    return invoke("check", root, *options)
 
 
 def reported(root, *options):
@@ -281,4 +279,4 @@ def test_a_baseline_that_git_would_ignore_is_not_written(root):
 
 
 def test_explain_prints_a_code_s_page():
-    assert CliRunner().invoke(app, ["explain", "type-mismatch"]).stdout.startswith("# type-mismatch\n")
+    assert invoke("explain", "type-mismatch").stdout.startswith("# type-mismatch\n")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support import analyse, apply_edits, document, titles
-from unwind_analysis.text import Text
+from tests.support import analyse, document, titles
+from unwind_analysis.text import Text, apply_edits
 from unwind_play.insert_handler import insert_handler
 
 ROUTES = "config/routes.rb"

@@ -7,11 +7,9 @@ import shutil
 import subprocess
 
 import pytest
-from typer.testing import CliRunner
 
-from tests.support import SHOP, express_app, write_files
+from tests.support import SHOP, express_app, invoke, write_files
 from unwind_analysis.project import Project
-from unwind_server.cli.commands import app
 from unwind_server.cli.errors import UsageError
 
 
@@ -42,7 +40,7 @@ def serving(*paths):
 
 
 def diff(*arguments):
-    return CliRunner().invoke(app, ["diff", *map(str, arguments)], catch_exceptions=False)
+    return invoke("diff", *arguments)
 
 
 def messages(revision, folder):

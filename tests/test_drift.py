@@ -5,8 +5,9 @@ import json
 import pytest
 import yaml
 
-from tests.support import analyse, apply_edits, catalog_of, document, express_app, findings
+from tests.support import analyse, catalog_of, document, express_app, findings
 from unwind_analysis import audit, fixing
+from unwind_analysis.text import apply_edits
 
 TWO_ROUTES = express_app('app.get("/api/a", f);', 'app.get("/api/b/:id", f);')
 

@@ -4,10 +4,8 @@ import gc
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from tests.support import express_app, write_files
-from unwind_server.cli.commands import app
+from tests.support import express_app, invoke, write_files
 
 SPEC = "docs/unwind/spec.json"
 HEAD = "openapi: 3.0.3\ninfo: {title: Lamps, version: v}\npaths:\n"
@@ -44,7 +42,7 @@ def unwind(root, monkeypatch):
     monkeypatch.chdir(root)
     monkeypatch.setattr(gc, "disable", lambda: None)
     monkeypatch.setattr(gc, "freeze", lambda: None)
-    return lambda *arguments: CliRunner().invoke(app, list(arguments), catch_exceptions=False).stdout
+    return lambda *arguments: invoke(*arguments).stdout
 
 
 @pytest.fixture

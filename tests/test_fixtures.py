@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from tests.support import ORACLES, analyse, apply_edits, document, load_cases, titles, write_files
+from tests.support import ORACLES, analyse, document, load_cases, titles, write_files
 from tests.warm import warm_python
-from unwind_analysis.text import Text
+from unwind_analysis.text import Text, apply_edits
 from unwind_play.holes import HoleIndex
 from unwind_play.insert_handler import insert_handler
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from tests.support import analyse, apply_edits, document, express_app, findings
-from unwind_analysis.text import Span, Text
+from tests.support import analyse, document, express_app, findings
+from unwind_analysis.text import Span, Text, apply_edits
 from unwind_play.fills import FillError, fill_edit
 from unwind_play.holes import find_holes, wrap_in_hole
 from unwind_play.insert_handler import insert_handler

@@ -10,10 +10,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from openapi_spec_validator import validate
-from typer.testing import CliRunner
 
 from tests.kit_support import SPEC, design, recipe, rendered, write_kit
-from tests.support import write_files
+from tests.support import invoke, write_files
 from unwind_analysis.limits import PYTHON_RECURSION
 from unwind_model.kit import ErrorConventions
 from unwind_play.kits import quoting, sandbox
@@ -21,7 +20,6 @@ from unwind_play.kits.api_document import api_document
 from unwind_play.kits.loading import KitError, load_kit
 from unwind_play.kits.rendering import render
 from unwind_play.kits.sources import shipped_names
-from unwind_server.cli.commands import app
 
 pytestmark = pytest.mark.usefixtures("own_home")
 
@@ -29,7 +27,7 @@ PIECES = ["*/", '"""', "'''", "\\", "\n", "\u2028", "\0", "\x85", "😀", "codin
 
 
 def kit_command(*arguments):
-    result = CliRunner().invoke(app, ["play", "kit", *map(str, arguments)], catch_exceptions=False)
+    result = invoke("play", "kit", *arguments)
     return result.exit_code, result.output
 
 
@@ -191,5 +189,5 @@ def test_a_new_kit_passes_its_fixture(name, tmp_path):
 def test_a_generated_service_agrees_with_its_document(name, root):
     kit = load_kit(name)
     write_files(root, render(kit, design(reserved=kit.reserved)))
-    output = CliRunner().invoke(app, ["check", str(root)], catch_exceptions=False).output
+    output = invoke("check", root).output
     assert set(re.findall(r"\[([a-z-]+)\]$", output, re.MULTILINE)) == {"unfilled-hole"}

@@ -7,10 +7,8 @@ import shutil
 import pytest
 import yaml
 from openapi_spec_validator import validate
-from typer.testing import CliRunner
 
-from tests.support import SHOP, document, write_files
-from unwind_server.cli.commands import app
+from tests.support import SHOP, document, invoke, write_files
 from unwind_server.cli.errors import UsageError
 
 CODE = """
@@ -72,7 +70,7 @@ def unwind(root, monkeypatch):
     monkeypatch.setattr(gc, "disable", lambda: None)
     monkeypatch.setattr(gc, "freeze", lambda: None)
     write_files(root, {"main.py": CODE})
-    return lambda *arguments: CliRunner().invoke(app, ["openapi", *arguments], catch_exceptions=False)
+    return lambda *arguments: invoke("openapi", *arguments)
 
 
 def edit(file, old, new):

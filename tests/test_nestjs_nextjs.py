@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support import analyse, apply_edits, document, findings, titles, write_files
+from tests.support import analyse, document, findings, titles, write_files
 from unwind_analysis.project import Project
-from unwind_analysis.text import Text
+from unwind_analysis.text import Text, apply_edits
 from unwind_play.insert_handler import insert_handler
 
 MAIN = """

@@ -3,13 +3,11 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from tests.support import catalog_of, write_files
+from tests.support import catalog_of, invoke, write_files
 from unwind_analysis.operations.deciding import decide
 from unwind_analysis.operations.unsafe import unsafe_methods_of
 from unwind_analysis.project import Project
-from unwind_server.cli.commands import app
 
 HEAD = """\
 const express = require("express");
@@ -52,7 +50,7 @@ app.get("/health", (req, res) => res.json({ ok: true }));
 
 
 def unwind(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    result = invoke(*arguments)
     return result.stdout
 
 

@@ -1,11 +1,9 @@
 """The grade of a service's readiness for agents."""
 
 import pytest
-from typer.testing import CliRunner
 
-from tests.support import express_app, write_files
+from tests.support import express_app, invoke, write_files
 from unwind_analysis.project import Project
-from unwind_server.cli.commands import app
 
 VALIDATED = """
 from fastapi import FastAPI
@@ -51,8 +49,7 @@ def test_scan_samples_a_large_service_and_says_so(root):
     lines = [f'app.get("/r{n}", (req, res) => res.sendStatus(204));' for n in range(40)]
     write_files(root, {"app.js": express_app(*lines)})
     sample, whole, none = (
-        CliRunner().invoke(app, ["scan", str(root), *flags]).stdout
-        for flags in ([], ["--grade", "all"], ["--grade", "none"])
+        invoke("scan", root, *flags).stdout for flags in ([], ["--grade", "all"], ["--grade", "none"])
     )
     assert "project  A (100 of 100), from a sample of 32 of 40 endpoints" in sample
     assert "project  A (100 of 100)\n" in whole and "Readiness" not in none

@@ -1,22 +1,18 @@
 """The saved Spec: reading it, scanning over it, and reviewing."""
 
 import codecs
-import gc
 import json
 from datetime import date
 
 import pytest
 import yaml
-from typer.testing import CliRunner
 
-from tests.support import express_app, write_files
+from tests.support import express_app, in_process, write_files
 from unwind_analysis import audit
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
 from unwind_analysis.saved.reading import SavedError, read_saved, read_saved_file
 from unwind_analysis.text import Text
-from unwind_server.cli.commands import app
-from unwind_server.cli.errors import UsageError
 from unwind_server.documents import BLANK_CHECKSUM, text_checksum, to_text
 
 SPEC = "docs/unwind/spec.json"
@@ -42,16 +38,7 @@ def unwind(root, monkeypatch):
     """Run a command in a small project. A refusal is returned as its message."""
     write_files(write_app(root, PAY, LIST, TAGS), {"schema.prisma": ORDER})
     monkeypatch.chdir(root)
-    monkeypatch.setattr(gc, "disable", lambda: None)
-    monkeypatch.setattr(gc, "freeze", lambda: None)
-
-    def run(*arguments):
-        try:
-            return CliRunner().invoke(app, list(arguments), catch_exceptions=False).output
-        except UsageError as error:
-            return f"refused: {error}"
-
-    return run
+    return in_process
 
 
 def load(root):

@@ -5,15 +5,13 @@ import json
 import shutil
 
 import pytest
-from typer.testing import CliRunner
 
-from tests.support import SHOP, express_app, write_files
+from tests.support import SHOP, express_app, invoke, write_files
 from unwind_analysis import audit, fixing
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
 from unwind_analysis.saved import reading
 from unwind_analysis.text import Text, apply_edits
-from unwind_server.cli.commands import app
 
 SPEC = "docs/unwind/spec.json"
 APP, ORDERS, TABLES = "src/app.ts", "src/routes/orders.ts", "src/db/schema.ts"
@@ -265,7 +263,7 @@ def test_the_spec_is_parsed_once_and_only_for_a_finding(shop, monkeypatch):
 
 def test_check_takes_a_spec_from_anywhere_and_a_rescan_accepts_its_fixes(root, tmp_path):
     def unwind(*arguments):
-        result = CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
+        result = invoke(*arguments)
         gc.enable()
         return result
 

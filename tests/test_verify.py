@@ -6,9 +6,8 @@ from functools import cache
 from unittest import mock
 
 import pytest
-from typer.testing import CliRunner
 
-from tests.support import express_app, in_process, write_files
+from tests.support import express_app, in_process, invoke, write_files
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.project import Project
 from unwind_analysis.text import Span, Text
@@ -16,7 +15,6 @@ from unwind_play.holes import HoleIndex
 from unwind_play.targets.opening import open_target
 from unwind_play.verifying.findings import diagnostics_of
 from unwind_play.verifying.rating import rate
-from unwind_server.cli.commands import app
 
 SPEC = """
 schemas:
@@ -200,7 +198,7 @@ def test_a_target_that_was_written_by_hand(root, lines, unfinished):
     write_files(root, {"spec.yaml": BY_HAND, "new/app.js": express_app(*lines)})
     options = ["play", "verify", "--spec", str(root / "spec.yaml"), "--target", str(root / "new"), "--json"]
     with mock.patch("gc.disable"), mock.patch("gc.freeze"):
-        result = CliRunner().invoke(app, options)
+        result = invoke(*options)
     found = {one["title"]: one["state"] for one in json.loads(result.stdout)["nodes"]}
     assert {title: state for title, state in found.items() if state != "equivalent"} == unfinished | {
         "GET /later": "missing"

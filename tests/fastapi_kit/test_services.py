@@ -5,14 +5,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 from tests import rebuilt_shop
 from tests.fastapi_kit.awkward_programs import programs_for
 from tests.rebuilt_shop import fill_hole, run_in, served, unwind
+from tests.support import invoke
 from unwind_play.kits.loading import load_kit
 from unwind_play.targets.opening import open_target
-from unwind_server.cli.commands import app
 
 KIT = "fastapi-sqlalchemy"
 HERE = Path(__file__).parent
@@ -49,7 +48,7 @@ def test_the_rebuilt_shop_answers_requests(tmp_path, request, profile):
 def test_an_awkward_spec_verifies_and_runs_every_construct(tmp_path):
     spec, target = HERE / "awkward.yaml", tmp_path / "awkward"
     unwind("play", "generate", "--spec", spec, "--kit", KIT, "--target", target, "--no-fill")
-    verified = CliRunner().invoke(app, ["play", "verify", "--spec", str(spec), "--target", str(target)])
+    verified = invoke("play", "verify", "--spec", spec, "--target", target)
     assert "0 missing" in verified.stdout and " 0 different" in verified.stdout, verified.output
     lint(target)
 
