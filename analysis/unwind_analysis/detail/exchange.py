@@ -166,7 +166,9 @@ class Exchange(Witness):
         else:
             if is_own := function.node.at == self.current.at:
                 credentials.hint_from_factory(self.vm, self.current, function)
-            yield is_own
+            # A handler that calls itself is a helper from then on, with a helper's limits.
+            is_again = is_own and self.is_in_handler and function.wraps is None
+            yield is_own and not (is_again and any(one.node is function.node for one, _ in self.vm.running))
 
     def run(self, action: Callable[[], Value]) -> Value | None:
         """Evaluate the project's code and respond to what it throws. It gives None if it always throws."""
