@@ -361,6 +361,9 @@ class Arguments:
     def at(self, position: int | None, name: str | None = None) -> Value:
         return self.get(position, name) or (Unknown("an argument is not known") if self.is_open else NONE)
 
+    def written_at(self, position: int) -> ir.Node | None:
+        return self.written[position] if position < len(self.written) else None
+
 
 class Visit(NamedTuple):
     """What a call turned out to call."""

@@ -51,7 +51,8 @@ def _tidy(steps: list[Step], needed: set[str], *, is_aside: bool, is_last: bool 
             step.expression, step.steps, step.otherwise = negated(step.expression), step.otherwise, []
         if step.kind == "throw":
             step.steps = [one for one in step.steps if has_effect(one)]
-        if step.kind in ("respond", "throw") and kept and _is_bare_return(kept[-1]):
+        if step.kind in ("respond", "throw") and kept and kept[-1].kind == "return":
+            # It only leaves, and at most passes on what the framework gave back.
             kept.pop()
         if kept and _is_repeat(step, kept[-1]):
             step.result = step.result or kept[-1].result
@@ -80,11 +81,6 @@ def _is_wanted(step: Step, needed: set[str]) -> bool:
         return has_effect(step)
     is_local = step.kind == "compute" and _NAME.fullmatch(step.result or "")
     return not is_local or step.result in needed
-
-
-def _is_bare_return(step: Step) -> bool:
-    """After a response, a return only leaves, and at most passes on what the framework gave back."""
-    return step.kind == "return"
 
 
 def _is_idle_return(step: Step) -> bool:

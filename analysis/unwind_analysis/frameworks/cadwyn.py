@@ -12,7 +12,7 @@ from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import NONE, Arguments, Builtin, Obj, Value, text_of
 from unwind_analysis.frameworks.fastapi import FastApiRouter, install_router
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind
-from unwind_analysis.frameworks.starlette import http_methods, starlette_paths
+from unwind_analysis.frameworks.starlette_arguments import http_methods, starlette_paths
 from unwind_analysis.routing.recorder import Recorder
 from unwind_analysis.routing.records import FormerPath, Route
 

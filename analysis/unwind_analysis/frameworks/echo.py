@@ -14,10 +14,8 @@ from unwind_analysis.frameworks.go.paths import colons
 from unwind_analysis.frameworks.go.routers import UPPER_CASE_VERBS, GoRouter, methods_in
 from unwind_analysis.frameworks.go.sites import (
     calls_of,
-    has_handler,
+    classify_call_on_group,
     is_constructor,
-    is_on_router,
-    uses_middleware,
 )
 from unwind_analysis.routing.recorder import Recorder
 from unwind_analysis.routing.records import ANY, Piece, Variant
@@ -108,14 +106,9 @@ class EchoRouter(GoRouter):
 
 
 def _classify(call: ir.Call) -> SiteKind | None:
-    name = ir.called_name(call)
     if is_constructor(call, "echo", ("New", "NewWithConfig")):
         return SiteKind.APP
-    if name in _METHODS and has_handler(call):
-        return SiteKind.ROUTE if name != "Any" or is_on_router(call) else None
-    if name in ("Add", "Match"):
-        return SiteKind.ROUTE if is_on_router(call, 1) and has_handler(call, 2) else None
-    return SiteKind.WIRING if (name == "Group" and is_on_router(call)) or uses_middleware(call) else None
+    return classify_call_on_group(call, _METHODS, ("Add", "Match"))
 
 
 def _install(recorder: Recorder) -> None:

@@ -26,15 +26,14 @@ from unwind_analysis.evaluate.values import (
     native_of,
 )
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text, receiver_name
-from unwind_analysis.frameworks.starlette import (
+from unwind_analysis.frameworks.starlette import StarletteRouter, stand_in
+from unwind_analysis.frameworks.starlette_arguments import (
     VERBS,
-    StarletteRouter,
     foreign_decorators,
     has_own_convertor,
     http_methods,
     install_middleware,
     is_hidden,
-    stand_in,
     starlette_paths,
 )
 from unwind_analysis.frameworks.starlette_routes import ROUTE_TYPES, Entries
@@ -135,7 +134,7 @@ class FastApiRouter(StarletteRouter):
 
 def _api_routes(recorder: Recorder, given: Arguments, route_class: Value = NONE) -> list[Record]:
     methods = http_methods(given.at(None, "methods"))
-    handler = recorder.handler(given.at(1, "endpoint"), given.written[1] if len(given.written) > 1 else None)
+    handler = recorder.handler(given.at(1, "endpoint"), given.written_at(1))
     options = {name: _as_written(given.named[name]) for name in _ROUTE_OPTIONS if name in given.named}
     options |= {"route_class": route_class, **foreign_decorators(recorder, given.at(1, "endpoint"))}
     return [
@@ -202,9 +201,7 @@ def install_router(
 
 def _install(recorder: Recorder) -> None:
     def depends(vm: Machine, given: Arguments) -> Value:
-        return _Dependency(
-            recorder.callee(given.at(0, "dependency"), given.written[0] if given.written else None)
-        )
+        return _Dependency(recorder.callee(given.at(0, "dependency"), given.written_at(0)))
 
     def versioned(vm: Machine, given: Arguments) -> Value:
         outer = FastApiRouter.create(recorder, "fastapi", Arguments(), is_app=True)

@@ -163,7 +163,7 @@ class HonoApp(NodeRouter):
     def _openapi(self, this: Value, vm: Machine, given: Arguments) -> Value:
         route, handler = given.at(0), given.at(1)
         stack = option_layers(vm, given, 0, "middleware")
-        stack += layers_in(handler, next(iter(given.written[1:]), None))
+        stack += layers_in(handler, given.written_at(1))
         pieces = self.pieces(_routing_path(vm, route))
         middleware, answering = self.split_handler(stack)
         options, is_hidden = {"route": route, "hook": given.at(2)}, is_on(vm, route, "hide")

@@ -20,7 +20,7 @@ class Roots:
 
     def choose_applications(self) -> None:
         routers, vm = self._recorder.routers, self._recorder.vm
-        mounted = {child for router in routers if not _is_dead(router) for child in _children(router)}
+        mounted = {child for router in routers if not router.is_dead for child in _children(router)}
         by_package: defaultdict[str, list[Router]] = defaultdict(list)
         for router in routers:
             if router.framework == "hono" and router.is_app:
@@ -30,12 +30,12 @@ class Roots:
                     by_package[vm.language.package_of(router.at.path)[1]].append(router)
         for roots in by_package.values():
             exposed = self.served | self._exposed() if len(roots) > 1 else set()
-            ranks = {one: (one in exposed, not _is_dead(one)) for one in roots}
+            ranks = {one: (one in exposed, not one.is_dead) for one in roots}
             if not any(is_exposed for is_exposed, _ in ranks.values()):
-                ranks = {one: (not _is_dead(one), bool(_children(one))) for one in roots}
+                ranks = {one: (not one.is_dead, bool(_children(one))) for one in roots}
             for router in roots:
                 router.is_app = ranks[router] == max(ranks.values()) or self._serves_its_class(router)
-                if not router.is_app and _is_dead(router):
+                if not router.is_app and router.is_dead:
                     # Such a factory serves tests, and what they would mount hides no router.
                     router.records = [one for one in router.records if not isinstance(one, Mount)]
 
@@ -63,7 +63,3 @@ class Roots:
 
 def _children(router: Router) -> list[Router]:
     return [record.child for record in router.records if isinstance(record, Mount) and record.child]
-
-
-def _is_dead(router: Router) -> bool:
-    return any(condition.is_dead for condition in router.born)

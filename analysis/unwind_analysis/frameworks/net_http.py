@@ -11,7 +11,7 @@ from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import GAP, NONE, Arguments, Value, unknown_from
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text
-from unwind_analysis.frameworks.go.hosting import Hosting, hosting_of
+from unwind_analysis.frameworks.go.hosting import SERVING_FUNCTIONS, Hosting, hosting_of
 from unwind_analysis.frameworks.go.paths import braces
 from unwind_analysis.frameworks.go.routers import GoRouter
 from unwind_analysis.frameworks.go.sites import calls_of, has_handler, is_constructor, is_on_router
@@ -20,7 +20,6 @@ from unwind_analysis.routing.records import ANY, Variant
 
 _PATTERN = re.compile(rf"(?:(?P<method>[A-Z{GAP}]+)[ \t]+)?(?P<host>[^/{GAP}]*)(?P<path>.*)", re.DOTALL)
 _ROUTEGROUP = "github.com/go-pkgz/routegroup"
-_SERVING = ("ListenAndServe", "ListenAndServeTLS", "Serve", "ServeTLS")
 # A project's own function that is given a path and a handler.
 _HELPER = re.compile(r"[hH]andle|[rR]oute|[rR]egister")
 
@@ -107,7 +106,7 @@ def _classify(call: ir.Call) -> SiteKind | None:
             return SiteKind.ROUTE
     if call.constructs:
         return SiteKind.WIRING if name == "Server" and "Handler" in map(ir.keyword, call.arguments) else None
-    if name in _SERVING[:2] or is_constructor(call, "http", _SERVING):
+    if name in ("ListenAndServe", "ListenAndServeTLS") or is_constructor(call, "http", SERVING_FUNCTIONS):
         return SiteKind.WIRING
     paths = (
         n for n, one in enumerate(call.arguments[:3]) if re.match(r"([A-Z]+ )?/", leading_text(one) or "")
@@ -142,7 +141,7 @@ NET_HTTP = Framework(
     language="go",
     packages=("net/http",),
     triggers=(
-        calls_of("NewServeMux", "Handle", "HandleFunc", *_SERVING),
+        calls_of("NewServeMux", "Handle", "HandleFunc", *SERVING_FUNCTIONS),
         re.compile(rb"http\.Server\{"),
         re.compile(rb'(?:andle|oute|egister)\w*\((?:[\w."]+, ){0,2}"(?:[A-Z]+ )?/'),
     ),

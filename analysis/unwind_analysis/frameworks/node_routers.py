@@ -185,7 +185,7 @@ def layers_in(value: Value, written: ir.Node | None) -> list[Layer]:
 
 def option_layers(vm: Machine, given: Arguments, position: int, key: str) -> list[Layer]:
     """Return the functions that an argument, an object, has under a key."""
-    options = next(iter(given.written[position:]), None)
+    options = given.written_at(position)
     entries = options.entries if isinstance(options, ir.MapOf) else ()
     written = next((entry.value for entry in reversed(entries) if ir.keyword(entry) == key), None)
     value = vm.member(given.at(position), key)
@@ -216,7 +216,7 @@ def starts_with_path(given: Arguments) -> bool:
         return isinstance(first, Const | Pattern)
     if isinstance(first, Unknown) and first.text is not None:
         return True
-    name = ir.label(given.written[0] if given.written else None) or ""
+    name = ir.label(given.written_at(0)) or ""
     if _PATH_NAME.search(name):
         return True
     # In doubt it is a path, which leaves the routes unresolved. Guessing middleware could invent some.

@@ -10,20 +10,13 @@ from functools import partial
 from typing import Self
 
 from unwind_analysis import ir
-from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
     Arguments,
-    Bound,
     Builtin,
-    Class,
-    Closure,
     Const,
-    Library,
-    Native,
     Obj,
-    Origin,
     Seq,
     Unknown,
     Value,
@@ -32,6 +25,13 @@ from unwind_analysis.evaluate.values import (
     unknown_from,
 )
 from unwind_analysis.frameworks.framework import Framework, Matching, SiteKind, leading_text
+from unwind_analysis.frameworks.starlette_arguments import (
+    install_middleware,
+    listed_middleware,
+    routes_of,
+    starlette_paths,
+    with_arguments,
+)
 from unwind_analysis.frameworks.starlette_routes import ROUTE_TYPES, Entries, RouteList
 from unwind_analysis.routing.recorder import (
     Recorder,
@@ -41,40 +41,11 @@ from unwind_analysis.routing.recorder import (
     router_of,
 )
 from unwind_analysis.routing.records import (
-    ANY,
-    Callee,
     Mount,
-    Piece,
     Record,
-    Route,
     Router,
     Use,
-    Variant,
 )
-
-VERBS = ("get", "post", "put", "patch", "delete", "head", "options", "trace")
-
-_PARAMETER = re.compile(r"\{(\w+)(?::(\w+))?\}")
-_CONVERTOR_PATTERNS = {"int": "[0-9]+", "float": r"[0-9]+(\.[0-9]+)?", "uuid": "[0-9a-fA-F-]{32,36}"}
-
-
-def starlette_paths(path: str) -> list[Variant]:
-    patterns = tuple(
-        (n, _CONVERTOR_PATTERNS[c]) for n, c in _PARAMETER.findall(path) if c in _CONVERTOR_PATTERNS
-    )
-    template = _PARAMETER.sub(lambda match: f"{{{'*' * (match[2] == 'path')}{match[1]}}}", path)
-    return [Variant(template, patterns)]
-
-
-def has_own_convertor(piece: Piece) -> bool:
-    known = ("", "str", "path", *_CONVERTOR_PATTERNS)
-    return any(convertor not in known for _, convertor in _PARAMETER.findall(piece.written))
-
-
-class _Middleware(Native):
-    def __init__(self, callee: Callee) -> None:
-        super().__init__()
-        self.callee = callee
 
 
 class StarletteRouter(RouterValue):
@@ -83,7 +54,7 @@ class StarletteRouter(RouterValue):
     @classmethod
     def create(cls, recorder: Recorder, framework: str, given: Arguments, *, is_app: bool) -> Self:
         value = cls(recorder, recorder.new_router(framework, is_app=is_app, keeps_trailing_slash=True))
-        value.router.wrappers = list(_middleware(given.named.get("middleware", NONE)))
+        value.router.wrappers = list(listed_middleware(given.named.get("middleware", NONE)))
         value.keep(given, "exception_handlers")
         positional = None if framework != "starlette" else int(is_app)
         value.routes.add(given.get(positional, "routes") or NONE)
@@ -116,7 +87,7 @@ class StarletteRouter(RouterValue):
             case "route":
                 return Builtin(lambda _, given: self.decorator(vm, this, "add_route", given))
             case "add_route":
-                return Builtin(lambda _, given: self.routes.add_records(_routes(self.recorder, given)))
+                return Builtin(lambda _, given: self.routes.add_records(routes_of(self.recorder, given)))
             case "mount":
                 return Builtin(lambda _, given: self.routes.add_records(_mounts(self.recorder, given)))
             case "host":
@@ -172,10 +143,10 @@ class StarletteRouter(RouterValue):
         return self._run_at_start(function) if text_of(event) == "startup" else function
 
     def _wrap(self, vm: Machine, middleware: Value, given: Arguments) -> Value:
-        written = given.written[0] if given.written else None
+        written = given.written_at(0)
         conditions = vm.conditions_since(self.router.born)
         callee = self.recorder.callee(middleware, written, conditions)
-        self.router.wrappers.insert(0, _with_arguments(callee, middleware, given))
+        self.router.wrappers.insert(0, with_arguments(callee, middleware, given))
         return middleware
 
     def _on_error(self, given: Arguments, handler: Value) -> Value:
@@ -184,80 +155,12 @@ class StarletteRouter(RouterValue):
         return handler
 
 
-def foreign_decorators(recorder: Recorder, handler: Value) -> dict[str, Value]:
-    """Return the route's option that lists the decorators which were not followed, each with its name."""
-    every = recorder.decorators(handler)
-    listed = [one for one in every if isinstance(one.value, Library | Unknown)]
-    link, wrappers = handler.function if isinstance(handler, Bound) else handler, 0
-    while isinstance(link, Closure) and link.wraps:
-        link, wrappers = link.wraps, wrappers + 1
-    # With fewer wrappers than decorators, one of the project's own gave something that is not known.
-    listed = list(every) if len(listed) + wrappers < len(every) else listed
-    pairs: list[Value] = [Seq([Const(one.name), one.value or NONE]) for one in listed]
-    return {"decorators": Seq(pairs)} if pairs else {}
-
-
-def _with_arguments(callee: Callee, middleware: Value, given: Arguments) -> Callee:
-    """However it is added, a middleware is recorded as the call `Middleware(cls, …)`."""
-    arguments = Arguments([middleware, *given.positional[1:]], given.named)
-    origin = Origin(Library("starlette.middleware.Middleware"), None, arguments)
-    return callee._replace(value=Library("starlette.middleware.Middleware()", origin=origin))
-
-
-def http_methods(listed: Value) -> tuple[str, ...] | None:
-    """Return the methods of a `methods=` argument: None if it is absent, and none if they are not known."""
-    if isinstance(listed, Const):
-        return None
-    names = [_method_name(one) for _, one in flattened(listed)]
-    return () if None in names else tuple(dict.fromkeys(name.upper() for name in names if name))
-
-
-def is_hidden(given: Arguments) -> bool:
-    shown = given.named.get("include_in_schema")
-    return shown is not None and not (isinstance(shown, Const) and shown.value)
-
-
-def _method_name(value: Value) -> str | None:
-    is_enum = isinstance(value, Library) and value.path.startswith("http.HTTPMethod.")
-    return value.path.split(".")[2] if isinstance(value, Library) and is_enum else text_of(value)
-
-
-def _routes(recorder: Recorder, given: Arguments) -> list[Record]:
-    # An application's `add_route` has another name for the argument than a router's.
-    endpoint = given.get(1, "route") or given.at(1, "endpoint")
-    listed = http_methods(given.get(2, "methods") or NONE)
-    written = given.written[1] if len(given.written) > 1 else None
-    # A function answers GET by default. Anything else is an application, which gets every method.
-    default = ("GET",) if innermost_function(endpoint) or isinstance(endpoint, Unknown) else (ANY,)
-    handlers = {default if listed is None else listed: recorder.handler(endpoint, written)}
-    if isinstance(endpoint, Class):
-        line = classes.ancestry(recorder.vm, endpoint)
-        found = {verb.upper(): classes.find(recorder.vm, line, verb, endpoint) for verb in VERBS}
-        own = {(m,): recorder.handler(f) for m, f in found.items() if f and (not listed or m in listed)}
-        handlers = {tuple(methods): handler for methods, handler in own.items()} or handlers
-    middleware = _middleware(given.named.get("middleware", NONE))
-    options: dict[str, Value] = {"class": endpoint} if isinstance(endpoint, Class) else {}
-    return [
-        Route(
-            piece=piece,
-            methods=methods,
-            handler=handler,
-            middleware=middleware,
-            is_hidden=is_hidden(given),
-            is_selective=has_own_convertor(piece),
-            options=options | foreign_decorators(recorder, handler.value or NONE),
-        )
-        for piece in recorder.pieces(given.at(0, "path"), starlette_paths)
-        for methods, handler in handlers.items()
-    ]
-
-
 def _mounts(recorder: Recorder, given: Arguments, path: Value | None = None) -> list[Record]:
     app = given.get(1, "app") or NONE
     if routes := given.get(2, "routes"):
         app = StarletteRouter.create(recorder, "starlette", Arguments([routes]), is_app=False)
     pieces = recorder.pieces(path or given.at(0, "path"), starlette_paths)
-    middleware = _middleware(given.named.get("middleware", NONE))
+    middleware = listed_middleware(given.named.get("middleware", NONE))
     records: list[Record] = []
     for piece in pieces:
         for conditions, value in alternatives(app):
@@ -283,16 +186,6 @@ def _wrapped_router(value: Value) -> Router | None:
     return next(filter(None, map(router_of, held)), None)
 
 
-def _middleware(listed: Value) -> tuple[Callee, ...]:
-    return tuple(
-        one.callee._replace(conditions=conditions)
-        if isinstance(one, _Middleware)
-        else Callee("unknown middleware")
-        for conditions, one in flattened(listed)
-        if not isinstance(one, Const)
-    )
-
-
 def stand_in(recorder: Recorder, kind: type[StarletteRouter], framework: str) -> Callable[..., Value]:
     def make(vm: Machine, given: Arguments) -> Value:
         value = kind.create(recorder, framework, Arguments(), is_app=False)
@@ -315,15 +208,6 @@ def _classify(call: ir.Call) -> SiteKind | None:
     return SiteKind.WIRING if is_wiring or (name == "mount" and len(call.arguments) > 1) else None
 
 
-def install_middleware(recorder: Recorder) -> None:
-    def middleware(vm: Machine, given: Arguments) -> Value:
-        callee = recorder.callee(given.at(0, "cls"), given.written[0] if given.written else None)
-        return _Middleware(_with_arguments(callee, given.at(0, "cls"), given))
-
-    for package in ("starlette", "fastapi"):
-        recorder.vm.library[f"{package}.middleware.Middleware"] = middleware
-
-
 def _install(recorder: Recorder) -> None:
     def make(vm: Machine, given: Arguments, *, is_app: bool) -> Value:
         value = StarletteRouter.create(recorder, "starlette", given, is_app=is_app)
@@ -336,7 +220,7 @@ def _install(recorder: Recorder) -> None:
     vm.library["starlette.applications.Starlette"] = partial(make, is_app=True)
     vm.library["starlette.routing.Router"] = partial(make, is_app=False)
     for package in ("starlette", "fastapi"):
-        vm.library[f"{package}.routing.Route"] = lambda _, given: Entries(_routes(recorder, given))
+        vm.library[f"{package}.routing.Route"] = lambda _, given: Entries(routes_of(recorder, given))
         vm.library[f"{package}.routing.Mount"] = lambda _, given: Entries(_mounts(recorder, given))
         vm.library[f"{package}.routing.Host"] = lambda _, given: Entries(_hosts(recorder, given))
     install_middleware(recorder)

@@ -131,7 +131,8 @@ class Graph(Index):
         yield from map(self._reach, routes)
         for reached in map(self._reach, routes):
             while reached.cut:
-                follow(self, self._linker, reached, iter((True, False)).__next__)
+                only_once = iter((True, False)).__next__
+                follow(self, self._linker, reached, only_once)
                 yield reached
 
     def _reach(self, route: Route) -> Reached:

@@ -155,3 +155,7 @@ class Router:
     is_adrift: bool = False
     listens: bool = False
     passed_to: str | None = None
+
+    @property
+    def is_dead(self) -> bool:
+        return any(condition.is_dead for condition in self.born)

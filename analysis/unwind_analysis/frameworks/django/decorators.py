@@ -122,7 +122,7 @@ class Decorators:
 
     def _method_decorator(self, vm: Machine, given: Arguments) -> Value:
         name, listed = text_of(given.get(1, "name")), given.at(0, "decorator")
-        written = given.written[0] if given.written else None
+        written = given.written_at(0)
         applied = [_Applied(name, one, written if one is listed else None) for _, one in flattened(listed)]
 
         def decorate(vm: Machine, target: Arguments) -> Value:

@@ -16,15 +16,9 @@ from unwind_analysis.evaluate.values import (
     is_none,
     unknown_from,
 )
+from unwind_analysis.frameworks.flask.registering import add_routes, decorator, error_method, or_empty
 from unwind_analysis.frameworks.flask.rules import is_set, rule_paths
-from unwind_analysis.frameworks.flask.scaffold import (
-    Application,
-    Blueprint,
-    add_routes,
-    decorator,
-    error_method,
-    or_empty,
-)
+from unwind_analysis.frameworks.flask.scaffold import Application, Blueprint
 from unwind_analysis.frameworks.flask.views import listed_decorators
 from unwind_analysis.routing.recorder import Recorder, RouterValue, alternatives, mount_of, router_of
 from unwind_analysis.routing.records import Mount, Piece, Variant

@@ -11,7 +11,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from unwind_analysis import ir
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
     NONE,
@@ -20,11 +19,9 @@ from unwind_analysis.evaluate.values import (
     Builtin,
     Conditions,
     Const,
-    Handler,
     Native,
     Obj,
     Seq,
-    Unknown,
     Value,
     innermost_function,
     is_none,
@@ -32,10 +29,17 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.frameworks.flask.config import Config
+from unwind_analysis.frameworks.flask.registering import (
+    add_routes,
+    decorator,
+    error_method,
+    listed_methods,
+    or_empty,
+)
 from unwind_analysis.frameworks.flask.rules import blueprint_paths, is_selective, is_set, rule_paths
-from unwind_analysis.frameworks.flask.views import answers, view_name, view_options
+from unwind_analysis.frameworks.flask.views import answers, view_name
 from unwind_analysis.routing.recorder import PathSyntax, Recorder, RouterValue, alternatives, mount_of
-from unwind_analysis.routing.records import ANY, Callee, Piece, Route, Router
+from unwind_analysis.routing.records import ANY, Callee, Route
 
 SHORTCUTS = ("get", "post", "put", "patch", "delete")
 
@@ -96,7 +100,7 @@ class Scaffold(RouterValue):
             for piece in pieces:
                 route = Route(piece=piece, methods=(), handler=Callee(None))
                 route.is_selective = is_selective(piece, given)
-                self._waiting.append((self.recorder.add(self.router, route), endpoint, _methods(given)))
+                self._waiting.append((self.recorder.add(self.router, route), endpoint, listed_methods(given)))
         return NONE
 
     def register_blueprint(self, vm: Machine, given: Arguments) -> Value:
@@ -116,7 +120,7 @@ class Scaffold(RouterValue):
         return NONE
 
     def before_request(self, vm: Machine, given: Arguments) -> Value:
-        function, written = given.at(0, "f"), given.written[0] if given.written else None
+        function, written = given.at(0, "f"), given.written_at(0)
         guard = self.recorder.callee(function, written, vm.conditions_since(self.router.born))
         if written is None and (declared := innermost_function(function)):
             guard = guard._replace(name=declared.node.name or guard.name)
@@ -283,58 +287,3 @@ class Blueprint(Scaffold):
 
         self._defer(Builtin(add))
         return function
-
-
-def add_routes(
-    recorder: Recorder, router: Router, pieces: list[Piece], view: Value, given: Arguments
-) -> None:
-    """`given` holds the rule's options."""
-    recorder.used_sites.update(call.at for call in recorder.vm.call_stack)
-    written = given.written[2] if len(given.written) > 2 else None
-    shown = given.named.get("doc", TRUE)
-    for conditions, one in alternatives(view):
-        for methods, handler, middleware in answers(recorder, one, _methods(given), written):
-            for piece in pieces:
-                route = Route(piece=piece, methods=methods, handler=handler, middleware=middleware)
-                route.is_selective, route.is_hidden = is_selective(piece, given), not is_set(shown)
-                route.options = view_options(one, given)
-                recorder.add(router, route, conditions)
-
-
-def error_method(router: Router, name: str) -> Value | None:
-    """Return `errorhandler` or `register_error_handler`. They record a code or a class, and a function."""
-
-    def record(key: Value, function: Value) -> Value:
-        router.options.setdefault("errors", []).append(Seq([key, function]))
-        return function
-
-    if name == "errorhandler":
-        return Builtin(lambda _, given: Builtin(lambda _, decorated: record(given.at(0), decorated.at(0))))
-    is_call = name == "register_error_handler"
-    return Builtin(lambda _, given: record(given.at(0), given.at(1, "f"))) if is_call else None
-
-
-def decorator(vm: Machine, register: Handler) -> Value:
-    """In `app.route("/a")(view)`, the registration is the call that names the path."""
-    made_by = vm.call_stack[-1:]
-
-    def apply(vm: Machine, decorated: Arguments) -> Value:
-        outer = vm.call_stack
-        is_plain_call = bool(outer) and isinstance(outer[-1], ir.Call)
-        vm.call_stack = outer + made_by if is_plain_call else outer
-        try:
-            return register(vm, decorated)
-        finally:
-            vm.call_stack = outer
-
-    return Builtin(apply)
-
-
-def or_empty(prefix: Value) -> Value:
-    """`None` is no prefix, also where it is the default of a setting."""
-    is_absent = isinstance(prefix, Const) and prefix.value is None
-    return Const("", (), prefix.assumed) if isinstance(prefix, Const) and is_absent else prefix
-
-
-def _methods(given: Arguments) -> Value:
-    return given.named.get("methods") or (Unknown("an argument is not known") if given.is_open else NONE)

@@ -20,7 +20,7 @@ from unwind_analysis.evaluate.values import (
     innermost_function,
     text_of,
 )
-from unwind_analysis.frameworks.starlette import VERBS, http_methods
+from unwind_analysis.frameworks.starlette_arguments import VERBS, http_methods
 from unwind_analysis.routing.recorder import Recorder, flattened
 from unwind_analysis.routing.records import Callee
 

@@ -80,7 +80,7 @@ def targets(vm: Machine, handler: Value, *, into_routers: bool) -> list[Target]:
 def middleware_in(recorder: Recorder, given: Arguments, start: int, end: int | None = None) -> list[Callee]:
     found = []
     for position, value in list(enumerate(given.positional))[start:end]:
-        written = given.written[position] if position < len(given.written) else None
+        written = given.written_at(position)
         for conditions, one in flattened(value):
             if not isinstance(one, Const):
                 callee = recorder.callee(one, written, conditions)

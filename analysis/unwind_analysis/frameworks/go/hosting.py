@@ -22,9 +22,8 @@ from unwind_analysis.routing.records import Mount, Piece, Place, Router
 SomeRouter = TypeVar("SomeRouter", bound=GoRouter)
 
 _SERVES = re.compile(r"Serve|Listen|Run|Start|adapter|lambda|gateway", re.IGNORECASE)
-_SERVER_METHODS = ("ListenAndServe", "ListenAndServeTLS", "Serve", "ServeTLS")
-# Each with the position of its handler.
-_SERVING_FUNCTIONS = {"ListenAndServe": 1, "ListenAndServeTLS": 3, "Serve": 1, "ServeTLS": 1}
+# Each with the position of its handler. A server has methods of the same names.
+SERVING_FUNCTIONS = {"ListenAndServe": 1, "ListenAndServeTLS": 3, "Serve": 1, "ServeTLS": 1}
 
 
 class Hosting:
@@ -100,7 +99,7 @@ class Hosting:
         for module, values in by_module.items():
             is_settled = module in served - self._with_unknown_server
             alone = [one for one in values if one.router.listens or one.router not in mounted]
-            live = [one for one in alone if one.router.listens or not _is_dead(one.router)] or alone
+            live = [one for one in alone if one.router.listens or not one.router.is_dead] or alone
             hiding = [one for one in live if _hides_router(one.router, set())]
             for one in live:
                 router = one.router
@@ -159,7 +158,7 @@ class _Server(Native):
             hosting.serve(handler)
 
     def member(self, vm: Machine, name: str, this: Value) -> Value | None:
-        if name in _SERVER_METHODS:
+        if name in SERVING_FUNCTIONS:
             return Builtin(lambda *_: self._hosting.serve(vm.read(self, "Handler") or NONE))
         return Library(f"net/http.Server().{name}")
 
@@ -173,7 +172,7 @@ def hosting_of(recorder: Recorder) -> Hosting:
         return found
     hosting, library = Hosting(recorder), recorder.vm.library
     recorder.after_sweep.append(hosting)
-    for name, position in _SERVING_FUNCTIONS.items():
+    for name, position in SERVING_FUNCTIONS.items():
         library[f"net/http.{name}"] = partial(_serve, hosting, position)
     library["net/http.Server{}"] = lambda _, given: _Server(hosting, given)
     library["net/http.StripPrefix"] = lambda _, given: Layer(given.at(1), stripped=given.at(0))
@@ -186,10 +185,6 @@ def hosting_of(recorder: Recorder) -> Hosting:
 
 def _serve(hosting: Hosting, position: int, vm: Machine, given: Arguments) -> Value:
     return hosting.serve(given.at(position))
-
-
-def _is_dead(router: Router) -> bool:
-    return any(condition.is_dead for condition in router.born)
 
 
 def _hides_router(router: Router, seen: set[Router]) -> bool:

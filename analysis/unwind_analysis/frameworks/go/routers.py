@@ -123,7 +123,7 @@ class GoRouter(NestedRouter, ABC):
     ) -> list[Record]:
         """Register the handler at a position among the arguments, after the route's `own` middleware."""
         vm, handler = self.recorder.vm, given.at(position)
-        written = given.written[position] if position < len(given.written) else None
+        written = given.written_at(position)
         is_subtree = is_subtree or "{*" in piece.template
         records: list[Record] = []
         for target in targets(vm, handler, into_routers=is_subtree):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from unwind_analysis import ir
-from unwind_analysis.frameworks.framework import leading_text, receiver_name
+from unwind_analysis.frameworks.framework import SiteKind, leading_text, receiver_name
 
 _ROUTER_NAME = re.compile(
     r"(^(r|e|g|m|rg|sub|http)|router|routes?|mux|group|engine|echo|gin|api|app|v\d+|server)\d*(\(…?\))?$",
@@ -33,6 +33,18 @@ def has_handler(call: ir.Call, position: int = 1) -> bool:
 
 def uses_middleware(call: ir.Call) -> bool:
     return ir.called_name(call) == "Use" and is_on_router(call)
+
+
+def classify_call_on_group(
+    call: ir.Call, verbs: Collection[str], general: Collection[str]
+) -> SiteKind | None:
+    """Gin and Echo have a method for each verb, and `general` ones that take the verb first."""
+    name = ir.called_name(call)
+    if name in verbs and has_handler(call):
+        return SiteKind.ROUTE if name != "Any" or is_on_router(call) else None
+    if name in general:
+        return SiteKind.ROUTE if is_on_router(call, 1) and has_handler(call, 2) else None
+    return SiteKind.WIRING if (name == "Group" and is_on_router(call)) or uses_middleware(call) else None
 
 
 def calls_of(*names: str) -> re.Pattern[bytes]:

@@ -25,7 +25,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.languages import common, filesystem
-from unwind_analysis.languages.javascript.library import calling_file, working_folder
+from unwind_analysis.languages.javascript.files import calling_file, working_folder
 from unwind_analysis.limits import MAX_PATH_VARIANTS
 
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}|@\(([^()]*)\)")

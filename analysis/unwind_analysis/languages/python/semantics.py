@@ -26,7 +26,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.languages import filesystem
-from unwind_analysis.languages.python import fields, hooks, library, methods, reflection, system
+from unwind_analysis.languages.python import fields, hooks, library, methods, operators, reflection, system
 from unwind_analysis.languages.python.resolution import Resolver, package_folder
 from unwind_analysis.languages.python.subclassing import SubclassHooks
 
@@ -119,7 +119,7 @@ class PythonSemantics(Semantics):
         return methods.member(vm, owner, name)
 
     def operate(self, vm: Machine, operator: str, operands: list[Value]) -> Value | None:
-        return methods.operate(vm, operator, operands)
+        return operators.operate(vm, operator, operands)
 
     def spell(self, value: Const) -> str:
         return str(value.value)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import fields, is_dataclass
 from functools import partial
 
 from unwind_analysis import ir
@@ -13,6 +12,7 @@ from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.machine import BodyId, Machine
 from unwind_analysis.evaluate.values import Class, Closure, Native, Value
 from unwind_analysis.exchanges.python.django.views import View
+from unwind_analysis.flows.syntax import nodes_in
 from unwind_analysis.guards.python.django.policies import POLICIES
 from unwind_analysis.orms.python.django.declarations import bindings_in, last_name
 
@@ -110,24 +110,12 @@ def names_sought_past_class(session: Session, before: dict[BodyId, int]) -> Iter
 
 def _sought_in(vm: Machine, identity: BodyId) -> list[str]:
     found = []
-    for node in _nodes_in((vm.sources.body(*identity) or ir.Body(())).statements):
+    for node in nodes_in((vm.sources.body(*identity) or ir.Body(())).statements):
         if type(node) is ir.Member and type(node.owner) is ir.Super:
             found.append(node.name)
         elif type(node) is ir.Call and ir.called_name(node) in ("isinstance", "issubclass"):
-            found += (last_name(ir.label(one) or "") for one in _nodes_in(node.arguments[1:]))
+            found += (last_name(ir.label(one) or "") for one in nodes_in(node.arguments[1:]))
     return found
-
-
-def _nodes_in(block: ir.Block) -> Iterator[ir.Node]:
-    pending: list[object] = [block]
-    while pending:
-        one = pending.pop()
-        if isinstance(one, tuple):
-            pending += one
-        elif is_dataclass(one):
-            pending += (getattr(one, field.name) for field in fields(one))
-            if isinstance(one, ir.Node):
-                yield one
 
 
 def _declared_by(session: Session, cls: Class) -> dict[str, ir.Node]:

@@ -81,7 +81,7 @@ class Solver:
         given = (arguments_of(marker) if is_dependency(marker) else None) or Arguments([marker])
         target = declared if is_none(given.at(0, "dependency")) else given.at(0, "dependency")
         scopes = (*scopes, *texts_of(given.named.get("scopes")))
-        name = callee.name or ir.label(next(iter(given.written), None)) or _name_of(target)
+        name = callee.name or ir.label(given.written_at(0)) or _name_of(target)
         callee = callee._replace(name=name, definition=site_of(marker) or callee.definition)
         key = (_identity(target), scopes)
         if key not in self._solved:
