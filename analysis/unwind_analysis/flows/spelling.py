@@ -24,7 +24,7 @@ _NEGATIONS = {"==": "!=", "in": "not in", "is": "is not"}
 _CONSTANT = re.compile(r"[A-Z][A-Za-z0-9_]*")
 _SECRET = re.compile(r"secret|passw(or)?d|passphrase|credential|(token|key|salt|pass|pwd|dsn)$", re.I)
 _LOGIN_IN_URL = re.compile(r"://[^/\s]*:[^/\s]*@")
-_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
+QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
 _BRACKETED = re.compile(r"[(\[{][^()\[\]{}]*[)\]}]")
 _OPPOSITES = {**_NEGATIONS, "<": ">=", ">": "<="}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
@@ -42,7 +42,7 @@ def is_secret(name: str, value: object = None) -> bool:
 
 def negated(text: str) -> str:
     """Return the opposite of a test that has been spelled."""
-    outline, count = _QUOTED.sub(_blanked, text), 1
+    outline, count = QUOTED.sub(_blanked, text), 1
     while count:
         outline, count = _BRACKETED.subn(_blanked, outline)
     if re.search(r" (and|or|if) ", outline):
@@ -153,9 +153,9 @@ class Speller:
     def _joined(self, parts: ir.Block) -> str:
         texts: list[str] = []
         for text in map(self._at, parts):
-            is_run = texts and _QUOTED.fullmatch(texts[-1]) and _QUOTED.fullmatch(text)
+            is_run = texts and QUOTED.fullmatch(texts[-1]) and QUOTED.fullmatch(text)
             texts.append(texts.pop()[:-1] + text[1:] if is_run else text)
-        return texts[0] if len(texts) == 1 and _QUOTED.fullmatch(texts[0]) else f"concat({', '.join(texts)})"
+        return texts[0] if len(texts) == 1 and QUOTED.fullmatch(texts[0]) else f"concat({', '.join(texts)})"
 
     def _operation(self, name: str, operands: ir.Block) -> Spelled:
         name = "==" if name in _EQUALITIES else name

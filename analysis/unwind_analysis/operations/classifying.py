@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from unwind_analysis.flows.spelling import UNKNOWN
+from unwind_analysis.flows.spelling import QUOTED, UNKNOWN
 from unwind_analysis.operations.routine import (
     LEAVING,
     is_familiar,
@@ -16,7 +16,6 @@ from unwind_analysis.shapes.steps import Step
 
 Shape = Literal["accessor", "crud", "sequence", "custom"]
 
-_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"')
 _CALLED = re.compile(r"([\w$?!]+)\(")
 _ARITHMETIC = re.compile(r" (?:[-+*/%]|//) | if ")
 _JUDGEMENT = re.compile(r" (?:[<>]=?|[=!]=|and|or|in) ")
@@ -89,9 +88,9 @@ class Classifier:
             return f"goes through {_quoted(step.expression)}"
         if step.kind == "condition" and not is_routine_check(step):
             return f"decides on {_quoted(step.expression)}"
-        if computed := next((one for one in spoken if _ARITHMETIC.search(_TEXT.sub('""', one))), None):
+        if computed := next((one for one in spoken if _ARITHMETIC.search(QUOTED.sub('""', one))), None):
             return f"computes {_quoted(computed)}"
-        if step.kind in ("return", "compute") and _JUDGEMENT.search(_TEXT.sub('""', spoken[0])):
+        if step.kind in ("return", "compute") and _JUDGEMENT.search(QUOTED.sub('""', spoken[0])):
             return f"computes {_quoted(spoken[0])}"
         if step.kind == "call" and (of_caller := next(filter(_CALLER_PART.search, spoken), None)):
             return f"acts on {_quoted(of_caller)}"
@@ -125,7 +124,7 @@ def _opaque(steps: list[Step]) -> Iterator[str | None]:
         elif step.kind in ("read", "write") and step.entity is None:
             yield f"{step.kind}s an entity that is not known"
         elif step.kind in ("condition", "compute") or (step.kind in LEAVING and not has_effect):
-            text = _TEXT.sub('""', step.expression or "")
+            text = QUOTED.sub('""', step.expression or "")
             names = (
                 name for name in _CALLED.findall(text) if not (name.lower() in called or is_familiar(name))
             )
@@ -142,7 +141,9 @@ def _opaque(steps: list[Step]) -> Iterator[str | None]:
 def _without_sql(step: Step, text: str) -> str:
     """A query's own text is no constant of the business."""
     return (
-        _TEXT.sub("", text) if step.kind != "compute" and re.search(r'"[^"]*(\?|\$\d|%s|:\w)', text) else text
+        QUOTED.sub("", text)
+        if step.kind != "compute" and re.search(r'"[^"]*(\?|\$\d|%s|:\w)', text)
+        else text
     )
 
 
