@@ -42,6 +42,8 @@ class Grammar(ABC):
     function_types: ClassVar[frozenset[str]]
     # Valid syntax that tree-sitter's grammar rejects. Blanking group 1 makes it parse.
     gaps: ClassVar[tuple[re.Pattern[bytes], ...]] = ()
+    # Whether a function's or a class's IR follows from its own text, whatever stands around it.
+    has_closed_bodies: ClassVar[bool] = False
 
     @abstractmethod
     def parser_name(self, path: str) -> str: ...
@@ -207,6 +209,9 @@ class Unit:
         self._lowered: dict[ir.BodyKey, Lowering] = {}
         self._names: dict[ir.Site, Span] = {}
         self._layouts: dict[ir.Site, CallLayout] = {}
+        # The last version's IR by the source of its outermost bodies, and what this one has taken over.
+        self._earlier: dict[bytes | None, dict[ir.BodyKey, ir.Body]] = {}
+        self._taken_over: dict[ir.BodyKey, ir.Body] = {}
 
     @cached_property
     def tree(self) -> Tree:
@@ -218,7 +223,17 @@ class Unit:
         tree = self.__dict__.get("tree") or self.grammar.parse(self.path, self.text)
         return tuple(self._span(node) for node in _error_nodes(tree.root_node))
 
+    def follow(self, earlier: Unit) -> None:
+        """Keep the IR of the functions and classes that an edit has left as they were."""
+        own = {key: one.body for key, one in earlier._lowered.items() if key}
+        for key, body in (own | earlier._taken_over).items() if self.grammar.has_closed_bodies else ():
+            if source := earlier._outermost_source(key):
+                self._earlier.setdefault(source, {})[key] = body
+
     def body(self, key: ir.BodyKey) -> ir.Body | None:
+        if self._earlier and key and (known := self._earlier.get(self._outermost_source(key), {}).get(key)):
+            self._taken_over[key] = known
+            return known
         lowered = self._lower(key)
         return lowered.body if lowered else None
 
@@ -340,6 +355,13 @@ class Unit:
             return self.tree.root_node
         parent = self._lower(key[:-1])
         return parent.nested[key[-1]] if parent and key[-1] < len(parent.nested) else None
+
+    def _outermost_source(self, key: ir.BodyKey) -> bytes | None:
+        """With a syntax error it has none, since the recovery depends on what stands around it."""
+        node = self._body_node(key[:1])
+        if node is None or node.has_error:
+            return None
+        return self.text.data[node.start_byte : node.end_byte]
 
     def _lower(self, key: ir.BodyKey) -> Lowering | None:
         if key not in self._lowered:

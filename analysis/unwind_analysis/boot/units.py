@@ -51,6 +51,8 @@ class Units:
             unit, text = self._units.get(path), self.workspace.text(path)
             if unit is None or text is None or unit.text.data != text.data:
                 self._units.pop(path, None)
+                if unit and path in self.workspace.open_paths and (edited := self.get(path)):
+                    edited.follow(unit)
 
     def own_files(self, language: Language, region: Region = EVERYWHERE) -> list[str]:
         """Return the language's files, less the tests."""

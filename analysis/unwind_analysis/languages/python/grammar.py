@@ -19,6 +19,7 @@ class PythonGrammar(Grammar):
     function_types = frozenset({"function_definition"})
     # Type parameters, which the grammar rejects when one has a default.
     gaps = (re.compile(rb"\b(?:def|class|type) +\w+(\[(?:[^\[\]\n]|\[[^\[\]\n]*\])*\])"),)
+    has_closed_bodies = True
 
     def parser_name(self, path: str) -> str:
         return "python"
