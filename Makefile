@@ -6,7 +6,7 @@ VSIX := dist/unwind.vsix
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup libraries demo test test-extension test-python lint format accuracy drift flows rebuilds fuzz runaways bench docs vsix screenshots
+.PHONY: setup libraries demo test test-extension test-python lint format accuracy drift flows rebuilds fuzz runaways soak bench docs vsix screenshots
 
 setup: .venv/.tools
 
@@ -75,8 +75,11 @@ runaways: .venv/.product
 docs: .venv/.product
 	$(BIN)/python -m tests.test_docs
 
+soak: .venv/.product
+	$(BIN)/python -m benchmarks.soak --seed $(or $(SEED),1) --watcher $(or $(WATCHER),editor)
+
 bench: .venv/.product
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python -m benchmarks.speed
 
 .venv/.product: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Unwind needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -13,7 +13,7 @@ def main() -> None:
     # The servers end when their client's stream does.
     if sys.argv[1:2] not in (["lsp"], ["mcp"]):
         guard_streams()
-    if sys.argv[1:2] in (["scan"], ["spec"], ["check"], ["openapi"]):
+    if sys.argv[1:2] in (["scan"], ["spec"], ["check"], ["openapi"], ["lsp"]):
         # Collecting during the imports would only cost time.
         gc.disable()
     try:
