@@ -210,3 +210,33 @@ def test_a_model_that_its_package_imports_back_is_found_in_either_order(root):
             "/direct",
             "/indirect",
         }
+
+
+REUSED = """
+    from django.db import models
+    from django.http import HttpResponse
+    from django.urls import path
+    from django.views import View
+
+    class Cat(models.Model): pass
+    class Dog(models.Model): pass
+    class Notes(View):
+        def get(self, request, model):
+            return HttpResponse(model.objects.filter(name=request.GET.get("name")).count())
+    urlpatterns = [path(one.__name__, Notes.as_view(), {"model": one}) for one in (Cat, Dog)]
+"""
+
+
+def test_a_view_that_is_routed_for_many_models_is_evaluated_once_and_uses_each(root, monkeypatch):
+    write_files(root, {"settings.py": 'ROOT_URLCONF = "urls"', "urls.py": REUSED})
+    evaluate, runs = families._evaluate, []
+    monkeypatch.setattr(families, "LEAST_ROUTES_FOR_FAMILIES", 0)
+    monkeypatch.setattr(families, "LEAST_FAMILY_ROUTES", 2)
+    monkeypatch.setattr(families, "_evaluate", lambda *given: runs.append(given) or evaluate(*given))
+    project = Project(root)
+    catalog = Catalog(project.analyse(), project.details)
+    for route in catalog.analysis.routing.routes:
+        contract = catalog.contract(route)
+        assert [one.name for one in contract.parameters] == ["name"]
+        assert [f"/{one.name}" for one in catalog.entities if one.at in contract.touched] == [route.path]
+    assert len(runs) == 1

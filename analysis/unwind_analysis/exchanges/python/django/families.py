@@ -178,7 +178,9 @@ class _Replay:
         if handler:
             handler.name = view.chain.handler.name or handler.name
         if handler and not exchange.is_probe:
-            touched(view.vm, view.orm.tables, view.model())
+            # A view that serves many models is given each by its route.
+            for model in (view.model(), *given.named.values()):
+                touched(view.vm, view.orm.tables, model)
             outer, exchange.current = exchange.current, handler
             for validation in self._pattern.validations:
                 self._validate(validation)

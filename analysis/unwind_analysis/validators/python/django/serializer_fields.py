@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from unwind_analysis.detail.chains import flag_of, number_of, option_of
 from unwind_analysis.detail.model import Direction
 from unwind_analysis.detail.symbols import unknown
-from unwind_analysis.evaluate.values import Arguments, Bound, Obj, Value, text_of
+from unwind_analysis.evaluate.values import Arguments, Bound, Obj, Seq, Value, text_of
 from unwind_analysis.orms.python.django.declarations import (
     Made,
     attribute,
@@ -143,7 +144,7 @@ class Fields:
         converter = "to_internal_value" if self._is_input else "to_representation"
         if isinstance(own := attribute(self._vm, declared, converter), Bound):
             # The project's own conversion may take anything, and gives what it is seen to return.
-            schema = {} if self._is_input else self._result(own, unknown(), evidence)
+            schema = {} if self._is_input else self._session.shape(self._converted(own), evidence.at)
         else:
             schema = self._of_kind(item, made, kind, evidence)
         schema = schemas.array_of(schema) if made.flag("many") else schema
@@ -157,7 +158,7 @@ class Fields:
                 method = attribute(
                     vm, self._this, text_of(made.option("method_name", 0)) or f"get_{item.name}"
                 )
-                return self._result(method, self._row(), evidence) if method else {}
+                return self._session.shape(vm.call(method, self._row()), evidence.at) if method else {}
             case "ReadOnlyField":
                 return self._of_attribute(item)
             case "StringRelatedField":
@@ -218,5 +219,8 @@ class Fields:
             value = self._vm.call(value) if isinstance(value, Bound) else value
         return self._session.shape(value, item.source.at)
 
-    def _result(self, method: Value, given: Value, evidence: Evidence) -> Schema:
-        return self._session.shape(self._vm.call(method, given), evidence.at)
+    def _converted(self, convert: Bound) -> Value:
+        """A field that many serializers inherit converts once, unless that leads back to the field itself."""
+        call = partial(self._vm.call, convert, unknown())
+        kept = self._session.once(("converted", convert.this), lambda: Seq([call()]))
+        return kept.items[0] if isinstance(kept, Seq) else call()
