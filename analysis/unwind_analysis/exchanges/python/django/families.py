@@ -29,7 +29,7 @@ from unwind_analysis.exchanges.python.django.kinship import (
     Kin,
     WatchedSlots,
     kin_of,
-    names_sought_past_class,
+    seeking_past_class,
 )
 from unwind_analysis.exchanges.python.django.request import Request
 from unwind_analysis.exchanges.python.django.views import View
@@ -131,21 +131,20 @@ def serve_as_family(view: View, make: MakeView, given: Arguments, manner: Hashab
 
 
 def _evaluate(exchange: Exchange, kin: Kin, make: MakeView, given: Arguments) -> _Pattern:
-    pattern, trial, entered = _Pattern(), exchange.again(), dict(exchange.vm.entered)
+    pattern, trial = _Pattern(), exchange.again()
     slots = WatchedSlots(pattern.sought)
     for name in (*kin.varying(), *kin.hooks):
         slots[name] = _StandIn(trial, pattern, name, is_hook=name in kin.hooks)
     slots.update((name, Const(value)) for name, value in kin.switches.items())
     common = Class(kin.main.node, kin.main.scope, kin.line, is_ready=True, slots=slots)
     common.line = (common, *kin.line)
-    with trial.vm.request(trial):
+    with seeking_past_class(exchange.session, pattern.sought), trial.vm.request(trial):
         chain, request = Chain(trial), Request(trial, has_path=False)
         chain.site = common.node.at
         if chain.handler.value is None:
             chain.handler = chain.handler._replace(definition=chain.site)
         passed = Arguments([request], {name: unknown() for name in given.named})
         trial.run(lambda: make(chain, common, request).serve(passed))
-    pattern.sought.update(names_sought_past_class(exchange.session, entered))
     pattern.notes, pattern.traits = trial.notes, kin.traits_among(pattern.sought)
     return pattern
 

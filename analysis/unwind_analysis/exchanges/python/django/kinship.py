@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from unwind_analysis import ir
@@ -99,13 +100,20 @@ def kin_of(view: View, cls: Class) -> Kin | None:
     return found if isinstance(found, Kin) else None
 
 
-def names_sought_past_class(session: Session, before: dict[BodyId, int]) -> Iterator[str]:
-    """Yield what the functions that have run since `before` ask of `super()`, or test a class against."""
+@contextmanager
+def seeking_past_class(session: Session, sought: set[Hashable]) -> Iterator[None]:
+    """Take note of what the functions that run within ask of `super()`, or test a class against."""
     vm = session.vm
-    for identity, _ in vm.entered.items() - before.items():
+    outer, vm.entered = vm.entered, {}
+    try:
+        yield
+    finally:
+        own, vm.entered = vm.entered, outer
+        outer.update({identity: outer.get(identity, 0) + times for identity, times in own.items()})
+    for identity in own:
         if isinstance(vm.definitions.get(identity), Closure):
             read = partial(_sought_in, vm, identity)
-            yield from session.memo(("django sought", identity), read, list[str]())
+            sought.update(session.memo(("django sought", identity), read, list[str]()))
 
 
 def _sought_in(vm: Machine, identity: BodyId) -> list[str]:
