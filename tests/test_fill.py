@@ -11,6 +11,7 @@ from tests.support import SHOP, catalog_of, in_process, write_files
 from unwind_analysis.text import Text, apply_edits
 from unwind_play.filling.answers import code_in, edits_for, hole_named
 from unwind_play.filling.documents import docs_folders, read_doc
+from unwind_play.filling.filler import Outcome
 from unwind_play.fills import FillError
 from unwind_play.insert_handler import insert_handler
 
@@ -189,6 +190,14 @@ def test_an_inserted_handler_gets_a_convention_unless_its_document_has_a_conditi
     document.write_text(document.read_text().replace(" that is still pending", ""))
     assert "1 by convention" in in_process("play", "fill", "--target", root)
     assert ".delete(orders)" in (root / edit.span.path).read_text()
+
+
+def test_a_run_spells_out_no_outcome_with_the_analysis_behind_it(root, monkeypatch):
+    spelled = []
+    monkeypatch.setattr(Outcome, "__repr__", lambda one: spelled.append(one) or "")
+    write_files(root, {"a.py": "def a():\n    # @unwind-hole id=a\n    # @unwind-hole-end\n    pass\n"})
+    assert "Filled 0 of 1 hole" in in_process("play", "fill", "--target", root, "--conventions-only")
+    assert len(spelled) == 0
 
 
 def test_holes_are_chosen_and_one_that_was_edited_meanwhile_is_kept(root, model):

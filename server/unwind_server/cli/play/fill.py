@@ -78,7 +78,9 @@ def _fill(
             for one in holes
         ]
         filler.texts = {one.path: one.text for one in orders}
-        outcomes = asyncio.run(_carry_out(filler, orders, root, show))
+        # `asyncio.run` spells out its result as it ends, and an outcome leads to the whole analysis.
+        outcomes: list[Outcome] = []
+        asyncio.run(_carry_out(filler, orders, root, show, outcomes))
     is_any_left = any(one.code is None for one in outcomes)
     return outcomes, [*(judge.notes if judge else ()), *notes * is_any_left]
 
@@ -109,10 +111,9 @@ def _is_in(root: Path, given: str, hole: Hole) -> bool:
 
 
 async def _carry_out(
-    filler: Filler, orders: list[Order], root: Path, show: Callable[[Outcome], None]
-) -> list[Outcome]:
+    filler: Filler, orders: list[Order], root: Path, show: Callable[[Outcome], None], outcomes: list[Outcome]
+) -> None:
     """Each fill is written as soon as it has passed, so an interrupted run keeps those."""
-    outcomes = []
     async for outcome in filler.fill(orders):
         try:
             if outcome.code:
@@ -121,7 +122,6 @@ async def _carry_out(
             outcome = Outcome(outcome.order, reason=str(error))
         outcomes.append(outcome)
         show(outcome)
-    return outcomes
 
 
 def _write(root: Path, filler: Filler, outcome: Outcome) -> None:
