@@ -88,5 +88,8 @@ class Watcher:
 
     def _refresh(self, paths: list[str]) -> None:
         for root in self._server.roots.values() if self._server.settings.watch_files else ():
-            if inside := [relative for path in paths if (relative := uris.below(root.path, path))]:
+            if any(uris.below(posixpath.normpath(path), f"{root.path}/") is not None for path in paths):
+                # The root or a folder above it was moved, and nothing is reported of what is inside.
+                self._rescan(root.path)
+            elif inside := [relative for path in paths if (relative := uris.below(root.path, path))]:
                 self._server.change(root, partial(Workspace.refresh, paths=inside))
