@@ -46,6 +46,10 @@ LIMITS = {
     "MAX_TEXT_LENGTH": ("Characters in a path or a computed string", "It is not known"),
     "MAX_LIST_LENGTH": ("Items in a list", "The rest is not known"),
     "MAX_ROUTES_PER_CALL": ("Routes that one call in the source adds", "It is cut short, with a report"),
+    "MAX_TOO_DEEP_CALLS": (
+        "Calls of a function that adds routes, past the limits on calls",
+        "It is cut short, with a report",
+    ),
     "MAX_LINKED_RECORDS": (
         "Routes, mounts and middleware in an application",
         "The rest is left out, with a report",
@@ -54,6 +58,7 @@ LIMITS = {
     "MAX_MOUNT_REPEATS": ("Ways that lead to one mount", "The rest is left out, with a report"),
     "MAX_PATH_VARIANTS": ("Forms of a path with optional parts", "It is not known"),
     "MAX_SCHEMA_DEPTH": ("Nesting of a schema", "The deeper part is not known"),
+    "MAX_UNNAMED_STRUCTS": ("Go structs without a name in one type", "The rest is not known"),
     "MAX_GENERIC_DEPTH": ("Type arguments within type arguments", "The type is not known"),
 }
 GENERATED = re.compile(r"(?<=<!-- `make docs` writes from here -->\n).*(?=<!-- to here -->)", re.DOTALL)

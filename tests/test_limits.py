@@ -33,7 +33,7 @@ def run_benchmark(tmp_path, name, *arguments):
 
 def test_damaged_fixtures_go_through_every_request_without_a_fault(tmp_path):
     told = run_benchmark(tmp_path, "fuzz", "--sample", "4", "--seed", "1")
-    assert told.startswith("4 fixtures"), told
+    assert told.startswith("4 fixtures") and "Never asked" not in told
 
 
 def test_runaway_projects_stay_within_the_caps_and_are_reported(tmp_path):

@@ -92,6 +92,8 @@ MAX_LINKED_RECORDS = 100_000
 # A loop or a mount that has run away is stopped where it is written, however large the project is.
 MAX_ROUTES_PER_CALL = 5_000
 MAX_MOUNT_REPEATS = 500
+# Deeper than this, all the mounts that one call in the source makes count as one.
+USUAL_MOUNT_DEPTH = 12
 # Calls of one wiring function that lie past the limits on depth.
 MAX_TOO_DEEP_CALLS = 500
 

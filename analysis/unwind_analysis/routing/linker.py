@@ -9,7 +9,7 @@ from typing import Literal
 
 from unwind_analysis.evaluate.branches import circumstance, contradicts
 from unwind_analysis.evaluate.values import GAP, Conditions
-from unwind_analysis.limits import MAX_LINKED_RECORDS, MAX_MOUNT_DEPTH, MAX_MOUNT_REPEATS
+from unwind_analysis.limits import MAX_LINKED_RECORDS, MAX_MOUNT_DEPTH, MAX_MOUNT_REPEATS, USUAL_MOUNT_DEPTH
 from unwind_analysis.routing import templates
 from unwind_analysis.routing.records import (
     ANY,
@@ -122,7 +122,7 @@ class _Linker:
         self._served: set[Place] = set()
         self._uses: list[tuple[str, Conditions, Use]] = []
         self._visited = 0
-        self._repeats: Counter[int] = Counter()
+        self._repeats: Counter[Place | int] = Counter()
 
     def walk_app(self, app: Router) -> None:
         self._uses, self._visited, self._repeats = [], 0, Counter()
@@ -244,8 +244,9 @@ class _Linker:
             del self._uses[uses:]
 
     def _past_limit(self, mount: Mount, trail: Trail) -> str | None:
-        self._repeats[id(mount)] += 1
-        if self._repeats[id(mount)] > MAX_MOUNT_REPEATS:
+        key = mount.piece.place if len(trail.routers) > USUAL_MOUNT_DEPTH else id(mount)
+        self._repeats[key] += 1
+        if self._repeats[key] > MAX_MOUNT_REPEATS:
             return f"has a mount that is reached in over {MAX_MOUNT_REPEATS} ways"
         return (
             f"has over {MAX_MOUNT_DEPTH} levels of mounts" if len(trail.routers) >= MAX_MOUNT_DEPTH else None
