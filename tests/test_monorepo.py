@@ -255,3 +255,17 @@ def test_like_named_tables_and_their_changes_stay_with_their_own_service(tmp_pat
     assert changes == [["services/s0/app.js"], ["services/s1/app.js"]]
     for route in catalog.analysis.routing.routes:
         assert f"table:services/{route.service}/schema.sql:orders" in catalog.flow(route).model_dump_json()
+
+
+def test_a_service_takes_its_settings_from_a_configuration_server_beside_it(tmp_path):
+    files = {
+        f"{name}/{path}": text.replace("NAME", name)
+        for name in ("orders", "config")
+        for path, text in APPLICATIONS["spring"].items()
+    }
+    files["orders/src/main/resources/bootstrap.properties"] = (
+        "spring.application.name=orders\nspring.cloud.config.uri=http://config\n"
+    )
+    files["config/src/main/resources/shared/orders.properties"] = "server.servlet.context-path=/shop\n"
+    write_files(tmp_path, files)
+    assert sorted(titles(Project(tmp_path).analyse())) == ["GET /config", "GET /shop/orders"]

@@ -153,7 +153,7 @@ class Properties:
     def _read_served_files(self) -> Iterator[_Document]:
         """A configuration server's files are named after each application, and may be in the same project."""
         name = text_of(self.get("spring.application.name"))
-        for path in self._vm.sources.named(name) if name else ():
+        for path in self._vm.sources.named_anywhere(name) if name else ():
             if match := _SERVED_FILE.fullmatch(posixpath.basename(path).removeprefix(name or "")):
                 yield from self._read(path, match[1])
 
