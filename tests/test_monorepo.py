@@ -263,9 +263,22 @@ def test_a_service_takes_its_settings_from_a_configuration_server_beside_it(tmp_
         for name in ("orders", "config")
         for path, text in APPLICATIONS["spring"].items()
     }
-    files["orders/src/main/resources/bootstrap.properties"] = (
+    files["orders/main/src/main/resources/bootstrap.properties"] = (
         "spring.application.name=orders\nspring.cloud.config.uri=http://config\n"
     )
-    files["config/src/main/resources/shared/orders.properties"] = "server.servlet.context-path=/shop\n"
+    files["config/main/src/main/resources/shared/orders.properties"] = "server.servlet.context-path=/shop\n"
     write_files(tmp_path, files)
     assert sorted(titles(Project(tmp_path).analyse())) == ["GET /config", "GET /shop/orders"]
+
+
+def test_a_gem_that_only_names_the_application_class_is_mounted_by_the_application_within_it(tmp_path):
+    files = {
+        "Gemfile": "gemspec\n",
+        "jobs.gemspec": "",
+        "lib/jobs.rb": "# Rails::Application\nmodule Jobs\n  class Engine < ::Rails::Engine\n  end\nend\n",
+        "config/routes.rb": 'Jobs::Engine.routes.draw do\n  get "/queues", to: "queues#index"\nend\n',
+        "demo/config.ru": "",
+        "demo/config/application.rb": APPLICATIONS["rails"]["config/application.rb"],
+        "demo/config/routes.rb": 'Rails.application.routes.draw do\n  mount Jobs::Engine => "/jobs"\nend\n',
+    }
+    assert titles(Project(write_files(tmp_path, files)).analyse()) == ["GET /jobs/queues"]

@@ -30,6 +30,6 @@ RAILS = Framework(
     triggers=(re.compile(rb"routes\s*\.(?:%b)\b" % "|".join(DRAWING).encode()),),
     classify=_classify,
     install=install,
-    sign_of_application=re.compile(rb"Rails::Application"),
+    sign_of_application=re.compile(rb"(?:<|Class\.new\()\s*(?:::)?Rails::Application\b"),
     usual_port=3000,
 )
