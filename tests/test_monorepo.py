@@ -271,11 +271,12 @@ def test_a_service_takes_its_settings_from_a_configuration_server_beside_it(tmp_
     assert sorted(titles(Project(tmp_path).analyse())) == ["GET /config", "GET /shop/orders"]
 
 
-def test_a_gem_that_only_names_the_application_class_is_mounted_by_the_application_within_it(tmp_path):
+def test_a_gem_with_an_application_in_a_script_is_mounted_by_the_application_within_it(tmp_path):
     files = {
         "Gemfile": "gemspec\n",
         "jobs.gemspec": "",
-        "lib/jobs.rb": "# Rails::Application\nmodule Jobs\n  class Engine < ::Rails::Engine\n  end\nend\n",
+        "scripts/types.rb": "class Stub < Rails::Application\nend\n",
+        "lib/jobs.rb": "module Jobs\n  class Engine < ::Rails::Engine\n  end\nend\n",
         "config/routes.rb": 'Jobs::Engine.routes.draw do\n  get "/queues", to: "queues#index"\nend\n',
         "demo/config.ru": "",
         "demo/config/application.rb": APPLICATIONS["rails"]["config/application.rb"],

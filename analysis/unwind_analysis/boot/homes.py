@@ -1,4 +1,4 @@
-"""Find the packages that make an application. A wrong answer costs time, and never a route."""
+"""Find the packages that make an application. One that is missed costs only time."""
 
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -20,9 +20,14 @@ def find_packages(reads: Reads, manifests: tuple[str, ...]) -> frozenset[str]:
 def find_homes(reads: Reads, packages: frozenset[str], frameworks: Iterable[Framework]) -> Homes:
     homes: set[str] = set()
     for framework in frameworks:
+        libraries = {
+            posixpath.dirname(path) for one in framework.library_suffixes for path in reads.ending(one)
+        }
         for path, is_certain in _possible_makers(reads, framework):
             package = next(folder for folder in ancestors(path) if folder in packages)
-            if package not in homes and (is_certain or reads.of_file(path, _makes_application, framework)):
+            if package in homes or package in libraries:
+                continue
+            if is_certain or reads.of_file(path, _makes_application, framework):
                 homes.add(package)
     return frozenset(homes)
 

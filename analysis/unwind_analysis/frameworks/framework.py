@@ -34,6 +34,7 @@ class Framework:
     some file imports one of `packages` and such calls score enough; start-up is then made to reach them, and
     each gets an outcome. Where no call binds a route, `conventional_routes` gives the files that do.
     Where no call makes the application, `sign_of_application` is text that tells one from a library.
+    A package with a file that ends in one of `library_suffixes` is a library, whatever else it has.
     `covers` and `omits` are the model's row in `docs/frameworks.md`.
     """
 
@@ -49,6 +50,7 @@ class Framework:
     install: Callable[[Recorder], None]
     conventional_routes: Callable[[Sources], tuple[str, ...]] | None = None
     sign_of_application: re.Pattern[bytes] | None = None
+    library_suffixes: tuple[str, ...] = ()
     usual_port: int = 8000
 
 

@@ -31,5 +31,6 @@ RAILS = Framework(
     classify=_classify,
     install=install,
     sign_of_application=re.compile(rb"(?:<|Class\.new\()\s*(?:::)?Rails::Application\b"),
+    library_suffixes=(".gemspec",),
     usual_port=3000,
 )
