@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import write_files
 from unwind_analysis.detail import replay
+from unwind_analysis.evaluate import calls
 from unwind_analysis.project import Project
 
 ROUTES = 6
@@ -108,3 +109,50 @@ def test_an_edit_reaches_the_routes_that_repeated_the_code(root):
         project.workspace.refresh(["app.js"])
         for contract, _ in contracts(project).values():
             assert {old, new} & {one.status for one in contract.responses} == {new}
+
+
+def in_both_orders(root, files):
+    write_files(root, files)
+    forwards = endpoints(root, 1)
+    assert forwards == endpoints(root, -1)
+    return {one["path"]: one for one in forwards}
+
+
+def test_a_helpers_type_for_an_input_has_the_line_of_its_caller(root):
+    routes = [f'app.get("/r{n}/:id", (req, res) => res.json(find(req.params.id)));' for n in range(2)]
+    lines = ['import express from "express";', "const app = express();", "function find(id: string) {}"]
+    found = in_both_orders(root, {"app.ts": "\n".join([*lines, *routes])})
+    assert [found[f"/r{n}/{{id}}"]["parameters"][0]["provenance"][0]["line"] for n in range(2)] == [4, 5]
+
+
+def test_an_error_that_is_passed_on_gets_the_reply_of_its_own_route(root):
+    text = """const app = require("fastify")(), createError = require("http-errors");
+app.setErrorHandler((error, req, reply) => { reply.send(error); });
+const schema = { response: { 409: { type: "object", properties: { why: { type: "string" } } } } };
+app.get("/a", async () => { throw createError(409); });
+app.get("/b", async () => { throw createError(409); });
+app.get("/c", { schema }, async () => { throw createError(409); });
+"""
+    found = in_both_orders(root, {"app.js": text})
+    for path, line in (("/a", 4), ("/b", 5)):
+        assert {one["line"] for one in found[path]["responseDetails"]["409"]["provenance"]} == {line}
+    assert list(found["/c"]["responses"]["409"]["properties"]) == ["why"]
+
+
+def test_sharing_takes_no_steps_from_a_call(root, monkeypatch):
+    text = source("express", ["fill(req)"], shared=())
+    text += "function fill(req) { return req.query.a; }"
+    left = []
+    run_function = calls.run_function
+
+    def watched(vm, function, *rest):
+        if function.node.name == "fill":
+            left.append(vm.budget.deadline - vm.budget.steps)
+        return run_function(vm, function, *rest)
+
+    monkeypatch.setattr(calls, "run_function", watched)
+    contracts(Project(write_files(root, {"app.js": text})))
+    monkeypatch.setattr(replay.Rehearsals, "run", lambda self, exchange, function, given, run: run())
+    contracts(Project(root))
+    shared, alone = left
+    assert shared >= alone

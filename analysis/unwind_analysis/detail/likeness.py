@@ -132,8 +132,21 @@ class Transfer:
         self.claims: dict[Claim, Claim] = {}
         self._exchange = exchange
         self._values = dict(zip(old.values, new.values, strict=True))
+        self._inputs = [
+            (one.claim, other.claim)
+            for one, other in self._values.items()
+            if isinstance(one, Input) and isinstance(other, Input)
+        ]
         self._tokens = dict(zip(old.tokens, new.tokens, strict=True))
         self._serials = serials
+
+    def claim(self, claim: Claim) -> Claim:
+        """What a call says of an input that it is given has the place at which its caller read that."""
+        made = copy(claim)
+        for old, new in self._inputs:
+            if (old.location, old.path, old.evidence.at) == (claim.location, claim.path, claim.evidence.at):
+                made.evidence = claim.evidence._replace(at=new.evidence.at)
+        return made
 
     def conditions(self, conditions: Conditions) -> Conditions:
         for one in conditions:

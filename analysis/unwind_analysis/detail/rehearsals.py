@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
-from copy import copy
 from dataclasses import dataclass, field
 
 from unwind_analysis.detail.exchange import Exchange, Part
@@ -82,16 +81,17 @@ class Rehearsals:
         """Give what `run` gives. Calls with about as many steps left get just as many, and so end alike."""
         if exchange.on_part_read or function.node.name == exchange.vm.language.constructor:
             return run()
+        likeness = Likeness(exchange)
+        try:
+            outlines = tuple(map(likeness.outline, given))
+        except UnlikeError:
+            return run()
         budget = exchange.vm.budget
         left = budget.deadline - budget.steps
-        spare = left % REHEARSAL_GRAIN if left > 2 * REHEARSAL_GRAIN else 0
-        budget.deadline -= spare
+        # Rounded up, so that no call is cut short for the sake of sharing it.
+        loan = -left % REHEARSAL_GRAIN if left > 2 * REHEARSAL_GRAIN else 0
+        budget.deadline += loan
         try:
-            likeness = Likeness(exchange)
-            try:
-                outlines = tuple(map(likeness.outline, given))
-            except UnlikeError:
-                return run()
             kept = self._kept[function, outlines, _manner(exchange)]
             for one in kept:
                 if one.match(exchange, extended := likeness.copy()):
@@ -100,7 +100,7 @@ class Rehearsals:
                 return run()
             return _rehearse(exchange, _Rehearsal(likeness), (given, outlines), run, kept)
         finally:
-            budget.deadline += spare
+            budget.deadline -= loan
 
 
 def _manner(exchange: Exchange) -> Hashable:
@@ -220,7 +220,7 @@ def _repeat(exchange: Exchange, function: Closure, own: _Rehearsal, likeness: Li
 def _hand_over(exchange: Exchange, frame: Frame | None, own: _Rehearsal, likeness: Likeness) -> Frame:
     vm, moved = exchange.vm, Transfer(exchange, own.likeness, likeness, own.serials)
     exchange.uses += 1
-    moved.claims = {one: copy(one) for one in own.notes.claims}
+    moved.claims = {one: moved.claim(one) for one in own.notes.claims}
     exchange.notes.claims += moved.claims.values()
     exchange.current.reads += [moved.claims[one] for one in own.step.reads]
     for (store, slot), value in own.writes.items():

@@ -2,10 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.detail.credentials import may_check_access
@@ -43,6 +43,13 @@ _FAULT = "500"
 _GUARD_NAME = re.compile(r"auth(?!or(?!i))|log(ged)?_?in|guard|protect|permi|admin|role", re.IGNORECASE)
 
 
+class _Handled(NamedTuple):
+    """The responses to an error, if they hold for other routes: for all, or for those with one `verb`."""
+
+    outcomes: list[Outcome] | None
+    verb: str | None = None
+
+
 class Next(Part):
     """The callback that goes on to the next step, unless it is given an error."""
 
@@ -72,6 +79,7 @@ class Cycle(ABC):
         self.vm = exchange.vm
         self.statuses = Statuses(exchange)
         self._can_handler_fail = False
+        self._default_replies = 0
         exchange.on_error = self._on_error
 
     @abstractmethod
@@ -193,18 +201,26 @@ class Cycle(ABC):
 
         if not handlers or isinstance(thrown, Unknown):
             return handle()
-
-        def watch() -> tuple[list[Outcome], str | None]:
-            with exchange.watching() as seen:
-                outcomes = handle()
-            return outcomes, exchange.method if (method_of, ()) in seen.asked or seen.is_particular else None
-
         key = ("error handlers", exchange.is_probe, *map(digest, (thrown, preset, *handlers)))
-        meanwhile: tuple[list[Outcome], str | None] = [], None
-        outcomes, verb = exchange.session.memory.memo(key, watch, meanwhile)
-        if verb is None or verb == exchange.method:
-            return outcomes
-        return exchange.session.memory.memo((key, exchange.method), handle, list[Outcome]())
+        return self._shared(key, handle)
+
+    def _shared(self, key: Hashable, handle: Callable[[], list[Outcome]]) -> list[Outcome]:
+        """The framework's own reply is not kept: it has the place of the throw, and may go by the route."""
+        exchange, memory, defaults = self.exchange, self.exchange.session.memory, self._default_replies
+        fresh: list[list[Outcome]] = []
+
+        def watch() -> _Handled:
+            with exchange.watching() as seen:
+                fresh.append(handle())
+            verb = exchange.method if (method_of, ()) in seen.asked or seen.is_particular else None
+            return _Handled(fresh[0] if self._default_replies == defaults else None, verb)
+
+        kept = memory.memo(key, watch, _Handled([]))
+        if kept.verb and kept.verb != exchange.method:
+            kept = memory.memo((key, exchange.method), watch, _Handled([]))
+        if kept.outcomes is None:
+            return fresh[0] if fresh else handle()
+        return list(kept.outcomes)
 
     def _outcomes(self, thrown: Value, preset: Value | None, handlers: list[Value]) -> list[Outcome]:
         """Nothing can be said of the response to an error that is not known."""
@@ -220,6 +236,7 @@ class Cycle(ABC):
                 exchange.respond(own if own.body or own.schema else self.default_reply(own.status, error))
             elif preset:
                 exchange.respond(self.default_reply(preset, error))
+        self._default_replies += 0 if handlers else len(outcomes)
         for one in dict.fromkeys(passed_on):
             outcomes += self._outcomes(thrown if one is error else one, preset, handlers[1:])
         return outcomes

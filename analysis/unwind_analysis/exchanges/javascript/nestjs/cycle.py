@@ -119,7 +119,7 @@ class NestCycle(ExpressCycle):
         if preset or not handlers:
             return compute()
         key = ("nest error", exceptions.fingerprint(Seq([thrown, *handlers])), self.exchange.is_probe)
-        return list(self.exchange.session.memory.memo(key, compute, list[Outcome]()))
+        return self._shared(key, compute)
 
     def _fail(self, error: Value, at: ir.Site | None) -> None:
         """Some filters answer every error with a success, which says nothing of what the route returns."""
