@@ -156,3 +156,17 @@ def test_sharing_takes_no_steps_from_a_call(root, monkeypatch):
     contracts(Project(root))
     shared, alone = left
     assert shared >= alone
+
+
+def test_a_call_that_finds_its_result_kept_does_not_stand_for_a_first_one(root):
+    text = """const app = require("express")(), createError = require("http-errors");
+let kept;
+function settings() {
+  if (kept) return kept;
+  if (require("store").isDown()) throw createError(503);
+  return (kept = { size: 1 });
+}
+app.get("/a", (req, res, next) => { settings(); next(); }, (req, res) => res.json(settings()));
+app.get("/b", (req, res) => res.json(settings()));
+"""
+    assert "503" in in_both_orders(root, {"app.js": text})["/b"]["responses"]

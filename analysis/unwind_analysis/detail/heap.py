@@ -79,6 +79,8 @@ class HeapMachine(Machine):
         self.accesses: list[Access] | None = None
         self._masks: dict[Value, int] = {}
         self.undo: dict[Slot, Value | None] = {}
+        # The variables that outlive a request, and that this one has assigned.
+        self.assigned: dict[Scope, frozenset[Hashable]] = {}
 
     @contextmanager
     def request(self, exchange: Exchange) -> Iterator[None]:
@@ -86,7 +88,8 @@ class HeapMachine(Machine):
         with self.detached((exchange.condition,)):
             self.exchange, self.depth = exchange, 0
             # A model may try another request while one is under way.
-            outer, self.undo, self.annotated = (self.undo, self.annotated), {}, {}
+            outer = self.undo, self.annotated, self.assigned
+            self.undo, self.annotated, self.assigned = {}, {}, {}
             try:
                 yield
             finally:
@@ -95,7 +98,7 @@ class HeapMachine(Machine):
                         store.slots.pop(key, None)
                     else:
                         store.slots[key] = before
-                self.undo, self.annotated = outer
+                self.undo, self.annotated, self.assigned = outer
 
     def detached(self, conditions: Conditions = ()) -> Restoring:
         saved = super().detached(conditions), self.exchange, self.thrown, self.depth, self.is_aside
@@ -124,7 +127,9 @@ class HeapMachine(Machine):
         exchange = self.exchange
         if exchange and not (type(store) is Scope and exchange.condition in store.frame.conditions):
             self.undo.setdefault((store, key), store.slots.get(key))
-            if self.accesses is not None and type(store) is not Scope:
+            if type(store) is Scope:
+                self.assigned[store] = self.assigned.get(store, frozenset()) | {key}
+            elif self.accesses is not None:
                 self.accesses.append((store, key, store.slots.get(key), True))
         elif self._replays and self._replays[-1] is self.call_stack:
             # What is detached within a replay, such as a module that it loads, has a stack of its own.

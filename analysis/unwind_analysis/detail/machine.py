@@ -112,7 +112,8 @@ class DetailMachine(HeapMachine):
         budget.deadline, self.is_aside = budget.steps + max(steps, 2 * LEAST_CALL_STEPS), True
         try:
             manner = self.depth, exchange.is_in_handler, exchange.is_probe, exchange.is_anonymous
-            return summaries.call_once(self, (key, manner), follow)
+            # A function that keeps its result in a variable of its module goes another way the second time.
+            return summaries.call_once(self, (key, manner, self.assigned.get(function.scope)), follow)
         finally:
             budget.deadline, self.is_aside = budget.steps + left, was_aside
 
