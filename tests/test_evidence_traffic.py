@@ -95,7 +95,7 @@ def test_no_value_and_no_unknown_name_is_stored(add, root):
     )
     request = {"http.method": "POST", "http.target": f"/orders/{SECRET}?{SECRET}", "http.status_code": 201}
     add(spans(request | {"db.statement": SECRET, SECRET: SECRET}, service=SECRET))
-    export_spec(root, root / "docs/unwind/spec.json", as_json=True, force=False)
+    export_spec(root, root / "docs/unwind/spec.json", as_json=True, force=False, with_operations=False)
     written = {str(one.relative_to(root)): one.read_text() for one in root.glob("docs/**/*.json")}
     assert len(written) == 3
     assert SECRET not in str(written).lower()
@@ -144,10 +144,10 @@ def test_a_test_is_weaker_than_traffic(add, root):
 def test_a_saved_spec_forgets_a_removed_recording(add, root):
     saved = root / "docs/unwind/spec.json"
     add(har(LISTING, entry("GET", "http://localhost:3000/orders", 418)), "dev")
-    export_spec(root, saved, as_json=True, force=False)
+    export_spec(root, saved, as_json=True, force=False, with_operations=False)
     assert "dev.json" in saved.read_text()
     remove_evidence("dev", root)
-    export_spec(root, saved, as_json=True, force=False)
+    export_spec(root, saved, as_json=True, force=False, with_operations=False)
     assert "dev.json" not in saved.read_text()
 
 
