@@ -30,6 +30,17 @@ class SeenResponse(Node):
     body: Seen | None = None
 
 
+class Unmet(Node):
+    """A scenario `expected` one thing of a `subject`, and another was `seen`. Only statuses are named."""
+
+    scenario: str
+    subject: str
+    expected: str
+    seen: str
+    file: str
+    line: int
+
+
 class SeenEndpoint(Node):
     """`request` has the successful requests' `body` and parameters, by their place."""
 
@@ -38,6 +49,7 @@ class SeenEndpoint(Node):
     path: str
     request: dict[str, Seen] = Field(default={})
     responses: dict[str, SeenResponse] = Field(default={})
+    unmet: list[Unmet] = Field(default=[])
 
 
 class TracedFile(Node):
@@ -51,7 +63,7 @@ class TracedFile(Node):
 
 class Recording(Node):
     evidence_version: int
-    kind: Literal["har", "opentelemetry", "trace"]
+    kind: Literal["har", "opentelemetry", "trace", "observed"]
     endpoints: list[SeenEndpoint] = Field(default=[])
     skipped: dict[Skipped, int] = Field(default={})
     files: dict[str, TracedFile] = Field(default={})

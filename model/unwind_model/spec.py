@@ -44,7 +44,7 @@ Protocol = Literal["graphql", "grpc", "websocket", "http"]
 Resolution = Literal["static", "derived", "conditional"]
 Role = Literal["registration", "prefix", "mount", "constant", "condition", "app"]
 Tier = Literal["skipped", "listed", "parsed", "evaluated"]
-WitnessKind = Literal["test", "har", "opentelemetry"]
+WitnessKind = Literal["test", "har", "opentelemetry", "observed"]
 
 
 class Node(BaseModel):

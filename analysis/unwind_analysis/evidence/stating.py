@@ -45,7 +45,8 @@ def _borne_out(node: Believed, witnesses: list[Witness] | None) -> Believed:
 
 
 def _conflict(found: Contradiction) -> spec.Conflict:
-    kept = spec.Claim(claim=found.kept, confidence=found.evidence.confidence, evidence=found.evidence.kind)
+    grounds = found.evidence.kind if found.evidence else None
+    kept = spec.Claim(claim=found.kept, confidence=found.kept_confidence, evidence=grounds)
     dropped = spec.Claim(claim=found.dropped, confidence=found.confidence, witnesses=_named([found.witness]))
     return spec.Conflict(subject=found.subject, kept=kept, dropped=dropped)
 

@@ -24,11 +24,14 @@ class Witness(NamedTuple):
 
 
 class Contradiction(NamedTuple):
-    """The code says `kept` of `subject`, on the strength of `evidence`, and `witness` says `dropped`."""
+    """The code says `kept` of `subject`, on the strength of `evidence`, and `witness` says `dropped`.
+
+    With no evidence, it is a scenario that says so.
+    """
 
     subject: str
     kept: str
-    evidence: Evidence
+    evidence: Evidence | None
     dropped: str
     witness: Witness
 
@@ -37,8 +40,14 @@ class Contradiction(NamedTuple):
         return CONFIDENCE["model"] if self.witness.kind == "test" else SURE
 
     @property
+    def kept_confidence(self) -> float:
+        return self.evidence.confidence if self.evidence else CONFIDENCE["usage"]
+
+    @property
     def message(self) -> str:
         place = ":".join(map(str, filter(None, (self.witness.file, self.witness.line))))
+        if self.evidence is None:
+            return f"{self.subject} should be {self.kept} ({place}), but was observed to be {self.dropped}."
         return f"{self.subject} is {self.kept} by {self.evidence.kind}, but {self.dropped} in {place}."
 
 

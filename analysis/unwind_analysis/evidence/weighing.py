@@ -105,6 +105,11 @@ class _Case:
                 self._add_keys(place, schema, request.keys, witness, _TESTED_DEPTH)
 
     def add_traffic(self, seen: SeenEndpoint, witness: Witness) -> None:
+        for unmet in seen.unmet:
+            written = witness._replace(file=unmet.file, line=unmet.line)
+            self._contradict(
+                f"{unmet.subject} in {unmet.scenario}", unmet.expected, None, unmet.seen, written
+            )
         declared = {one.status: one for one in self.contract.responses}
         if any(status not in _NOT_SERVED and status < "502" for status in seen.responses):
             self.support.add("route", witness)
@@ -209,7 +214,7 @@ class _Case:
         self.weighed.bear_out(holder, name, witness)
 
     def _contradict(
-        self, subject: str, kept: str, evidence: Evidence, dropped: str, witness: Witness
+        self, subject: str, kept: str, evidence: Evidence | None, dropped: str, witness: Witness
     ) -> None:
         if not any((one.subject, one.kept) == (subject, kept) for one in self.support.contradictions):
             self.support.contradictions.append(Contradiction(subject, kept, evidence, dropped, witness))

@@ -15,7 +15,7 @@ def contradictions(catalog: Catalog, routes: Sequence[Route]) -> Iterator[Item]:
                 kind="conflict",
                 subject=f"{found.subject} contradiction",
                 message=found.message,
-                confidence=min(found.confidence, found.evidence.confidence),
+                confidence=min(found.confidence, found.kept_confidence),
                 span=route.registration.focus,
                 digest=digest_of((found.kept, found.dropped)),
                 routes=(route,),

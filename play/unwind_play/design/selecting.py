@@ -32,7 +32,7 @@ def select(spec: Spec, service: str | None) -> Spec:
     ]
     operations = [
         one
-        for one in map(_with_id, spec.operations)
+        for one in map(with_id, spec.operations)
         if priority_of(one) != "DONT"
         and (
             not kept.isdisjoint(answered)
@@ -56,7 +56,7 @@ def endpoints_of(operation: Mapping[str, Any]) -> list[str]:
     return list(map(str, listed)) if isinstance(listed, list) else []
 
 
-def _with_id(operation: dict[str, Any]) -> dict[str, Any]:
+def with_id(operation: dict[str, Any]) -> dict[str, Any]:
     return operation | {"id": str(operation.get("id") or operation_id("", str(operation.get("name"))))}
 
 

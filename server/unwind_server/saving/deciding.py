@@ -9,8 +9,9 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.compile import compile_spec
 from unwind_analysis.review.decisions import DEFAULT_ORIGIN, Decisions
 from unwind_analysis.review.nodes import RefusalError
+from unwind_analysis.saved.completing import Data
 from unwind_analysis.saved.finding import is_inside, saved_file
-from unwind_analysis.saved.reading import read_saved, read_saved_file
+from unwind_analysis.saved.reading import Saved, read_saved, read_saved_file
 from unwind_analysis.text import Text
 from unwind_model.spec import SourceFile
 from unwind_server.documents import to_text
@@ -37,6 +38,18 @@ class Change(NamedTuple):
         )
 
 
+class Home(NamedTuple):
+    """Where a Spec is kept. With no text `before`, `saved` is a scan that is not on the disk yet."""
+
+    file: Path
+    path: str
+    before: Text | None
+    saved: Saved
+
+    def change(self, data: Data, done: list[str]) -> Change:
+        return Change(self.file, self.path, self.before, rewritten(self.saved, data).text, done)
+
+
 def decide(
     catalog: Catalog,
     files: Callable[[], list[SourceFile]],
@@ -44,6 +57,14 @@ def decide(
     origin: str = DEFAULT_ORIGIN,
 ) -> Change:
     """Work out the file's new text, and write nothing. It raises RefusalError or SavedError."""
+    home = saved_or_scanned(catalog, files)
+    decisions = Decisions(catalog, home.saved, origin)
+    done = act(decisions)
+    return home.change(decisions.finished(), done)
+
+
+def saved_or_scanned(catalog: Catalog, files: Callable[[], list[SourceFile]]) -> Home:
+    """It raises RefusalError or SavedError."""
     root = catalog.analysis.root
     file = saved_file(root)
     path = file.relative_to(root).as_posix()
@@ -55,8 +76,4 @@ def decide(
     if saved is None or not saved.text.data.strip():
         scanned = with_checksum(compile_spec(catalog, files()).to_data())
         saved = read_saved(path, Text.of(to_text(scanned, is_json=path.endswith(".json"))))
-    decisions = Decisions(catalog, saved, origin)
-    done = act(decisions)
-    return Change(
-        file, path, on_disk.text if on_disk else None, rewritten(saved, decisions.finished()).text, done
-    )
+    return Home(file, path, on_disk.text if on_disk else None, saved)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from unwind_server.cli.commands import evidence, exports, play, questions, servers, upkeep
+from unwind_server.cli.commands import evidence, exports, parity, play, questions, scenarios, servers, upkeep
 
 app = typer.Typer(
     help="Recover a backend's endpoints, payloads and entities from its source, without running it.",
@@ -46,8 +46,10 @@ app.command()(questions.explain)
 app.command()(upkeep.describe)
 app.command()(exports.tools)
 app.command()(exports.report)
+app.command()(parity.observe)
 app.command()(servers.mcp)
 app.command(context_settings={"allow_interspersed_args": False})(evidence.trace)
 app.command()(servers.lsp)
 app.add_typer(evidence.group, name="evidence")
+app.add_typer(scenarios.group, name="scenarios")
 app.add_typer(play.group, name="play")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from unwind_server.cli.commands import kits
+from unwind_server.cli.commands import kits, parity
 
 group = typer.Typer(help="Rebuild a Spec in another stack.", no_args_is_help=True)
 group.add_typer(kits.group, name="kit")
@@ -99,6 +99,9 @@ def verify(
     from unwind_server.cli.play.verify import run_verify
 
     raise typer.Exit(run_verify(spec, target, service, is_json=is_json))
+
+
+group.command()(parity.parity)
 
 
 @group.command()

@@ -1,0 +1,137 @@
+"""`unwind observe`: run the scenarios against the legacy service, and keep what it answered."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from unwind_analysis.evidence.weighing import Weighed
+from unwind_analysis.review.nodes import RefusalError
+from unwind_analysis.saved.reading import Saved, SavedError, read_saved_file
+from unwind_play.design.selecting import DesignError
+from unwind_play.parity.observed_spec import with_sightings
+from unwind_play.parity.observing import Sighting, legacy_scripts, settle, sightings
+from unwind_play.parity.report import FORMAT_VERSION, result_data
+from unwind_play.parity.running import Access, Result
+from unwind_play.parity.scope import Scope
+from unwind_play.parity.setting import narrowed
+from unwind_play.scenarios.files import SCENARIO_FOLDER, read_suite
+from unwind_server.cli.errors import UsageError
+from unwind_server.cli.evidence import file_for, write_recording
+from unwind_server.cli.output import counted, note, print_lines, print_text, write_file
+from unwind_server.cli.runs import (
+    check_access,
+    print_result,
+    refusing,
+    require_answers,
+    require_scenarios,
+    run_all,
+)
+from unwind_server.cli.session import Session, analyse
+from unwind_server.saving.deciding import Home, saved_or_scanned
+from unwind_server.saving.observations import OBSERVED_NAME, recording_of
+
+_LABELS = {"passed": "as expected", "failed": "contradicted"}
+
+
+class Request(NamedTuple):
+    folder: Path | None
+    scenarios: Path | None
+    spec: Path | None
+    service: str | None
+    only: list[str]
+    as_json: bool = False
+
+
+def run_observe(request: Request, access: Access) -> None:
+    check_access(access)
+    root = request.folder or project_around(request.scenarios)
+    with refusing():
+        suite = read_suite(request.scenarios or root / SCENARIO_FOLDER)
+        require_scenarios(suite)
+        suite = narrowed(suite, request.only)
+    session = analyse(root)
+    evidence = file_for(root, OBSERVED_NAME, replaces=OBSERVED_NAME)
+    home = _home(session, request.spec)
+    scope, changed = _scope(home.saved, request.service), list[bool]()
+
+    def take(result: Result) -> None:
+        changed.append(settle(result, suite, scope))
+        if not request.as_json and result.verdict not in ("passed", "left-out"):
+            print_result(result, _label(result))
+
+    results = run_all(legacy_scripts(suite, scope), access, take, goes_on=True)
+    seen = list(sightings(results, scope, root))
+    is_whole_run = not request.only and all(one.verdict not in ("error", "not-runnable") for one in results)
+    found = _store(session, request, home, evidence, seen, is_whole_run) if seen else []
+    if request.as_json:
+        data = {
+            "scenarios": list(map(result_data, results)),
+            "goldensChanged": sum(changed),
+            "contradictions": found,
+        }
+        print_text(json.dumps({"formatVersion": FORMAT_VERSION, **data}, indent=2) + "\n")
+    else:
+        counts = ", ".join(f"{count} {label}" for label, count in Counter(map(_label, results)).items())
+        print_lines([f"{counted(len(found), 'contradiction')} for `unwind review`:"] * bool(found))
+        print_lines(f"  {one}" for one in found)
+        print_lines(
+            [f"{counted(len(results), 'scenario')}: {counts}. {counted(sum(changed), 'golden')} written."]
+        )
+        endpoints = len({one.endpoint.id for one in seen})
+        print_lines([f"{home.path} has what {counted(endpoints, 'endpoint')} answered."] * bool(seen))
+    require_answers(results, access.base_url)
+
+
+def project_around(scenarios: Path | None) -> Path:
+    usual = Path(SCENARIO_FOLDER).parts
+    return (
+        Path(*scenarios.parts[: -len(usual)])
+        if scenarios and scenarios.parts[-len(usual) :] == usual
+        else Path()
+    )
+
+
+def _label(result: Result) -> str:
+    return _LABELS.get(result.verdict, result.verdict.replace("-", " "))
+
+
+def _home(session: Session, spec: Path | None) -> Home:
+    try:
+        if spec is None:
+            return saved_or_scanned(session.catalog, lambda: session.files)
+        saved = read_saved_file(spec)
+        return Home(spec, str(spec), saved.text, saved)
+    except (RefusalError, SavedError) as error:
+        raise UsageError(str(error)) from error
+
+
+def _scope(saved: Saved, service: str | None) -> Scope:
+    try:
+        return Scope.of(saved.spec, service)
+    except DesignError as error:
+        raise UsageError(f"{saved.path}: {error}") from error
+
+
+def _store(
+    session: Session, request: Request, home: Home, evidence: Path, seen: list[Sighting], is_whole_run: bool
+) -> list[str]:
+    """Return the contradictions."""
+    catalog, root = session.catalog, session.analysis.root
+    recording = recording_of(catalog, seen, request.service, is_whole_run=is_whole_run)
+    if recording.endpoints:
+        write_recording(evidence, recording)
+    # Someone may have edited the Spec during the run, and a new one is to have the evidence.
+    home = _home(session, request.spec)
+    data = with_sightings(home.saved, seen, root, is_whole_run=is_whole_run)
+    if data != home.saved.data:
+        change = home.change(data, [])
+        write_file(change.file, change.text, keeps_encoding=True)
+        for one in filter(None, [change.notice]):
+            note(one)
+    return [
+        f"{route.title}: {one.message}"
+        for route, support in Weighed(catalog, catalog.analysis.routing.routes).supports.values()
+        for one in support.contradictions
+        if one.witness.kind == OBSERVED_NAME
+    ]
