@@ -16,12 +16,12 @@ KINDS = ("static", "derived", "conditional", "unresolved")
 
 def main() -> None:
     headings = " | ".join(map(str.title, KINDS))
-    print(f"| Application | Frameworks | Routes | Precision | Recall | {headings} | Scan |")
-    print("|---" * (len(KINDS) + 6) + "|")
+    print(f"| Application | Frameworks | Routes | Precision | Recall | {headings} |")
+    print("|---" * (len(KINDS) + 5) + "|")
     details = []
     for truth in (truth for truth in load_truths(HERE) if "case" not in truth):
         try:
-            spec, seconds = scan(truth, UNWIND)
+            spec, _ = scan(truth, UNWIND)
         except UnavailableError as error:
             print(f"{truth['name']} was not scored: {error}", file=sys.stderr)
             continue
@@ -34,7 +34,7 @@ def main() -> None:
         shares = " | ".join(f"{kinds[kind] / max(kinds.total(), 1):.1%}" for kind in KINDS)
         found = f"{len(routes.expected):,} | {routes.precision:.1%} | {routes.recall:.1%}"
         print(
-            f"| {truth['name']} | {', '.join(frameworks)} | {found} | {shares} | {seconds:.1f} s |",
+            f"| {truth['name']} | {', '.join(frameworks)} | {found} | {shares} |",
             flush=True,
         )
     print(f"\n| Application | {' | '.join(map(str.title, ASPECTS[1:]))} | Auth known | OpenAPI |")
