@@ -7,7 +7,7 @@ from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.workspace.writing import write_whole
 from unwind_model.scenarios import Golden, GoldenStep
 from unwind_play.parity.recording import record
-from unwind_play.parity.running import Result
+from unwind_play.parity.running import Result, Turn
 from unwind_play.scenarios.files import GOLDEN_FOLDER, ScenarioError, Suite, parse_file, read_text
 from unwind_play.scenarios.writing import slug_of
 
@@ -31,17 +31,19 @@ def golden_of(result: Result, headers: list[str]) -> Golden:
         )
         for turn, then in record(result, headers)
     ]
-    last = result.turns[-1]
-    is_stopped = last.is_refused or any(one.remark.startswith("to be captured") for one in last.differences)
     return Golden.model_validate(
         {
             "formatVersion": 1,
             "scenario": result.entry.scenario.id,
             "digest": result.script.digest,
-            "complete": len(result.turns) == len(result.script.calls) and not is_stopped,
+            "complete": len(result.turns) == len(result.script.calls) and not is_stopped(result.turns[-1]),
             "steps": steps,
         }
     )
+
+
+def is_stopped(turn: Turn) -> bool:
+    return turn.is_refused or any(one.remark.startswith("to be captured") for one in turn.differences)
 
 
 def write_golden(suite: Suite, golden: Golden) -> bool:

@@ -9,7 +9,7 @@ from unwind_analysis.evidence.traffic.exchanges import Exchange, query_fields
 from unwind_model.evidence import Unmet
 from unwind_model.spec import Endpoint
 from unwind_play.parity.expecting import fixes_in, own_expectations
-from unwind_play.parity.goldens import golden_of, write_golden
+from unwind_play.parity.goldens import golden_of, is_stopped, write_golden
 from unwind_play.parity.http_driver import Reply
 from unwind_play.parity.patterns import NOTHING
 from unwind_play.parity.running import Result, Turn
@@ -71,11 +71,18 @@ def settle(result: Result, suite: Suite, scope: Scope) -> bool:
     return False
 
 
+def is_guess_refused(result: Result) -> bool:
+    """A derived scenario that does not get through shows a made-up value to be wrong, not the Spec."""
+    last = result.turns[-1] if result.turns and result.verdict == "failed" else None
+    return bool(last and is_stopped(last) and result.entry.scenario.source == "generated")
+
+
 def sightings(results: list[Result], scope: Scope, root: Path) -> Iterator[Sighting]:
     for result in results:
         for turn in result.turns:
             if turn.reply and (endpoint := scope.endpoint_of(turn.call.request)):
-                is_unmet = turn.differences and turn.call.step is not None
+                is_guess = turn is result.turns[-1] and is_guess_refused(result)
+                is_unmet = turn.differences and turn.call.step is not None and not is_guess
                 yield Sighting(
                     endpoint, result, turn, turn.reply, _unmet(result, turn, root) if is_unmet else None
                 )

@@ -10,7 +10,7 @@ from unwind_analysis.review.nodes import RefusalError
 from unwind_analysis.saved.reading import Saved, SavedError, read_saved_file
 from unwind_play.design.selecting import DesignError
 from unwind_play.parity.observed_spec import with_sightings
-from unwind_play.parity.observing import Sighting, legacy_scripts, settle, sightings
+from unwind_play.parity.observing import Sighting, is_guess_refused, legacy_scripts, settle, sightings
 from unwind_play.parity.report import FORMAT_VERSION, result_data
 from unwind_play.parity.running import Access, Result
 from unwind_play.parity.scope import Scope
@@ -32,6 +32,7 @@ from unwind_server.saving.deciding import Home, saved_or_scanned
 from unwind_server.saving.observations import OBSERVED_NAME, recording_of
 
 _LABELS = {"passed": "as expected", "failed": "contradicted"}
+_ADVICE = "Where a derived request was refused, give `values` in parity.yaml and generate again."
 
 
 class Request(NamedTuple):
@@ -52,7 +53,7 @@ def run_observe(request: Request, access: Access) -> None:
         suite = narrowed(suite, request.only)
     session = analyse(root)
     evidence = file_for(root, OBSERVED_NAME, replaces=OBSERVED_NAME)
-    home = _home(session, request.spec)
+    home = home_of(session, request.spec)
     scope, changed = _scope(home.saved, request.service), list[bool]()
 
     def take(result: Result) -> None:
@@ -80,6 +81,7 @@ def run_observe(request: Request, access: Access) -> None:
         )
         endpoints = len({one.endpoint.id for one in seen})
         print_lines([f"{home.path} has what {counted(endpoints, 'endpoint')} answered."] * bool(seen))
+        print_lines([_ADVICE] * any(map(is_guess_refused, results)))
     require_answers(results, access.base_url)
 
 
@@ -93,10 +95,12 @@ def project_around(scenarios: Path | None) -> Path:
 
 
 def _label(result: Result) -> str:
+    if is_guess_refused(result):
+        return "refused"
     return _LABELS.get(result.verdict, result.verdict.replace("-", " "))
 
 
-def _home(session: Session, spec: Path | None) -> Home:
+def home_of(session: Session, spec: Path | None) -> Home:
     try:
         if spec is None:
             return saved_or_scanned(session.catalog, lambda: session.files)
@@ -122,7 +126,7 @@ def _store(
     if recording.endpoints:
         write_recording(evidence, recording)
     # Someone may have edited the Spec during the run, and a new one is to have the evidence.
-    home = _home(session, request.spec)
+    home = home_of(session, request.spec)
     data = with_sightings(home.saved, seen, root, is_whole_run=is_whole_run)
     if data != home.saved.data:
         change = home.change(data, [])
