@@ -8,6 +8,7 @@ import pytest
 
 from tests import odd_service, rebuilt_shop
 from tests.odd_service import ODD_SPEC, build_odd_service
+from tests.parity import native_shop
 from tests.rebuilt_shop import fill_hole, rebuild_shop, run_in, served, unwind
 from tests.support import ORACLES
 from unwind_analysis.saved.reading import read_saved_file
@@ -48,6 +49,7 @@ def test_the_output_is_well_typed_and_formatted(folder):
     # One run of each tool, since starting them costs the most.
     for profile in PROFILES:
         (folder / (profile or "sqlite")).mkdir()
+        native_shop.add_scenarios(folder / (profile or "sqlite"))
         rebuild_shop(folder / (profile or "sqlite"), KIT, profile)
     odd = build_odd_service(folder / "postgres/odd", "postgres")
     settings = {"extends": "./sqlite/shop/tsconfig.json", "include": ["sqlite", "postgres"]}
@@ -60,11 +62,14 @@ def test_the_output_is_well_typed_and_formatted(folder):
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_the_rebuilt_shop_answers(folder, profile, database_url):
+    native_shop.add_scenarios(folder)
     target = rebuild_shop(folder, KIT, profile)
+    native_shop.add_probes(target)
     run_in(target, script(target, "migrate"), database_url)
     if profile is None:
         with served(target, load_kit(KIT).commands["start"], database_url) as client:
             rebuilt_shop.check_while_the_guard_is_open(client)
+        native_shop.check_while_holes_are_open(target)
     code = """
         const role = roles.find((one) => c.req.header("authorization") === `Bearer ${one}`);
         return role ? { role } : null;
@@ -72,6 +77,8 @@ def test_the_rebuilt_shop_answers(folder, profile, database_url):
     fill_hole(target / "src/guards/require-role.ts", rebuilt_shop.GUARD, code)
     with served(target, script(target, "start"), database_url) as client:
         rebuilt_shop.check_once_the_guard_is_filled(client)
+        verdicts = native_shop.parity_of(target, client, database_url.replace("file:", "sqlite:///"))
+    native_shop.check_against_parity(target, verdicts, profile and database_url)
 
 
 @pytest.mark.parametrize("profile", PROFILES)

@@ -8,6 +8,7 @@ import pytest
 
 from tests import rebuilt_shop
 from tests.fastapi_kit.awkward_programs import programs_for
+from tests.parity import native_shop
 from tests.rebuilt_shop import fill_hole, run_in, served, unwind
 from tests.support import invoke
 from unwind_play.kits.loading import load_kit
@@ -35,14 +36,20 @@ def lint(target):
 @pytest.mark.parametrize("profile", [None, "postgres"])
 def test_the_rebuilt_shop_answers_requests(tmp_path, request, profile):
     url = request.getfixturevalue("postgres_url") if profile else f"sqlite:///{tmp_path}/shop.db"
+    native_shop.add_scenarios(tmp_path)
     target, commands = rebuilt_shop.rebuild_shop(tmp_path, KIT, profile), load_kit(KIT).commands
     lint(target)
     run_in(target, commands["migrate"], url)
     with served(target, commands["start"], url) as client:
         rebuilt_shop.check_while_the_guard_is_open(client)
+    native_shop.add_probes(target)
+    if profile is None:
+        native_shop.check_while_holes_are_open(target)
     fill_hole(target / "app/guards.py", rebuilt_shop.GUARD, SHOPS_GUARD)
     with served(target, commands["start"], url) as client:
         rebuilt_shop.check_once_the_guard_is_filled(client)
+        verdicts = native_shop.parity_of(target, client, url)
+    native_shop.check_against_parity(target, verdicts, profile and url)
 
 
 def test_an_awkward_spec_verifies_and_runs_every_construct(tmp_path):

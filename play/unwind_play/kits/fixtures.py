@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,11 +11,15 @@ from unwind_analysis.saved.reading import SavedError, read_saved
 from unwind_analysis.text import Text
 from unwind_model.kit import Case
 from unwind_play.design.building import design_of
+from unwind_play.design.scenarios import ScenarioTest
 from unwind_play.design.selecting import DesignError
 from unwind_play.kits.errors import KitError
 from unwind_play.kits.kit import Kit
 from unwind_play.kits.loading import load_kit
 from unwind_play.kits.rendering import render_recipes
+from unwind_play.parity.native import scenario_tests
+from unwind_play.parity.scope import Scope
+from unwind_play.scenarios.files import ScenarioError
 from unwind_play.targets import folder
 
 _SPEC = re.compile(r"fixtures/([^/]+)/spec\.(yaml|json)")
@@ -87,8 +92,9 @@ def _run(kit: Kit, case: str, spec_path: str) -> Iterator[Outcome]:
     try:
         built = load_kit(kit.reference, profile=how.profile) if how.profile else kit
         spec = read_saved(own.name_of(spec_path), Text.of(own.text(spec_path))).spec
+        scenarios = _scenarios(built, case, Scope.of(spec, how.service))
         first, second = (
-            render_recipes(built, design_of(spec, how.service, built.reserved), how.blueprint)
+            render_recipes(built, design_of(spec, how.service, built.reserved), how.blueprint, scenarios)
             for _ in range(2)
         )
     except SavedError as error:
@@ -105,3 +111,15 @@ def _run(kit: Kit, case: str, spec_path: str) -> Iterator[Outcome]:
             expected.setdefault(found[1], {})[found[2].removesuffix(_GOLDEN)] = own.text(path)
     for recipe in dict.fromkeys((*first, *expected)):
         yield Outcome(case, recipe, first.get(recipe, {}), second.get(recipe, {}), expected.get(recipe))
+
+
+def _scenarios(kit: Kit, case: str, scope: Scope) -> list[ScenarioTest]:
+    """Scenarios are read from a folder, and a git kit has none."""
+    own, start = kit.sources[0], f"fixtures/{case}/scenarios/"
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            for path in (one for one in own.files if one.startswith(start)):
+                folder.write(Path(scratch), path, own.files[path])
+            return scenario_tests(Path(scratch, start), scope, kit)
+        except (ScenarioError, folder.TargetError) as error:
+            raise KitError(str(error).replace(scratch, own.place)) from error

@@ -12,6 +12,7 @@ from jinja2 import TemplateNotFound, TemplateSyntaxError
 
 from unwind_model.kit import NodeKind, Recipe
 from unwind_play.design.nodes import Design
+from unwind_play.design.scenarios import ScenarioTest
 from unwind_play.kits import quoting
 from unwind_play.kits.api_document import api_document
 from unwind_play.kits.errors import KitError
@@ -20,22 +21,26 @@ from unwind_play.kits.output import Output, check_holes
 from unwind_play.kits.sandbox import Sandbox
 
 
-def render(kit: Kit, design: Design, blueprint: str | None = None) -> dict[str, str]:
+def render(
+    kit: Kit, design: Design, blueprint: str | None = None, scenarios: Sequence[ScenarioTest] = ()
+) -> dict[str, str]:
     """Return each file's text by its path. Every gap is one unfilled hole in them. It raises KitError."""
-    parts = render_recipes(kit, design, blueprint).values()
+    parts = render_recipes(kit, design, blueprint, scenarios).values()
     return dict(sorted(file for files in parts for file in files.items()))
 
 
-def render_recipes(kit: Kit, design: Design, blueprint: str | None = None) -> dict[str, dict[str, str]]:
+def render_recipes(
+    kit: Kit, design: Design, blueprint: str | None = None, scenarios: Sequence[ScenarioTest] = ()
+) -> dict[str, dict[str, str]]:
     """Return the same files, by the recipe that wrote them."""
-    renderer, output = _Renderer(kit, design), Output(kit.name)
+    renderer, output = _Renderer(kit, design, scenarios), Output(kit.name)
     parts = {name: output.add(name, renderer.files_of(name)) for name in kit.recipes_of(blueprint)}
     check_holes(kit.name, design, output.files)
     return parts
 
 
 class _Renderer:
-    def __init__(self, kit: Kit, design: Design) -> None:
+    def __init__(self, kit: Kit, design: Design, scenarios: Sequence[ScenarioTest]) -> None:
         self._kit = kit
         self._nodes: dict[str, Sequence[object]] = {
             "service": [design],
@@ -50,6 +55,7 @@ class _Renderer:
         self._shared = {
             **copy.deepcopy(tables),
             "design": design,
+            "scenarios": tuple(scenarios),
             "openapi": api_document(design, kit.errors),
             "hole": quoting.hole,
             "ids": quoting.ids,

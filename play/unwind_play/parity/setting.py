@@ -41,6 +41,7 @@ def setting_of(
     except (TargetError, KitError) as error:
         raise ScenarioError(str(error)) from error
     spec = spec or (state.spec_file(target) if state else None)
+    scenarios = scenarios or (state.scenario_folder(target) if state else None)
     folder = scenarios or (scenarios_beside(spec) if spec else target / SCENARIO_FOLDER)
     scope = scope_of(spec or spec_beside(folder), service or (state.service if state else None))
     setting = Setting(read_suite(folder), scope)

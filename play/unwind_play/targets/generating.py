@@ -4,8 +4,12 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from unwind_play.kits.loading import KitError
+from unwind_play.design.scenarios import ScenarioTest
+from unwind_play.kits.loading import Kit, KitError
 from unwind_play.kits.rendering import render
+from unwind_play.parity.native import scenario_tests
+from unwind_play.parity.setting import scenarios_beside, scope_of
+from unwind_play.scenarios.files import ScenarioError
 from unwind_play.targets import folder
 from unwind_play.targets.applying import apply
 from unwind_play.targets.drafting import drafts_of
@@ -31,6 +35,7 @@ class Request:
     force: bool = False
     fills: bool = True
     repins: bool = False
+    scenarios: Path | None = None
 
 
 class WorkInTheWayError(TargetError):
@@ -87,15 +92,27 @@ def _plan(request: Request) -> Plan:
     service = request.service or (old.service if old else None)
     design = design_at(spec, service, kit)
     service = service or next((one.name for one in design.spec.services), None)
-    pinned = State(kit=pin, spec=seen_from(target, spec), service=service)
+    scenarios = request.scenarios or (old.scenario_folder(target) if old else None)
+    way = seen_from(target, scenarios) if scenarios else None
+    pinned = State(kit=pin, spec=seen_from(target, spec), scenarios=way, service=service)
     if old and not request.repins:
         _hold_to_pin(target, old, pinned)
     try:
-        files = render(kit, design, pin.blueprint)
+        files = render(kit, design, pin.blueprint, _scenario_tests(scenarios, spec, service, kit))
     except KitError as error:
         raise TargetError(str(error)) from error
     manner = Manner(request.force, request.fills, line_length(kit))
     return plan_for(target, drafts_of(files, kit, design), design, old, pinned, manner)
+
+
+def _scenario_tests(named: Path | None, spec: Path, service: str | None, kit: Kit) -> list[ScenarioTest]:
+    if named and not named.is_dir():
+        raise TargetError(f"{named} is not a folder; give --scenarios the one that has the scenarios")
+    place = named or scenarios_beside(spec)
+    try:
+        return scenario_tests(place, scope_of(spec, service), kit) if place.is_dir() else []
+    except ScenarioError as error:
+        raise TargetError(f"{error}; correct it, or give --scenarios another folder") from error
 
 
 def _hold_to_pin(target: Path, old: State, new: State) -> None:

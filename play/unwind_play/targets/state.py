@@ -49,10 +49,11 @@ class FileRecord(_Data):
 
 
 class State(Stored):
-    """`spec` is a path from the target. `map` has the files that carry each node's id."""
+    """`spec` and `scenarios` are paths from the target. `map` has the files that carry each node's id."""
 
     kit: Pin
     spec: str
+    scenarios: str | None = None
     service: str | None = None
     is_interrupted: bool = False
     files: dict[str, FileRecord] = {}
@@ -60,6 +61,10 @@ class State(Stored):
 
     def spec_file(self, target: Path) -> Path:
         return _from_target(target, self.spec)
+
+    def scenario_folder(self, target: Path) -> Path | None:
+        """Return the pinned one. Without it, the scenarios are those beside the Spec."""
+        return _from_target(target, self.scenarios) if self.scenarios else None
 
     def kit_reference(self, target: Path) -> str:
         """Return what `load_kit` takes."""

@@ -18,6 +18,8 @@ PACKAGE = "app"
 KEYWORDS = frozenset(keyword.kwlist)
 
 _RUFFS_WIDTH = 88
+# They come after the standard library and other packages. A relative import names no package.
+_SECTIONS = {PACKAGE: 2, "": 3}
 _IMPORT = re.compile(r"(from [\w.]+ )?import [\w.]+( as \w+)?")
 _MOST_DIGITS = 60
 # Pydantic takes a fraction in a Literal, and the rules of typing do not.
@@ -105,7 +107,7 @@ class Source:
         for statement in statements:
             word, module, *_ = statement.split()
             package = module.partition(".")[0]
-            section = 0 if package in sys.stdlib_module_names else 2 if package == PACKAGE else 1
+            section = 0 if package in sys.stdlib_module_names else _SECTIONS.get(package, 1)
             modules[section, word == "from", module] += statement.partition("import ")[2].split(", ")
         sections: defaultdict[int, list[str]] = defaultdict(list)
         for (section, is_from, module), names in sorted(modules.items(), key=_module_rank):

@@ -22,6 +22,10 @@ def generate(
     target: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The new service's folder. In it, leave this out.")
     ] = None,
+    scenarios: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Scenarios to write as tests, if not those beside the Spec."),
+    ] = None,
     plan: Annotated[
         bool, typer.Option("--plan", help="List the files, the map and the holes, and write nothing.")
     ] = False,
@@ -56,6 +60,7 @@ def generate(
             force=force,
             fills=not no_fill,
             repins=repin,
+            scenarios=scenarios,
         )
     )
 

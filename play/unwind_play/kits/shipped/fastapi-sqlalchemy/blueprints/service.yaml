@@ -10,4 +10,5 @@ recipes:
   - router
   - operations
   - tests
+  - scenarios
   - deployment

@@ -12,6 +12,7 @@ recipes:
   - operations
   - tests
   - router-tests
+  - scenarios
   - openapi
   - readme
   - docker

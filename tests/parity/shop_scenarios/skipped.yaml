@@ -1,0 +1,2 @@
+- {id: "scenario:dropped", priority: DONT, when: {http: {path: /health}}}
+- {id: "scenario:clicks", when: {browser: {open: /}}}
