@@ -1,16 +1,19 @@
 """Turn an answer into edits that change one hole and the imports, and nothing else."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from tree_sitter import Node
 
 from unwind_analysis.languages import parse_unit
-from unwind_analysis.text import Edit, Text, apply_edits
+from unwind_analysis.text import Edit, Text, apply_edits, difference_of
 from unwind_play.fills import FillError, fill_edit, unfenced
 from unwind_play.holes import END, START, Hole, find_holes
-from unwind_play.imports import add_imports, bindings_in
+from unwind_play.imports import add_imports, bindings_in, bindings_of, dialect_of, without_bindings
+from unwind_play.imports.dialect import Binding
 from unwind_play.programs import Code
+from unwind_play.targets.fingerprints import names_in
+from unwind_play.targets.sheets import Body
 
 _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _IMPORT_START = re.compile(r"\s*(import|from|require\w*)\b|\s*const\b.*\brequire\(")
@@ -29,8 +32,10 @@ def code_in(path: str, answer: str) -> Code:
     return Code(tuple(lines), tuple(imports))
 
 
-def edits_for(hole: Hole, text: Text, code: Code, width: int | None = None) -> list[Edit]:
-    """`width` is where imports break. It raises FillError."""
+def edits_for(
+    hole: Hole, text: Text, code: Code, width: int | None = None, spare: Collection[Binding] = ()
+) -> list[Edit]:
+    """`width` is where imports break. The `spare` ones go if nothing uses them now. It raises FillError."""
     path, edit = hole.marker.path, fill_edit(hole, text, "\n".join(code.lines))
     _require_containment(hole, text, apply_edits(text, [edit]))
     try:
@@ -39,7 +44,12 @@ def edits_for(hole: Hole, text: Text, code: Code, width: int | None = None) -> l
         raise FillError(str(error)) from error
     if any(one.span.start < hole.whole.end and hole.whole.start < one.span.end for one in imports):
         raise FillError("the file's imports are in this hole, so the answer cannot add any")
-    return [*imports, edit]
+    if not spare:
+        return [*imports, edit]
+    filled = apply_edits(text, [*imports, edit])
+    used = names_in(dialect_of(path, without_bindings(path, filled, spare)).root)
+    unused = {one for one in spare if one.local not in used} - set(bindings_in(path, code.imports))
+    return [difference_of(path, text, without_bindings(path, filled, unused, width))]
 
 
 def hole_named(identity: str, path: str, text: Text) -> Hole:
@@ -51,6 +61,16 @@ def hole_named(identity: str, path: str, text: Text) -> Hole:
 
 def body_of(hole: Hole, text: Text) -> str:
     return text.slice(hole.body.start, hole.body.end)
+
+
+def fingerprint_of(path: str, lines: Sequence[str]) -> str:
+    """It is the one that the generator stores for a body, which a formatter does not change."""
+    return Body(path, "", tuple(lines)).fingerprint()
+
+
+def bindings_used_by(hole: Hole, text: Text) -> frozenset[Binding]:
+    names = Body(hole.marker.path, "", tuple(body_of(hole, text).splitlines())).names()
+    return frozenset(one for one in bindings_of(hole.marker.path, text) if one.local in names)
 
 
 def _leading_import(path: str, lines: list[str]) -> int:

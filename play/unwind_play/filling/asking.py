@@ -24,7 +24,13 @@ class Asker:
     report: Callable[[str], None] = lambda _: None
     _silences: int = 0
 
-    async def ask(self, subject: str, prompt: str, judge: Callable[[str], Awaitable[Accepted]]) -> Accepted:
+    async def ask(
+        self,
+        subject: str,
+        prompt: str,
+        judge: Callable[[str], Awaitable[Accepted]],
+        fingerprint_of: Callable[[Accepted], str | None] = lambda _: None,
+    ) -> Accepted:
         """`judge` refuses an answer with a FillError, whose message goes back to the model."""
         if self._silences >= _MOST_SILENCES:
             raise FillError(f"the model was not asked, since its last {_MOST_SILENCES} calls failed")
@@ -47,7 +53,7 @@ class Asker:
                     f"It was refused: {error}\n\nAnswer again, in full."
                 )
             else:
-                self.log.record(attempt, "accepted")
+                self.log.record(attempt, "accepted", body=fingerprint_of(accepted))
                 return accepted
 
     async def _call(self, subject: str, prompt: str, number: int) -> tuple[str, Attempt]:

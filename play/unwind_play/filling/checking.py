@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unwind_analysis.text import Text
+from unwind_play.filling.copying import NotInstalledError, copy_target, runnable
 from unwind_play.fills import FillError, UnmendableError
 from unwind_play.processes import run_program
 from unwind_play.targets import folder
@@ -18,10 +18,6 @@ from unwind_play.targets import folder
 _LONGEST_CHECK_SECONDS = 600
 _MOST_FAILURES_QUOTED = 10
 _LONGEST_FAILURE = 400
-# Installed packages are too large to copy, and a check only reads them.
-_LINKED = frozenset({"node_modules", ".venv", "venv"})
-_PROGRAM_FOLDERS = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts", "node_modules/.bin")
-_LEFT_OUT = frozenset({".git", "__pycache__"})
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _PLACED = re.compile(r"[\w-]\.\w+(:\d+|\(\d+,\d+\))")
 
@@ -52,7 +48,7 @@ class KitCheck:
             result = await self._run(after)
             if not result.has_passed:
                 self._compare(await self._result_of(before), result)
-        except _NotInstalledError as error:
+        except NotInstalledError as error:
             self._can_run = False
             self._note(f"its tools are not installed ({error})")
         except (OSError, folder.TargetError) as error:
@@ -91,7 +87,7 @@ class KitCheck:
         return self._known[1]
 
     async def _run(self, texts: Mapping[str, Text]) -> _Result:
-        command = [self._program(), *self._command[1:]]
+        command = runnable(self._command, self._target)
         copy = self._copy_with(texts)
         try:
             status, *printed = await run_program(command, "", copy, _LONGEST_CHECK_SECONDS)
@@ -101,46 +97,17 @@ class KitCheck:
         lines = [one.strip() for one in output.splitlines() if one.strip()] if status else []
         return _Result(not status, list(filter(_PLACED.search, lines)) or lines)
 
-    def _program(self) -> str:
-        """The target's own environment comes first, since an editor has not activated it."""
-        name = self._command[0]
-        if os.path.dirname(name):
-            found = shutil.which(self._target / name) and name
-        else:
-            own = (str(self._target / one) for one in _PROGRAM_FOLDERS)
-            found = shutil.which(name, path=os.pathsep.join([*own, *os.get_exec_path()]))
-        if not found:
-            raise _NotInstalledError(f"there is no `{name}`")
-        return found
-
     def _copy_with(self, texts: Mapping[str, Text]) -> Path:
         is_new = self._scratch is None
         self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="unwind-check-")
         copy = Path(self._scratch.name).resolve() / self._target.name
         if is_new:
-            _copy(self._target, copy)
+            copy_target(self._target, copy)
         for path in texts.keys() - self._originals.keys():
             self._originals[path] = folder.read(copy, path)
         for path, original in self._originals.items():
             folder.write(copy, path, texts[path].data if path in texts else original)
         return copy
-
-
-class _NotInstalledError(Exception):
-    pass
-
-
-def _copy(source: Path, copy: Path) -> None:
-    copy.mkdir()
-    for one in source.iterdir():
-        if one.name in _LEFT_OUT or one == copy.parent:
-            continue
-        if one.is_dir() and (one.name in _LINKED or one.is_symlink() or (one / "pyvenv.cfg").exists()):
-            (copy / one.name).symlink_to(one, target_is_directory=True)
-        elif one.is_dir():
-            _copy(one, copy / one.name)
-        elif one.is_file():
-            shutil.copy2(one, copy / one.name)
 
 
 def _without_numbers(line: str) -> str:

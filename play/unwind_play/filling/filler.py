@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from unwind_analysis.text import Edit, Text, apply_edits
-from unwind_play.filling.answers import body_of, code_in, edits_for, hole_named
+from unwind_play.filling.answers import body_of, code_in, edits_for, fingerprint_of, hole_named
 from unwind_play.filling.asking import Asker
 from unwind_play.filling.log import CONVENTION, Attempt, DecisionLog
 from unwind_play.filling.prompts import Part, prompt_for
@@ -15,6 +15,7 @@ from unwind_play.filling.providers import Provider
 from unwind_play.filling.settings import SettingsError
 from unwind_play.fills import FillError
 from unwind_play.holes import Hole
+from unwind_play.imports.dialect import Binding
 from unwind_play.programs import Code
 
 
@@ -27,6 +28,8 @@ class Order(NamedTuple):
     convention: Code | str
     briefing: Callable[[], list[Part]]
     width: int | None = None
+    # The imports that only the body which is to be replaced may need.
+    spare: frozenset[Binding] = frozenset()
 
 
 def order_of(hole: Hole, text: Text, convention: Code | str, briefing: Callable[[], list[Part]]) -> Order:
@@ -82,7 +85,7 @@ class Filler:
             old, new = hole_named(order.id, order.path, order.text), hole_named(order.id, order.path, text)
             if (body_of(old, order.text), old.attributes) != (body_of(new, text), new.attributes):
                 raise FillError("it was edited meanwhile")
-            return edits_for(new, text, outcome.code, order.width)
+            return edits_for(new, text, outcome.code, order.width, order.spare)
         except FillError as error:
             self.log.record(Attempt(order.id, outcome.by, 0), "rejected", str(error))
             raise
@@ -107,7 +110,8 @@ class Filler:
             return
         seconds = time.monotonic() - start
         for order, code in fills:
-            self.log.record(Attempt(order.id, CONVENTION, seconds), "accepted")
+            body = fingerprint_of(order.path, code.lines)
+            self.log.record(Attempt(order.id, CONVENTION, seconds), "accepted", body=body)
             yield Outcome(order, code, CONVENTION)
 
     async def _by_model(self, order: Order, why_no_convention: str) -> Outcome:
@@ -124,7 +128,8 @@ class Filler:
         text = self.texts.get(order.path, order.text)
         try:
             prompt = prompt_for(hole_named(order.id, order.path, text), text, order.briefing())
-            return Outcome(order, await asker.ask(order.id, prompt, take), asker.provider.name)
+            code = await asker.ask(order.id, prompt, take, lambda one: fingerprint_of(order.path, one.lines))
+            return Outcome(order, code, asker.provider.name)
         except FillError as error:
             return Outcome(order, reason=str(error))
 
@@ -132,9 +137,8 @@ class Filler:
         draft = dict(self.texts)
         for order, code in fills:
             text = draft.get(order.path, order.text)
-            draft[order.path] = apply_edits(
-                text, edits_for(hole_named(order.id, order.path, text), text, code, order.width)
-            )
+            hole = hole_named(order.id, order.path, text)
+            draft[order.path] = apply_edits(text, edits_for(hole, text, code, order.width, order.spare))
         if self.judge:
             await self.judge.require_sound(self.texts, draft)
         self.texts = draft

@@ -56,15 +56,13 @@ class InTarget:
 
     def order(self, hole: Hole, text: Text) -> Order:
         gap = self._gaps.get(hole.id)
-        order = order_of(hole, text, self._convention(gap), partial(self._briefing, hole, text, gap))
+        order = order_of(hole, text, self.convention_for(hole), partial(self._briefing, hole, text, gap))
         return order._replace(width=line_length(self._target.kit))
 
     async def require_sound(self, before: Mapping[str, Text], after: Mapping[str, Text]) -> None:
         self._report("Verifying")
-        if self._known is None or self._known[0] != before:
-            self._known = dict(before), self._rated(before)
-        report = self._rated(after)
-        if worse := _worse(self._known[1], report):
+        known, report = self.rating_of(before), self._rated(after)
+        if worse := _worse(known, report):
             raise FillError(f"it no longer verifies: {'; '.join(worse[:_MOST_DIFFERENCES])}")
         if self._command:
             self._report("Running the kit's check")
@@ -72,6 +70,23 @@ class InTarget:
             self._check = self._check or KitCheck(self._project.workspace.root, self._command, setup)
             await self._check.require_no_new_failure(before, after)
         self._known = dict(after), report
+
+    def rating_of(self, texts: Mapping[str, Text]) -> Report:
+        if self._known is None or self._known[0] != texts:
+            self._known = dict(texts), self._rated(texts)
+        return self._known[1]
+
+    def convention_for(self, hole: Hole) -> Code | str:
+        """Return the code, or why there is none."""
+        kit, design, gap = self._target.kit, self._target.design, self._gaps.get(hole.id)
+        if gap is None:
+            return "the Spec has no node for this hole"
+        if kit.stack is None:
+            return f"the kit {kit.name} names no stack"
+        try:
+            return kit.stack.code_for(program_for(gap, design), gap, kit, design)
+        except NoConventionError as error:
+            return str(error)
 
     def close(self) -> None:
         if self._check:
@@ -84,17 +99,6 @@ class InTarget:
         except KitError as error:
             self._notes.append(str(error))
             return None
-
-    def _convention(self, gap: Gap | None) -> Code | str:
-        kit, design = self._target.kit, self._target.design
-        if gap is None:
-            return "the Spec has no node for this hole"
-        if kit.stack is None:
-            return f"the kit {kit.name} names no stack"
-        try:
-            return kit.stack.code_for(program_for(gap, design), gap, kit, design)
-        except NoConventionError as error:
-            return str(error)
 
     def _briefing(self, hole: Hole, text: Text, gap: Gap | None) -> list[Part]:
         folder, state, spec = self._project.workspace.root, self._target.state, self._target.design.spec

@@ -16,7 +16,7 @@ from typing import Any
 from unwind_play.parity.http_driver import DriverError
 from unwind_play.scenarios.names import folded
 
-_POSTGRES = re.compile(r"postgres(ql)?(\+\w+)?://")
+POSTGRES = re.compile(r"postgres(ql)?(\+\w+)?://")
 _SQLITE = re.compile(r"sqlite(\+\w+)?:///|file:(//)?")
 _MOST_ROWS = 10_000
 _POSTGRES_TABLES = """select relname from pg_class where relkind in ('r', 'p', 'v', 'm')
@@ -37,9 +37,9 @@ class SqlDriver:
     """Its methods raise DriverError and SchemaError. Unless it `may_write`, the connection is read-only."""
 
     def __init__(self, address: str, seconds: float, *, may_write: bool) -> None:
-        self._is_postgres = bool(_POSTGRES.match(address))
+        self._is_postgres = bool(POSTGRES.match(address))
         self._mark = "%s" if self._is_postgres else "?"
-        connect = _to_postgres if self._is_postgres else _to_sqlite
+        connect = to_postgres if self._is_postgres else _to_sqlite
         self._connection, self._library = connect(address, seconds, may_write)
         try:
             self._tables()
@@ -162,7 +162,7 @@ def _to_sqlite(address: str, seconds: float, may_write: bool) -> tuple[Any, Any]
     return connection, sqlite3
 
 
-def _to_postgres(address: str, seconds: float, may_write: bool) -> tuple[Any, Any]:
+def to_postgres(address: str, seconds: float, may_write: bool) -> tuple[Any, Any]:
     try:
         import psycopg
     except ImportError as error:
@@ -170,7 +170,7 @@ def _to_postgres(address: str, seconds: float, may_write: bool) -> tuple[Any, An
             "PostgreSQL needs psycopg, which the extra unwind-lsp[postgres] installs"
         ) from error
     try:
-        url = _POSTGRES.sub("postgresql://", address, 1)
+        url = POSTGRES.sub("postgresql://", address, 1)
         connection = psycopg.connect(url, autocommit=True, connect_timeout=math.ceil(seconds))
         limits = {
             "statement_timeout": math.ceil(seconds * 1000),

@@ -9,15 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from unwind_analysis.text import apply_edits
-from unwind_analysis.workspace.reading import encode_like, read_file
 from unwind_play.filling.by_hand import order_by_hand
 from unwind_play.filling.filler import Filler, Order, Outcome
 from unwind_play.filling.in_target import InTarget
 from unwind_play.filling.log import CONVENTION, DecisionLog
 from unwind_play.filling.providers import find_provider
 from unwind_play.filling.settings import SettingsError, chosen_settings
-from unwind_play.fills import FillError
+from unwind_play.filling.writing import written
 from unwind_play.holes import Hole, HoleIndex
 from unwind_play.targets import folder
 from unwind_play.targets.opening import open_target
@@ -27,7 +25,7 @@ from unwind_server.cli.output import counted, note, print_lines, print_text
 from unwind_server.cli.scanning import require_folder
 from unwind_server.cli.session import open_project
 
-_FORMAT = 1
+FORMAT_VERSION = 1
 
 
 class Choice(NamedTuple):
@@ -41,14 +39,18 @@ class Choice(NamedTuple):
 def fill_holes(root: Path, choice: Choice, *, only_conventions: bool, as_json: bool) -> None:
     require_folder(root)
     try:
-        outcomes, notes = _fill(root, choice, only_conventions, lambda one: None if as_json else _print(one))
+        outcomes, notes = _fill(
+            root, choice, only_conventions, lambda one: None if as_json else print_outcome(one)
+        )
     except (folder.TargetError, SettingsError) as error:
         raise UsageError(str(error)) from error
     for one in notes:
         note(one)
     if as_json:
-        listed = list(map(_as_data, outcomes))
-        print_text(json.dumps({"formatVersion": _FORMAT, "holes": listed, "notes": notes}, indent=2) + "\n")
+        listed = list(map(outcome_data, outcomes))
+        print_text(
+            json.dumps({"formatVersion": FORMAT_VERSION, "holes": listed, "notes": notes}, indent=2) + "\n"
+        )
     else:
         print_lines([_summary(outcomes)])
 
@@ -56,19 +58,12 @@ def fill_holes(root: Path, choice: Choice, *, only_conventions: bool, as_json: b
 def _fill(
     root: Path, choice: Choice, only_conventions: bool, show: Callable[[Outcome], None]
 ) -> tuple[list[Outcome], list[str]]:
-    filler, notes = Filler(DecisionLog(root.resolve())), []
-    if not only_conventions:
-        try:
-            provider = find_provider(root)
-            filler.find_provider = lambda: provider
-        except SettingsError as error:
-            if chosen_settings().names_a_model:
-                raise
-            notes.append(str(error))
+    filler, notes = filler_for(root, only_conventions)
     target = open_target(root) if read_state(root) else None
     project, session = open_project(root)
     texts = session.analysis.texts
-    holes = _chosen([one for own in HoleIndex().update(texts).values() for one in own.holes], choice, root)
+    holes = [one for own in HoleIndex().update(texts).values() for one in own.holes]
+    holes = [one for one in filter(chooser(holes, choice, root), holes) if not one.is_filled]
     with ExitStack() as stack:
         judge = filler.judge = InTarget(target, project) if target else None
         if judge:
@@ -85,7 +80,21 @@ def _fill(
     return outcomes, [*(judge.notes if judge else ()), *notes * is_any_left]
 
 
-def _chosen(holes: list[Hole], choice: Choice, root: Path) -> list[Hole]:
+def filler_for(root: Path, only_conventions: bool) -> tuple[Filler, list[str]]:
+    """The list says why it has no model, if one was wanted. It raises SettingsError."""
+    filler = Filler(DecisionLog(root.resolve()))
+    if not only_conventions:
+        try:
+            provider = find_provider(root)
+            filler.find_provider = lambda: provider
+        except SettingsError as error:
+            if chosen_settings().names_a_model:
+                raise
+            return filler, [str(error)]
+    return filler, []
+
+
+def chooser(holes: list[Hole], choice: Choice, root: Path) -> Callable[[Hole], bool]:
     """A choice that fits no hole at all is a mistake, where one that fits only filled holes is not."""
     tests: list[tuple[str, list[str], Callable[[str, Hole], bool]]] = [
         ("the id", choice.ids, lambda name, one: one.id == name or one.id.endswith(f":{name}")),
@@ -96,12 +105,7 @@ def _chosen(holes: list[Hole], choice: Choice, root: Path) -> list[Hole]:
         for one in wanted:
             if not any(fits(one, hole) for hole in holes):
                 raise UsageError(f"no hole in {root} has {noun} {one!r}")
-    chosen = [
-        hole
-        for hole in holes
-        if not hole.is_filled and all(any(fits(one, hole) for one in own) for _, own, fits in tests if own)
-    ]
-    return sorted(chosen, key=lambda one: one.marker)
+    return lambda hole: all(any(fits(one, hole) for one in own) for _, own, fits in tests if own)
 
 
 def _is_in(root: Path, given: str, hole: Hole) -> bool:
@@ -115,40 +119,21 @@ async def _carry_out(
 ) -> None:
     """Each fill is written as soon as it has passed, so an interrupted run keeps those."""
     async for outcome in filler.fill(orders):
-        try:
-            if outcome.code:
-                _write(root, filler, outcome)
-        except (FillError, folder.TargetError) as error:
-            outcome = Outcome(outcome.order, reason=str(error))
+        outcome = written(root, filler, outcome)
         outcomes.append(outcome)
         show(outcome)
 
 
-def _write(root: Path, filler: Filler, outcome: Outcome) -> None:
-    """The file is read again, since someone may have edited it while the model worked."""
-    path = outcome.order.path
-    with folder.locked(root):
-        text, problem = read_file(folder.place(root, path), path)
-        if text is None:
-            raise FillError(f"{path} {problem}")
-        filled = apply_edits(text, filler.edits_in(outcome, text)).data.decode()
-        try:
-            data = encode_like(folder.read(root, path) or b"", filled)
-        except ValueError as error:
-            raise FillError(f"{path} {error}") from error
-        folder.write(root, path, data)
-
-
-def _print(outcome: Outcome) -> None:
-    order = outcome.order
+def print_outcome(outcome: Outcome, label: str = "", width: int = len("unfilled  ")) -> None:
+    order, label = outcome.order, label or ("filled" if outcome.code else "unfilled")
     if outcome.code:
-        print_lines([f"filled    {order.id}  {order.path}  by {outcome.by}"])
+        print_lines([f"{label:{width}}{order.id}  {order.path}  by {outcome.by}"])
     else:
         reason = (f"    {line}" for line in outcome.reason.split("\n"))
-        print_lines([f"unfilled  {order.id}  {order.path}", *reason])
+        print_lines([f"{label:{width}}{order.id}  {order.path}", *reason])
 
 
-def _as_data(outcome: Outcome) -> dict[str, object]:
+def outcome_data(outcome: Outcome) -> dict[str, object]:
     how = {"by": outcome.by} if outcome.code else {"reason": outcome.reason}
     return {"id": outcome.order.id, "file": outcome.order.path, "filled": outcome.code is not None, **how}
 
