@@ -74,7 +74,7 @@ def read_suite(folder: Path) -> Suite:
     settings, entries = Settings(), dict[str, Entry]()
     for file in files_in(folder):
         text = read_text(file, folder)
-        if file.parent == folder and file.name.lower() in SETTINGS_NAMES:
+        if is_settings(file, folder):
             settings = parse_settings(str(file), text)
             continue
         for entry in parse_scenarios(str(file), text):
@@ -86,13 +86,17 @@ def read_suite(folder: Path) -> Suite:
 
 def files_in(folder: Path) -> Iterator[Path]:
     """The order is that of the paths, and is the one in which scenarios run."""
-    found = [
-        Path(parent, name)
-        for parent, _, names in os.walk(folder)
-        for name in names
-        if name.lower().endswith(SUFFIXES)
-    ]
-    return (one for one in sorted(found) if not any(p.startswith(".") for p in one.relative_to(folder).parts))
+    found = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
+    return (one for one in sorted(found) if is_read(one.relative_to(folder)))
+
+
+def is_read(path: Path) -> bool:
+    """The path starts from the folder."""
+    return path.name.lower().endswith(SUFFIXES) and not any(one.startswith(".") for one in path.parts)
+
+
+def is_settings(file: Path, folder: Path) -> bool:
+    return file.parent == folder and file.name.lower() in SETTINGS_NAMES
 
 
 def read_text(file: Path, folder: Path) -> Text:
@@ -106,12 +110,24 @@ def read_text(file: Path, folder: Path) -> Text:
 
 def parse_scenarios(path: str, text: Text) -> list[Entry]:
     """A file has one scenario or a list of them. It raises ScenarioError."""
-    tree = _tree(path, text)
-    nodes = [] if tree.root.is_null else tree.root.items if tree.root.is_list else [tree.root]
-    entries = [Entry(_validated(Scenario, tree, one), tree, one) for one in nodes]
-    for scenario, _, node in entries:
-        _check_places(tree, node, (), scenario.scrub, scenario.steps)
+    entries = []
+    for one in scenarios_in(path, text):
+        if isinstance(one, ScenarioError):
+            raise one
+        entries.append(one)
     return entries
+
+
+def scenarios_in(path: str, text: Text) -> Iterator[Entry | ScenarioError]:
+    """Go on past a scenario that has a fault. It raises ScenarioError for a text that is not YAML."""
+    tree = _tree(path, text)
+    for node in [] if tree.root.is_null else tree.root.items if tree.root.is_list else [tree.root]:
+        try:
+            scenario = _validated(Scenario, tree, node)
+            _check_places(tree, node, (), scenario.scrub, scenario.steps)
+            yield Entry(scenario, tree, node)
+        except ScenarioError as error:
+            yield error
 
 
 def parse_settings(path: str, text: Text) -> Settings:

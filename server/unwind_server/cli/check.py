@@ -12,6 +12,7 @@ from unwind_analysis.fixing import Fixed, fix_all, is_safe
 from unwind_analysis.operations.unsafe import unsafe_methods_of
 from unwind_model.findings import Finding
 from unwind_play.holes import HoleIndex
+from unwind_play.scenario_homes import homes_in
 from unwind_server.cli.checking import accepted
 from unwind_server.cli.checking.github import annotations
 from unwind_server.cli.checking.named import against
@@ -94,7 +95,23 @@ def diagnostics_of(catalog: Catalog) -> list[Diagnostic]:
         report("Following GET requests")
         of_flows = unsafe_methods_of(catalog)
     of_holes = [one for file in HoleIndex().update(analysis.texts).values() for one in file.diagnostics]
-    return analysis.unsilenced([*analysis.diagnostics, *of_fields, *of_flows, *of_holes])
+    return analysis.unsilenced(
+        [*analysis.diagnostics, *of_fields, *of_flows, *of_holes, *_of_scenarios(analysis)]
+    )
+
+
+def _of_scenarios(analysis: Analysis) -> list[Diagnostic]:
+    """Those that a target has outside its folder are checked with their own project."""
+    if not (homes := homes_in(analysis)):
+        return []
+    from unwind_play.scenarios.checking import Checker
+
+    found = dict.fromkeys(one for home in homes for one in Checker(home).check(analysis).diagnostics)
+    return [
+        one
+        for one in found
+        if all(span.path in analysis.texts for span in (one.span, *(other.span for other in one.related)))
+    ]
 
 
 def _count_fixable(catalog: Catalog, shown: list[Diagnostic]) -> int:

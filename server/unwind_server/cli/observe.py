@@ -21,6 +21,7 @@ from unwind_server.cli.evidence import file_for, write_recording
 from unwind_server.cli.output import counted, note, print_lines, print_text, write_file
 from unwind_server.cli.runs import (
     check_access,
+    keep_verdicts,
     print_result,
     refusing,
     require_answers,
@@ -65,6 +66,7 @@ def run_observe(request: Request, access: Access) -> None:
     seen = list(sightings(results, scope, root))
     is_whole_run = not request.only and all(one.verdict not in ("error", "not-runnable") for one in results)
     found = _store(session, request, home, evidence, seen, is_whole_run) if seen else []
+    keep_verdicts(root, results, suite, access, session.analysis)
     if request.as_json:
         data = {
             "scenarios": list(map(result_data, results)),

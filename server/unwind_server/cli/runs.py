@@ -4,14 +4,17 @@ import asyncio
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+from unwind_analysis.analysis import Analysis
 from unwind_play.parity.http_driver import DriverError, base_url_of
 from unwind_play.parity.report import account_of
 from unwind_play.parity.running import Access, Result, run_scripts
 from unwind_play.parity.scripts import Script
+from unwind_play.parity.verdicts import store_for_editors
 from unwind_play.scenarios.files import ScenarioError, Suite
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import print_lines
+from unwind_server.cli.output import note, print_lines
 
 _LABEL_WIDTH = len("not runnable  ")
 
@@ -55,6 +58,16 @@ def run_all(
     with refusing():
         asyncio.run(run())
     return results
+
+
+def keep_verdicts(
+    project: Path, results: list[Result], suite: Suite, access: Access, analysis: Analysis | None = None
+) -> None:
+    """They are only for editors, so a state folder that cannot be written fails no run."""
+    try:
+        store_for_editors(project, results, suite, str(base_url_of(access.base_url)).rstrip("/"), analysis)
+    except ScenarioError as error:
+        note(str(error))
 
 
 def print_result(result: Result, label: str) -> None:

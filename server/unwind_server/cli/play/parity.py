@@ -14,6 +14,7 @@ from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines, print_text, write_file
 from unwind_server.cli.runs import (
     check_access,
+    keep_verdicts,
     print_result,
     refusing,
     require_answers,
@@ -49,6 +50,7 @@ def run_parity(request: Request, access: Access) -> int:
         scripts = setting.scripts(is_mapped=request.is_mapped)
     results = run_all(scripts, access, lambda one: None if request.as_json else _print(one))
     report = Report(results, setting.scope)
+    keep_verdicts(request.target, results, setting.suite, access)
     if request.junit:
         write_file(request.junit, to_junit(report))
     if request.as_json:
