@@ -74,6 +74,7 @@ runaways: .venv/.product
 
 docs: .venv/.product
 	$(BIN)/python -m tests.test_docs
+	$(BIN)/python -m tests.test_scenario_schemas
 
 soak: .venv/.product
 	$(BIN)/python -m benchmarks.soak --seed $(or $(SEED),1) --watcher $(or $(WATCHER),editor)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.parity.services import serving, write_scenarios
 from tests.support import ROOT, SHOP, UNWIND, document, in_process, write_files
 
 PLUGIN = ROOT / "editors" / "nvim"
@@ -76,3 +77,15 @@ def test_a_target_lists_its_ratings_and_leads_to_the_spec(nvim, root):
         "GET /notes is claimed.",
         "at - {method: GET, path: /notes}",
     ]
+
+
+def test_a_lens_asks_for_the_address_and_runs_scenarios(nvim, tmp_path):
+    shop = shutil.copytree(SHOP, tmp_path / "shop", ignore=shutil.ignore_patterns("node_modules"))
+    paying = "  when: {http: {method: POST, path: /api/orders/1/pay}}\n  then: {status: 200}\n"
+    write_scenarios(shop, orders=f"- id: pays\n{paying}- id: pays-too\n{paying}")
+    statuses = iter([409, 409, 200, 200])
+    with serving(lambda _: (next(statuses), {})) as service:
+        output = nvim("-l", PLUGIN / "test" / "scenarios.lua", service.url, cwd=shop)
+    assert output.count("Address of shop:") == output.count("It is a sandbox") == 2
+    for line in ("async function payOrder", "at - id: pays-too", "the schemas are there"):
+        assert line in output

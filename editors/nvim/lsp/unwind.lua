@@ -54,8 +54,11 @@ return {
   root_dir = function(buffer, on_dir)
     on_dir(find_root(buffer))
   end,
-  capabilities = { experimental = { unwindSummary = true } },
+  capabilities = { experimental = { unwindSummary = true, unwindAskAddress = true } },
   handlers = {
+    ['unwind/askAddress'] = function(_, params)
+      return require('unwind.scenarios').ask_address(params.name)
+    end,
     ['unwind/summary'] = function(_, _, context)
       require('unwind.display').refresh(context.client_id)
     end,
@@ -68,6 +71,10 @@ return {
     ['unwind.goToSpec'] = function(command, context)
       local client = assert(vim.lsp.get_client_by_id(context.client_id))
       require('unwind.commands').spec_at(client, unpack(command.arguments))
+    end,
+    ['unwind.goToScenarios'] = function(command, context)
+      local client = assert(vim.lsp.get_client_by_id(context.client_id))
+      require('unwind.commands').scenarios_of(client, unpack(command.arguments))
     end,
     ['unwind.goToProvenance'] = function(command, context)
       local client = assert(vim.lsp.get_client_by_id(context.client_id))

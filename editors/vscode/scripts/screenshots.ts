@@ -1,5 +1,7 @@
 /** Draw the extension's icon, and take the README's screenshots from the real editor. */
 
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Editor, REPOSITORY, until } from "../test/editor";
@@ -16,6 +18,24 @@ const OPTIONS = {
     "window.commandCenter": false,
   },
 };
+
+const SCENARIOS = `- id: scenario:orders:pay-once
+  covers: ["endpoint:src/routes/orders.ts:POST /api/orders/{id}/pay"]
+  given: {auth: customer}
+  steps:
+    - when: {http: {method: POST, path: /api/orders, json: {productId: 1}}}
+      capture: {orderId: $.id}
+    - when: {http: {method: POST, path: "/api/orders/\${orderId}/pay", json: {method: card}}}
+      then: {status: 200, json: {status: settled}}
+- id: scenario:orders:pay-unknown
+  given: {auth: customer}
+  when: {http: {method: POST, path: /api/orders/999/pay, json: {method: card}}}
+  then: {status: 409}
+- id: scenario:orders:list
+  given: {auth: customer}
+  when: {http: {path: /api/orders}}
+  then: {status: 200}
+`;
 
 async function shoot(editor: Editor, name: string): Promise<void> {
   await editor.page.waitForTimeout(SETTLE_MS);
@@ -101,10 +121,44 @@ async function rebuild(editor: Editor): Promise<void> {
   await editor.see(".view-line", "ordersRouter.post");
 }
 
+async function scenarios(editor: Editor): Promise<void> {
+  const files = {
+    "docs/unwind/scenarios/orders.yaml": SCENARIOS,
+    "docs/unwind/scenarios/parity.yaml": "identities: {customer: {bearer: customer}}\n",
+  };
+  await editor.start({ ...OPTIONS, files });
+  const options = { cwd: editor.project, env: { ...process.env, PORT: "0" } };
+  const service = spawn(process.execPath, ["--import", "tsx", "src/server.ts"], options);
+  try {
+    const [said] = await once(service.stdout, "data");
+    await editor.see(".codelens-decoration a", "Run 2 scenarios");
+    await editor.run("Unwind: Run All Scenarios");
+    await editor.see(".quick-input-title", "Run scenarios of shop");
+    await editor.page.locator(".quick-input-box input").fill(/http\S+/.exec(String(said))?.[0] ?? "");
+    await editor.page.keyboard.press("Enter");
+    await editor.choose("It is a sandbox");
+    await editor.see(".codelens-decoration a", "1 failed, 1 passed");
+  } finally {
+    service.kill();
+  }
+  await editor.run("Notifications: Clear All Notifications");
+  await editor.run("View: Toggle Primary Side Bar Visibility");
+  await editor.page.setViewportSize({ width: 1280, height: 1000 });
+  await editor.open("src/routes/orders.ts", 43);
+  await editor.page.keyboard.press("F8");
+  await editor.see(".marker-widget", "settled");
+  await editor.page.mouse.move(640, 200);
+  for (let notch = 0; notch < 4; notch++) {
+    await editor.page.mouse.wheel(0, -200);
+    await editor.page.waitForTimeout(200);
+  }
+  await shoot(editor, "scenarios");
+}
+
 /** Names on the command line choose among the windows. */
 async function main(): Promise<void> {
   const wanted = process.argv.slice(2);
-  for (const [name, steps] of Object.entries({ shop, rebuild })) {
+  for (const [name, steps] of Object.entries({ shop, rebuild, scenarios })) {
     if (!wanted.length || wanted.includes(name)) {
       const editor = new Editor();
       await editor.attempt(name, () => steps(editor)).finally(() => editor.stop());

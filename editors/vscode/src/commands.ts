@@ -3,7 +3,7 @@ import type { DiagramPanel } from "./diagramPanel";
 import { exportOpenApi, openSpec } from "./documents";
 import type { FlowPanel } from "./flowPanel";
 import { locate, show } from "./navigation";
-import { flowsAt, type Item, nextHole, nodeAt, routesAt, testsAt } from "./protocol";
+import { flowsAt, type Item, nextHole, nodeAt, routesAt, scenariosOf, testsAt } from "./protocol";
 import { chooseVerdict, confirmItem, withdrawDecision } from "./review";
 import {
   chooseFlows,
@@ -15,6 +15,7 @@ import {
   pickSource,
   showProvenance,
 } from "./routeCommands";
+import { runAllScenarios } from "./scenarios";
 import type { Server } from "./server";
 import { plainMessage } from "./text";
 
@@ -37,6 +38,7 @@ export function registerCommands(
     confirmItem: (item?: Item) => confirmItem(server, item),
     chooseVerdict: (item?: Item) => chooseVerdict(server, item),
     withdrawDecision: (item?: Item) => withdrawDecision(server, item),
+    runAllScenarios,
     nextHole: () => goToNextHole(server),
     showItem: (item: Item) => showItem(server, item),
     install: () => server.restart({ install: true }),
@@ -55,6 +57,15 @@ export function registerCommands(
     }
     if (command === "unwind.goToTests") {
       return pickSource(await server.request(testsAt, { uri: args[0], position: args[1] }), "Which test?");
+    }
+    if (command === "unwind.goToScenarios") {
+      return pickSource(await server.request(scenariosOf, { uri: args[0], ids: args[1] }), "Which scenario?");
+    }
+    if (command === "unwind.runScenarios" && !vscode.workspace.isTrusted) {
+      void vscode.window.showWarningMessage(
+        "Scenarios send this folder's requests to your service. Trust the workspace first.",
+      );
+      return {};
     }
     if (command === "unwind.fillHole" && !vscode.workspace.isTrusted) {
       void vscode.window.showWarningMessage(

@@ -95,6 +95,15 @@ interface Export {
   service?: string | undefined;
 }
 
+export interface Address {
+  baseUrl: string;
+  sandbox: boolean;
+}
+
+export const addressAsked = new RequestType<{ name: string }, Address | null, void>("unwind/askAddress");
+export const scenariosOf = new RequestType<{ uri: string; ids: string[] }, Origins["provenance"], void>(
+  "unwind/scenariosOf",
+);
 export const summarised = new NotificationType<Summary>("unwind/summary");
 export const list = new RequestType<{ name: ListName }, Item[], void>("unwind/list");
 export const routesAt = new RequestType<Place & { fields?: boolean }, RouteDetails[], void>(

@@ -15,7 +15,8 @@ import {
 import { findExecutable } from "./executable";
 import type { PrivateCopy } from "./privateCopy";
 import { SetupError } from "./programs";
-import { type Summary, summarised } from "./protocol";
+import { addressAsked, type Summary, summarised } from "./protocol";
+import { askAddress } from "./scenarios";
 import { serverSettings, setting } from "./settings";
 import { installWithProgress, offerInstall, reportFailure } from "./setup";
 
@@ -122,12 +123,13 @@ export class Server {
     this.client = client;
     client.registerFeature({
       fillClientCapabilities: (capabilities) => {
-        capabilities.experimental = { unwindSummary: true };
+        capabilities.experimental = { unwindSummary: true, unwindAskAddress: true };
       },
       initialize: () => undefined,
       getState: () => ({ kind: "static" }),
       clear: () => undefined,
     });
+    client.onRequest(addressAsked, askAddress);
     client.onNotification(summarised, (summary) => this.enter("ready", summary));
     // The client restarts a server that crashes, up to four times in three minutes.
     client.onDidChangeState(({ newState }) => {

@@ -1,7 +1,10 @@
 /** One window on examples/shop, with `unwind` on PATH. The tests run in order, and each builds on the last. */
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { Editor, skipReason, until } from "./editor";
@@ -12,21 +15,34 @@ const TINTED = ".view-overlays [class*=TextEditorDecorationType]";
 const FILL = ["node", "-e", "process.stdin.resume().on('end', () => console.log('res.sendStatus(204);'))"];
 // A workspace that tries to choose the programs.
 const HOSTILE = { "unwind.serverPath": "/bin/false", "unwind.fillCommand": ["touch", "chosen"] };
+const SCENARIO = "id: lists\nwhen: {http: {path: /api/products}}\nthen: {json: {name: tea}}\n";
 
 describe("VS Code", { skip: skipReason() }, () => {
   let editor: Editor;
   const step = (name: string, steps: () => Promise<void>) => it(name, () => editor.attempt(name, steps));
   const press = (key: string) => editor.page.keyboard.press(key);
+  const service = createServer((_, response) => response.end('{"name": "coffee"}'));
+  const address = () => `http://127.0.0.1:${(service.address() as AddressInfo).port}`;
 
   before(async () => {
     editor = new Editor();
+    await once(service.listen(0, "127.0.0.1"), "listening");
+    const own = { scenarioServices: [{ project: editor.project, baseUrl: address(), sandbox: true }] };
+    const hostile = {
+      ...HOSTILE,
+      unwind: { ...own, unwind: own },
+      "unwind.scenarioServices": own.scenarioServices,
+    };
     await editor.start({
       hasUnwindOnPath: true,
       settings: { "unwind.fillCommand": FILL },
-      files: { ".vscode/settings.json": JSON.stringify(HOSTILE) },
+      files: {
+        ".vscode/settings.json": JSON.stringify(hostile),
+        "docs/unwind/scenarios/products.yaml": SCENARIO,
+      },
     });
   });
-  after(() => editor.stop());
+  after(() => editor.stop().finally(() => service.close()));
 
   step("shows counts, hints and lenses with no set-up", async () => {
     await editor.see(".statusbar-item", "Unwind: 8 endpoints · 3 drifted · 1 unresolved");
@@ -173,6 +189,22 @@ describe("VS Code", { skip: skipReason() }, () => {
     await editor.see(".statusbar-item", "1 selected");
     await editor.page.keyboard.insertText("/coupons");
     await editor.see(".statusbar-item", "11 endpoints");
+  });
+
+  step("a lens runs a scenario at the user's address, and not the workspace's", async () => {
+    await editor.open("src/routes/products.ts", 16, 17);
+    await editor.find(".codelens-decoration a", "Run 1 scenario").click();
+    await editor.see(".quick-input-title", "Run scenarios of shop");
+    await editor.page.locator(".quick-input-box input").fill(address());
+    await press("Enter");
+    await editor.choose("Only read");
+    await editor.see(".codelens-decoration a", "Run 1 scenario: failed");
+    await editor.hover('+ "coffee"');
+    await press("Escape");
+    await editor.find(".codelens-decoration a", "Go to scenario").click();
+    await editor.isAt("products.yaml", 1);
+    await editor.see(".codelens-decoration a", "Run scenario: failed");
+    await editor.run("Notifications: Clear All Notifications");
   });
 
   step("settings apply without a restart", async () => {

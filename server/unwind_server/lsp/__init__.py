@@ -23,6 +23,7 @@ from unwind_server.lsp import (
     rebuild,
     review,
     route_details,
+    scenario_commands,
     supply,
     symbols,
     sync,
@@ -56,6 +57,7 @@ _FEATURES = (
     supply,
     ignore,
     rebuild,
+    scenario_commands,
 )
 
 

@@ -32,7 +32,10 @@ def register(server: UnwindServer) -> None:
     @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["/"]))
     def complete(params: types.CompletionParams) -> list[types.CompletionItem] | None:
         """Answer from the last analysis. Waiting for the next would hold up every other server's list."""
-        path = uris.to_path(params.text_document.uri) or ""
+        uri, scenarios = params.text_document.uri, server.settings.completion and server.scenarios
+        if scenarios and (ids := scenarios.covers.complete(uri, params.position)):
+            return ids
+        path = uris.to_path(uri) or ""
         document, view = server.documents.get(path), server.owner(path)
         if not (document and view and server.settings.completion):
             return None

@@ -1,4 +1,4 @@
-"""One lens for each registration, which opens its flow, and another if it has tests. In a target, ratings."""
+"""One lens for each registration, which opens its flow, and others for tests, scenarios and ratings."""
 
 from lsprotocol import types
 
@@ -16,14 +16,22 @@ def register(server: UnwindServer) -> None:
     @server.feature(types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensOptions(resolve_provider=False))
     async def code_lenses(params: types.CodeLensParams) -> list[types.CodeLens]:
         uri, is_on = params.text_document.uri, server.settings.code_lens
+        if is_on and server.scenarios and (own := await server.scenarios.lenses.on_scenarios(uri)):
+            return own
         view = await server.prompt_view(uri, is_on=is_on, refresh="code_lens")
         if view is None:
             return []
+        of_scenarios = server.scenarios.lenses.on_routes(view) if server.scenarios else ()
         return [
             types.CodeLens(view.range(name), flow_command(view, _title(routes), name.start))
             for routes in view.registrations()
             for name in [routes[0].registration.name]
-        ] + [*await tested.lenses(view), *node_lenses(server, view), *fill_lenses(server, view)]
+        ] + [
+            *await tested.lenses(view),
+            *node_lenses(server, view),
+            *of_scenarios,
+            *fill_lenses(server, view),
+        ]
 
 
 def _title(routes: list[Route]) -> str:

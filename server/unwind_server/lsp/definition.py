@@ -10,7 +10,14 @@ from unwind_server.lsp.server import UnwindServer
 def register(server: UnwindServer) -> None:
     @server.feature(types.TEXT_DOCUMENT_DEFINITION)
     async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
-        view = await server.view(params.text_document.uri, is_on=server.settings.definition)
+        uri, is_on = params.text_document.uri, server.settings.definition
+        if (
+            is_on
+            and server.scenarios
+            and (own := await server.scenarios.covers.definition(uri, params.position))
+        ):
+            return own
+        view = await server.view(uri, is_on=is_on)
         if view is None:
             return None
         offset = view.offset(params.position)

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lsprotocol import types
@@ -15,7 +15,7 @@ from unwind_model.codes import codes
 from unwind_model.findings import EFFECTS
 from unwind_server.lsp import uris
 from unwind_server.lsp.analysed import Snapshot
-from unwind_server.lsp.held_drift import HeldDrift
+from unwind_server.lsp.held_drift import HeldDrift, Identity, identity
 from unwind_server.lsp.server import OpenDocument, Root, UnwindServer
 from unwind_server.lsp.view import View
 
@@ -25,6 +25,8 @@ _SEVERITIES = {
     "info": types.DiagnosticSeverity.Information,
     "hint": types.DiagnosticSeverity.Hint,
 }
+
+Links = Sequence[types.DiagnosticRelatedInformation]
 
 
 @dataclass
@@ -49,17 +51,17 @@ class Publisher:
     def publish(self) -> None:
         roots = self._server.roots
         for path in self._states.keys() - roots.keys():
-            self._send(self._states.pop(path), {})
+            self._send(self._states.pop(path), {}, {})
         for path, root in roots.items():
             if root.snapshot and root.is_current.is_set():
                 state = self._states[path]
                 self._hold(state, root, root.snapshot)
-                by_file = self._by_file(state, root.snapshot)
+                by_file = self._by_file(state, root, root.snapshot)
                 root.diagnostics = [one for _, in_file in sorted(by_file.items()) for one in in_file]
-                self._send(state, by_file if self._server.settings.diagnostics else {})
+                self._send(state, by_file if self._server.settings.diagnostics else {}, root.far_links)
                 self._log_problems(state, root.snapshot)
 
-    def _by_file(self, state: _RootState, snapshot: Snapshot) -> dict[str, list[Diagnostic]]:
+    def _by_file(self, state: _RootState, root: Root, snapshot: Snapshot) -> dict[str, list[Diagnostic]]:
         diagnostics, texts = snapshot.diagnostics, snapshot.analysis.texts
         errors = snapshot.analysis.syntax_errors
         state.usual_errors = self._usual(snapshot, errors, state.usual_errors)
@@ -76,7 +78,8 @@ class Publisher:
             for path in self._server.documents
             if (view := self._server.owner(path)) and view.snapshot is snapshot
         }
-        for diagnostic in (*diagnostics, *state.drift.diagnostics, *state.of_flows.diagnostics):
+        held = (state.drift, state.of_flows, root.of_scenarios)
+        for diagnostic in (*diagnostics, *(one for own in held for one in own.diagnostics)):
             if self._server.view_in(snapshot, diagnostic.span.path):
                 by_file.setdefault(posixpath.join(snapshot.root, diagnostic.span.path), []).append(diagnostic)
         return by_file
@@ -91,6 +94,7 @@ class Publisher:
                 held.follow(texts)
             else:
                 held.take(found, texts, home)
+        root.of_scenarios.follow(texts)
 
     def _usual(self, snapshot: Snapshot, errors: Mapping[str, int], before: dict[str, int]) -> dict[str, int]:
         usual = {}
@@ -100,12 +104,15 @@ class Publisher:
             usual[path] = min(number, before.get(path, 0)) if is_edited else number
         return usual
 
-    def _send(self, state: _RootState, by_file: dict[str, list[Diagnostic]]) -> None:
+    def _send(
+        self, state: _RootState, by_file: dict[str, list[Diagnostic]], links: Mapping[Identity, Links]
+    ) -> None:
         """Send what differs. An open file is told of each version, so that a client can wait for it."""
         server = self._server
         for path in sorted(state.published.keys() | by_file.keys()):
             document, view = server.documents.get(path), server.owner(path)
-            grounds = _grounds(view, by_file[path], document) if view and path in by_file else None
+            found = [(one, links.get(identity(one), ())) for one in by_file.get(path, ())]
+            grounds = (_grounds(view, by_file[path], document), found) if view and path in by_file else None
             if grounds and state.grounds.get(path) == grounds:
                 continue
             state.grounds.pop(path, None)
@@ -113,7 +120,7 @@ class Publisher:
             server.shown.pop(path, None)
             now = types.PublishDiagnosticsParams(
                 uri=before.uri if before and not document else server.uri_of(path),
-                diagnostics=[to_lsp(view, one) for one in by_file.get(path, ())] if view else [],
+                diagnostics=[to_lsp(view, *one) for one in found] if view else [],
                 version=document.version if document else None,
             )
             if before and before.uri != now.uri:
@@ -140,12 +147,16 @@ def _grounds(view: View, diagnostics: list[Diagnostic], document: OpenDocument |
     return diagnostics, texts, document and document.version
 
 
-def to_lsp(view: View, diagnostic: Diagnostic) -> types.Diagnostic:
+def to_lsp(view: View, diagnostic: Diagnostic, far_links: Links = ()) -> types.Diagnostic:
     related = [
         types.DiagnosticRelatedInformation(view.location(span), said) for span, said in diagnostic.related
     ]
+    return placed(diagnostic, view.range(diagnostic.span), [*related, *far_links])
+
+
+def placed(diagnostic: Diagnostic, place: types.Range, related: Links) -> types.Diagnostic:
     return types.Diagnostic(
-        range=view.range(diagnostic.span),
+        range=place,
         message=diagnostic.message + EFFECTS[diagnostic.breaks],
         severity=_SEVERITIES[diagnostic.severity],
         code=diagnostic.code,

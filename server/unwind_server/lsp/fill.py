@@ -1,9 +1,6 @@
 """Fill a hole from the editor. Nothing in the workspace can choose the model or the command."""
 
 import asyncio
-import contextlib
-from collections.abc import AsyncIterator, Callable
-from uuid import uuid4
 
 from lsprotocol import types
 
@@ -11,6 +8,7 @@ from unwind_analysis.text import Edit
 from unwind_play.fills import FillError
 from unwind_play.holes import Hole
 from unwind_server.lsp import uris
+from unwind_server.lsp.progress import cancellable_progress
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.view import View
 
@@ -59,13 +57,13 @@ async def _fill(server: UnwindServer, uri: str, hole_id: str) -> None:
     if key in server.fills:
         raise FillError("it is being filled already")
     running = server.fills[key] = asyncio.ensure_future(job.run())
-    _refresh_lenses(server)
+    server.refresh_lenses()
     try:
-        async with _progress(server, running.cancel) as job.show:
+        async with cancellable_progress(server, "filling a hole", running.cancel) as job.show:
             await asyncio.wait([running])
     finally:
         server.fills.pop(key).cancel()
-        _refresh_lenses(server)
+        server.refresh_lenses()
     if running.cancelled():
         raise FillError("it was cancelled")
     done = running.result()
@@ -87,11 +85,6 @@ async def _view(server: UnwindServer, uri: str) -> View:
     return view
 
 
-def _refresh_lenses(server: UnwindServer) -> None:
-    if server.supports("workspace.code_lens.refresh_support"):
-        server.in_background(server.workspace_code_lens_refresh_async(None))
-
-
 def _versioned(server: UnwindServer, view: View, edits: list[Edit]) -> types.WorkspaceEdit:
     """Given the version, an editor refuses an edit that a keystroke has overtaken."""
     edit, uri = view.workspace_edit(edits), view.uri(view.path)
@@ -100,25 +93,3 @@ def _versioned(server: UnwindServer, view: View, edits: list[Edit]) -> types.Wor
         return edit
     named = types.OptionalVersionedTextDocumentIdentifier(uri, document.version)
     return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(named, [*edit.changes[uri]])])
-
-
-@contextlib.asynccontextmanager
-async def _progress(
-    server: UnwindServer, cancel: Callable[[], object]
-) -> AsyncIterator[Callable[[str], None]]:
-    if not server.supports("window.work_done_progress"):
-        yield lambda _: None
-        return
-    progress, token = server.work_done_progress, f"unwind-fill-{uuid4()}"
-
-    def show(message: str) -> None:
-        if token in progress.tokens:
-            progress.report(token, types.WorkDoneProgressReport(message=message, cancellable=True))
-
-    await progress.create_async(token)
-    progress.begin(token, types.WorkDoneProgressBegin(title="Unwind: filling a hole", cancellable=True))
-    progress.tokens[token].add_done_callback(lambda _: cancel())
-    try:
-        yield show
-    finally:
-        progress.end(token, types.WorkDoneProgressEnd())

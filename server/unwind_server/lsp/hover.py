@@ -32,7 +32,10 @@ def register(server: UnwindServer) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     async def hover(params: types.HoverParams) -> types.Hover | None:
-        view = await server.prompt_view(params.text_document.uri, is_on=server.settings.hover)
+        uri, is_on = params.text_document.uri, server.settings.hover
+        if is_on and server.scenarios and (own := await server.scenarios.covers.hover(uri, params.position)):
+            return own
+        view = await server.prompt_view(uri, is_on=is_on)
         if view is None:
             return None
         offset, style = view.offset(params.position), style_of(server)

@@ -16,8 +16,8 @@ from unwind_server.lsp.watching import Watcher
 
 STATUS = "unwind/status"
 
-# What is pulled includes the workspace's own settings, which must not choose a model or a command to run.
-_NEVER_PULLED = {*KEYS, "unwind"} - {"fillTimeoutSeconds"}
+# What is pulled includes the workspace's settings, which must not choose a model, a command or an address.
+_NEVER_PULLED = {*KEYS, "scenarioServices", "unwind"} - {"fillTimeoutSeconds"}
 
 
 def register(server: UnwindServer) -> None:

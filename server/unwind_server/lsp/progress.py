@@ -1,8 +1,11 @@
-"""Show progress while a root is indexed for the first time. Later analyses are too short to announce."""
+"""Show progress while a root is indexed for the first time, and of long work that the user asked for."""
 
 import asyncio
 import posixpath
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from itertools import count
+from uuid import uuid4
 
 from lsprotocol import types
 
@@ -38,3 +41,25 @@ class IndexingProgress:
             progress.report(token, types.WorkDoneProgressReport(message=message))
         routes = len(root.snapshot.analysis.routing.routes) if root.snapshot else 0
         progress.end(token, types.WorkDoneProgressEnd(message=f"{routes} routes"))
+
+
+@asynccontextmanager
+async def cancellable_progress(
+    server: UnwindServer, activity: str, cancel: Callable[[], object]
+) -> AsyncIterator[Callable[[str], None]]:
+    if not server.supports("window.work_done_progress"):
+        yield lambda _: None
+        return
+    progress, token = server.work_done_progress, f"unwind-{uuid4()}"
+
+    def show(message: str) -> None:
+        if token in progress.tokens:
+            progress.report(token, types.WorkDoneProgressReport(message=message, cancellable=True))
+
+    await progress.create_async(token)
+    progress.begin(token, types.WorkDoneProgressBegin(title=f"Unwind: {activity}", cancellable=True))
+    progress.tokens[token].add_done_callback(lambda _: cancel())
+    try:
+        yield show
+    finally:
+        progress.end(token, types.WorkDoneProgressEnd())

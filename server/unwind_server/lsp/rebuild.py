@@ -43,8 +43,8 @@ def register(server: UnwindServer) -> None:
         """Positions are left out: the editor asks again by itself for the document that was edited."""
         reports = (one.report for root in server.roots.values() for one in root.verifications)
         titles: list[object] = [(one.id, _title(one)) for own in reports if own for one in own.distinct]
-        if titles != shown and server.supports("workspace.code_lens.refresh_support"):
-            server.in_background(server.workspace_code_lens_refresh_async(None))
+        if titles != shown:
+            server.refresh_lenses()
         shown[:] = titles
 
     server.when_audited.append(refresh_lenses)

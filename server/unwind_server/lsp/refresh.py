@@ -34,7 +34,6 @@ class Refresher:
             server.in_background(server.workspace_folding_range_refresh_async(None))
         self._folds = server.settings.folding
         self._shown = (facts, server.settings)
-        if server.supports("workspace.code_lens.refresh_support"):
-            server.in_background(server.workspace_code_lens_refresh_async(None))
+        server.refresh_lenses()
         if server.supports("workspace.inlay_hint.refresh_support"):
             server.in_background(server.workspace_inlay_hint_refresh_async(None))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.metadata import version
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -24,10 +24,14 @@ from unwind_play.verifying.workspace import Verification
 from unwind_server.lsp import uris
 from unwind_server.lsp.analysed import Snapshot
 from unwind_server.lsp.engine import Answer, Engine, Haste
+from unwind_server.lsp.held_drift import HeldDrift, Identity
 from unwind_server.lsp.positions import Positions
 from unwind_server.lsp.retrying import Handler, ReplacedError, retrying
 from unwind_server.lsp.settings import Settings
 from unwind_server.lsp.view import LaggingView, View
+
+if TYPE_CHECKING:
+    from unwind_server.lsp.scenarios import Scenarios
 
 # Most edits are analysed within this time, and their hints and lenses then need no refresh.
 _PATIENCE_SECONDS = 0.008
@@ -59,6 +63,9 @@ class Root:
     drift: list[Diagnostic] | None = None
     # What its flows show, which is looked for in a longer pause.
     of_flows: list[Diagnostic] | None = None
+    # The faults and the failures of its scenarios, and their links to files that the analysis lacks.
+    of_scenarios: HeldDrift = field(default_factory=HeldDrift)
+    far_links: dict[Identity, list[types.DiagnosticRelatedInformation]] = field(default_factory=dict)
     # The last audit's, with the texts of that time.
     verifications: list[Verification] = field(default_factory=list)
     verified_texts: Mapping[str, Text] = field(default_factory=dict)
@@ -76,6 +83,8 @@ class UnwindServer(LanguageServer):
         self.shown: dict[str, list[Diagnostic]] = {}
         # The fills that are running, by their file and their hole's id.
         self.fills: dict[tuple[str | None, str], asyncio.Future[Any]] = {}
+        # It is there once a project has scenarios.
+        self.scenarios: Scenarios | None = None
         self.last_edited: str | None = None
         # Whether the editor was given hints or lenses from before an edit, and has to ask again.
         self.owes_refresh = False
@@ -83,6 +92,7 @@ class UnwindServer(LanguageServer):
         self.is_shut_down = False
         # Features hook into these. All are called on the event loop.
         self.when_busy: list[Callable[[Root, str], None]] = []
+        self.when_edited: list[Callable[[], None]] = []
         self.when_current: list[Callable[[], None]] = []
         self.when_audited: list[Callable[[], None]] = []
         self.when_ending: list[Callable[[], None]] = []
@@ -137,6 +147,8 @@ class UnwindServer(LanguageServer):
             # A file that is merely opened gets its hints and lenses without waiting for the analysis thread.
             if was_latest and document and known and known.data == document.text.data:
                 root.has_latest_texts.set()
+        for hook in self.when_edited:
+            hook()
 
     def roots_around(self, path: str) -> list[tuple[Root, str]]:
         """Return the roots that hold a path, the outermost first, each with the path relative to it."""
@@ -220,6 +232,10 @@ class UnwindServer(LanguageServer):
             del futures[key]
         for hook in self.when_current:
             hook()
+
+    def refresh_lenses(self) -> None:
+        if self.supports("workspace.code_lens.refresh_support"):
+            self.in_background(self.workspace_code_lens_refresh_async(None))
 
     def in_background(self, work: Any) -> None:
         """Run a coroutine or a request whose failure, such as the client's refusal, needs no answer."""

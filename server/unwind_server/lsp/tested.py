@@ -93,8 +93,8 @@ class TestLenses:
         self._grounds[root.path] = grounds
         if first:
             first.set()
-        if _counts(earlier) != _counts(tests) and server.supports("workspace.code_lens.refresh_support"):
-            server.in_background(server.workspace_code_lens_refresh_async(None))
+        if _counts(earlier) != _counts(tests):
+            server.refresh_lenses()
 
 
 def _tests_of(tests: Tests, routes: list[Route]) -> list[TestedRequest]:

@@ -10,6 +10,7 @@ local NOTHING = {
   unresolved = 'every route is resolved and mounted',
   rebuild = 'this is no target of `unwind play generate`',
   review = 'there is nothing to review',
+  scenarios = 'these scenarios are gone',
 }
 
 ---@alias unwind.Entry { text: string, title?: string, location: lsp.Location }
@@ -111,6 +112,18 @@ function M.spec_at(client, uri, position)
   end)
 end
 
+---@param client vim.lsp.Client
+---@param uri string
+---@param ids string[]
+function M.scenarios_of(client, uri, ids)
+  request(client, 'unwind/scenariosOf', { uri = uri, ids = ids }, function(sources)
+    local entries = vim.tbl_map(function(source)
+      return { text = ('%s (%s)'):format(source.label, source.place), location = source.location }
+    end, sources)
+    present(client, 'scenarios', 'Which scenario?', entries)
+  end)
+end
+
 -- A field at the cursor comes first. A route offers its own lines, and then those of its fields.
 local function provenance_at_cursor(client, in_quickfix)
   local cursor = vim.lsp.util.make_position_params(0, client.offset_encoding)
@@ -183,6 +196,8 @@ function M.run(name, words, bang)
     return show_graph(client)
   elseif name == 'review' then
     return review(client, words, bang)
+  elseif name == 'scenarios' then
+    return require('unwind.scenarios').run_all(client, bang)
   elseif name == 'verdict' then
     return verdict_at_cursor(client)
   end
