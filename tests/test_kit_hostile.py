@@ -74,7 +74,7 @@ def check_file(kit, built, path, text):
         {"json": json.loads, "toml": tomllib.loads, "yaml": yaml.safe_load, "yml": yaml.safe_load}.get(
             suffix, str
         )(text)
-        assert PLANTED not in text or suffix == "md" or path.endswith("snapshot.json")
+        assert PLANTED not in text or suffix == "md" or path.endswith(("snapshot.json", "plan.json"))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -70,4 +70,6 @@ def test_an_awkward_spec_verifies_and_runs_every_construct(tmp_path):
     fill_hole(files["guard:Guard"], "guard:Guard", AWKWARD_GUARD)
     lint(target)
     shutil.copy(HERE / "awkward_requests.py", target / "tests/test_awkward.py")
-    assert " passed" in run_in(target, [*opened.kit.commands["test"], "--disable-plugin-autoload"], "")
+    # The suites hold a handler to the Spec, and these programs do something else.
+    options = ["--disable-plugin-autoload", "--ignore=tests/suites"]
+    assert " passed" in run_in(target, [*opened.kit.commands["test"], *options], "")

@@ -19,6 +19,7 @@ from unwind_play.kits.errors import KitError
 from unwind_play.kits.kit import Kit
 from unwind_play.kits.output import Output, check_holes
 from unwind_play.kits.sandbox import Sandbox
+from unwind_play.suites.plan import plan_text
 
 
 def render(
@@ -59,6 +60,7 @@ class _Renderer:
             "openapi": api_document(design, kit.errors),
             "hole": quoting.hole,
             "ids": quoting.ids,
+            "suite_plan": lambda: plan_text(design, kit.errors),
             **(kit.stack.helpers(kit, design) if kit.stack else {}),
         }
         self._sandbox = Sandbox(kit, self._shared)

@@ -25,6 +25,15 @@ dependencies:
   sqlalchemy: ">=2.1,<3"
   uvicorn: ">=0.58"
 
+devDependencies:
+  httpx2: ""
+  hypothesis: ">=6.177,<7"
+  jsonschema-rs: ">=0.60"
+  mypy: ""
+  pytest: ""
+  ruff: ""
+  schemathesis: ">=4.32,<5"
+
 # A file gets the import of each of these names that it uses.
 imports:
   math: import math

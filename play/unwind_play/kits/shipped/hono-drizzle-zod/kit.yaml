@@ -50,7 +50,9 @@ conventions:
     zod: 4.6.7
   devDependencies:
     "@types/node": 20.19.43
+    ajv: 8.21.0
     drizzle-kit: 0.31.11
+    fast-check: 4.11.1
     prettier: 3.10.3
     typescript: 7.1.2
     vitest: 4.1.12

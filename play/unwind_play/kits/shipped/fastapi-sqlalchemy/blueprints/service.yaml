@@ -9,6 +9,7 @@ recipes:
   - guards
   - router
   - operations
+  - suites
   - tests
   - scenarios
   - deployment

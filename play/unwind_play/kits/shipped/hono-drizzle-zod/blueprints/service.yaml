@@ -10,6 +10,7 @@ recipes:
   - guard
   - router
   - operations
+  - suites
   - tests
   - router-tests
   - scenarios
