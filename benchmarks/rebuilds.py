@@ -12,10 +12,12 @@ import sys
 import tempfile
 import time
 import venv
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from xml.etree import ElementTree
 
 from benchmarks.corpus.score import CACHE, HERE, UnavailableError, load_truths, run, source_root
 from unwind_analysis.text import Text
@@ -31,9 +33,11 @@ APPLICATIONS = {
     "nestjs-boilerplate": None,
     "prefect": "prefect",
 }
+# Their suites take too long.
+WITHOUT_SUITES = ("prefect",)
 COLUMNS = (
     "Application | Kit | Type-checks | Migrates | Boots | Second run | Nodes | Missing | Different "
-    "| Complete | CRUD filled | All handlers filled"
+    "| Complete | CRUD filled | All handlers filled | Suites"
 )
 LOOPBACK = "127.0.0.1"
 COMMAND_SECONDS = 1800
@@ -49,9 +53,9 @@ class Service:
     environment: dict[str, str]
     failures: list[str]
 
-    def passes(self, name: str) -> bool:
+    def passes(self, name: str, *options: str) -> bool:
         done = subprocess.run(
-            self.target.kit.commands[name],
+            [*self.target.kit.commands[name], *options],
             cwd=self.target.folder,
             env=self.environment,
             stdin=subprocess.DEVNULL,
@@ -62,6 +66,22 @@ class Service:
         if done.returncode:
             self.failures.append(f"{name} failed: {(done.stdout + done.stderr)[-SHOWN_CHARACTERS:]}")
         return not done.returncode
+
+    def suites(self) -> str:
+        """Run the generated suites, and count what comes of them."""
+        report = self.target.folder / "suites.xml"
+        if (self.target.folder / "package.json").exists():
+            self.passes("test", "--", "tests/suites", "--reporter=junit", f"--outputFile={report}")
+        else:
+            self.passes("test", "tests/suites", "--quiet", "--tb=line", f"--junitxml={report}")
+        if not report.exists():
+            return "did not run"
+        counts = Counter[str]()
+        for case in ElementTree.parse(report).iter("testcase"):
+            faults = [*case.iter("failure"), *case.iter("error")]
+            self.failures += (f"{case.get('name')}: {one.get('message')}" for one in faults)
+            counts["failed" if faults else "passed" if case.find("skipped") is None else "pending"] += 1
+        return ", ".join(f"{counts[one]} {one}" for one in ("passed", "pending", "failed"))
 
     def boots(self) -> bool:
         with socket.create_server((LOOPBACK, 0)) as probe:
@@ -152,10 +172,11 @@ def _rebuild(
     target = open_target(folder)
     rated = [*_ratings(folder, failures), *_fills(target, failures)]
     built = _with_libraries(target, libraries, failures)
-    verdicts = (
+    verdicts = [
         "yes" if one else "no" for one in (built.passes("check"), built.passes("migrate"), built.boots())
-    )
-    return [*verdicts, f"{len(changed)} files differ" if changed else "same", *rated]
+    ]
+    suites = built.suites() if name not in WITHOUT_SUITES else "not run"
+    return [*verdicts, f"{len(changed)} files differ" if changed else "same", *rated, suites]
 
 
 def _ratings(folder: Path, failures: list[str]) -> list[object]:
@@ -194,7 +215,8 @@ def _with_libraries(target: Target, libraries: Path, failures: list[str]) -> Ser
     shared, own = libraries / ("node_modules" if is_node else "venv"), target.folder / "node_modules"
     path = os.pathsep.join([str(libraries / "venv" / "bin"), os.environ.get("PATH", os.defpath)])
     # The service must use its own SQLite file, whichever database the shell is set up for.
-    inherited = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+    addresses = ("DATABASE_URL", "TEST_DATABASE_URL")
+    inherited = {name: value for name, value in os.environ.items() if name not in addresses}
     service = Service(target, inherited | {"PATH": path}, failures)
     if not shared.exists():
         libraries.mkdir(parents=True, exist_ok=True)
