@@ -39,6 +39,9 @@ def _test(script: Script | Result, names: Namespace) -> ScenarioTest:
     )
     if isinstance(script, Result):
         return replace(test, skipped=SpecText(f"{script.verdict.replace('-', ' ')}: {script.reason}"))
+    sources = (one for call in script.calls for one in call.capture.values())
+    if source := next((one for one in sources if one.startswith(("field.", "location."))), None):
+        return replace(test, skipped=SpecText(f"only `unwind play parity` captures {source}"))
     return replace(
         test,
         covers=tuple(map(SpecText, script.covers)),

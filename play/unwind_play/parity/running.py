@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote
 
 from unwind_model.scenarios import Http, Then
 from unwind_play.parity import http_driver
@@ -21,6 +22,7 @@ from unwind_play.parity.sql_driver import SchemaError, SqlDriver
 from unwind_play.parity.table_checks import counts_before, table_differences
 from unwind_play.scenarios import variables
 from unwind_play.scenarios.files import Entry
+from unwind_play.scenarios.pages import fields_of
 from unwind_play.scenarios.places import found_at, place_of
 
 # A gateway sends these for a service that is dead or slow.
@@ -208,5 +210,10 @@ def _captured(source: str, reply: Reply) -> Any:
         return (
             reply.headers.get(name.lower(), NOTHING) if kind == "header" else reply.cookies.get(name, NOTHING)
         )
+    if kind == "field":
+        return fields_of(reply.text).get(name, NOTHING)
+    if kind == "location":
+        segments = reply.headers.get("location", "").partition("?")[0].strip("/").split("/")
+        return unquote(str(next(found_at(segments, (int(name),)), ""))) or NOTHING
     found = reply.text if source == "text" else next(found_at(reply.body, place_of(source)), None)
     return NOTHING if found is None else found

@@ -23,7 +23,7 @@ SETTINGS_NAMES = ("parity.yaml", "parity.yml")
 GOLDEN_FOLDER = "goldens"
 SUFFIXES = (".yaml", ".yml")
 
-_CAPTURE = re.compile(r"text|(header|cookie)\..+")
+_CAPTURE = re.compile(r"text|(header|cookie|field)\..+|location\.-[1-9]\d?")
 _NAME = re.compile(r"[A-Za-z_][\w-]*")
 
 Kind = TypeVar("Kind", bound=Written)

@@ -21,7 +21,7 @@ from unwind_server.cli.scanning import require_folder
 from unwind_server.cli.session import analyse
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
-_SKIPPED: dict[Skipped, str] = {
+SKIPPED: dict[Skipped, str] = {
     "otherHosts": "to other hosts",
     "staticFiles": "for static files",
     "unmatched": "that match no endpoint",
@@ -149,4 +149,4 @@ def summary(recording: Recording) -> str:
 
 
 def _skipped(recording: Recording) -> str:
-    return ", ".join(f"{count} {_SKIPPED[reason]}" for reason, count in recording.skipped.items())
+    return ", ".join(f"{count} {SKIPPED[reason]}" for reason, count in recording.skipped.items())

@@ -28,6 +28,8 @@ class Exchange:
     request: dict[str, Any] = field(default_factory=dict)
     response: list[Any] = field(default_factory=list)
     is_outbound: bool = False
+    # The HAR entry that it was read from.
+    entry: dict[str, Any] = field(default_factory=dict)
 
 
 def status_of(value: Any) -> int | None:

@@ -49,6 +49,7 @@ def har_exchanges(log: dict[str, Any]) -> Iterator[Exchange]:
             request=parts,
             response=_json_body(dictionary(response.get("content"))),
             is_outbound=url.scheme not in ("http", "https", ""),
+            entry=entry,
         )
 
 

@@ -44,12 +44,27 @@ class Reduced(NamedTuple):
 
 
 def reduce_traffic(catalog: Catalog, exchanges: list[Exchange], choice: Choice) -> Reduced:
+    served, skipped = own_traffic(catalog, exchanges, choice)
+    kept: defaultdict[tuple[str, str, str], list[tuple[Route, Exchange]]] = defaultdict(list)
+    for route, exchange in served:
+        kept[address_of(route)].append((route, exchange))
+    endpoints = [
+        _endpoint(own[0][0], catalog.contract(own[0][0]), [one for _, one in own])
+        for _, own in sorted(kept.items())
+    ]
+    return Reduced(endpoints, skipped, sorted({one.origin for _, one in served}))
+
+
+def own_traffic(
+    catalog: Catalog, exchanges: list[Exchange], choice: Choice
+) -> tuple[list[tuple[Route, Exchange]], dict[Skipped, int]]:
+    """Return the exchanges that the project served, in order, and counts of the others."""
     routes = [one for one in catalog.analysis.routing.routes if choice.service in (None, one.service)]
     table = RouteTable(routes)
     served = [(one, [] if one.is_outbound else _serving(table, one, choice.prefix)) for one in exchanges]
     owners = _owners(served, choice.hosts)
     skipped: Counter[Skipped] = Counter()
-    kept: defaultdict[tuple[str, str, str], list[tuple[Route, Exchange]]] = defaultdict(list)
+    kept = []
     for exchange, serving in served:
         own = {address_of(one): one for one in serving if one.service in owners.get(exchange.origin, ())}
         if exchange.is_outbound or (owners and exchange.origin not in owners):
@@ -59,14 +74,8 @@ def reduce_traffic(catalog: Catalog, exchanges: list[Exchange], choice: Choice) 
         elif len(own) > 1 or exchange.status is None:
             skipped["ambiguous" if len(own) > 1 else "unanswered"] += 1
         else:
-            address, route = own.popitem()
-            kept[address].append((route, exchange))
-    endpoints = [
-        _endpoint(own[0][0], catalog.contract(own[0][0]), [one for _, one in own])
-        for _, own in sorted(kept.items())
-    ]
-    origins = sorted({one.origin for own in kept.values() for _, one in own})
-    return Reduced(endpoints, dict(sorted(skipped.items())), origins)
+            kept.append((own.popitem()[1], exchange))
+    return kept, dict(sorted(skipped.items()))
 
 
 def _serving(table: RouteTable, exchange: Exchange, prefix: str) -> list[Route]:
