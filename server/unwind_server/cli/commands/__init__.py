@@ -4,7 +4,17 @@ from typing import Annotated
 
 import typer
 
-from unwind_server.cli.commands import evidence, exports, parity, play, questions, scenarios, servers, upkeep
+from unwind_server.cli.commands import (
+    evidence,
+    exchanging,
+    exports,
+    parity,
+    play,
+    questions,
+    scenarios,
+    servers,
+    upkeep,
+)
 
 app = typer.Typer(
     help="Recover a backend's endpoints, payloads and entities from its source, without running it.",
@@ -51,5 +61,7 @@ app.command()(servers.mcp)
 app.command(context_settings={"allow_interspersed_args": False})(evidence.trace)
 app.command()(servers.lsp)
 app.add_typer(evidence.group, name="evidence")
+scenarios.group.command("import")(exchanging.import_scenarios)
+scenarios.group.command("export")(exchanging.export_scenarios)
 app.add_typer(scenarios.group, name="scenarios")
 app.add_typer(play.group, name="play")

@@ -1,0 +1,1 @@
+"""`unwind scenarios import` and `unwind scenarios export`."""
