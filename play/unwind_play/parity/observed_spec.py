@@ -28,6 +28,8 @@ def with_sightings(saved: Saved, seen: list[Sighting], root: Path, *, is_whole_r
         by_endpoint[one.endpoint.id].append(one)
     for position, endpoint in enumerate(saved.spec.endpoints):
         if own := by_endpoint.get(endpoint.id):
+            # An id that is not written is derived from the provenance, which is about to change.
+            data["endpoints"][position].setdefault("id", endpoint.id)
             _observe(data["endpoints"][position], own, root, is_whole_run)
     return data
 

@@ -72,9 +72,12 @@ def settle(result: Result, suite: Suite, scope: Scope) -> bool:
 
 
 def is_guess_refused(result: Result) -> bool:
-    """A derived scenario that does not get through shows a made-up value to be wrong, not the Spec."""
-    last = result.turns[-1] if result.turns and result.verdict == "failed" else None
-    return bool(last and is_stopped(last) and result.entry.scenario.source == "generated")
+    """Until an endpoint has taken a derived request, its refusal faults made-up values, not the Spec."""
+    if not result.turns or result.verdict != "failed" or result.entry.scenario.source != "generated":
+        return False
+    *earlier, last = result.turns
+    taken = {one.call.endpoint for one in earlier if one.call.step is not None and _is_success(one)}
+    return is_stopped(last) and not (last.is_refused and last.call.endpoint in taken - {None})
 
 
 def sightings(results: list[Result], scope: Scope, root: Path) -> Iterator[Sighting]:
@@ -110,6 +113,10 @@ def path_from(root: Path, path: str) -> str:
     """What is stored names no folder outside the project."""
     file = Path(path).resolve()
     return file.relative_to(root.resolve()).as_posix() if file.is_relative_to(root.resolve()) else file.name
+
+
+def _is_success(turn: Turn) -> bool:
+    return bool(turn.reply and turn.reply.status < 400)
 
 
 def _unmet(result: Result, turn: Turn, root: Path) -> Unmet:

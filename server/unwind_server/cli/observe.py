@@ -55,12 +55,12 @@ def run_observe(request: Request, access: Access) -> None:
     session = analyse(root)
     evidence = file_for(root, OBSERVED_NAME, replaces=OBSERVED_NAME)
     home = home_of(session, request.spec)
-    scope, changed = _scope(home.saved, request.service), list[bool]()
+    scope, changed, refusals = _scope(home.saved, request.service), list[bool](), set[tuple[str, int]]()
 
     def take(result: Result) -> None:
         changed.append(settle(result, suite, scope))
         if not request.as_json and result.verdict not in ("passed", "left-out"):
-            print_result(result, _label(result))
+            _print_once(result, refusals)
 
     results = run_all(legacy_scripts(suite, scope), access, take, goes_on=True)
     seen = list(sightings(results, scope, root))
@@ -84,6 +84,8 @@ def run_observe(request: Request, access: Access) -> None:
         endpoints = len({one.endpoint.id for one in seen})
         print_lines([f"{home.path} has what {counted(endpoints, 'endpoint')} answered."] * bool(seen))
         print_lines([_ADVICE] * any(map(is_guess_refused, results)))
+    if broken := {one.endpoint.id for one in seen if one.reply.status >= 500}:
+        note(f"{counted(len(broken), 'endpoint')} answered 5XX. A golden holds the rebuild to that too")
     require_answers(results, access.base_url)
 
 
@@ -94,6 +96,19 @@ def project_around(scenarios: Path | None) -> Path:
         if scenarios and scenarios.parts[-len(usual) :] == usual
         else Path()
     )
+
+
+def _print_once(result: Result, refusals: set[tuple[str, int]]) -> None:
+    """One refused set-up step would else be told for each scenario that needs it."""
+    last = result.turns[-1] if is_guess_refused(result) else None
+    if last and last.reply and last.call.endpoint:
+        if (refusal := (last.call.endpoint, last.reply.status)) in refusals:
+            print_lines(
+                [f"{'refused':14}{result.entry.scenario.id}  ({last.reply.status} at {last.call.title})"]
+            )
+            return
+        refusals.add(refusal)
+    print_result(result, _label(result))
 
 
 def _label(result: Result) -> str:

@@ -10,9 +10,9 @@ from unwind_play.parity.patterns import NOTHING
 from unwind_play.scenarios.deriving.api import Route
 from unwind_play.scenarios.deriving.inputs import Slot
 from unwind_play.scenarios.names import folded, is_id, is_secret, stem_of, words_of
-from unwind_play.scenarios.variables import BUILT_IN, ORIGIN, names_in, reference
+from unwind_play.scenarios.variables import BUILT_IN, ORIGIN, names_in, reference, whole_name
 
-USER, ADMIN = "user", "admin"
+USER, ADMIN, STRANGER = "user", "admin", "stranger"
 LOGIN_NAMES = ("username", "email", "login", "identifier", "name", "id")
 
 _PRIVILEGED = {"admin", "administrator", "superuser", "staff"}
@@ -32,7 +32,9 @@ class Callers:
             return ANONYMOUS
         if named := next((name for one in roles for name in known if folded(name) == folded(one)), None):
             return named
-        ordinary = min(known, key=lambda one: (one != USER, one in _PRIVILEGED), default=None)
+        ordinary = min(
+            known, key=lambda one: (one != USER, one == STRANGER, one in _PRIVILEGED), default=None
+        )
         if route.endpoint.auth != "required":
             is_for_all = ordinary is None or self._signs_up_at(ordinary, route)
             is_costly = route.endpoint.auth == "optional" and not self._is_fresh(ordinary)
@@ -42,19 +44,33 @@ class Callers:
     def other_than(self, route: Route) -> str | None:
         """Return an identity that lacks the role which an endpoint asks for."""
         roles = list(map(folded, roles_for(route)))
-        others = [one for one in self.settings.identities if folded(one) not in roles]
+        others = [one for one in self.settings.identities if folded(one) not in (*roles, STRANGER)]
+        others = [one for one in others if not self.why_spared(route, one)]
         return None if roles == [USER] else min(others, key=lambda one: one in _PRIVILEGED, default=None)
+
+    def basic_user(self, route: Route) -> str | None:
+        """Return the caller's name in HTTP Basic, as a scenario spells it."""
+        name = self.identity_for(route)
+        basic = self.settings.identities.get(name, Identity()).basic
+        variable = whole_name(basic.user) if basic else None
+        return (variable and self._held(name, variable)) or (basic.user if basic and not variable else None)
+
+    def has_stranger(self, route: Route) -> bool:
+        """Whether someone else can try the caller's rows."""
+        is_known = STRANGER in self.settings.identities and self.identity_for(route) != STRANGER
+        return is_known and not self.why_spared(route, STRANGER)
 
     def is_fresh(self, route: Route) -> bool:
         """Whether each scenario has a caller of its own."""
         return self._is_fresh(self.identity_for(route))
 
-    def why_spared(self, route: Route) -> str | None:
+    def why_spared(self, route: Route, caller: str | None = None) -> str | None:
         """Later scenarios would fail if one changed an account that they all use."""
-        name = self.identity_for(route)
+        name = caller or self.identity_for(route)
         if route.is_safe or name == ANONYMOUS or self._is_fresh(name):
             return None
-        if route.method == "DELETE" and any(self._held(name, one) for one in route.parameters[-1:]):
+        is_of_row = route.method == "DELETE" and route.shape.rstrip("/").endswith("}")
+        if is_of_row and self._held(name, route.parameters[-1]):
             return f"it would delete what the identity {name} needs"
         is_making = route.method == "POST" and folded(route.noun) in (USER, "account", "profile")
         is_own = not route.parameters and folded(route.noun) in _OWN_ACCOUNT and not is_making
@@ -64,6 +80,8 @@ class Callers:
         name, caller = slot.name, self.identity_for(route)
         if slot.place[0] == "path":
             held = None if is_id(name) and not stem_of(name) else self._held(caller, name)
+        elif is_sign_in(route) and name == "grant_type":
+            held = "password"
         elif is_sign_in(route):
             holders = sorted(self.settings.identities, key=lambda one: not self._is_fresh(one))
             spellings = (name, *LOGIN_NAMES) if folded(name) in LOGIN_NAMES else (name,)

@@ -7,7 +7,7 @@ from typing import Any
 from unwind_model.scenarios import ANONYMOUS
 from unwind_play.parity.patterns import NOTHING
 from unwind_play.scenarios.deriving.api import Api, Route
-from unwind_play.scenarios.deriving.callers import Callers
+from unwind_play.scenarios.deriving.callers import USER, Callers, roles_for
 from unwind_play.scenarios.deriving.inputs import BODY, Filler, Inputs, Slot
 from unwind_play.scenarios.deriving.keys import absent_key, key_for, place_of_key, referent_of
 from unwind_play.scenarios.deriving.lifecycles import Move, ways_from_start
@@ -67,7 +67,7 @@ class Draft:
         is_own = any(one in self._own_keys for one in map(str, inputs.parts["path"].values()))
         step = {
             "name": name,
-            "as": identity or self.callers.identity_for(route),
+            "as": identity or self._maker_for(route) or self.callers.identity_for(route),
             "when": {"http": inputs.request()},
             "then": {"status": status if status[1:] else status[0]} if status else None,
             "capture": {},
@@ -90,6 +90,15 @@ class Draft:
     def make(self, creator: Route) -> Row:
         inputs = self.inputs(creator)
         return self.rows.setdefault(creator, Row(inputs, self.succeed(inputs, "set up")))
+
+    def needs(self, route: Route, creator: Route) -> bool:
+        """Whether a request to the endpoint refers to a row of the creator."""
+        trial = Draft(self.api, self.callers, self.moves, self.seed)
+        try:
+            trial.inputs(route)
+        except NoValueError:
+            return False
+        return creator in trial.rows
 
     def prepare(self, route: Route) -> None:
         """Bring a new row into a state that the endpoint starts from."""
@@ -138,6 +147,14 @@ class Draft:
 
     def finished_steps(self) -> list[Data]:
         return [{key: one for key, one in step.items() if one and one != ANONYMOUS} for step in self.steps]
+
+    def _maker_for(self, route: Route) -> str | None:
+        """A read that asks for no role may still be only for whoever made the row."""
+        if not (route.is_safe and route.parameters and route.endpoint.auth == "required"):
+            return None
+        creator = self.api.creator_for_parameter(route, route.parameters[-1])
+        maker = self.rows[creator].step["as"] if creator and creator in self.rows else None
+        return maker if maker != ANONYMOUS and roles_for(route) == [USER] else None
 
     def _captured(self, step: Data, route: Route, key: str, place: Place) -> str:
         source = spelled(place)

@@ -8,7 +8,7 @@ from unwind_model.scenarios import Settings
 from unwind_model.spec import Scheme
 from unwind_play.parity.patterns import NOTHING
 from unwind_play.scenarios.deriving.api import Api, Route
-from unwind_play.scenarios.deriving.callers import LOGIN_NAMES, USER, is_sign_in, roles_for
+from unwind_play.scenarios.deriving.callers import LOGIN_NAMES, STRANGER, USER, is_sign_in, roles_for
 from unwind_play.scenarios.deriving.inputs import BODY, Filler, Inputs, Slot
 from unwind_play.scenarios.deriving.keys import key_for
 from unwind_play.scenarios.deriving.samples import NoValueError, Variant
@@ -32,6 +32,10 @@ def starter_settings(api: Api, routes: list[Route]) -> Settings:
         name: _identity(api, name, [one for one in guarded if roles_for(one)[0] == name], position)
         for position, name in enumerate(names)
     }
+    own = next((one for one in names if one in _SELF_MADE_ROLES), None)
+    if own and _sign_up(api, 0) and any(one.parameters for one in guarded):
+        fitting = [one for one in guarded if roles_for(one)[0] == own]
+        identities.setdefault(STRANGER, _identity(api, own, fitting, len(names)))
     return Settings.model_validate({"formatVersion": 1, "identities": identities})
 
 

@@ -3,12 +3,13 @@
 from unwind_model.scenarios import ANONYMOUS
 from unwind_play.parity.patterns import NOTHING
 from unwind_play.scenarios.deriving.api import Route
-from unwind_play.scenarios.deriving.callers import is_sign_in
+from unwind_play.scenarios.deriving.callers import STRANGER, is_sign_in
 from unwind_play.scenarios.deriving.drafting import Draft
 from unwind_play.scenarios.deriving.edges import edges_of
 from unwind_play.scenarios.deriving.inputs import BODY
 from unwind_play.scenarios.deriving.keys import absent_key, referent_of
 from unwind_play.scenarios.deriving.samples import OWN
+from unwind_play.scenarios.deriving.schemas import is_scalar
 from unwind_play.scenarios.names import folded
 
 _MOST_FAULTS = 40
@@ -58,10 +59,15 @@ def auth(draft: Draft, route: Route) -> bool:
     if kinds & {"bearer", "oauth2", "openIdConnect", "basic"}:
         credentials = {"basic": {"user": wrong, "password": wrong}} if "basic" in kinds else {"bearer": wrong}
         draft.send(inputs, "wrong credentials", None, ANONYMOUS)["when"]["http"] |= credentials
+    if login := draft.callers.basic_user(route):
+        step = draft.send(inputs, "a wrong password", None, ANONYMOUS)
+        step["when"]["http"]["basic"] = {"user": login, "password": wrong}
     # One role may include another, so only the golden can tell.
     if other := draft.callers.other_than(route):
         draft.send(inputs, "another role", None, other)
-    if route not in draft.api.creators and len(draft.rows) > 0:
+    if route.parameters and draft.callers.has_stranger(route):
+        draft.send(inputs, "another caller", None, STRANGER)
+    if route not in draft.api.creators and route.parameters:
         draft.read_back(route, is_there=False)
     draft.cover(route, is_success=False)
     return True
@@ -94,7 +100,7 @@ def conflict(draft: Draft, route: Route) -> bool:
         return False
     singles = [[one.name] for one in route.entity.fields if one.unique or one.primary]
     first = draft.inputs(route)
-    sent = [one for one in first.slots if one.place[0] == BODY and first.at(one.place) is not NOTHING]
+    sent = [one for one in first.slots if one.place[0] == BODY and is_scalar(first.at(one.place))]
     columns = {
         folded(name): one
         for one in sent
@@ -106,6 +112,8 @@ def conflict(draft: Draft, route: Route) -> bool:
         for own in singles + route.entity.uniques
     ]
     draft.succeed(first, "set up")
+    # The code may have a rule that the table lacks.
+    draft.send(first, "the same request")
     for slots in filter(None, groups):
         inputs = draft.inputs(route)
         for slot in slots:
@@ -113,7 +121,7 @@ def conflict(draft: Draft, route: Route) -> bool:
         # The database refuses, but only the golden knows what the service makes of that.
         draft.send(inputs, f"the same {' and '.join(one.title for one in slots)}")
     draft.cover(route, is_success=False)
-    return any(groups)
+    return bool(sent)
 
 
 def _is_served(route: Route) -> bool:

@@ -178,7 +178,7 @@ def _text(name: str, shape: Shape, variant: Variant) -> str:
 
 def _letters(variant: Variant) -> str:
     rounds, position = divmod(variant.number, len(_LETTERS))
-    return _LETTERS[position] + "a" * rounds
+    return _LETTERS[position] + (_letters(variant._replace(number=rounds)) if rounds else "")
 
 
 def _multiple(value: Number, step: Number, *, is_up: bool) -> Number:

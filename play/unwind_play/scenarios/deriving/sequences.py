@@ -1,30 +1,25 @@
 """Scenarios in which an endpoint is meant to succeed. One that does not apply returns False."""
 
-from contextlib import suppress
 from typing import Any
 
-from unwind_play.parity.patterns import LENGTH, NOTHING
+from unwind_play.parity.patterns import NOTHING
 from unwind_play.scenarios.deriving.api import Route
 from unwind_play.scenarios.deriving.drafting import Draft
 from unwind_play.scenarios.deriving.edges import edges_of
 from unwind_play.scenarios.deriving.inputs import BODY, Inputs
+from unwind_play.scenarios.deriving.keys import key_for
 from unwind_play.scenarios.deriving.lifecycles import Move, ways_from_start
-from unwind_play.scenarios.deriving.samples import NoValueError, literal, range_of
-from unwind_play.scenarios.deriving.scrubs import scrub_for
+from unwind_play.scenarios.deriving.lists import nested, page_scrub, populate
+from unwind_play.scenarios.deriving.samples import literal
 from unwind_play.scenarios.names import folded
-from unwind_play.scenarios.places import Place
-from unwind_play.scenarios.variables import escaped
 
-_LISTED_ROWS = 3
 _MOST_EDGES = 16
-_PAGE_SIZES = ("limit", "perpage", "pagesize", "size", "take", "first")
-_STARTS = {"offset": 1, "skip": 1, "page": 2, "pagenumber": 2}
-_FAR = 100_000
+_MOST_USERS = 3
 
 
 def happy_path(draft: Draft, route: Route) -> bool:
     draft.prepare(route)
-    _populate(draft, route)
+    populate(draft, route)
     inputs = draft.inputs(route)
     is_empty = route.method in ("PUT", "PATCH") and not any(one.is_required for one in _fields(inputs))
     _exercise(draft, draft.inputs(route, is_full=True) if is_empty else inputs)
@@ -33,6 +28,12 @@ def happy_path(draft: Draft, route: Route) -> bool:
 
 def all_fields(draft: Draft, route: Route) -> bool:
     """Beside the happy path, which shows the defaults."""
+    if populate(draft, route, is_full=True):
+        _exercise(draft, draft.inputs(route))
+        made = [row.inputs for row in draft.rows.values()]
+        return any(
+            not one.is_required and own.at(one.place) is not NOTHING for own in made for one in _fields(own)
+        )
     draft.prepare(route)
     least, inputs = draft.inputs(route), draft.inputs(route, is_full=True)
     added = [one for one in _fields(inputs) if least.at(one.place) is NOTHING is not inputs.at(one.place)]
@@ -43,12 +44,15 @@ def all_fields(draft: Draft, route: Route) -> bool:
 
 
 def bounds(draft: Draft, route: Route) -> bool:
+    draft.prepare(route)
     first = draft.inputs(route)
     states = {folded(one.field) for one in (route.entity.lifecycles if route.entity else ())}
     slots = [one for one in first.slots if one.is_enforced and folded(one.name) not in states]
     chosen = [(one, edge.name) for one in slots for edge in edges_of(first, one) if edge.is_valid]
-    for position, (slot, name) in enumerate(chosen[:_MOST_EDGES]):
-        if position and not route.is_safe and route.parameters and route not in draft.api.creators:
+    # Once the usual values have passed, a refusal can only be the bound's.
+    draft.succeed(first, "usual values")
+    for slot, name in chosen[:_MOST_EDGES]:
+        if not route.is_safe and route.parameters and route not in draft.api.creators:
             # A row may allow the request only once.
             draft.rows.pop(draft.api.creator_for_parameter(route, route.parameters[-1]) or route, None)
         if any(one.route is route for one in draft.moves):
@@ -56,7 +60,7 @@ def bounds(draft: Draft, route: Route) -> bool:
         inputs = draft.inputs(route)
         value = next(one.value for one in edges_of(inputs, slot) if one.name == name)
         step = draft.succeed(inputs.with_value(slot.place, value), f"{slot.title} {name}")
-        step["scrub"] = _page_scrub(draft, route, step) if route.is_safe else step["scrub"]
+        step["scrub"] = page_scrub(draft, route, step) if route.is_safe else step["scrub"]
     draft.cover(route)
     return bool(chosen)
 
@@ -83,30 +87,21 @@ def crud(draft: Draft, route: Route) -> bool:
     return True
 
 
-def pagination(draft: Draft, route: Route) -> bool:
-    if route.method != "GET" or not draft.api.creator_at(route.shape):
+def in_use(draft: Draft, route: Route) -> bool:
+    """The service may refuse, mark the row, or take the others along. Only the golden can tell."""
+    if route.method != "DELETE" or not route.shape.endswith("}"):
         return False
-    inputs = draft.inputs(route)
-    named = {folded(one.name): one for one in inputs.slots if one.place[0] == "query"}
-    size = next((named[one] for one in _PAGE_SIZES if one in named), None)
-    start = next((one for one in _STARTS if one in named), None)
-    if not (size or start) or not _populate(draft, route):
+    creator = draft.api.creator_for_parameter(route, route.parameters[-1])
+    if creator is None or draft.callers.own_key(route, creator, key_for(creator, route.parameters[-1])):
         return False
-    pages, count = [], int(max(range_of(size.shape).low or 1, 1)) if size else 0
-    if size:
-        inputs = inputs.with_value(size.place, count)
-        pages.append(("the first page", inputs))
-    if start:
-        pages.append(("the next page", inputs.with_value(named[start].place, _STARTS[start])))
-        pages.append(("past the end", inputs.with_value(named[start].place, _FAR)))
-    lists = list(draft.api.lists_in(route))
-    for position, (name, page) in enumerate(pages):
-        step = draft.send(page, name, None if position or not size else route.successes)
-        step["scrub"] = _page_scrub(draft, route, step)
-        if size and count == 1 and len(lists) == 1 and name != "past the end":
-            step["then"] = (step["then"] or {}) | {"json": _nested(lists[0], {LENGTH: 1})}
-    draft.cover(route)
-    return True
+    users = [one for one in draft.api.creators if one is not creator and draft.needs(one, creator)]
+    for one in users[:_MOST_USERS]:
+        draft.make(one)
+    draft.send(draft.inputs(route), "delete")
+    for one in (route, *users[:_MOST_USERS]):
+        draft.read_back(one, is_there=False)
+    draft.cover(route, is_success=False)
+    return bool(users)
 
 
 def transition(draft: Draft, move: Move, state: str) -> bool:
@@ -125,7 +120,7 @@ def transition(draft: Draft, move: Move, state: str) -> bool:
         place = draft.api.place_in(reader, move.lifecycle.field)
         members = dict(draft.api.schemas.members(reader.answer))
         if is_legal and place and target in members[place].choices:
-            step["then"]["json"] = _nested(place, literal(target))
+            step["then"]["json"] = nested(place, literal(target))
     return True
 
 
@@ -136,32 +131,5 @@ def _exercise(draft: Draft, inputs: Inputs, name: str = "") -> None:
     draft.read_back(inputs.route, is_there=inputs.route.method != "DELETE")
 
 
-def _populate(draft: Draft, route: Route) -> bool:
-    """Give a list or a summary something to show, and say whether that was possible."""
-    if route.method != "GET":
-        return False
-    creator, before = draft.api.creator_at(route.shape), len(draft.steps)
-    creators = [creator] * _LISTED_ROWS if creator in draft.api.creators and creator else []
-    if not creators and route.parameters:
-        owner = route.shape.rpartition("{}")[0] + "{}/"
-        inner = (one for one in draft.api.creators if one.shape.startswith(owner) and one.entity)
-        is_summary = not route.shape.endswith("}")
-        creators = [
-            one for one in inner if is_summary and one.entity and one.entity.id in route.endpoint.entities
-        ]
-    with suppress(NoValueError):
-        for one in creators:
-            draft.succeed(draft.inputs(one), "set up")
-    return len(draft.steps) > before
-
-
-def _page_scrub(draft: Draft, route: Route, step: dict[str, Any]) -> dict[str, list[str]]:
-    return scrub_for(draft.api, route, is_own=not {"shared", "shapes"} & step["scrub"].keys(), is_page=True)
-
-
 def _fields(inputs: Inputs) -> list[Any]:
     return [one for one in inputs.slots if one.place[0] == BODY and one.name]
-
-
-def _nested(place: Place, pattern: Any) -> Any:
-    return {escaped(str(place[0])): _nested(place[1:], pattern)} if place else pattern

@@ -8,7 +8,7 @@ from functools import partial
 from pydantic import ValidationError
 
 from unwind_model.scenarios import ANONYMOUS, Scenario, Settings
-from unwind_play.scenarios.deriving import refusals, sequences
+from unwind_play.scenarios.deriving import lists, refusals, sequences
 from unwind_play.scenarios.deriving.api import Api, Route
 from unwind_play.scenarios.deriving.callers import Callers
 from unwind_play.scenarios.deriving.drafting import Draft
@@ -22,11 +22,13 @@ _KINDS: dict[str, tuple[Callable[[Draft, Route], bool], str]] = {
     "all-fields": (sequences.all_fields, "takes its optional fields"),
     "bounds": (sequences.bounds, "takes values that are just valid"),
     "crud": (sequences.crud, "makes a row that can be changed or deleted"),
-    "pagination": (sequences.pagination, "answers in pages"),
+    "pagination": (lists.pagination, "answers in pages"),
+    "filters": (lists.filters, "finds one row among others"),
+    "in-use": (sequences.in_use, "is asked to delete a row that others refer to"),
     "validation": (refusals.validation, "is sent input that is not valid"),
     "auth": (refusals.auth, "is called without the right credentials"),
     "not-found": (refusals.not_found, "is asked for a row that does not exist"),
-    "conflict": (refusals.conflict, "is sent a unique value twice"),
+    "conflict": (refusals.conflict, "is sent the same values twice"),
 }
 
 Plan = tuple[str, Callable[[Draft], bool], str]
