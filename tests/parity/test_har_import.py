@@ -185,3 +185,16 @@ def test_generated_tests_skip_what_they_cannot_capture(root):
     write_scenarios(root, a=f"{{id: a, steps: [{step}]}}")
     [test] = scenario_tests(root / SCENARIO_FOLDER, Scope(), load_kit("hono-drizzle-zod"))
     assert "field.csrf" in str(test.skipped)
+
+
+def test_a_recording_without_credentials_gets_a_caller_for_each_role(root):
+    spec = """
+        endpoints:
+          - {id: "endpoint:app.js:GET /form", auth: required, guards: [{name: a, auth: required, roles: [a]}]}
+          - {id: "endpoint:app.js:GET /notes/{id}", auth: required}
+    """
+    write_files(root, {"docs/unwind/spec.yaml": spec})
+    ran = imported(root, entry("GET /form"), entry("GET /notes/1"), entry("GET /notes/2", 401))
+    assert "who called is a guess" in ran.notes
+    callers = [one.scenario.given.auth for one in read_suite(root / SCENARIO_FOLDER).entries]
+    assert [one and one.identity for one in callers] == ["web-1", "web-2", None]

@@ -166,16 +166,17 @@ def conditions_of(then: Then, expression: Callable[[str], str], lost: set[str]) 
         else:
             yield f"{subject} == {json.dumps(pattern)}"
 
-    if then.status:
-        yield " || ".join(
-            f"$statusCode == {one}"
-            if isinstance(one, int)
-            else f"($statusCode >= {one[0]}00 && $statusCode <= {one[0]}99)"
-            for one in then.status
-        )
     for name, pattern in then.headers.items():
         # A scenario's media type also matches with parameters after it.
         yield from of(_HEADER + name, {} if name.lower() == "content-type" else pattern)
     if then.has_json:
         yield from of(_BODY, then.body)
     lost.update(["patterns"] * (then.exact or then.text is not None), ["the database"] * bool(then.db))
+
+
+def status_criteria(then: Then) -> list[Json]:
+    """Runners agree on regular expressions more than on conditions in brackets."""
+    codes = "|".join(str(one).replace("X", "[0-9]") for one in then.status)
+    if codes.isdecimal():
+        return [{"condition": f"$statusCode == {codes}"}]
+    return [{"context": "$statusCode", "condition": f"^({codes})$", "type": "regex"}] if codes else []

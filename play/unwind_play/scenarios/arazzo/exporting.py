@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, quote
 
 from unwind_model.scenarios import Http, Settings
 from unwind_play.parity.scripts import Call, NotRunnableError, script_of
-from unwind_play.scenarios.arazzo.criteria import conditions_of
+from unwind_play.scenarios.arazzo.criteria import conditions_of, status_criteria
 from unwind_play.scenarios.arazzo.document import (
     EXTENSION,
     VARIABLE,
@@ -120,7 +120,10 @@ class _Writer:
                 for key, one in own.items()
             ],
             requestBody=body,
-            successCriteria=[{"condition": one} for one in dict.fromkeys(conditions)],
+            successCriteria=[
+                *(one for then in call.expected for one in status_criteria(then)),
+                *({"condition": one} for one in dict.fromkeys(conditions)),
+            ],
         )
         self.lost.update(["following redirects"] * request.follow)
         for variable, source in call.capture.items():

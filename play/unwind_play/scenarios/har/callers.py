@@ -110,11 +110,12 @@ def ask_for_accounts(messages: list[Message], cleaner: Cleaner, environment: Env
 def restore_credentials(messages: list[Message]) -> bool:
     """Chrome leaves out cookies and `Authorization` unless it is told otherwise. Say whether any were missed.
 
-    A request that an endpoint let in gets the last token or session that the recording shows.
+    A request that an endpoint let in gets the last token or session that the recording shows, or else
+    an unknown token for each set of roles.
     """
     if any(one.cookies or one.set_cookies or "authorization" in one.headers for one in messages):
         return False
-    token, has_session, is_missed = "unknown to the recording", False, False
+    token, has_session, is_missed = None, False, False
     for message in messages:
         has_own = any(map(is_credential, (*message.headers, *message.query)))
         is_let_in = message.endpoint.auth == "required" and message.status != 401 and not has_own
@@ -122,7 +123,8 @@ def restore_credentials(messages: list[Message]) -> bool:
         if has_session:
             message.cookies = {"session": "of the recording"}
         elif is_let_in:
-            message.headers["authorization"] = f"Bearer {token}"
+            roles = sorted({role for one in message.endpoint.guards for role in (*one.roles, *one.scopes)})
+            message.headers["authorization"] = f"Bearer {token or f'unknown to the recording {roles}'}"
         given: dict[str, Any] = {
             names.folded("".join(keys_of(at)[-1:])): one for at, one in leaves(message.answer)
         }
