@@ -80,7 +80,7 @@ async def test_a_run_from_the_lens_marks_the_handler_until_it_passes(editor):
     before, answers = files_of(editor.root), dict(WRONG)
     with serving(answers) as service:
         allow(editor, service.url, sandbox=True)
-        assert dict(vars_of(await editor.run(paying))) == {"pays": "failed", "pays-too": "failed"}
+        assert await editor.run(paying) == {"pays": "failed", "pays-too": "failed"}
         await editor.run(listing)
         await shows(editor, ORDERS, "Run 1 scenario: passed", "Run 2 scenarios: failed")
         (failure,) = failures(editor)
@@ -114,10 +114,6 @@ async def test_a_run_from_the_lens_marks_the_handler_until_it_passes(editor):
     assert "gave no answer" in editor.client.messages[-1].message
     assert failures(editor) == []
     assert files_of(editor.root) == before
-
-
-def vars_of(verdicts):
-    return verdicts if isinstance(verdicts, dict) else verdicts._asdict()
 
 
 async def test_only_the_users_entry_for_this_project_sends_anything(editor):
@@ -171,7 +167,11 @@ async def test_a_scenario_file_has_faults_hovers_definitions_and_completion(unst
     editor.replace(FILE, "id: lists", "id: pays")
     editor.replace(FILE, "pays-too\n", "pays-too\n  recrod: true\n")
     editor.replace(FILE, "then: {status: 200}", "then: {stauts: 200}")
-    faults = [("unknown-node", f'"{PAY[:-1]}i"'), ("invalid-scenario", "true"), ("invalid-scenario", "pays")]
+    faults = [
+        ("unknown-node", f'"{PAY[:-1]}i"'),
+        ("invalid-scenario", "recrod"),
+        ("invalid-scenario", "pays"),
+    ]
     await shows(
         editor, FILE, "Run scenario", "Not runnable: no driver runs then.stauts; did you mean status?"
     )
@@ -225,6 +225,7 @@ async def test_a_terminals_run_shows_in_its_own_project_alone(editor, shop, enco
             await asyncio.to_thread(run, "play", "parity", *options)
             await shows(target, ORDERS, "Run 1 scenario", "Run 2 scenarios: failed")
             (failure,) = failures(target)
+            assert failure.range.start.line == failure.range.end.line
             link = failure.related_information[0].location
             assert (link.uri, link.range.start.line) == (editor.uri(FILE), 5)
             allow(target, service.url)

@@ -144,7 +144,7 @@ def parse_file(kind: type[Kind], path: str, text: Text) -> Kind:
     return _validated(kind, tree, tree.root)
 
 
-def span_at(tree: Tree, node: Node, place: Place) -> Span:
+def span_at(tree: Tree, node: Node, place: Place, *, of_key: bool = False) -> Span:
     """Return the first line of a value or of its key, or else of the nearest one around it."""
     mark = node
     for step in place:
@@ -152,7 +152,7 @@ def span_at(tree: Tree, node: Node, place: Place) -> Span:
             node = mark = node.items[step]
         elif str(step) in node.pairs():
             key, node = node.pairs()[str(step)]
-            mark = key if node.text is None else node
+            mark = key if of_key or node.text is None else node
     start = tree.offset(mark.start)
     return Span(tree.path, start, min(tree.offset(mark.end), tree.text.line_end(tree.text.line_of(start))))
 
@@ -178,7 +178,7 @@ def _validated(kind: type[Kind], tree: Tree, node: Node) -> Kind:
         place = _written_part(node, fault["loc"])
         name = "".join(f"[{one}]" if isinstance(one, int) else f".{one}" for one in place)[1:] or "it"
         cause = f"{name} {_wording(fault['type'], fault['msg'], fault['loc'])}"
-        raise _fault(tree, node, place, cause) from error
+        raise _fault(tree, node, place, cause, of_key=fault["type"] == "extra_forbidden") from error
 
 
 def _keep_signs(node: Node, around: tuple[str, ...] = ()) -> None:
@@ -239,6 +239,8 @@ def _check_places(tree: Tree, node: Node, above: Place, scrub: Scrub, steps: lis
         raise _fault(tree, node, place, str(error)) from error
 
 
-def _fault(tree: Tree, node: Node, place: tuple[Any, ...], cause: str) -> ScenarioError:
-    span = span_at(tree, node, place)
+def _fault(
+    tree: Tree, node: Node, place: tuple[Any, ...], cause: str, *, of_key: bool = False
+) -> ScenarioError:
+    span = span_at(tree, node, place, of_key=of_key)
     return ScenarioError(f"{tree.path}:{tree.text.line_of(span.start) + 1}: {cause}", span, cause)

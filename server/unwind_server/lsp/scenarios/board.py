@@ -1,7 +1,7 @@
 """One project's scenarios, routes and last verdicts at one moment. It is immutable."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -87,10 +87,13 @@ def key_of(route: Route) -> RouteKey:
     return route.service, route.file, route.title
 
 
-def handler_span(route: Route) -> Span:
-    """A function that is written in place has no name to mark."""
-    name = route.handler.definition
-    return name if name and name.end > name.start and route.handler.name else route.registration.head
+def handler_span(route: Route, texts: Mapping[str, Text]) -> Span:
+    """A function that is written in place has no name to mark, so its registration's first line stands in."""
+    name, head = route.handler.definition, route.registration.head
+    if name and name.end > name.start and route.handler.name:
+        return name
+    text = texts[head.path]
+    return head._replace(end=min(head.end, text.line_end(text.line_of(head.start))))
 
 
 def _failures(handlers: Handlers, standings: dict[str, Standing]) -> Iterator[Diagnostic]:
@@ -102,9 +105,8 @@ def _failures(handlers: Handlers, standings: dict[str, Standing]) -> Iterator[Di
             endpoints = [last.endpoint] if last.endpoint else handlers.subjects_of(entry.scenario)
             route = next(filter(None, map(handlers.routes.get, endpoints)), None)
             difference = tuple(last.account[1:] or last.account)
-            groups[handler_span(route) if route else _step(entry, last), is_current, difference].append(
-                (entry, last)
-            )
+            span = handler_span(route, handlers.scan.texts) if route else _step(entry, last)
+            groups[span, is_current, difference].append((entry, last))
     for (span, is_current, _), own in groups.items():
         entry, last = own[0]
         who = entry.scenario.id + f" and {len(own) - 1} more" * (len(own) > 1)

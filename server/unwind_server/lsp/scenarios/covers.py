@@ -89,7 +89,7 @@ class Covers:
         """An endpoint leads to its handler, another node to its line, and failing that to the Spec."""
         server, saved, home = self._server, board.checked.saved, board.home
         if route := board.handlers.routes.get(id_of(node)):
-            return [board.location(server, handler_span(route))]
+            return [board.location(server, handler_span(route, board.snapshot.analysis.texts))]
         files = (one for path, one in board.snapshot.holes.items() if path.startswith(home.prefix))
         if holes := [one for file in files for one in file.holes if one.id == id_of(node)]:
             return [board.location(server, one.marker) for one in holes]
@@ -122,7 +122,7 @@ class Covers:
         if not isinstance(node, dict) and node.verdict:
             yield f"Verdict {node.verdict.decision}"
         if route := board.handlers.routes.get(id_of(node)):
-            span = handler_span(route)
+            span = handler_span(route, board.snapshot.analysis.texts)
             place = style.place(board.snapshot.analysis.where(span))
             uri, line = self._server.uri_of(board.full_path(span.path)), board.snapshot.analysis.line(span)
             yield f"Handler: {style.link(place, uri, line)}"
