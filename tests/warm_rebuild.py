@@ -8,10 +8,15 @@ _LIBRARIES = ("fastapi", "sqlalchemy.orm", "sqlalchemy.dialects.postgresql", "sq
 _TOOLS = ("uvicorn", "uvicorn.protocols.http.auto", "anyio._backends._asyncio", "alembic.config")
 
 
-def warm_commands():
+def warm_module():
+    """Return a command that stands for `python -m`."""
     from tests.warm import warm_python
 
-    python = [*warm_python(*_LIBRARIES, *_TOOLS), __file__]
+    return [*warm_python(*_LIBRARIES, *_TOOLS), __file__]
+
+
+def warm_commands():
+    python = warm_module()
     return {"migrate": [*python, "alembic", "upgrade", "head"], "start": [*python, "app"]}
 
 
