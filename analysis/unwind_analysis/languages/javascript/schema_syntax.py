@@ -65,7 +65,7 @@ def is_schema_object(node: Node, source: bytes) -> bool:
     entries = {_key(one): one for one in children(node)}
     if key == b"schema" and entries.keys() & _PARTS:
         return not entries.keys() & {b"hide", None}
-    kind = entries[b"type"].children[-1] if b"type" in entries else None
+    kind = entries[b"type"].child_by_field_name("value") if b"type" in entries else None
     is_typed = kind and _OBJECT_TYPE.match(source, kind.start_byte, kind.end_byte)
     return bool(is_typed and entries.keys() & {b"properties", b"items"})
 

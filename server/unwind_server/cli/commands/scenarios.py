@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from unwind_server.cli.commands.arguments import Folder
+from unwind_server.cli.commands.mining import mine
 from unwind_server.cli.commands.parity import Only, Scenarios, Service, Spec
 
 group = typer.Typer(help="Derive, import and export the scenarios that parity runs.", no_args_is_help=True)
@@ -40,3 +41,6 @@ def list_scenarios(
     from unwind_server.cli.listing import run_list
 
     run_list(scenarios or folder / SCENARIO_FOLDER, only or [], as_json=as_json)
+
+
+group.command()(mine)

@@ -1,0 +1,1 @@
+"""Measure `unwind scenarios mine`."""

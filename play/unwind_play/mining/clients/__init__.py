@@ -1,0 +1,1 @@
+"""The calls with which tests make requests."""

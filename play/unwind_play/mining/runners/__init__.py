@@ -1,0 +1,1 @@
+"""Find the tests of a file, and follow each with its hooks."""
