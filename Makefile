@@ -6,7 +6,7 @@ VSIX := dist/unwind.vsix
 # The tests start hundreds of processes, each of which would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup libraries demo test test-extension test-python lint format accuracy drift flows rebuilds fuzz runaways soak bench docs vsix screenshots
+.PHONY: setup libraries demo test test-extension test-python lint format accuracy drift flows rebuilds parity fuzz runaways soak bench docs vsix screenshots
 
 setup: .venv/.tools
 
@@ -65,6 +65,10 @@ flows: .venv/.product
 
 rebuilds: .venv/.product
 	$(BIN)/python -m benchmarks.rebuilds
+
+parity: .venv/.product
+	$(BIN)/python -m benchmarks.parity $(or $(APP_PYTHON),$(error Set APP_PYTHON: see docs/measurements.md))
+	$(BIN)/python -m benchmarks.mining --python $(APP_PYTHON)
 
 fuzz: .venv/.product
 	$(BIN)/python -m benchmarks.fuzz --seed $(or $(SEED),0)

@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from unwind_model.spec import Priority
@@ -104,6 +112,11 @@ class Http(Credentials):
     @property
     def has_json(self) -> bool:
         return "body" in self.model_fields_set
+
+    @model_serializer(mode="wrap")
+    def _address_first(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        data: dict[str, Any] = dump(self)
+        return {key: data[key] for key in ("method", "path") if key in data} | data
 
     @model_validator(mode="after")
     def _check(self) -> Self:

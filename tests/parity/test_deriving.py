@@ -124,6 +124,14 @@ def test_a_refused_guess_is_no_contradiction_and_values_mend_it(root):
     assert (root / SCENARIO_FOLDER / "parity.yaml").read_text() == "values: {notes.color: red}"
 
 
+def test_settings_without_identities_gain_them_and_keep_the_rest(root):
+    write_scenarios(root, parity="# Ours.\nvalues: {color: red}\n")
+    generate(root, SPEC)
+    assert (root / SCENARIO_FOLDER / "parity.yaml").read_text().startswith("# Ours.\nvalues: {color: red}\n")
+    listed = run("scenarios", "list", root, "--json").data["scenarios"]
+    assert {one["state"] for one in listed} == {"unobserved"}
+
+
 def test_a_refused_bound_contradicts_the_spec(root):
     generate(root, NOTES)
     ran = observe(root, lambda asked: (500 if asked.json.get("stars") == 0 else 201, {}), "--only", "bounds")

@@ -1,5 +1,6 @@
 """Import some modules, then fork for each script that is asked for. It ends when its stdin closes."""
 
+import contextlib
 import gc
 import importlib
 import json
@@ -38,7 +39,8 @@ def watch(child, connection):
 
     def end_with_stand_in():
         connection.recv(1)
-        os.kill(child, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(child, signal.SIGKILL)
 
     threading.Thread(target=end_with_stand_in, daemon=True).start()
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.saved.reading import Saved, SavedError, read_saved_file
-from unwind_analysis.yaml_text import to_yaml
 from unwind_model.scenarios import Settings
 from unwind_play.design.selecting import DesignError
 from unwind_play.parity.setting import spec_beside
@@ -14,6 +13,7 @@ from unwind_play.scenarios.deriving.api import Api, Route
 from unwind_play.scenarios.deriving.identities import starter_settings
 from unwind_play.scenarios.deriving.suite import Derived, derive
 from unwind_play.scenarios.files import SCENARIO_FOLDER, SETTINGS_NAMES, read_suite
+from unwind_play.scenarios.imported import with_settings
 from unwind_play.scenarios.variables import ENVIRONMENT, names_in
 from unwind_play.scenarios.writing import Change, slug_of, write_scenarios
 from unwind_server.cli.errors import UsageError
@@ -42,19 +42,18 @@ def run_generate(
     except DesignError as error:
         raise UsageError(f"{saved.path}: {error}") from error
     routes = _chosen(api, only)
-    has_settings = (
-        any(os.path.lexists(folder / one) for one in SETTINGS_NAMES) or suite.settings != Settings()
-    )
-    settings = suite.settings if has_settings else starter_settings(api, routes)
+    starter = {} if suite.settings.identities else starter_settings(api, routes).to_data()
+    added = starter if starter.get("identities") else {}
+    settings = suite.settings.replacing(**added)
     is_one_of_many = len({one.service for one in saved.spec.endpoints} - {None}) > 1
     group = slug_of(f"{_GROUP} {service}") if is_one_of_many else _GROUP
     derived = derive(api, routes, settings, f"{group.removeprefix(f'{_GROUP}-')}:" * is_one_of_many)
     with refusing():
+        file, text, _ = with_settings(suite, added)
         changes = write_scenarios(suite, group, derived.scenarios, prunes=not only)
     _print_outcome(derived, changes, len(routes), folder / group)
-    file = folder / SETTINGS_NAMES[0]
-    if not has_settings and settings.identities:
-        write_file(file, _STARTER + to_yaml(settings.to_data()))
+    if text is not None:
+        write_file(file, text if file.exists() else _STARTER + text, keeps_encoding=True)
         print_lines([f"Wrote {file}. Check how it signs in as {', '.join(settings.identities)}."])
     _advise(derived, settings, file)
 
