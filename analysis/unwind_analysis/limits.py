@@ -116,3 +116,9 @@ OPERATION_DEPTH = 2
 # No more functions than this are traced by themselves for one Spec, nor more once they show so many steps.
 MAX_OPERATIONS = 1_000
 MAX_OPERATION_STEPS = 20_000
+
+# A contract's clause: its text, its nesting, its size with its predicates written out, and their depth.
+MAX_CLAUSE_CHARACTERS = 4_000
+MAX_CLAUSE_DEPTH = 40
+MAX_CLAUSE_NODES = 5_000
+MAX_PREDICATE_DEPTH = 12

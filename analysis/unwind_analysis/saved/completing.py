@@ -10,6 +10,8 @@ Data = dict[str, Any]
 _ENDPOINT_ID = re.compile(r"endpoint:.*?:([A-Z-]+) (/.*?)(@[^/]*)?")
 _COLON_PARAMETER = re.compile(r"/:(\w+)")
 _ENUM = re.compile(r"enum\((.*)\)")
+_OPTIONAL = re.compile(r"(\?|\s*\|\s*None)$")
+_LIST = re.compile(r"(.+)\[\]|set\[(.+)\]")
 _TYPES = {"int": "integer", "bool": "boolean", "str": "string", "timestamp": "datetime", "number": "float"}
 
 
@@ -70,9 +72,13 @@ def _field(field: Data) -> Data:
     if "pk" in field:
         field.setdefault("primary", field["pk"])
     if isinstance(spelled := field.get("type"), str):
-        field["type"] = _TYPES.get(spelled, spelled)
-        if listed := _ENUM.fullmatch(spelled):
-            field |= {"type": "enum", "values": [one.strip() for one in listed[1].split(",")]}
+        spelled, is_optional = _OPTIONAL.subn("", spelled.strip())
+        field |= {"nullable": True} if is_optional else {}
+        item = listed[1] or listed[2] if (listed := _LIST.fullmatch(spelled)) else spelled
+        field["type"] = _TYPES.get(item, item)
+        if options := _ENUM.fullmatch(item):
+            field |= {"type": "enum", "values": [one.strip() for one in options[1].split(",")]}
+        field["type"] += "[]" * bool(listed)
     return field
 
 
