@@ -37,6 +37,7 @@ async def ask_about_file(client: Client, uri: str, text: str, damaged_at: int, d
         await client.request("textDocument/inlayHint", textDocument=document, range=whole),
         await client.request("textDocument/codeAction", textDocument=document, range=whole, context=context),
         await client.request("unwind/holesIn", uri=uri),
+        await client.request("unwind/scenariosOf", uri=uri, ids=["scenario:none"]),
         await client.request("unwind/nextHole", uri=uri, line=0),
     ]
     word = dice.choice([0, *(one.start() for one in re.finditer(r"\w+", text))])
