@@ -23,6 +23,7 @@ from unwind_play.conventions.values import Context, Scalar, State, Value, input_
 from unwind_play.design.building import parameters_of
 from unwind_play.design.names import Namespace, SpecText
 from unwind_play.design.nodes import Design, Gap, Operation, Route
+from unwind_play.design.selecting import contract_of
 
 __all__ = ["NoConventionError", "program_for"]
 
@@ -49,6 +50,8 @@ def program_for(gap: Gap, design: Design) -> programs.Program:
 
 def _handler(route: Route, design: Design) -> programs.Program:
     endpoint, handling = route.endpoint, route.endpoint.handling
+    if contract_of(endpoint):
+        raise NoConventionError("it has a contract")
     own = [one for one in design.spec.operations if one["id"] in route.ids]
     if len(route.ids) - len(own) > 1:
         raise NoConventionError("several handlers have its address; give all but one the priority DONT")

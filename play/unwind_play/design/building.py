@@ -12,7 +12,7 @@ from unwind_play.design.models import Modeller
 from unwind_play.design.names import Namespace, SpecText, name_of
 from unwind_play.design.nodes import Design, Gap, Module, Operation
 from unwind_play.design.routes import Router, doc_of
-from unwind_play.design.selecting import select
+from unwind_play.design.selecting import contract_of, select
 from unwind_play.design.tables import tables_of
 
 CONNECTIONS = ("db", "session", "db_session")
@@ -27,7 +27,7 @@ def design_of(spec: Spec, service: str | None = None, reserved: Collection[str] 
     modeller = Modeller(chosen.schemas, reserved)
     router = Router(chosen, modeller, reserved)
     routers = router.routers()
-    answering = {one["id"] for one in router.own.values()}
+    answering = {one["id"] for one in router.own.values()} | set(map(contract_of, chosen.endpoints))
     names = [
         *(one.name for one in chosen.services),
         *(one.service for one in chosen.endpoints if one.service),

@@ -3,25 +3,51 @@
 from collections.abc import Mapping
 from typing import Any
 
+from unwind_analysis.contracts.presence import is_contract
 from unwind_model.ids import file_of, operation_id
-from unwind_model.spec import Spec
+from unwind_model.spec import Endpoint, Spec
+
+# An endpoint that serves a contract has the id of its operation here.
+CONTRACT_KEY = "x-unwind-contract"
 
 
 class DesignError(Exception):
     """The message completes the Spec's file name and a colon."""
 
 
+def served(spec: Spec) -> Spec:
+    """Add the endpoints that its contracts have by convention. It raises DesignError."""
+    if not any(map(is_contract, spec.operations)) or any(map(contract_of, spec.endpoints)):
+        return spec
+    from unwind_play.contracts.endpoints import with_endpoints
+
+    return with_endpoints(spec)
+
+
+def served_or_same(spec: Spec) -> Spec:
+    """For readers that have no use for the error, which generating reports."""
+    try:
+        return served(spec)
+    except DesignError:
+        return spec
+
+
+def contract_of(endpoint: Endpoint) -> str | None:
+    return (endpoint.model_extra or {}).get(CONTRACT_KEY)
+
+
 def select(spec: Spec, service: str | None) -> Spec:
     """Each operation of the result has an id."""
+    spec = served(spec)
     names = sorted(
         {one.service for one in spec.endpoints if one.service} | {one.name for one in spec.services}
     )
     if service is not None and service not in names:
         raise DesignError(f"it has no service {service!r}, only {', '.join(names) or 'unnamed endpoints'}")
-    served = sorted({one.service for one in spec.endpoints if one.service})
-    if service is None and len(served) > 1:
-        raise DesignError(f"it has several services, so choose one with --service: {', '.join(served)}")
-    service = service or next(iter(served or names), None)
+    serving = sorted({one.service for one in spec.endpoints if one.service})
+    if service is None and len(serving) > 1:
+        raise DesignError(f"it has several services, so choose one with --service: {', '.join(serving)}")
+    service = service or next(iter(serving or names), None)
     endpoints = [one for one in spec.endpoints if one.service in (None, service) and one.priority != "DONT"]
     kept = {one.id for one in endpoints}
     used = {entity for one in endpoints for entity in one.entities}

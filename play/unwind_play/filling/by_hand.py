@@ -9,6 +9,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.saved.finding import find_saved
 from unwind_analysis.saved.reading import SavedError
 from unwind_play.conventions.refusal import NoConventionError
+from unwind_play.design.selecting import served_or_same
 from unwind_play.filling.documents import docs_folders
 from unwind_play.filling.filler import Order, order_of
 from unwind_play.filling.prompts import Part, doc_parts, excerpt_of
@@ -51,6 +52,7 @@ def _briefing(hole: Hole, analysis: Analysis, title: str, documented: str) -> li
     parts = [Part("What the API document says of this endpoint", documented)]
     with suppress(SavedError):
         if saved := find_saved(analysis):
-            same = [one.id for one in saved.spec.endpoints if f"{one.method} {one.path}" == title]
-            parts += excerpt_of(saved.spec, [hole.id, *same]).parts
+            spec = served_or_same(saved.spec)
+            same = [one.id for one in spec.endpoints if f"{one.method} {one.path}" == title]
+            parts += excerpt_of(spec, [hole.id, *same]).parts
     return [*parts, *doc_parts(hole, docs_folders(analysis.root))]

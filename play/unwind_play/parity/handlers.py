@@ -17,7 +17,7 @@ from unwind_analysis.text import Span, Text, with_line_feeds
 from unwind_model.ids import endpoint_id
 from unwind_model.scenarios import Http, Scenario
 from unwind_model.spec import Endpoint, Spec
-from unwind_play.design.selecting import DesignError, endpoints_of
+from unwind_play.design.selecting import DesignError, endpoints_of, served_or_same
 from unwind_play.holes import FileHoles
 from unwind_play.parity.scope import Scope
 from unwind_play.scenarios.checking import Checked
@@ -42,9 +42,8 @@ class Handlers:
     def endpoints(self) -> dict[str, Endpoint]:
         saved, service = self.checked.saved, self.checked.home.service
         if saved:
-            return {
-                one.id: one for one in saved.spec.endpoints if not service or one.service in (None, service)
-            }
+            every = served_or_same(saved.spec).endpoints
+            return {one.id: one for one in every if not service or one.service in (None, service)}
         own = self._own_routes.items()
         return {
             key: Endpoint(id=key, service=one.service, method=one.method, path=one.path) for key, one in own

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from unwind_analysis.routing import templates
 from unwind_model.scenarios import Http
 from unwind_model.spec import Endpoint, Spec
-from unwind_play.design.selecting import endpoints_of, priority_of, select, with_id
+from unwind_play.design.selecting import endpoints_of, priority_of, select, served, with_id
 from unwind_play.scenarios.names import folded
 from unwind_play.scenarios.variables import PLACEHOLDER
 
@@ -39,6 +39,7 @@ class Scope:
     @classmethod
     def of(cls, spec: Spec, service: str | None) -> "Scope":
         """It raises DesignError."""
+        spec = served(spec)
         built, scope = select(spec, service), cls()
         scope.must += (one.id for one in built.endpoints if one.priority == "MUST")
         scope.must += (one.id for one in built.entities if one.priority in (None, "MUST"))

@@ -16,7 +16,7 @@ from unwind_analysis.scan import Scan
 from unwind_analysis.text import Span, Text
 from unwind_model.scenarios import Settings
 from unwind_model.spec import Endpoint, Entity
-from unwind_play.design.selecting import with_id
+from unwind_play.design.selecting import served_or_same, with_id
 from unwind_play.scenario_homes import Home
 from unwind_play.scenarios.files import (
     Entry,
@@ -187,7 +187,7 @@ def _is_prose(error: ScenarioError) -> bool:
 
 @lru_cache(maxsize=2)
 def _nodes_of(saved: Saved) -> dict[str, SpecNode]:
-    spec = saved.spec
+    spec = served_or_same(saved.spec)
     listed: list[SpecNode] = [*spec.endpoints, *spec.entities, *map(with_id, spec.operations)]
     former = ((one, one.get("aliases") if isinstance(one, dict) else one.aliases) for one in listed)
     aliases = {str(name): one for one, names in former if isinstance(names, list) for name in names}

@@ -13,6 +13,7 @@ from unwind_analysis.evidence.traffic.reducing import Choice, own_traffic
 from unwind_analysis.text import Text
 from unwind_analysis.yaml_text import to_yaml
 from unwind_model.scenarios import Http
+from unwind_play.design.selecting import served_or_same
 from unwind_play.parity.scripts import NotRunnableError, script_of
 from unwind_play.scenarios.arazzo.document import read_document
 from unwind_play.scenarios.arazzo.importing import import_workflows, read_sources
@@ -128,5 +129,6 @@ def _from_har(project: Project, request: Request, exchanges: list[Exchange], nam
     if not messages:
         advice = f" ({left}); --host, --service or --strip-prefix may help" if left else ""
         raise TrafficError(f"has no request to an endpoint of {project.root}{advice}")
-    imported = import_messages(messages, project.saved.spec, Options(name, request.kept, request.scrubbed))
+    spec = served_or_same(project.saved.spec)
+    imported = import_messages(messages, spec, Options(name, request.kept, request.scrubbed))
     return imported._replace(notes=[f"left out requests: {left}"] * bool(left) + imported.notes)

@@ -9,7 +9,7 @@ from unwind_analysis.openapi.document import to_openapi
 from unwind_analysis.review.nodes import RefusalError
 from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.saved.reading import Saved, SavedError, read_saved_file
-from unwind_play.design.selecting import DesignError
+from unwind_play.design.selecting import DesignError, served_or_same
 from unwind_play.parity.scope import Scope
 from unwind_play.parity.setting import spec_beside
 from unwind_play.scenarios.files import SCENARIO_FOLDER, Suite, read_suite
@@ -60,7 +60,7 @@ class Project:
 
     @property
     def openapi(self) -> dict[str, Any]:
-        return to_openapi(self.saved.spec, title=self.title, service=self.service)
+        return to_openapi(served_or_same(self.saved.spec), title=self.title, service=self.service)
 
     def _scanned(self) -> Saved:
         return saved_or_scanned(self.session.catalog, lambda: self.session.files).saved
