@@ -1,6 +1,7 @@
 """What a lifecycle says of operations."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from unwind_analysis.contracts.expressions import Expression, conjunction, disjunction, negation, old, test
@@ -67,6 +68,11 @@ class Machine(NamedTuple):
                 text = f"implies(old({self.spelled(one.sources)}), {text})"
             clauses.append(Clause(text, self.pointer_of(one), rule, implied="lifecycle"))
         return clauses
+
+    @property
+    def first_rule(self) -> Clause:
+        """A new row, which is `self`, has the initial state."""
+        return replace(self.rule, expression=self.is_in([str(self.declared.initial)]), entity=None)
 
     @property
     def rule(self) -> Clause:

@@ -4,8 +4,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from unwind_analysis.contracts.expressions import SELF, Expression, for_all, old, rows, test, variable
-from unwind_analysis.contracts.kinds import Type
+from unwind_analysis.contracts.expressions import (
+    INPUT,
+    NOW,
+    OUTPUT,
+    SELF,
+    Expression,
+    for_all,
+    old,
+    rows,
+    test,
+    variable,
+)
+from unwind_analysis.contracts.kinds import TIME, Type
 from unwind_analysis.saved.reading import Pointer
 from unwind_model import spec
 
@@ -175,6 +186,12 @@ class Operation:
         written = [part for one in self.writes for part in one.parts]
         own = [self.entity.rows] if self.entity else []
         return [*own, *stated, *written, *self.removals.values(), *self.results.values()]
+
+    @property
+    def variable_types(self) -> dict[str, Type]:
+        own = {SELF: self.entity.row_type} if self.entity else {}
+        inputs = {INPUT + name: one.type for name, one in self.inputs.items()}
+        return {NOW: TIME} | own | inputs | {OUTPUT + name: one.type for name, one in self.outputs.items()}
 
     @property
     def is_determined(self) -> bool:

@@ -16,6 +16,14 @@ class RefusedError(Exception):
     """The contract does not allow the call."""
 
 
+class UnwritableError(UndefinedError):
+    """The write that this clause makes is undefined."""
+
+    def __init__(self, message: str, clause: Clause | None) -> None:
+        super().__init__(message)
+        self.clause = clause
+
+
 class Step(NamedTuple):
     """`variables` has `self`, `now`, and the inputs and outputs."""
 
@@ -80,7 +88,11 @@ def apply(operation: Operation, before: State, variables: dict[str, Value], choo
         state[operation.entity.name][evaluator.required(operation.entity.row)] = {}
     for write in operation.writes:
         name, field = write.place.column
-        for key, value in list(_written(write, evaluator, choose)):
+        try:
+            values = list(_written(write, evaluator, choose))
+        except UndefinedError as error:
+            raise UnwritableError(str(error), write.clause) from error
+        for key, value in values:
             state[name][key][field] = value
     for name, removed in operation.removals.items():
         for key in Evaluator(before, variables).required(removed):

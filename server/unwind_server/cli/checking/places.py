@@ -1,7 +1,7 @@
 """Where the checked files lie on disk, and how a report names places in them."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -38,23 +38,27 @@ class Places:
 
 
 def finding_of(analysis: Analysis, diagnostic: Diagnostic) -> Finding:
+    return finding_in(analysis.texts, diagnostic)
+
+
+def finding_in(texts: Mapping[str, Text], diagnostic: Diagnostic) -> Finding:
     return Finding(
         code=diagnostic.code,
         severity=diagnostic.severity,
         message=diagnostic.message,
         path=diagnostic.span.path,
-        **_region(analysis, diagnostic.span),
+        **_region(texts, diagnostic.span),
         subject=entry_of(diagnostic).subject,
         breaks=diagnostic.breaks,
         related=[
-            RelatedPlace(message=message, path=span.path, **_region(analysis, span))
+            RelatedPlace(message=message, path=span.path, **_region(texts, span))
             for span, message in diagnostic.related
         ],
     )
 
 
-def _region(analysis: Analysis, span: Span) -> dict[str, int]:
-    text = analysis.texts[span.path]
+def _region(texts: Mapping[str, Text], span: Span) -> dict[str, int]:
+    text = texts[span.path]
     (line, column), (end_line, end_column) = _position(text, span.start), _position(text, span.end)
     return {"line": line, "column": column, "end_line": end_line, "end_column": end_column}
 

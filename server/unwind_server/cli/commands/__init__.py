@@ -10,6 +10,7 @@ from unwind_server.cli.commands import (
     exports,
     parity,
     play,
+    proving,
     questions,
     scenarios,
     servers,
@@ -56,6 +57,7 @@ app.command()(questions.explain)
 app.command()(upkeep.describe)
 app.command()(exports.tools)
 app.command()(exports.report)
+app.command()(proving.prove)
 app.command()(parity.observe)
 app.command()(servers.mcp)
 app.command(context_settings={"allow_interspersed_args": False})(evidence.trace)

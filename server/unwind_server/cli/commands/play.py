@@ -43,6 +43,9 @@ def generate(
     repin: Annotated[
         bool, typer.Option("--repin", help="Allow another kit, version or service than the pinned one.")
     ] = False,
+    allow_refuted: Annotated[
+        bool, typer.Option("--allow-refuted", help="Generate even if one of the Spec's contracts is refuted.")
+    ] = False,
 ) -> None:
     """Write a service from a Spec, or update one and keep its filled holes. The target pins the options."""
     from unwind_play.targets.generating import Request
@@ -61,7 +64,8 @@ def generate(
             fills=not no_fill,
             repins=repin,
             scenarios=scenarios,
-        )
+        ),
+        allows_refuted=allow_refuted,
     )
 
 

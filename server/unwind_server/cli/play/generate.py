@@ -14,6 +14,7 @@ from unwind_play.targets.planning import Action, Plan, Standing
 from unwind_play.targets.state import ASIDE_PATH, COPIES_FOLDER, HOLES_PATH, STATE_PATH
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines
+from unwind_server.cli.play.contracts import hold_to_contracts
 
 _MIGRATION = re.compile(r"(.*/)?(migrations?|migrate|alembic|drizzle)/(.*/)?V?\d[^/]*(?<!\.json)")
 _DONE: dict[Action, str] = {"create": "created", "update": "updated", "remove": "removed"}
@@ -25,8 +26,9 @@ _STANDINGS: dict[Standing, str] = {
 }
 
 
-def run_generate(request: Request) -> None:
+def run_generate(request: Request, *, allows_refuted: bool) -> None:
     try:
+        hold_to_contracts(request, allows_refuted=allows_refuted)
         plan = generate(request)
     except TargetError as error:
         for change in error.plan.changes if isinstance(error, WorkInTheWayError) else ():
