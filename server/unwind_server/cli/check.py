@@ -7,9 +7,11 @@ from pathlib import Path
 from unwind_analysis import audit
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
+from unwind_analysis.contracts.presence import has_written_contracts
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.fixing import Fixed, fix_all, is_safe
 from unwind_analysis.operations.unsafe import unsafe_methods_of
+from unwind_analysis.saved.reading import SavedError, read_saved
 from unwind_model.findings import Finding
 from unwind_play.holes import HoleIndex
 from unwind_play.scenario_homes import homes_in
@@ -96,7 +98,7 @@ def diagnostics_of(catalog: Catalog) -> list[Diagnostic]:
         of_flows = unsafe_methods_of(catalog)
     of_holes = [one for file in HoleIndex().update(analysis.texts).values() for one in file.diagnostics]
     return analysis.unsilenced(
-        [*analysis.diagnostics, *of_fields, *of_flows, *of_holes, *_of_scenarios(analysis)]
+        [*analysis.diagnostics, *of_fields, *of_flows, *of_holes, *_of_scenarios(analysis), *_of_contracts(analysis)]
     )
 
 
@@ -112,6 +114,20 @@ def _of_scenarios(analysis: Analysis) -> list[Diagnostic]:
         for one in found
         if all(span.path in analysis.texts for span in (one.span, *(other.span for other in one.related)))
     ]
+
+
+def _of_contracts(analysis: Analysis) -> list[Diagnostic]:
+    """These are the lints. A Spec that cannot be read has been reported as drift."""
+    try:
+        saved = read_saved(analysis.saved, analysis.texts[analysis.saved]) if analysis.saved else None
+    except SavedError:
+        return []
+    if not (saved and has_written_contracts(saved.spec)):
+        return []
+    from unwind_analysis.contracts.placing import of_faults
+    from unwind_analysis.contracts.reading import read_contracts
+
+    return of_faults(saved, read_contracts(saved.spec).faults)
 
 
 def _count_fixable(catalog: Catalog, shown: list[Diagnostic]) -> int:

@@ -7,6 +7,7 @@ from unwind_server.lsp import (
     client_urls,
     code_actions,
     code_lens,
+    contract_commands,
     decisions,
     definition,
     drift_fixes,
@@ -58,6 +59,7 @@ _FEATURES = (
     ignore,
     rebuild,
     scenario_commands,
+    contract_commands,
 )
 
 

@@ -12,6 +12,7 @@ from unwind_analysis.facts import Route
 from unwind_analysis.languages import language_of
 from unwind_analysis.text import Span, Text
 from unwind_server.lsp import uris
+from unwind_server.lsp.contract_commands import complete_contract
 from unwind_server.lsp.server import UnwindServer
 
 # A call's name is at most this many lines above its URL.
@@ -29,12 +30,17 @@ def register(server: UnwindServer) -> None:
         spans = await asyncio.to_thread(lambda: list(_calls_of(analysis, routes))) if routes else []
         return [view.location(span) for span in spans] or None
 
-    @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["/"]))
-    def complete(params: types.CompletionParams) -> list[types.CompletionItem] | None:
+    @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["/", "."]))
+    async def complete(params: types.CompletionParams) -> list[types.CompletionItem] | None:
         """Answer from the last analysis. Waiting for the next would hold up every other server's list."""
         uri, scenarios = params.text_document.uri, server.settings.completion and server.scenarios
         if scenarios and (ids := scenarios.covers.complete(uri, params.position)):
             return ids
+        if server.settings.completion and (own := await complete_contract(server, uri, params.position)):
+            return own
+        # Only a contract has anything to offer after a dot.
+        if params.context and params.context.trigger_character == ".":
+            return None
         path = uris.to_path(uri) or ""
         document, view = server.documents.get(path), server.owner(path)
         if not (document and view and server.settings.completion):

@@ -18,6 +18,8 @@ def register(server: UnwindServer) -> None:
         uri, is_on = params.text_document.uri, server.settings.code_lens
         if is_on and server.scenarios and (own := await server.scenarios.lenses.on_scenarios(uri)):
             return own
+        if is_on and server.contracts and (own := await server.contracts.lenses(uri)):
+            return own
         view = await server.prompt_view(uri, is_on=is_on, refresh="code_lens")
         if view is None:
             return []

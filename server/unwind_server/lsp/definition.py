@@ -17,6 +17,8 @@ def register(server: UnwindServer) -> None:
             and (own := await server.scenarios.covers.definition(uri, params.position))
         ):
             return own
+        if is_on and server.contracts and (own := await server.contracts.definition(uri, params.position)):
+            return own
         view = await server.view(uri, is_on=is_on)
         if view is None:
             return None

@@ -79,7 +79,8 @@ class Publisher:
             if (view := self._server.owner(path)) and view.snapshot is snapshot
         }
         held = (state.drift, state.of_flows, root.of_scenarios)
-        for diagnostic in (*diagnostics, *(one for own in held for one in own.diagnostics)):
+        of_contracts = self._server.contracts.diagnostics_in(snapshot) if self._server.contracts else ()
+        for diagnostic in (*diagnostics, *(one for own in held for one in own.diagnostics), *of_contracts):
             if self._server.view_in(snapshot, diagnostic.span.path):
                 by_file.setdefault(posixpath.join(snapshot.root, diagnostic.span.path), []).append(diagnostic)
         return by_file

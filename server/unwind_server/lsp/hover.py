@@ -35,6 +35,8 @@ def register(server: UnwindServer) -> None:
         uri, is_on = params.text_document.uri, server.settings.hover
         if is_on and server.scenarios and (own := await server.scenarios.covers.hover(uri, params.position)):
             return own
+        if is_on and server.contracts and (own := await server.contracts.hover(uri, params.position)):
+            return own
         view = await server.prompt_view(uri, is_on=is_on)
         if view is None:
             return None

@@ -25,7 +25,7 @@ LIST = "unwind/list"
 SUMMARY = "unwind/summary"
 
 _DRIFT_CODE = re.compile(
-    r"(undocumented|missing|renamed)-(?!node).*|.*-mismatch|invalid-document|unfollowed-.*"
+    r"(undocumented|missing|renamed)-(?!node).*|(?!contract-).*-mismatch|invalid-document|unfollowed-.*"
 )
 _DRIFT_CODES = tuple(filter(_DRIFT_CODE.fullmatch, codes()))
 _LOOSE_CODES = ("unresolved-route", "unmounted-route", "duplicate-route", "shadowed-route", "invalid-config")

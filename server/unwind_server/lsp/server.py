@@ -31,6 +31,7 @@ from unwind_server.lsp.settings import Settings
 from unwind_server.lsp.view import LaggingView, View
 
 if TYPE_CHECKING:
+    from unwind_server.lsp.contracts import Contracts
     from unwind_server.lsp.scenarios import Scenarios
 
 # Most edits are analysed within this time, and their hints and lenses then need no refresh.
@@ -85,6 +86,8 @@ class UnwindServer(LanguageServer):
         self.fills: dict[tuple[str | None, str], asyncio.Future[Any]] = {}
         # It is there once a project has scenarios.
         self.scenarios: Scenarios | None = None
+        # It is there once a Spec has contracts.
+        self.contracts: Contracts | None = None
         self.last_edited: str | None = None
         # Whether the editor was given hints or lenses from before an edit, and has to ask again.
         self.owes_refresh = False

@@ -45,6 +45,8 @@ class Settings(FillSettings):
     folding: bool = True
     call_hierarchy: bool = True
     flow_depth: int = Field(default=FLOW_DEPTH, ge=0, le=20)
+    proofs: bool = True
+    proof_timeout_seconds: float = Field(default=10, gt=0, le=3600)
     watch_files: bool = True
     base_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
     scenario_services: list[ScenarioService] = Field(default=[])
