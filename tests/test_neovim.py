@@ -89,3 +89,10 @@ def test_a_lens_asks_for_the_address_and_runs_scenarios(nvim, tmp_path):
     assert output.count("Address of shop:") == output.count("It is a sandbox") == 2
     for line in ("async function payOrder", "at - id: pays-too", "the schemas are there"):
         assert line in output
+
+
+def test_a_counterexample_goes_once_the_rule_is_mended(nvim, root):
+    shutil.copy(ROOT / "examples/contracts/account.yaml", root)
+    output = nvim("-l", PLUGIN / "test" / "contracts.lua", cwd=root)
+    for said in ("refuted-contract", "Changes `Account.balance`", "**Refuted**", "all is proved"):
+        assert said in output

@@ -14,8 +14,9 @@ from random import Random
 from benchmarks.fuzz.asking import ask_about_file, ask_about_project
 from benchmarks.fuzz.client import Client
 from benchmarks.fuzz.damage import DAMAGES
-from tests.support import Case, load_cases, write_files
+from tests.support import ROOT, Case, load_cases, write_files
 from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.saved.reading import SAVED_PATHS
 
 _FOLDERS = ("fixtures", "details", "flows", "graph")
 _HANG_SECONDS = 180
@@ -64,6 +65,8 @@ def main() -> int:
     options = parser.parse_args()
     Machine.strict = True
     cases = {f"{folder}/{case.title}": case for folder in _FOLDERS for case in load_cases(folder)}
+    for file in sorted((ROOT / "examples/contracts").glob("*.yaml")):
+        cases[f"contracts/{file.stem}"] = Case(file.stem, {SAVED_PATHS[1]: file.read_text()}, [], [])
     titles = [title for title in cases if options.only in title]
     if options.sample:
         titles = Random(options.seed).sample(titles, min(options.sample, len(titles)))

@@ -1,5 +1,6 @@
 """Every request of the language server, about one file and about its project."""
 
+import asyncio
 import re
 from collections.abc import Iterator
 from random import Random
@@ -13,7 +14,10 @@ _OWN_AT_POSITION = ("routesAt", "fieldAt", "nodeAt", "nodesAt", "testsAt")
 _LISTS = ("endpoints", "unresolved", "drift", "holes", "rebuild", "entities")
 # These ask a model, or write the user's decisions to disk.
 _NOT_RUN = ("unwind.fillHole", "unwind.confirm", "unwind.giveVerdict", "unwind.withdraw")
+_PROVE = "unwind.prove"
 _MOST_COMMANDS = 3
+_EXECUTE = "workspace/executeCommand"
+_PROVING_SECONDS = 2
 
 
 async def ask_about_project(client: Client, root: str) -> None:
@@ -40,13 +44,20 @@ async def ask_about_file(client: Client, uri: str, text: str, damaged_at: int, d
         await client.request("unwind/scenariosOf", uri=uri, ids=["scenario:none"]),
         await client.request("unwind/nextHole", uri=uri, line=0),
     ]
+    # A proof of contracts runs beside the other requests. To wait for all of it would take too long.
+    proving = asyncio.ensure_future(client.request(_EXECUTE, command=_PROVE, arguments=[uri]))
     word = dice.choice([0, *(one.start() for one in re.finditer(r"\w+", text))])
     named = [one["start"] for one in _parts(answers) if "start" in one]
     for position in (_position(text, damaged_at), _position(text, word), *dice.sample(named, bool(named))):
         await _ask_at(client, uri, position)
-    commands = [one for one in _parts(answers) if "arguments" in one and one["command"] not in _NOT_RUN]
+    while not (await asyncio.wait([proving], timeout=_PROVING_SECONDS))[0]:
+        await client.request(_EXECUTE, command="unwind.cancelProofs", arguments=[uri])
+    await proving
+    await client.request(_EXECUTE, command="unwind.cancelProofs", arguments=[uri])
+    offered = (one for one in _parts(answers) if "arguments" in one)
+    commands = [one for one in offered if one["command"] not in (*_NOT_RUN, _PROVE)]
     for one in dice.sample(commands, min(len(commands), _MOST_COMMANDS)):
-        await client.request("workspace/executeCommand", command=one["command"], arguments=one["arguments"])
+        await client.request(_EXECUTE, command=one["command"], arguments=one["arguments"])
 
 
 async def _ask_at(client: Client, uri: str, position: dict[str, int]) -> None:

@@ -155,10 +155,24 @@ async function scenarios(editor: Editor): Promise<void> {
   await shoot(editor, "scenarios");
 }
 
+async function contracts(editor: Editor): Promise<void> {
+  const account = readFileSync(join(REPOSITORY, "examples/contracts/account.yaml"), "utf8");
+  await editor.start({ ...OPTIONS, files: { "account.yaml": account.replace(/^#.*\n/, "") } });
+  await editor.see(".statusbar-item", "8 endpoints");
+  await editor.run("View: Toggle Primary Side Bar Visibility");
+  await editor.run("View: Close All Editors");
+  await editor.open("account.yaml", 1);
+  await editor.see(".codelens-decoration a", "1 refuted");
+  await editor.page.setViewportSize({ width: 1280, height: 560 });
+  await editor.page.keyboard.press("F8");
+  await editor.see(".marker-widget", "balance");
+  await shoot(editor, "contracts");
+}
+
 /** Names on the command line choose among the windows. */
 async function main(): Promise<void> {
   const wanted = process.argv.slice(2);
-  for (const [name, steps] of Object.entries({ shop, rebuild, scenarios })) {
+  for (const [name, steps] of Object.entries({ shop, rebuild, scenarios, contracts })) {
     if (!wanted.length || wanted.includes(name)) {
       const editor = new Editor();
       await editor.attempt(name, () => steps(editor)).finally(() => editor.stop());

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { askProver } from "./contracts";
 import type { DiagramPanel } from "./diagramPanel";
 import { exportOpenApi, openSpec } from "./documents";
 import type { FlowPanel } from "./flowPanel";
@@ -38,6 +39,8 @@ export function registerCommands(
     confirmItem: (item?: Item) => confirmItem(server, item),
     chooseVerdict: (item?: Item) => chooseVerdict(server, item),
     withdrawDecision: (item?: Item) => withdrawDecision(server, item),
+    proveContracts: () => askProver(server, "prove"),
+    stopProving: () => askProver(server, "cancelProofs"),
     runAllScenarios,
     nextHole: () => goToNextHole(server),
     showItem: (item: Item) => showItem(server, item),

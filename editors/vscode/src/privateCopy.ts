@@ -48,7 +48,13 @@ export class PrivateCopy {
     await mkdir(this.storage, { recursive: true });
     const home = await mkdtemp(join(this.storage, prefix));
     // Relative names, as uv splits a constraint's path at spaces.
-    const packages = ["--constraint", "constraints.txt", `./${await this.wheel()}${this.extra()}`];
+    const wheel = `./${await this.wheel()}${this.extra()}`;
+    const add = (...packages: string[]) => {
+      const [own, listed] = [programIn(home, "python"), ["--constraint", "constraints.txt", ...packages]];
+      return uv
+        ? run(uv, ["pip", "install", "--compile-bytecode", "--python", own, ...listed], here)
+        : run(own, ["-I", "-m", "pip", "install", "--no-input", ...listed], here);
+    };
     let advice = "Set unwind.pythonPath to another Python, or on Debian and Ubuntu install python3-venv.";
     try {
       onStep("creating an environment");
@@ -57,10 +63,13 @@ export class PrivateCopy {
         : run(interpreter, ["-I", "-m", "venv", home], here));
       advice = "Check that your Python package index can be reached, and try again.";
       onStep("downloading its libraries");
-      const own = programIn(home, "python");
-      await (uv
-        ? run(uv, ["pip", "install", "--compile-bytecode", "--python", own, ...packages], here)
-        : run(own, ["-I", "-m", "pip", "install", "--no-input", ...packages], here));
+      await add(wheel);
+      onStep("downloading the prover");
+      // To build Z3 takes many minutes, and all but proofs works without it.
+      await add("--only-binary", "z3-solver", "z3-solver").catch((error: Error) => {
+        options.signal?.throwIfAborted();
+        options.onOutput?.(`Z3 was not installed, so contracts will not be proved (${error.message}).`);
+      });
       await writeFile(join(home, MARKER), "");
     } catch (error) {
       await remove(home);

@@ -2,12 +2,12 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
-import { Editor, skipReason, until } from "./editor";
+import { Editor, REPOSITORY, skipReason, until } from "./editor";
 
 const ORDERS = "src/routes/orders.ts";
 const ROW = ".pane-body .monaco-list-row";
@@ -39,6 +39,7 @@ describe("VS Code", { skip: skipReason() }, () => {
       files: {
         ".vscode/settings.json": JSON.stringify(hostile),
         "docs/unwind/scenarios/products.yaml": SCENARIO,
+        "account.yaml": readFileSync(join(REPOSITORY, "examples/contracts/account.yaml"), "utf8"),
       },
     });
   });
@@ -205,6 +206,19 @@ describe("VS Code", { skip: skipReason() }, () => {
     await editor.isAt("products.yaml", 1);
     await editor.see(".codelens-decoration a", "Run scenario: failed");
     await editor.run("Notifications: Clear All Notifications");
+  });
+
+  step("a counterexample goes once the missing rule is completed", async () => {
+    await editor.open("account.yaml", 11, 28);
+    await editor.see(".codelens-decoration a", "1 refuted");
+    await editor.see(".squiggly-error");
+    await editor.page.keyboard.type(', "amount <= bal');
+    await press("Control+Space");
+    await editor.find(".suggest-widget .monaco-list-row", "field: int").click();
+    await editor.see(".view-line", '"amount <= balance"]');
+    await editor.miss(".codelens-decoration a", "refuted");
+    await editor.see(".codelens-decoration a", "proved · Prove again");
+    await editor.miss(".squiggly-error");
   });
 
   step("settings apply without a restart", async () => {

@@ -36,8 +36,20 @@ it("prefers uv, and installs the wheel by its path", async () => {
   assert.equal(await install(), await copy.executable());
   assert.match(
     readFileSync(join(home, "calls"), "utf8"),
-    /^venv .*\npip install .* \.\/unwind_lsp-1\.whl\n$/,
+    /^venv .*\npip install .* \.\/unwind_lsp-1\.whl\npip install .* --only-binary z3-solver z3-solver\n$/,
   );
+});
+
+it("does without Z3 where it has no wheel", async () => {
+  program("uv", 'case "$*" in *z3-solver*) echo "error: no usable wheels" >&2; exit 1;; esac');
+  const said: string[] = [];
+  const executable = await copy.install({
+    python: "",
+    onStep: () => undefined,
+    onOutput: (one) => said.push(one),
+  });
+  assert.equal(executable, await copy.executable());
+  assert.match(said.join(""), /Z3 was not installed.*no usable wheels/);
 });
 
 it("leaves nothing of a failed install, and gives its cause and the next step", async () => {

@@ -98,7 +98,14 @@ def diagnostics_of(catalog: Catalog) -> list[Diagnostic]:
         of_flows = unsafe_methods_of(catalog)
     of_holes = [one for file in HoleIndex().update(analysis.texts).values() for one in file.diagnostics]
     return analysis.unsilenced(
-        [*analysis.diagnostics, *of_fields, *of_flows, *of_holes, *_of_scenarios(analysis), *_of_contracts(analysis)]
+        [
+            *analysis.diagnostics,
+            *of_fields,
+            *of_flows,
+            *of_holes,
+            *_of_scenarios(analysis),
+            *_of_contracts(analysis),
+        ]
     )
 
 

@@ -86,7 +86,9 @@ async def complete_contract(
     if not (path.lower().endswith(DOCUMENT_SUFFIXES) and (document := server.documents.get(path))):
         return None
     text, offset = document.text, server.positions.offset(document.text, position)
-    is_below_key = any(one.search(text.data, offset - _REACH_BYTES, offset) for one in (_RULE_KEY, _HEADING_KEY))
+    is_below_key = any(
+        one.search(text.data, offset - _REACH_BYTES, offset) for one in (_RULE_KEY, _HEADING_KEY)
+    )
     if not (is_below_key and _SPEC_KEY.search(text.data)):
         return None
     return await (await _loaded(server)).complete(name_of(server, path), text, offset)

@@ -196,6 +196,9 @@ function M.run(name, words, bang)
     return show_graph(client)
   elseif name == 'review' then
     return review(client, words, bang)
+  elseif name == 'prove' then
+    local command = bang and 'unwind.cancelProofs' or 'unwind.prove'
+    return client:exec_cmd({ title = '', command = command, arguments = { vim.uri_from_bufnr(0) } })
   elseif name == 'scenarios' then
     return require('unwind.scenarios').run_all(client, bang)
   elseif name == 'verdict' then

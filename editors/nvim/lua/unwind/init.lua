@@ -1,6 +1,6 @@
 local M = {}
 
-local SUBCOMMANDS = { 'endpoints', 'entities', 'flow', 'graph', 'provenance', 'holes', 'drift', 'unresolved', 'rebuild', 'review', 'scenarios', 'verdict' }
+local SUBCOMMANDS = { 'endpoints', 'entities', 'flow', 'graph', 'provenance', 'prove', 'holes', 'drift', 'unresolved', 'rebuild', 'review', 'scenarios', 'verdict' }
 
 ---Define the command and the autocommands. Calling it again changes nothing.
 function M.load()
@@ -13,7 +13,7 @@ function M.load()
   end, {
     nargs = '*',
     bang = true,
-    desc = 'List endpoints, entities, provenance, holes, drift, unresolved routes, ratings or items to review, show a flow, or run scenarios',
+    desc = 'List endpoints, entities, provenance, holes, drift, unresolved routes, ratings or items to review, show a flow, prove contracts, or run scenarios',
     complete = function(lead, line)
       return vim.tbl_filter(function(name)
         return vim.startswith(name, lead) and not line:find('Unwind!?%s+%S+%s')

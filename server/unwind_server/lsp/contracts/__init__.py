@@ -50,6 +50,8 @@ class Contracts:
                 sheet.follow(texts[path])
             else:
                 self.sheets.pop(path).close()
+        if not self.sheets:
+            self.provers.drop_spare()
         self._send_outside()
 
     def diagnostics_in(self, snapshot: Snapshot) -> list[Diagnostic]:

@@ -141,7 +141,9 @@ def _members(scope: Scope, path: str) -> Iterator[Offer]:
     if path == "input" and not value:
         yield from (_offer(name, scope.input(name)) for name in scope.inputs)
     if path == RESULT:
-        yield from (_offer(name, one) for name in scope.outputs if name != RESULT and (one := scope.output(name)))
+        yield from (
+            _offer(name, one) for name in scope.outputs if name != RESULT and (one := scope.output(name))
+        )
     if value and value.type.entity:
         names = (one for one in members_of(scope.entities[value.type.entity]) if one.isidentifier())
         yield from (_offer(name, scope.member_of(value, name)) for name in names)
@@ -157,7 +159,9 @@ def _names(scope: Scope) -> Iterator[Offer]:
         if one.entity is None or (one.entity is scope.entity and scope.has_row):
             yield Offer(name, Kind.Function, signature_of(one), one.text)
     has_old = scope.moment in ("ensures", "step") and not scope.is_in_old
-    yield from (Offer(name, Kind.Function, *word) for name, word in FUNCTION_WORDS.items() if has_old or name != "old")
+    yield from (
+        Offer(name, Kind.Function, *word) for name, word in FUNCTION_WORDS.items() if has_old or name != "old"
+    )
     yield from (Offer(name, Kind.Constant, "constant") for name in ("None", "True", "False"))
 
 

@@ -96,9 +96,13 @@ class _Writer:
         style, entity = self._style, operation.entity
         action = "operation" if operation.action == "action" else operation.action
         about = action + (f" of {style.code(entity.name)}" if entity else "")
-        yield self._title(operation.name, about + (f", by {style.code(operation.by)}" if operation.by else ""))
+        yield self._title(
+            operation.name, about + (f", by {style.code(operation.by)}" if operation.by else "")
+        )
         is_new = bool(entity) and operation.action == "create"
-        fields = dict.fromkeys(".".join(one.place.column) for one in operation.writes if not is_new or one.clause)
+        fields = dict.fromkeys(
+            ".".join(one.place.column) for one in operation.writes if not is_new or one.clause
+        )
         effects = {
             "Creates a row of": [entity.name] if entity and is_new else [],
             "Sets" if is_new else "Changes": list(fields),
@@ -106,7 +110,10 @@ class _Writer:
         }
         said = [f"{verb} {', '.join(map(style.code, names))}." for verb, names in effects.items() if names]
         yield " ".join(said) or "Changes nothing."
-        implied = [*self._implied("requires", operation.requires), *self._implied("ensures", operation.ensures)]
+        implied = [
+            *self._implied("requires", operation.requires),
+            *self._implied("ensures", operation.ensures),
+        ]
         if implied:
             yield "Implied:"
             yield self._listed(implied)

@@ -17,7 +17,9 @@ _MOST_LINES_DROPPED = 3
 _CLOSERS = {"[": "]", "{": "}"}
 # A quote or a bracket is YAML's own only at the start of a value.
 _OPENER = re.compile(r"""(?:^\s*(?:- +)*|:\s+|":)(?=["'\[{])""")
-_FLOW_TOKEN = re.compile(r"""(?:(?<=[\[{,:])|^)\s*(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'(?!')|(["']).*)|[\[\]{}]""")
+_FLOW_TOKEN = re.compile(
+    r"""(?:(?<=[\[{,:])|^)\s*(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'(?!')|(["']).*)|[\[\]{}]"""
+)
 
 
 class Typing(NamedTuple):

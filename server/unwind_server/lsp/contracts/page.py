@@ -26,11 +26,7 @@ class Subject(NamedTuple):
 
     def outcomes(self, among: Iterable[Outcome]) -> list[Outcome]:
         depth = len(self.pointer)
-        return [
-            one
-            for one in among
-            if self.pointer in (one.pointer[:depth], (one.other or ())[:depth])
-        ]
+        return [one for one in among if self.pointer in (one.pointer[:depth], (one.other or ())[:depth])]
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,6 +48,12 @@ class Provers:
         if self._spare is None and not self.lacks_z3:
             self._keep(asyncio.ensure_future(self._start()))
 
+    def look_again(self) -> None:
+        """Z3 may have been installed since."""
+        if self.lacks_z3:
+            self.drop_spare()
+            self.lacks_z3 = False
+
     def drop_spare(self) -> None:
         spare, self._spare = self._spare, None
         if spare and not spare.cancel() and not spare.exception():

@@ -86,7 +86,7 @@ class Sheet:
         if not (page := await self.read()):
             self._server.tell(f"{self._name} has no contracts that can be read at the moment.")
             return []
-        self._provers.lacks_z3 = False
+        self._provers.look_again()
         proof = self._start(page, pause=0)
         self._show()
         assert proof.task
@@ -104,7 +104,6 @@ class Sheet:
     def close(self) -> None:
         self._reading.cancel()
         self._forget_proof()
-        self._provers.drop_spare()
 
     async def _keep_reading(self) -> None:
         text = None
@@ -120,7 +119,10 @@ class Sheet:
                 self._forget_proof()
             others = [one for one in self._lints.diagnostics if one.code != "invalid-document"]
             message = f"This Spec cannot be read: {found.cause}."
-            self._lints.diagnostics = [*others, Diagnostic("invalid-document", "warning", message, found.span)]
+            self._lints.diagnostics = [
+                *others,
+                Diagnostic("invalid-document", "warning", message, found.span),
+            ]
         elif found is None:
             self._forget_proof()
             self._page, self.subjects = None, []

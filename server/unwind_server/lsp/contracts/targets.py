@@ -34,9 +34,13 @@ def target_at(page: Page, offset: int) -> Target | None:
             starts = [saved.tree.offset(start) for start, _ in character_places(saved, node)]
             index = sum(start <= offset for start in starts) - 1
             return _in_clause(page, clause, index) or Target(page, saved.tree.span(node), None, clause)
-    for one in (*(one for one in reading.operations if not one.is_implied), *reading.entities.values()):
+    named: list[Operation | Entity] = [one for one in reading.operations if not one.is_implied]
+    named += reading.entities.values()
+    for one in named:
         if (span := page.name_span(one.pointer)).touches(offset):
-            is_mine = isinstance(one, Operation) or any(one.pointer == own.pointer for _, own in page.subjects)
+            is_mine = isinstance(one, Operation) or any(
+                one.pointer == own.pointer for _, own in page.subjects
+            )
             return Target(page, span, one) if is_mine else None
         entity = one.entity if isinstance(one, Operation) and "entity" in one.data else None
         if entity and (span := saved.span(*one.pointer, "entity")).touches(offset):
@@ -49,16 +53,17 @@ def target_at(page: Page, offset: int) -> Target | None:
 
 def predicate_at(reading: Reading, pointer: Pointer) -> Predicate | None:
     holder = next((one for one in reading.entities.values() if one.pointer == pointer[:2]), None)
-    return next((one for one in reading.reader.scope(holder).predicates.values() if one.pointer == pointer), None)
+    return next(
+        (one for one in reading.reader.scope(holder).predicates.values() if one.pointer == pointer), None
+    )
 
 
 def _in_clause(page: Page, clause: Clause, index: int) -> Target | None:
     """A cursor just after a name is on it too, unless another starts there."""
     found: list[tuple[tuple[int, int], Mention | Word | Predicate | None, Pointer | None]] = []
     for one in clause.mentions:
-        is_predicate = one.kind == "predicate" and one.declared
-        what = predicate_at(page.reading, one.declared or ()) if is_predicate else one
-        found.append((one.within, what, one.declared))
+        predicate = predicate_at(page.reading, one.declared or ()) if one.kind == "predicate" else None
+        found.append((one.within, predicate or one, one.declared))
     for call in _CALL.finditer(clause.text):
         if word := (METHOD_WORDS if call[2] else FUNCTION_WORDS).get(call[3]):
             found.append((call.span(3), word, None))
