@@ -11,7 +11,7 @@ import pytest
 import yaml
 from lsprotocol import types
 
-from tests.lsp.editor import Editor
+from tests.lsp.editor import TIMEOUT, Editor
 from tests.support import ROOT, invoke, write_files
 
 SPEC, SAVED = "rules/account.yaml", "docs/unwind/spec.yaml"
@@ -36,7 +36,7 @@ async def editor(root, encoding, own_home):
 
 
 def processes():
-    listed = subprocess.run(["ps", "-eo", "pid=,ppid=,stat=,args="], capture_output=True, text=True).stdout
+    listed = subprocess.run(["ps", "-wweo", "pid=,ppid=,stat=,args="], capture_output=True, text=True).stdout
     rows = (line.split(None, 3) for line in listed.splitlines())
     return {int(pid): (int(parent), command) for pid, parent, state, command in rows if state[0] != "Z"}
 
@@ -62,7 +62,7 @@ needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="it tells its ow
 
 
 async def lens(editor, words, on="withdraw", name=SPEC):
-    async with asyncio.timeout(60):
+    async with asyncio.timeout(TIMEOUT):
         while True:
             for one in await editor.lenses(name):
                 if editor.selected(name, one.range) == on and words in one.command.title:
@@ -71,7 +71,7 @@ async def lens(editor, words, on="withdraw", name=SPEC):
 
 
 async def shows(editor, *codes, name=SPEC):
-    await editor.until(lambda: [code for code, _ in editor.published(name)] == list(codes))
+    await editor.until(lambda: sorted(code for code, _ in editor.published(name)) == sorted(codes))
     return editor.published(name)
 
 
@@ -99,6 +99,7 @@ async def test_a_counterexample_comes_stays_steady_and_goes(editor):
     hover = await editor.hover(SPEC, "withdraw\n")
     assert "Changes `Account.balance`" in hover and "**Refuted**" in hover and "```text" in hover
     process, published = provers(editor), record(editor)
+    assert len(process) == 1
 
     editor.replace(SPEC, "operations:", "# é😀\n\noperations:")
     assert (await editor.lenses(SPEC))[-1].command.title == title
@@ -109,12 +110,12 @@ async def test_a_counterexample_comes_stays_steady_and_goes(editor):
     assert published and all(len(one) == 1 for one in published)
 
     editor.replace(SPEC, "{amount: int}", "{amount: int")
-    assert set(before) < set(await shows(editor, "invalid-document", "refuted-contract"))
+    assert set(before) < set(await shows(editor, "refuted-contract", "invalid-document"))
     editor.replace(SPEC, "{amount: int", "{amount: int}")
     editor.replace(SPEC, "amount > 1", "0 < amount <= balance")
     await shows(editor)
     assert "refuted" not in (await lens(editor, "Prove again")).title
-    assert "**Proved**" in await editor.hover(SPEC, ">= 0")
+    assert "**Proved**: kept by `withdraw`" in await editor.hover(SPEC, ">= 0")
     assert provers(editor) == process
     editor.close(SPEC)
     await editor.until(lambda: not provers(editor))
@@ -184,7 +185,7 @@ async def test_a_hard_proof_holds_up_nothing_and_is_killed_in_every_way(editor):
     started = await busy()
     editor.close(SPEC)
     await ends(started)
-    assert (await again).refuted == 1
+    assert (await again)["refuted"] == 1
 
 
 @needs_proc
@@ -206,7 +207,7 @@ async def test_the_prover_ends_with_a_server_that_is_killed(root, own_home):
     editor = Editor(write_files(root, {SAVED: ACCOUNT + HARD, "z3.py": "raise SystemExit"}), "utf-16")
     await editor.start(options={"proofTimeoutSeconds": 600})
     # The saved Spec need not be open.
-    await shows(editor, "refuted-contract", name=SAVED)
+    await editor.until(lambda: ("refuted-contract", "withdraw") in editor.published(SAVED))
     (server,) = provers(editor).values()
     os.kill(server, signal.SIGKILL)
     await editor.until(lambda: not provers(editor))

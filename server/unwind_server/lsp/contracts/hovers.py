@@ -9,7 +9,6 @@ from unwind_analysis.contracts.names import Predicate
 from unwind_analysis.contracts.nodes import Clause, Entity, Mention, Operation
 from unwind_analysis.contracts.outcomes import Outcome
 from unwind_analysis.saved.reading import Pointer
-from unwind_server.lsp.contracts.lenses import VERDICTS
 from unwind_server.lsp.contracts.page import Subject
 from unwind_server.lsp.contracts.sheet import Sheet
 from unwind_server.lsp.contracts.targets import Target
@@ -17,7 +16,7 @@ from unwind_server.lsp.contracts.vocabulary import Word, signature_of
 from unwind_server.lsp.styles import Style
 
 _MOST_LISTED = 12
-_LABELS = {"proved": "Proved", "bounded": "Holds up to a bound", "refuted": "Refuted", "unknown": "Unknown"}
+_LABELS = {"refuted": "Refuted", "unknown": "Unknown", "bounded": "Holds up to a bound"}
 _STATES = {
     "off": "Not proved: the setting `proofs` is off.",
     "running": "Proving…",
@@ -53,7 +52,10 @@ class _Writer:
                 yield self._block([" ".join(what.text.split())])
             case Entity():
                 yield self._title(what.name, "entity")
-                yield self._listed(style.code(f"{one.name}: {one.type}") for one in what.fields.values())
+                yield self._listed(
+                    style.code(f"{one.name}: {one.type.kind if one.name == what.key else one.type}")
+                    for one in what.fields.values()
+                )
             case Operation():
                 yield from self._operation(what)
 
@@ -63,25 +65,42 @@ class _Writer:
             return
         if clause and clause.problem and not clause.is_faulty:
             yield self._style.prose(f"Nothing can be proved from this clause: {clause.problem}.")
-        ranked = sorted(outcomes, key=lambda one: VERDICTS.index(one.verdict))
-        for one in ranked[:_MOST_LISTED]:
+        others = [one for verdict in _LABELS for one in outcomes if one.verdict == verdict]
+        for one in others[:_MOST_LISTED]:
             yield from self._verdict(one)
-        if rest := ranked[_MOST_LISTED:]:
-            yield f"And {len(rest)} more, " + (
-                "all proved." if rest[0].verdict == "proved" else "of which some are not proved."
-            )
+        if rest := others[_MOST_LISTED:]:
+            yield f"And {len(rest)} more that are not proved."
+        if proved := [one for one in outcomes if one.verdict == "proved"]:
+            yield from self._proved(proved)
         if proof.state != "done":
             yield self._style.prose(_STATES.get(proof.state) or f"Not all was checked: {proof.obstacle}.")
 
     def _outcomes(self) -> list[Outcome] | None:
         """A clause of an operation has that operation's, since none is proved without the others."""
         target, among = self._target, self._proof.outcomes
-        if isinstance(target.what, Operation | Entity):
+        reading, clause = target.page.reading, target.clause
+        if isinstance(target.what, Entity):
             return Subject(target.what.pointer).outcomes(among)
-        if target.clause is None or target.clause in target.page.reading.predicates:
-            return None
-        pointer = target.clause.pointer
-        return Subject(pointer[:2] if pointer[0] == "operations" else pointer).outcomes(among)
+        for one in reading.operations:
+            if one is target.what or clause in one.clauses:
+                return Subject(one.pointer, one).outcomes(among)
+        return (
+            Subject(clause.pointer).outcomes(among) if clause and clause not in reading.predicates else None
+        )
+
+    def _proved(self, proved: list[Outcome]) -> Iterator[str]:
+        """A hover in a clause is mostly for a name, so it sums them up."""
+        style, clause, reading = self._style, self._target.clause, self._target.page.reading
+        label = f"{style.strong}Proved{style.strong}:"
+        if clause is None:
+            yield from (label, self._listed(style.prose(one.claim) for one in proved))
+            return
+        keepers = {one.operation for one in proved if one.other == clause.pointer}
+        names = [style.code(one.name) for one in reading.operations if one.id in keepers]
+        others = [style.prose(one.claim) for one in proved if one.other != clause.pointer]
+        said = [f"kept by {', '.join(names)}"] * bool(names)
+        said += [f"{len(others)} checks of this operation"] if others[1:] else others
+        yield f"{label} {'; '.join(said)}"
 
     def _verdict(self, outcome: Outcome) -> Iterator[str]:
         style = self._style

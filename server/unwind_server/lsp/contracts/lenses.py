@@ -11,11 +11,13 @@ from unwind_server.lsp.contract_commands import CANCEL_PROOFS, PROVE
 from unwind_server.lsp.contracts.sheet import Sheet
 
 # The worst comes first.
-VERDICTS: tuple[Verdict, ...] = ("refuted", "unknown", "bounded", "proved")
+_VERDICTS: tuple[Verdict, ...] = ("refuted", "unknown", "bounded", "proved")
 
 
 def lenses_of(sheet: Sheet, uri: str) -> Iterator[tuple[Span, types.Command]]:
     proof = sheet.proof
+    is_absurd = any(one.check == "consistent" and one.verdict == "refuted" for one in proof.outcomes)
+    idle = "Not proved: the invariants conflict" if is_absurd else "Nothing to prove"
     for span, subject in sheet.subjects:
         verdicts = _tally(subject.outcomes(proof.outcomes))
         if sheet.page is None:
@@ -26,7 +28,7 @@ def lenses_of(sheet: Sheet, uri: str) -> Iterator[tuple[Span, types.Command]]:
         else:
             state = {
                 "off": "",
-                "done": "" if verdicts else "Nothing to prove",
+                "done": "" if verdicts else idle,
                 "cancelled": "Cancelled",
                 "stopped": "Z3 is not installed" if proof.obstacle.startswith("Z3") else "Stopped",
             }[proof.state]
@@ -37,4 +39,4 @@ def lenses_of(sheet: Sheet, uri: str) -> Iterator[tuple[Span, types.Command]]:
 def _tally(outcomes: Iterable[Outcome]) -> str:
     counts = Counter(one.verdict for one in outcomes)
     words = {"bounded": "up to a bound"}
-    return ", ".join(f"{counts[one]} {words.get(one, one)}" for one in VERDICTS if counts[one])
+    return ", ".join(f"{counts[one]} {words.get(one, one)}" for one in _VERDICTS if counts[one])

@@ -25,8 +25,17 @@ class Subject(NamedTuple):
     operation: Operation | None = None
 
     def outcomes(self, among: Iterable[Outcome]) -> list[Outcome]:
-        depth = len(self.pointer)
-        return [one for one in among if self.pointer in (one.pointer[:depth], (one.other or ())[:depth])]
+        return list(filter(self._has, among))
+
+    def _has(self, outcome: Outcome) -> bool:
+        """An outcome points elsewhere if a rule is in its way. Two entities' operations may share an id."""
+        if (
+            self.operation
+            and outcome.operation == self.operation.id
+            and outcome.pointer[:1] != ("operations",)
+        ):
+            return True
+        return self.pointer in (one[: len(self.pointer)] for one in (outcome.pointer, outcome.other or ()))
 
 
 @dataclass(frozen=True, eq=False)
