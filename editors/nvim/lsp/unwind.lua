@@ -59,6 +59,9 @@ return {
     ['unwind/askAddress'] = function(_, params)
       return require('unwind.scenarios').ask_address(params.name)
     end,
+    ['workspace/codeLens/refresh'] = function(...)
+      return require('unwind.display').refresh_lenses(...)
+    end,
     ['unwind/summary'] = function(_, _, context)
       require('unwind.display').refresh(context.client_id)
     end,

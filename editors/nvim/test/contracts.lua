@@ -30,9 +30,14 @@ wait_for('the proof', function()
   return #vim.diagnostic.get(0) == 0 and has_lens('^%d+ proved · Prove again$') and not has_lens('refuted')
 end)
 
-vim.cmd('Unwind prove')
-vim.cmd('Unwind! prove')
-wait_for('the cancelled proof', function()
-  return has_lens('Cancelled') or has_lens('^%d+ proved · Prove again$')
-end)
 print('all is proved')
+
+-- No solver finds this one's answer, which has 16 digits.
+vim.cmd([[%substitute/amount: int/x: int, y: int, &]])
+vim.cmd([[%substitute/0 < amount <= balance/x*x*x + y*y*y + amount*amount*amount == 33]])
+for _, step in ipairs({ { '', 'Proving' }, { 'Unwind! prove', 'Cancelled' }, { 'Unwind prove', 'Proving' } }) do
+  vim.cmd(step[1])
+  wait_for(step[2], function()
+    return has_lens(step[2])
+  end)
+end

@@ -81,4 +81,16 @@ function M.refresh(client_id)
   end
 end
 
+---Neovim 0.12 keeps the spent timer of a buffer's last edit, takes it for a pending request, and never refreshes again.
+function M.refresh_lenses(...)
+  local is_there, capabilities = pcall(require, 'vim.lsp._capability')
+  for _, provider in pairs(is_there and vim.tbl_get(capabilities, 'all', 'codelens', 'active') or {}) do
+    if provider.timer and provider.timer:is_closing() then
+      provider.timer = nil
+    end
+  end
+  local usual = vim.lsp.handlers['workspace/codeLens/refresh']
+  return usual and usual(...) or vim.NIL
+end
+
 return M
