@@ -28,6 +28,7 @@ from unwind_model.spec import (
 
 
 def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
+    from unwind_analysis.operations.restating.stating import with_contracts
     from unwind_analysis.operations.storing import Behaviour
 
     spec = compile_interface(catalog, files, with_evidence=True)
@@ -39,7 +40,8 @@ def compile_spec(catalog: Catalog, files: list[SourceFile]) -> Spec:
         for one, own in zip(spec.endpoints, routes.values(), strict=True)
     ]
     parts = {"events": behaviour.events(), "config_keys": behaviour.config_keys()}
-    return spec.model_copy(update={"endpoints": endpoints, "operations": behaviour.operations(), **parts})
+    spec = spec.model_copy(update={"endpoints": endpoints, "operations": behaviour.operations(), **parts})
+    return with_contracts(spec, catalog.analysis.texts.get)
 
 
 def compile_interface(catalog: Catalog, files: list[SourceFile], *, with_evidence: bool = False) -> Spec:

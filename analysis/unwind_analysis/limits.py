@@ -116,6 +116,8 @@ OPERATION_DEPTH = 2
 # No more functions than this are traced by themselves for one Spec, nor more once they show so many steps.
 MAX_OPERATIONS = 1_000
 MAX_OPERATION_STEPS = 20_000
+# So many steps are followed for an endpoint's contract, on all the ways through it together.
+MAX_RESTATED_STEPS = 300
 
 # A contract's clause: its text, its nesting, its size with its predicates written out, and their depth.
 MAX_CLAUSE_CHARACTERS = 4_000

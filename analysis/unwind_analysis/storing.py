@@ -11,7 +11,7 @@ from unwind_analysis.catalog import Catalog
 from unwind_analysis.domain.components import find_components
 from unwind_analysis.shapes import contract as shapes
 from unwind_analysis.shapes import schemas
-from unwind_analysis.shapes.entities import Column, Entity
+from unwind_analysis.shapes.entities import Check, Column, Entity
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import EVIDENCE, Definition, Schema
 from unwind_model import spec
@@ -133,6 +133,7 @@ class Storer:
             join_table=entity.is_join_table,
             fields=[self._field(one, entity.evidence._replace(at=one.at)) for one in entity.columns],
             uniques=list(map(list, entity.uniques)),
+            checks=[self._check(one, entity) for one in entity.checks] or None,
             relationships=[
                 spec.Relationship(
                     name=one.name,
@@ -162,6 +163,18 @@ class Storer:
             ],
             **self._belief(entity.evidence._replace(at=entity.at)),
         )
+
+    def _check(self, check: Check, entity: Entity) -> dict[str, Any]:
+        rule = check.rule
+        if check.sql and not rule:
+            # Importing sqlglot takes longer than scanning a small project.
+            from unwind_analysis.domain.check_rules import rule_of
+
+            rule = rule_of(check.sql, entity.columns)
+        extractor = "sql" if check.at.body == ir.BY_OFFSET else entity.evidence.extractor
+        belief = spec.Fact(**self._belief(Evidence("orm", extractor, check.at)))
+        stated = {"rule": rule, "name": check.name, "sql": check.sql}
+        return {key: text for key, text in stated.items() if text} | belief.model_dump(exclude_none=True)
 
     def _field(self, column: Column, evidence: Evidence) -> spec.EntityField:
         default = column.default

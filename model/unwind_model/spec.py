@@ -252,6 +252,8 @@ class Endpoint(Node):
     entities: list[str] = []
     handler: Handler | None = None
     handling: Handling | None = None
+    # What a scan can say of it in an operation's shape, as plain data. A scan replaces it whole.
+    contract: Any = None
     middleware: list[Middleware] = []
     tested_by: list[Test] | None = None
     confidence: float = Field(default=1.0, ge=0, le=1)
@@ -320,6 +322,8 @@ class Entity(Fact):
     join_table: bool = False
     fields: list[EntityField] = []
     uniques: list[list[str]] = []
+    # Its CHECK constraints, as plain data. A scan replaces them whole.
+    checks: Any = None
     relationships: list[Relationship] = []
     lifecycles: list[Lifecycle] = []
 

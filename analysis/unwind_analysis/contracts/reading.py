@@ -15,6 +15,7 @@ from unwind_analysis.contracts.names import Moment
 from unwind_analysis.contracts.nodes import Clause, Contracts, Entity, Operation
 from unwind_analysis.contracts.operations import with_clauses
 from unwind_analysis.contracts.presence import is_contract
+from unwind_analysis.contracts.scanned import scanned_operations, transitions_made
 from unwind_analysis.saved.completing import complete_member
 from unwind_analysis.saved.reading import Pointer
 from unwind_model.ids import operation_id
@@ -47,7 +48,10 @@ def read_contracts(spec: Spec) -> Reading:
         _add_declared(found, entity)
     for heading in _headings(spec, reader):
         found.operations.append(with_clauses(heading, reader, _machines(found, heading.entity)))
-    found.operations += [with_clauses(one, reader, ()) for one in _transitions(found)]
+    made = transitions_made(spec, reader)
+    lacking = [one for one in _transitions(found) if (one.entity, one.name) not in made]
+    found.operations += scanned_operations(spec, reader, found)
+    found.operations += [with_clauses(one, reader, ()) for one in lacking]
     found.faults += lints_of(spec, found)
     found.faults[:] = dict.fromkeys(found.faults)
     return found
@@ -65,7 +69,7 @@ def _add_declared(found: Reading, entity: Entity) -> None:
     quiet = replace(found.reader, faults=[])
     checks = (entity.declared.model_dump(include={"checks"}, exclude_none=True)).get("checks")
     scanned = quiet.clauses(checks, (*entity.pointer, "checks"), quiet.scope(entity), is_scanned=True)
-    found.invariants += (replace(one, entity=entity) for one in scanned)
+    found.invariants += (replace(one, entity=entity) for one in scanned if one.expression)
     for member in entity.fields.values():
         lengths = store.length_of(member, entity.field_of(entity.row, member.name), entity)
         found.invariants += (replace(one, is_scanned=entity.is_scanned) for one in lengths)

@@ -1,8 +1,9 @@
 """Choose where a project's entities come from: its ORMs, else its SQL, else its plain classes."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, lru_cache
 
 from unwind_analysis.boot.units import Units, ask
@@ -19,6 +20,8 @@ from unwind_analysis.text import Text
 from unwind_analysis.workspace.listing import is_test
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]s$")
+_MIGRATION = re.compile(r"(?i)(^|/)(migrations?|migrate|changelog)/")
+_CHECK = re.compile(rb"(?i)\bcheck\s*\(")
 _HOLDS_STATEMENTS = ("module", "block", "expression_statement")
 
 
@@ -44,6 +47,8 @@ def complete(
             if one.at.path.startswith(bare) or not _SCRIPT.search(one.at.path)
         ]
 
+    entities = _with_scripted_checks(entities, units, roots, poll)
+
     def search(field: Field) -> dict[str, tuple[Change, ...]]:
         word = max(field.name.split("_"), key=len).lower().encode()
         mentioning = (path for one in LANGUAGES for path in units.search(one, poll, _mentions, word))
@@ -61,6 +66,26 @@ def complete(
         return {path: text.data for path, text in texts if text and b"name:" in text.data}
 
     return with_lifecycles(sorted(entities, key=lambda one: (one.at.path, one.name)), search, roots)
+
+
+def _with_scripted_checks(
+    entities: list[Entity], units: Units, roots: list[str], poll: Callable[[], None]
+) -> list[Entity]:
+    """Prisma cannot declare a CHECK, and other ORMs need not, so it may stand only in a migration."""
+    names = Counter(str(one.table).lower() for one in entities)
+    scripts = [path for path in units.workspace.paths if path.endswith(".sql") and _MIGRATION.search(path)]
+    texts = (text for path in scripts if (text := units.workspace.text(path)))
+    if all(one.evidence.extractor == "sql" for one in entities) or not any(map(_has_check, texts)):
+        return entities
+    tables = _tables(list(_in_scripts(units, scripts, poll)), roots)
+    names.update(one.name.lower() for one in tables)
+    checks = {one.name.lower(): one.checks for one in tables if names[one.name.lower()] == 2}
+    return [replace(one, checks=one.checks or checks.get(str(one.table).lower(), ())) for one in entities]
+
+
+@lru_cache(maxsize=1024)
+def _has_check(text: Text) -> bool:
+    return _CHECK.search(text.data) is not None
 
 
 def _tables(statements: list[tuple[str, Statement]], roots: list[str]) -> list[Entity]:
@@ -81,15 +106,21 @@ def _statements(
     units: Units, starts: tuple[str, ...], poll: Callable[[], None]
 ) -> Iterator[tuple[str, Statement]]:
     scripts = [path for path in units.workspace.paths if path.endswith(".sql") and path.startswith(starts)]
+    yield from _in_scripts(units, scripts, poll)
+    for language in LANGUAGES:
+        found = units.search(language, poll, _in_source)
+        for path in sql_scripts.in_order([one for one in found if one.startswith(starts)]):
+            yield from ((path, statement) for statement in found[path])
+
+
+def _in_scripts(
+    units: Units, scripts: list[str], poll: Callable[[], None]
+) -> Iterator[tuple[str, Statement]]:
     for path in sql_scripts.in_order(scripts):
         poll()
         if not is_test(path) and not sql_scripts.is_undoing(path) and (text := units.workspace.text(path)):
             own = _in_script(text)
             yield from ((path, statement) for statement in own if not sql_scripts.is_teardown(path, own))
-    for language in LANGUAGES:
-        found = units.search(language, poll, _in_source)
-        for path in sql_scripts.in_order([one for one in found if one.startswith(starts)]):
-            yield from ((path, statement) for statement in found[path])
 
 
 @lru_cache(maxsize=1024)

@@ -15,6 +15,7 @@ _RENAME = re.compile(rb"(?is)RENAME\s+TABLE\s(.*)")
 _CHANGES_NO_COLUMN = re.compile(
     rb"(?i)\s*(OWNER|ENABLE|DISABLE|FORCE|COMMENT|ENGINE|(ADD|DROP)\s+(INDEX|KEY))\b"
 )
+_DROP_CHECK = re.compile(rb"(?i)^\s*DROP\s+CHECK\b")
 _NO_COLUMN = (
     rb"(?!(?:CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|CHECK|EXCLUDE|LIKE|FULLTEXT|SPATIAL|INDEX|KEY|DEFAULT)\b)"
 )
@@ -42,7 +43,13 @@ def parse(source: bytes) -> tuple[exp.Expr, ...]:
     return tuple(one for one in found if one)
 
 
+@lru_cache(maxsize=1024)
+def parse_condition(sql: str) -> exp.Expr | None:
+    return _whole(sql.encode(errors="replace"))
+
+
 def _change(head: bytes, change: bytes) -> exp.Expr | None:
+    change = _DROP_CHECK.sub(b"DROP CONSTRAINT", change)
     change = _BARE_RENAME.sub(b"RENAME COLUMN ", _BARE_DROP.sub(b"DROP COLUMN ", change))
     if (parsed := _whole(b"%b %b" % (head, change))) or change.lstrip()[:3].upper() != b"ADD":
         return parsed

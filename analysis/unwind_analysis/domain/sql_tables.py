@@ -8,6 +8,7 @@ from typing import cast, get_args
 from sqlglot import exp
 
 from unwind_analysis import ir
+from unwind_analysis.domain.sql_checks import Checks
 from unwind_analysis.domain.sql_columns import Enums, altered, constrained, strings_in, typed
 from unwind_analysis.domain.sql_parsing import parse
 from unwind_analysis.domain.sql_scripts import Statement
@@ -28,6 +29,7 @@ class _Table:
     columns: dict[str, Column] = field(default_factory=dict)
     keys: list[Relationship] = field(default_factory=list)
     uniques: list[tuple[str, ...]] = field(default_factory=list)
+    checks: Checks = field(default_factory=Checks)
 
     def change_columns(self, change: Callable[[Column], Column]) -> None:
         self.columns = {one.name: one for one in map(change, self.columns.values())}
@@ -51,6 +53,7 @@ def tables_in(statements: Iterable[tuple[str, Statement]]) -> list[Entity]:
             columns=tuple(table.columns.values()),
             relationships=tuple(key for key in table.keys if set(key.columns) <= table.columns.keys()),
             uniques=tuple(dict.fromkeys(table.uniques)),
+            checks=table.checks.listed(),
         )
         for name, table in database.tables.items()
         if table.columns and not _BLANK.search(name)
@@ -88,6 +91,7 @@ class _Database:
             table = self.tables[name] = _Table(self._site(name))
             for part in parsed.this.expressions:
                 self._add(table, part)
+            table.checks.add(name, parsed, path, statement)
 
     def add_state(self, enum: str, state: str) -> None:
         old = self._enums.get(enum.lower())
@@ -104,6 +108,8 @@ class _Database:
 
     def _alter(self, name: str, action: exp.Expr) -> str:
         table = self.tables[name]
+        table.checks.alter(action)
+        table.checks.add(name, action, self._path, self._statement)
         if isinstance(action, exp.AlterRename):
             self._rename(name, action.this.name)
             return str(action.this.name)

@@ -49,6 +49,8 @@ _WRITABLE: dict[object, str] = {
 }
 # A node is recognised in spite of these, so a difference in them is a move and no loss.
 _PLACING_KEYS = ("id", "name", "method", "path", "service", "table", "provenance")
+# People could use these keys for their own notes before a scan wrote them.
+_CLAUSE_KEYS = ("checks", "contract")
 
 Kind = type[spec.Node] | Literal["schema"]
 
@@ -77,7 +79,7 @@ def split(value: Any, form: Form) -> tuple[Any, Any]:
         if inner:
             scanned[key], own = split(part, inner)
             added |= {key: own} if own else {}
-        elif key in _parts(form.kind) or _is_from_code(key, value):
+        elif key in _parts(form.kind) or _is_from_code(key, value) or _has_scanned_clauses(key, part):
             scanned[key] = part
         elif key == "priority" and form.kind is spec.Endpoint:
             scanned[key] = DEFAULT_PRIORITY
@@ -199,6 +201,11 @@ def _is_from_code(key: str, schema: Data) -> bool:
     return isinstance(listed, list) and key in listed
 
 
+def _has_scanned_clauses(key: str, value: Any) -> bool:
+    members = value if isinstance(value, list) else [value]
+    return key in _CLAUSE_KEYS and any(isinstance(one, dict) and "evidence" in one for one in members)
+
+
 def _split_list(members: list[Any], kind: Kind) -> tuple[list[Any], list[Any] | None]:
     scanned: list[Any] = []
     added: list[Any] = []
@@ -239,7 +246,8 @@ def _parts(kind: Kind) -> dict[str, Form | None]:
             **dict.fromkeys(schemas.HOLD_MAP, Form(kind, "map")),
         }
     own = {one.alias or name: next(_forms(one.annotation), None) for name, one in kind.model_fields.items()}
-    return {key: form for key, form in own.items() if key not in (*spec.CURATED_KEYS, "operations", "date")}
+    others = (*spec.CURATED_KEYS, *_CLAUSE_KEYS, "operations", "date")
+    return {key: form for key, form in own.items() if key not in others}
 
 
 def _forms(annotation: Any) -> Iterator[Form]:

@@ -79,6 +79,15 @@ class Relationship:
     on_update: ReferentialAction | None = None
 
 
+class Check(NamedTuple):
+    """A CHECK constraint. Its `sql` is None if that is not known, and a `rule` says the same as a clause."""
+
+    sql: str | None
+    at: ir.Site
+    name: str | None = None
+    rule: str | None = None
+
+
 class Transition(NamedTuple):
     """Without `sources`, no guard was found, and any state may lead to the target."""
 
@@ -106,6 +115,7 @@ class Entity:
     columns: tuple[Column, ...] = ()
     relationships: tuple[Relationship, ...] = ()
     uniques: tuple[tuple[str, ...], ...] = ()
+    checks: tuple[Check, ...] = ()
     # Whether the ORM makes it by itself, to hold a many-to-many relationship.
     is_join_table: bool = False
     lifecycles: tuple[Lifecycle, ...] = ()

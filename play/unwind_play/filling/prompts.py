@@ -97,6 +97,9 @@ def excerpt_of(spec: Spec, ids: Collection[str], *, is_shared: bool = False) -> 
 
 def _stated(node: Any) -> dict[str, Any]:
     data: dict[str, Any] = node.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    # A scan's contract only restates the steps and the schemas.
+    if isinstance(data.get("contract"), dict) and "evidence" in data["contract"]:
+        del data["contract"]
     return data
 
 

@@ -84,6 +84,11 @@ def _entity(writer: Writer, subject: Subject, entity: Entity) -> Iterator[str]:
             + (f", on delete {one.on_delete}" if one.on_delete else "")
             for one in entity.relationships[:_MOST_COLUMNS]
         )
+    if checks := [one for one in entity.checks if one.sql][:_MOST_COLUMNS]:
+        yield "\n".join(
+            f"- check {writer.linked(style.code(str(one.sql)), writer.catalog.details.span(one.at))}"
+            for one in checks
+        )
     yield from _lifecycles(writer, entity, None)
 
 

@@ -15,6 +15,7 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "0": " ", "\n": "", "\r\n": ""}
 _LOGICAL = {"&&": "and", "||": "or", "??": "??"}
 _DROPS_VALUE = ("expression_statement", "for_statement", "sequence_expression")
 _COMPARISONS = {"===": "===", "!==": "===", "==": "loosely ==", "!=": "loosely =="}
+_CHECK = re.compile(rb"(\w+\.)?check\(")
 _SQL = re.compile(r"`\s*(select|insert|update|delete|with|truncate|begin|commit)\b", re.IGNORECASE)
 
 
@@ -134,7 +135,9 @@ class ExpressionLowering(TypeLowering, ABC):
 
     def _tagged_sql(self, node: Node, template: Node) -> ir.Call | None:
         """A tag is called with the texts, and then with what stands between them."""
-        if not (self.key and _SQL.match(self.text(template))):
+        holder = node.parent and node.parent.parent
+        is_check = holder is not None and _CHECK.match(self.source, holder.start_byte)
+        if not (self.key and (is_check or _SQL.match(self.text(template)))):
             return None
         at, tag = self.site(node), self.field(node, "function")
         texts, values = [""], []

@@ -11,7 +11,7 @@ from unwind_analysis.evaluate.values import Bound, Class, Obj, text_of
 from unwind_analysis.orms.go.gorm import discovery
 from unwind_analysis.orms.go.gorm.fields import Member, column_of, index_name, keys_of, members_of
 from unwind_analysis.orms.go.gorm.naming import WORDS, Naming, snake
-from unwind_analysis.shapes.entities import Column, Entity, Relationship, action_named
+from unwind_analysis.shapes.entities import Check, Column, Entity, Relationship, action_named
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.typings.go import kinds
 from unwind_model.spec import RelationshipKind
@@ -93,7 +93,14 @@ def _entity(table: _Table) -> Entity:
         columns=tuple(columns),
         relationships=tuple(table.relationships),
         uniques=tuple(tuple(one) for one in indexes.values() if len(one) > 1),
+        checks=tuple(_check(one) for one in table.members if one.settings.get("CHECK")),
     )
+
+
+def _check(member: Member) -> Check:
+    """A name may stand before the first comma."""
+    named = re.fullmatch(r"([\w-]*),(.*)", sql := member.settings["CHECK"])
+    return Check(named[2], member.at, named[1] or None) if named else Check(sql, member.at)
 
 
 def _associate(table: _Table, tables: dict[Class, _Table], naming: Naming) -> Iterator[Entity]:

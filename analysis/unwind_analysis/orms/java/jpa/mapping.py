@@ -1,5 +1,6 @@
 """Map entity classes to tables: their keys, their discriminators and their attributes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from unwind_analysis.frameworks.spring.catalog import is_concrete
@@ -8,7 +9,7 @@ from unwind_analysis.orms.java.jpa.associations import COLLECTIONS, TO_ONE, Asso
 from unwind_analysis.orms.java.jpa.columns import IDS
 from unwind_analysis.orms.java.jpa.hierarchy import JOINED, SINGLE_TABLE, TABLE_PER_CLASS, EntityClass
 from unwind_analysis.orms.java.jpa.tables import Table, Tables
-from unwind_analysis.shapes.entities import Column, Entity
+from unwind_analysis.shapes.entities import Check, Column, Entity
 
 
 def map_classes(classes: list[EntityClass]) -> list[Entity]:
@@ -20,6 +21,7 @@ def map_classes(classes: list[EntityClass]) -> list[Entity]:
         constraints = one.marks.get("Table").nested(one.vm, "uniqueConstraints")
         listed = (constraint.texts("columnNames") for constraint in constraints)
         table.uniques += [tuple(one.naming(name) for name in names) for names in listed if names]
+        table.checks += _checks(one)
         for column in (*one.library_columns, *_inheritance_columns(one, is_extended=one.cls in extended)):
             table.add(column)
         _map_attributes(tables, table, one)
@@ -29,6 +31,17 @@ def map_classes(classes: list[EntityClass]) -> list[Entity]:
             if attribute.marks.has(*COLLECTIONS):
                 Association(tables, one, attribute).map_collection()
     return tables.entities()
+
+
+def _checks(entity: EntityClass) -> Iterator[Check]:
+    """Hibernate has `@Check`, and Jakarta Persistence has `check` on a table and on a column."""
+    for marks in (entity.marks, *(one.marks for one in entity.attributes)):
+        held = (
+            *marks.get("Checks").nested(entity.vm, "value"),
+            *marks.get("Table", "Column").nested(entity.vm, "check"),
+        )
+        for one in (*marks.every("Check"), *held):
+            yield Check(one.text("constraints", "constraint"), one.at or entity.cls.node.at, one.text("name"))
 
 
 def _inheritance_columns(entity: EntityClass, *, is_extended: bool) -> list[Column]:

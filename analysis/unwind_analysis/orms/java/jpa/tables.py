@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from unwind_analysis import ir
 from unwind_analysis.orms.java.jpa.hierarchy import EntityClass
-from unwind_analysis.shapes.entities import Column, Entity, Relationship
+from unwind_analysis.shapes.entities import Check, Column, Entity, Relationship
 from unwind_analysis.shapes.evidence import Evidence
 
 _EVIDENCE = Evidence("orm", "jpa")
@@ -16,6 +16,7 @@ class Table:
     columns: dict[str | None, Column] = field(default_factory=dict)
     relationships: list[Relationship] = field(default_factory=list)
     uniques: list[tuple[str, ...]] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
 
     def add(self, column: Column) -> None:
         """Two attributes may share a column, as an id and the association that it is derived from do."""
@@ -52,6 +53,7 @@ class Tables:
                 columns=tuple(one.columns.values()),
                 relationships=tuple(one.relationships),
                 uniques=tuple(one.uniques),
+                checks=tuple(one.checks),
             )
             for one in self._tables.values()
         ]

@@ -71,6 +71,7 @@ class Catalog(Native):
                 columns=tuple(columns),
                 relationships=tuple(self._relationships(table)),
                 uniques=tuple(table.uniques),
+                checks=tuple(table.checks),
             )
 
     def _table(self, value: Value | None) -> Table | None:

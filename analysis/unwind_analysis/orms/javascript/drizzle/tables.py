@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from unwind_analysis import ir
-from unwind_analysis.detail.chains import chain_of, entries_of, option_of, receiver_of
+from unwind_analysis.detail.chains import chain_of, entries_of, option_of, receiver_of, site_of
 from unwind_analysis.detail.session import Session
 from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.evaluate.values import (
@@ -22,6 +22,7 @@ from unwind_analysis.evaluate.values import (
 from unwind_analysis.orms.javascript.drizzle.columns import Field, Key, read_field
 from unwind_analysis.orms.javascript.storage import action_of
 from unwind_analysis.shapes import schemas
+from unwind_analysis.shapes.entities import Check
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.shapes.schemas import Property, Schema
 
@@ -43,6 +44,7 @@ class Table(Native):
         self.fields = fields
         self.keys = [one.key for one in fields.values() if one.key]
         self.uniques: list[tuple[str, ...]] = []
+        self.checks: list[Check] = []
 
     def row(self, names: list[str] | None = None) -> Schema:
         evidence = Evidence("model" if names is None else "serializer", "drizzle", self.at)
@@ -127,6 +129,19 @@ def _constraints(vm: Machine, given: Arguments, table: Value) -> Iterator[Value]
         yield from (entry.value for entry in entries_of(vm, one)) if isinstance(one, Obj) else [one]
 
 
+def _sql(table: Table, node: ir.Node | None) -> str | None:
+    """Spell a `sql` template that has only the table's columns in its gaps."""
+    match node:
+        case ir.Opaque(_, ir.Call(_, (ir.ListOf(texts), *gaps))):
+            names = table.stored(tuple(one.name for one in gaps if isinstance(one, ir.Member)))
+            plain = [str(one.value) for one in texts if isinstance(one, ir.Literal)]
+            if len(names) == len(gaps):
+                return plain[0] + "".join(
+                    f'"{name}"{text}' for name, text in zip(names, plain[1:], strict=True)
+                )
+    return None
+
+
 def _constrain(vm: Machine, table: Table, constraint: Value) -> None:
     chain = chain_of(constraint)
     if given := chain.call("primaryKey"):
@@ -137,6 +152,9 @@ def _constrain(vm: Machine, table: Table, constraint: Value) -> None:
         names = fields_in(Seq(given.positional))
         if all(name in table.fields for name in names):
             table.mark(names, is_primary=False)
+    elif given := chain.call("check"):
+        sql = _sql(table, given.written_at(1))
+        table.checks.append(Check(sql, site_of(constraint) or table.at, text_of(given.get(0))))
     elif given := chain.call("foreignKey"):
         options = vm.call(given.at(0)) if isinstance(given.at(0), Closure) else given.at(0)
         others = option_of(vm, options, "foreignColumns")

@@ -24,7 +24,7 @@ from unwind_analysis.orms.javascript.typeorm.members import (
 )
 from unwind_analysis.orms.javascript.typeorm.naming import Naming
 from unwind_analysis.routing.recorder import flattened
-from unwind_analysis.shapes.entities import Column, Entity, Relationship
+from unwind_analysis.shapes.entities import Check, Column, Entity, Relationship
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_analysis.typings.javascript.decorators import Decorator, Decorators, called
 from unwind_model.spec import FieldType, RelationshipKind
@@ -79,6 +79,7 @@ class Tables:
             ),
             relationships=tuple(relationships),
             uniques=tuple(one for one in uniques if len(one) > 1),
+            checks=tuple(self._checks(cls, members.values())),
         )
         yield from joins
         if self._tree(cls) == "closure-table":
@@ -212,6 +213,13 @@ class Tables:
         if column := self._option(self._own(cls).find("TableInheritance"), "column"):
             implied[text_of(column) or text_of(option_of(self._vm, column, "name")) or "type"] = "string"
         return (Column(name=name, column=name, type=kind, at=place_of(cls)) for name, kind in implied.items())
+
+    def _checks(self, cls: Source, members: Iterable[Member]) -> Iterator[Check]:
+        """The name comes first, if there is one."""
+        holders = (*map(self._own, line_of(self._vm, cls)), *(one.decorators for one in members))
+        for one in (note for own in holders for note in own if note.name == "Check"):
+            *_, name, sql = [None, None, *map(text_of, one.arguments.positional)]
+            yield Check(sql, one.at or place_of(cls), name)
 
     def _uniques(self, cls: Source, columns: list[Column]) -> list[tuple[str, ...]]:
         names = {one.name: one.column or "" for one in columns}

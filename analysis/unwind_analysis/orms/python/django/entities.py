@@ -4,7 +4,7 @@ from unwind_analysis import ir
 from unwind_analysis.orms.python.django.declarations import last_name
 from unwind_analysis.orms.python.django.fields import FOREIGN_KEY, MANY_TO_MANY, ONE_TO_ONE, TYPES, Field
 from unwind_analysis.orms.python.django.tables import Table, Tables
-from unwind_analysis.shapes.entities import Column, Entity, Relationship
+from unwind_analysis.shapes.entities import Check, Column, Entity, Relationship
 from unwind_analysis.shapes.evidence import Evidence
 from unwind_model.spec import RelationshipKind
 
@@ -34,7 +34,16 @@ def entity_of(tables: Tables, table: Table, at: ir.Site) -> Entity:
             _relationship(tables, table, one, one.at or at) for one in table.own if one.target
         ),
         uniques=tuple(one for one in uniques if len(one) > 1),
+        checks=(
+            *(_positive(one, one.at or at) for one in table.own if "Positive" in one.kind),
+            *table.checks,
+        ),
     )
+
+
+def _positive(field: Field, at: ir.Site) -> Check:
+    rule = f"{field.name} is None or " * field.is_nullable + f"{field.name} >= 0"
+    return Check(f'"{field.column}" >= 0', at, rule=rule)
 
 
 def _column(tables: Tables, field: Field, at: ir.Site, *, is_unique: bool) -> Column:

@@ -9,6 +9,7 @@ from unwind_analysis.detail.session import Session
 from unwind_analysis.evaluate import classes
 from unwind_analysis.evaluate.values import Class, Library, Seq, Value, text_of
 from unwind_analysis.orms.python.django import libraries
+from unwind_analysis.orms.python.django.checks import checks_of
 from unwind_analysis.orms.python.django.declarations import (
     assignments,
     attribute,
@@ -30,6 +31,7 @@ from unwind_analysis.orms.python.django.fields import (
 from unwind_analysis.orms.python.django.finding import find_classes, is_known_base, may_be_model
 from unwind_analysis.orms.python.django.project import Project
 from unwind_analysis.routing.recorder import alternatives, flattened
+from unwind_analysis.shapes.entities import Check
 
 _TOKENS = "rest_framework.authtoken"
 
@@ -51,6 +53,7 @@ class Table:
     uniques: tuple[tuple[str, ...], ...] = ()
     is_abstract: bool = False
     proxy_of: "Table | None" = None
+    checks: tuple[Check, ...] = ()
 
     @property
     def key(self) -> Field | None:
@@ -165,7 +168,8 @@ class Tables:
         fields = {one.name: one for one in (*(f for parent in parents for f in parent.fields.values()), *own)}
         table = (text_of(attribute(vm, meta, "db_table")) or "").replace('"', "") or f"{label}_{name.lower()}"
         uniques = self._uniques(meta)
-        return Table(reference, label, name, table, cls.node.at, tuple(own), fields, uniques, is_abstract)
+        found = Table(reference, label, name, table, cls.node.at, tuple(own), fields, uniques, is_abstract)
+        return replace(found, checks=tuple(checks_of(vm, attribute(vm, meta, "constraints"), fields)))
 
     def _gather(self, cls: Class) -> tuple[list[Field], list[Table]]:
         """Return the fields that the class and its abstract bases declare, and the models that it extends."""

@@ -67,6 +67,7 @@ def entities_of(session: Session) -> list[Entity]:
             columns=tuple(_settled(one, list(fields.values()), by_table) for one in fields.values()),
             relationships=(*relationships, *_bare_keys(list(fields.values()), relationships, by_table)),
             uniques=mapping.uniques,
+            checks=(*(check for one in fields.values() for check in one.checks), *mapping.checks),
         )
         found += [entity] if entity.columns else []
     return found
@@ -173,7 +174,7 @@ def _bare_keys(
 ) -> Iterator[Relationship]:
     """A key that no relationship stands for still says what a delete does."""
     covered = {name for one in declared if one.kind == "belongsTo" for name in one.columns}
-    for column, _, reference, on_delete, on_update, _ in fields:
+    for column, _, reference, on_delete, on_update, *_ in fields:
         if (
             reference
             and reference.table in by_table

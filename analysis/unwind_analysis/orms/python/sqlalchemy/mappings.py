@@ -25,6 +25,7 @@ from unwind_analysis.orms.python.sqlalchemy.columns import Field
 from unwind_analysis.orms.python.sqlalchemy.links import Link
 from unwind_analysis.orms.python.sqlalchemy.mixins import library_columns
 from unwind_analysis.routing.recorder import alternatives
+from unwind_analysis.shapes.entities import Check
 from unwind_analysis.typings.python.declarations import attributes_of, last_name, made_with
 from unwind_analysis.typings.python.forms import Form, take_apart
 
@@ -39,6 +40,7 @@ class Mapping:
     fields: tuple[Field, ...] = ()
     links: tuple[Link, ...] = ()
     uniques: tuple[tuple[str, ...], ...] = ()
+    checks: tuple[Check, ...] = ()
     parent: "Mapping | None" = None
     # The `Table` that it takes its columns from.
     source: ir.Site | None = None
@@ -209,4 +211,7 @@ def _constrained(vm: Machine, mapping: Mapping, constraints: list[Value]) -> Map
                 change(names[0], is_unique=True)
             elif names and all(names):
                 uniques.append(tuple(names))
-    return replace(mapping, fields=tuple(fields.values()), uniques=tuple(dict.fromkeys(uniques)))
+    checks = (*mapping.checks, *columns.checks_among(constraints, mapping.at))
+    return replace(
+        mapping, fields=tuple(fields.values()), uniques=tuple(dict.fromkeys(uniques)), checks=checks
+    )

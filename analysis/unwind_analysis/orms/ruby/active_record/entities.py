@@ -93,6 +93,7 @@ def _bare(table: Table) -> Entity:
         evidence=Evidence("orm", NAME, table.at),
         columns=tuple(columns),
         uniques=tuple(one for one in uniques if len(one) > 1),
+        checks=tuple(table.checks),
     )
 
 

@@ -37,7 +37,7 @@ _SCHEMA = re.compile(r"(.*?)\bdb/(?!data_)(?:\w+_)?schema\.rb")
 _MIGRATION = re.compile(r"(.*?)\bdb/(?:post_)?migrate/(?:.*/)?(\d+)_[^/]*\.rb")
 # Most migrations of data can be passed over without being parsed.
 _CHANGES = re.compile(
-    rb"_(table|columns?|index|reference|belongs_to|timestamps|key|enum|attachment)|_column_"
+    rb"_(table|columns?|index|reference|belongs_to|timestamps|key|enum|attachment|constraint)|_column_"
 )
 _OWN_TABLES = ("schema_migrations", "ar_internal_metadata")
 _UNVERSIONED = 4.2
@@ -54,6 +54,7 @@ _ON_TABLE = {
     "references": "add_reference",
     "remove_references": "remove_reference",
     **{one: f"add_{one}" for one in ("belongs_to", "timestamps", "index", "foreign_key", "attachment")},
+    "check_constraint": "add_check_constraint",
     "unique_constraint": "add_unique_constraint",
 }
 

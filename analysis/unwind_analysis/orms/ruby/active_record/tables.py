@@ -1,5 +1,6 @@
 """A database, as the statements of a schema or of migrations change it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from unwind_analysis.frameworks.rails.inflections import Inflections
 from unwind_analysis.frameworks.rails.ruby import Call, is_set, options_of
 from unwind_analysis.languages.ruby.calling import call_block
 from unwind_analysis.orms.ruby.active_record.naming import join_table_name
-from unwind_analysis.shapes.entities import Column, Default
+from unwind_analysis.shapes.entities import Check, Column, Default
 from unwind_model.spec import FieldType, Generator, ReferentialAction
 
 _SPELLINGS: dict[FieldType, str] = {
@@ -69,6 +70,7 @@ class Table:
     columns: dict[str, Column] = field(default_factory=dict)
     uniques: dict[str, tuple[str, ...]] = field(default_factory=dict)
     keys: dict[str, ForeignKey] = field(default_factory=dict)
+    checks: list[Check] = field(default_factory=list)
 
 
 class Database:
@@ -98,6 +100,8 @@ class Database:
             "remove_index": self._remove_index,
             "add_foreign_key": self._add_foreign_key,
             "remove_foreign_key": self._remove_foreign_key,
+            "add_check_constraint": _add_check,
+            "remove_check_constraint": _remove_check,
             "rename_table": self._rename_table,
             "drop_table": self._drop_tables,
         }
@@ -233,6 +237,9 @@ class Database:
         table.columns = dict(
             (new, renamed) if name == old else (name, one) for name, one in table.columns.items()
         )
+        table.checks = [
+            one._replace(sql=one.sql and _column_in_sql(old).sub(new, one.sql)) for one in table.checks
+        ]
         table.keys = {new if name == old else name: one for name, one in table.keys.items()}
         table.uniques = {k: tuple(new if one == old else one for one in v) for k, v in table.uniques.items()}
 
@@ -290,7 +297,23 @@ def _remove(table: Table, names: list[str]) -> None:
     for name in names:
         table.columns.pop(name, None)
         table.keys.pop(name, None)
+        table.checks = [one for one in table.checks if not _column_in_sql(name).search(one.sql or "")]
     table.uniques = {k: v for k, v in table.uniques.items() if set(v) <= set(table.columns)}
+
+
+def _add_check(table: Table, given: Declared) -> None:
+    """One that is not validated need not hold for the rows that are there."""
+    if not given.denies("validate"):
+        table.checks.append(Check(given.first, given.at, given.text("name")))
+
+
+def _remove_check(table: Table, given: Declared) -> None:
+    name = given.text("name")
+    table.checks = [one for one in table.checks if (one.name != name if name else one.sql != given.first)]
+
+
+def _column_in_sql(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w']){re.escape(name)}(?![\w'(])")
 
 
 def _foreign_key(target: str, given: Declared) -> ForeignKey:
