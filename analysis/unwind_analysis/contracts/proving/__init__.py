@@ -13,7 +13,8 @@ from unwind_analysis.contracts.outcomes import Bounds, Outcome
 from unwind_analysis.contracts.proving.calls import check_operations
 from unwind_analysis.contracts.proving.consistency import check_invariants
 from unwind_analysis.contracts.proving.dead_ends import check_eventually
-from unwind_analysis.contracts.proving.sequences import Sequences, check_always, check_lifecycles
+from unwind_analysis.contracts.proving.sequences import check_always, check_lifecycles
+from unwind_analysis.contracts.proving.systems import Sequences
 from unwind_analysis.contracts.reading import Reading
 
 _USUAL = Bounds()

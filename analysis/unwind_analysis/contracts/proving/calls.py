@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from unwind_analysis.contracts.examples import example_of
-from unwind_analysis.contracts.expressions import TRUE, conjunction, failure, old
+from unwind_analysis.contracts.expressions import TRUE, conjunction, failure, negation, old
 from unwind_analysis.contracts.nodes import Clause, Operation
 from unwind_analysis.contracts.outcomes import Bounds, Check, Outcome
 from unwind_analysis.contracts.proving.consistency import needed
@@ -81,7 +81,7 @@ class _Call:
         )
 
     def _runnable(self, asked: Outcome) -> Outcome:
-        answer = search(self._runs, reaching(TRUE, 1), self._sizes)
+        answer = search(self._runs, reaching(TRUE, 1, is_shown=False), self._sizes)
         if answer.example:
             return obstructed(asked, self._doubts) or upheld(asked)
         if answer.bound:
@@ -138,7 +138,7 @@ class _Call:
             return upheld(asked, answer.bound)
         broken = rule.text if rule.implied == "lifecycle" else f"the invariant {quoted([rule.text])}"
         detail = f"{self._name} can break {broken}"
-        if why := trace.at_end.why_undefined(rule.of_all_rows):
+        if why := trace.at_end.why_undefined(negation(rule.of_all_rows)):
             detail += f", which then {why}"
         example = example_of(trace, self._part.entities, [rule, *self._operation.clauses])
         return obstructed(asked, self._doubts) or replace(

@@ -48,7 +48,7 @@ def needed(clauses: Sequence[Clause], is_conflict: Callable[[list[Clause]], bool
 
 
 def _judge(asked: Outcome, part: Slice, entity: Entity | None, bounds: Bounds, clock: Clock) -> Outcome:
-    question = reaching(some_row(entity) if entity else TRUE, 0)
+    question = reaching(some_row(entity) if entity else TRUE, 0, is_shown=False)
     answer = search(runs_of(part, clock), question, part.sizes(bounds))
     if answer.example:
         return obstructed(asked, obstacles_in(part.invariants)) or upheld(asked)

@@ -28,9 +28,9 @@ from unwind_analysis.contracts.outcomes import Outcome
 from unwind_analysis.contracts.proving.decoding import Decoder
 from unwind_analysis.contracts.proving.plans import Plan, works
 from unwind_analysis.contracts.proving.runs import Run, Start, runs_of
-from unwind_analysis.contracts.proving.sequences import Sequences, System
 from unwind_analysis.contracts.proving.slices import obstacles_in
 from unwind_analysis.contracts.proving.solving import Question, is_impossible
+from unwind_analysis.contracts.proving.systems import Sequences, System
 from unwind_analysis.contracts.proving.terms import Truth, both, every, negated, some
 from unwind_analysis.contracts.proving.verdicts import counted, judged, quoted, upheld
 from unwind_analysis.contracts.running import Trace
@@ -65,7 +65,7 @@ class _Search:
 
     def judge(self, asked: Outcome) -> Outcome:
         system, depth, lemmas = self._system, 0, self._states_that_come_later()
-        while not is_impossible(system.anywhere, partial(self._is_unplanned, lemmas, 0), 0.05):
+        while not is_impossible(system.anywhere, partial(self._is_unplanned, lemmas, 0)):
             waiting, depth = system.shortest(self._waiting, first=depth)
             if waiting is None:
                 return replace(asked, verdict="bounded", detail=f"up to {counted(depth, 'step')}")
@@ -126,14 +126,13 @@ class _Search:
                 trace = run.replayed(decoder, depth)
                 return trace if Evaluator(trace.states[-1], {SELF: waiting.key}).holds(self._is_met) else None
 
-            return Question(formula, replay)
+            return Question(formula, replay, is_shown=False)
 
         start = Start(state=end.state, time=end.variables.get(NOW))
         return system.shortest(ask, 1, runs_of(system.part, system.clock, start))
 
     def _without_way(self, asked: Outcome, waiting: _Waiting, within: int) -> Outcome:
         system, entity, text = self._system, self._clause.entity, quoted([self._clause.text])
-        system.clock.restart()
         fails = failure(self._clause.expression or TRUE)
         example = example_of(waiting.trace, system.part.entities, [self._clause])
         if fails not in system.lasting([fails, *self._facts(waiting)], self._is_there, self._kind):

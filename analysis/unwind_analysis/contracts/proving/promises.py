@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from unwind_analysis.contracts.evaluating import Evaluator, UndefinedError
-from unwind_analysis.contracts.expressions import OUTPUT, Column, Expression
+from unwind_analysis.contracts.expressions import OUTPUT, Column, Expression, negation
 from unwind_analysis.contracts.nodes import Clause, Operation
 from unwind_analysis.contracts.proving.decoding import Decoder
 from unwind_analysis.contracts.proving.moves import all_hold
@@ -41,7 +41,7 @@ def breach_of(operation: Operation) -> Question[Breach]:
         refused = Trace(state, (Step(operation, variables, state),))
         for position, one in enumerate(operation.requires):
             admit(operation, state, variables, operation.requires[:position])
-            if why := Evaluator(state, variables).why_undefined(one.of_all_rows):
+            if why := Evaluator(state, variables).why_undefined(negation(one.of_all_rows)):
                 return Breach(refused, f"{quoted([one.text])} {why} in this call", one.pointer)
         admit(operation, state, variables, operation.requires)
         try:
@@ -51,7 +51,7 @@ def breach_of(operation: Operation) -> Question[Breach]:
             subject = quoted([clause.text if clause else operation.name])
             return Breach(refused, f"{subject} {error} in this call", clause.pointer if clause else None)
         for one in (one for one in settled if not trace.at_end.holds(one.of_all_rows)):
-            why = trace.at_end.why_undefined(one.of_all_rows) or "cannot be kept"
+            why = trace.at_end.why_undefined(negation(one.of_all_rows)) or "cannot be kept"
             return Breach(trace, f"{quoted([one.text])} {why} in this call", one.pointer)
         return None
 

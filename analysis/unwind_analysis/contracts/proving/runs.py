@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+import z3
+
 from unwind_analysis.contracts.evaluating import Evaluator, State
 from unwind_analysis.contracts.expressions import NOW, SELF, Expression, Value
 from unwind_analysis.contracts.kinds import INT, TIME
@@ -10,7 +12,7 @@ from unwind_analysis.contracts.proving.decoding import Decoder
 from unwind_analysis.contracts.proving.moves import Move, all_hold, merged, move_of, unknown_arguments
 from unwind_analysis.contracts.proving.slices import Slice
 from unwind_analysis.contracts.proving.strings import Exact
-from unwind_analysis.contracts.proving.terms import Term, Truth, both, every, some
+from unwind_analysis.contracts.proving.terms import Term, Truth, both, either, every, negated, some
 from unwind_analysis.contracts.proving.translating import Translator
 from unwind_analysis.contracts.proving.universe import Clock, Universe
 from unwind_analysis.contracts.running import RefusedError, Trace, perform
@@ -41,6 +43,9 @@ class Run:
         self.steps: list[list[tuple[Truth, Move]]] = []
         self._start = start
         self._kept = part.rules if keeps_invariants else part.constraints
+        self._last_keys = {
+            name: 0 if name in start.empty else universe.size or 0 for name in universe.entities
+        }
         first = self.at(0)
         self._truths = [both(all_hold(first, part.rules), every(map(first.holds, start.conditions)))]
 
@@ -89,10 +94,25 @@ class Run:
             truth = both(
                 self.times[-1].value <= now.value, is_made, all_hold(Translator(universe, store), self._kept)
             )
+            self._count_keys(options)
             self.stores.append(store)
             self.times.append(now)
             self.steps.append(options)
             self._truths.append(truth)
+
+    def _count_keys(self, options: list[tuple[Truth, Move]]) -> None:
+        """An example is easier to read if each new row has the next key."""
+        for is_chosen, move in options:
+            entity = move.operation.entity
+            if (
+                entity
+                and move.operation.action == "create"
+                and entity.row_type.kind == "int"
+                and not move.operation.key
+            ):
+                self._last_keys[entity.name] += z3.If(is_chosen, 1, 0)
+                is_next = move.start.variables[SELF].value == self._last_keys[entity.name]
+                self.universe.first_keys.append(either(negated(is_chosen), is_next))
 
 
 # The run with so many rows, and strings of this kind.

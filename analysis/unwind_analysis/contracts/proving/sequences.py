@@ -1,140 +1,26 @@
-"""The checks of sequences of operations. Breadth comes first, so a trace is the shortest.
+"""`always`, and whether each state of a lifecycle can be reached."""
 
-A sequence keeps the invariants, since an operation that breaks one is reported by itself.
-"""
-
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 from unwind_analysis.contracts.examples import example_of
-from unwind_analysis.contracts.expressions import SELF, TRUE, Expression, failure, for_all, negation, test
-from unwind_analysis.contracts.kinds import Type
+from unwind_analysis.contracts.expressions import Expression, conjunction, failure, negation, old, test
 from unwind_analysis.contracts.lifecycles import Machine
 from unwind_analysis.contracts.nodes import Clause
-from unwind_analysis.contracts.outcomes import Bounds, Outcome
+from unwind_analysis.contracts.outcomes import Outcome
 from unwind_analysis.contracts.proving.consistency import some_row
-from unwind_analysis.contracts.proving.runs import Run, Runs, Start, runs_of
 from unwind_analysis.contracts.proving.slices import (
-    Obstacle,
-    Slice,
-    entities_in,
     obstacles_in,
-    obstacles_of,
-    slice_of,
 )
 from unwind_analysis.contracts.proving.solving import (
-    Found,
-    Question,
-    UndecidedError,
-    find,
     is_impossible,
     reaching,
 )
-from unwind_analysis.contracts.proving.terms import Term, Truth, both, every, negated
-from unwind_analysis.contracts.proving.universe import Clock, OutOfTimeError
+from unwind_analysis.contracts.proving.systems import Sequences, System
+from unwind_analysis.contracts.proving.universe import OutOfTimeError
 from unwind_analysis.contracts.proving.verdicts import counted, judged, quoted, upheld
-from unwind_analysis.contracts.reading import Reading
-from unwind_analysis.contracts.store import default_of
-
-
-class System:
-    """A slice, with all the operations that change it."""
-
-    def __init__(self, contracts: Reading, part: Slice, bounds: Bounds) -> None:
-        self.part = part
-        self.bounds = bounds
-        self.clock = Clock(bounds.seconds)
-        self.machines = [one for one in contracts.machines if one.entity.name in part.entities]
-        self.obstacles: list[Obstacle] = [
-            *obstacles_in(part.invariants),
-            *(own for one in part.operations for own in obstacles_of(one, contracts)),
-        ]
-        self.anywhere = runs_of(part, self.clock)
-        # Enough to make a row of each entity, and to take one through all its states.
-        self.depth = max(
-            [bounds.steps, *(len(one.declared.states) + len(part.entities) - 1 for one in self.machines)]
-        )
-        self._rows: dict[tuple[Run, Type], Term] = {}
-
-    @cached_property
-    def runs(self) -> Runs:
-        """An entity that some operation creates starts with no rows, unless an invariant needs one."""
-        made = tuple(one.entity.name for one in self.part.operations if one.entity and one.action == "create")
-        first = [(one, default_of(one.entity, one.member)) for one in self.machines]
-        conditions = tuple(
-            for_all(SELF, one.entity.rows, test("==", one.place, state)) for one, state in first if state
-        )
-        for start in (Start(made, conditions), Start((), conditions)):
-            if find(runs := runs_of(self.part, self.clock, start), reaching(TRUE, 0), self.bounds.rows):
-                return runs
-        return self.anywhere
-
-    def shortest(
-        self, ask: Callable[[int], Question[Found]], first: int = 0, runs: Runs | None = None
-    ) -> tuple[Found | None, int]:
-        """Return an example, or the number of steps within which there is none."""
-        for depth in range(first, self.depth + 1):
-            try:
-                if (example := find(runs or self.runs, ask(depth), self.bounds.rows)) is not None:
-                    return example, depth
-            except (OutOfTimeError, UndecidedError):
-                if depth <= 1:
-                    raise
-                return None, depth - 1
-        return None, self.depth
-
-    def row(self, run: Run, kind: Type | None) -> Mapping[str, Term]:
-        """Bind `self` to some one key, which is the same all through a run."""
-        if kind and (run, kind) not in self._rows:
-            self._rows[run, kind] = run.universe.unknown(kind)
-        return {SELF: self._rows[run, kind]} if kind else {}
-
-    def lasting(
-        self, candidates: Sequence[Expression], given: Expression = TRUE, kind: Type | None = None
-    ) -> list[Expression]:
-        """Return the most candidates that no step ends while they all hold, and `given` goes on holding."""
-
-        def ends(left: Sequence[Expression], one: Expression, run: Run) -> Truth:
-            before, after = (run.at(depth, self.row(run, kind)) for depth in (0, 1))
-            return both(
-                run.is_possible(1),
-                every(map(before.holds, (given, *left))),
-                after.holds(given),
-                negated(after.holds(one)),
-            )
-
-        left = list(candidates)
-        while (
-            kept := [one for one in left if is_impossible(self.anywhere, partial(ends, left, one), 0.05)]
-        ) != left:
-            left = kept
-        return left
-
-    def is_first(self, expression: Expression, kind: Type | None = None) -> bool:
-        """Whether it is shown to hold at every start."""
-        return is_impossible(
-            self.runs,
-            lambda run: both(run.is_possible(0), negated(run.at(0, self.row(run, kind)).holds(expression))),
-        )
-
-
-class Sequences:
-    """The checks of one slice share its formulas."""
-
-    def __init__(self, contracts: Reading, bounds: Bounds) -> None:
-        self.contracts = contracts
-        self._bounds = bounds
-        self._systems: dict[frozenset[str], System] = {}
-
-    def system(self, clause: Clause) -> System:
-        contracts = self.contracts
-        part = slice_of(contracts, entities_in(clause), None)
-        if (names := frozenset(part.entities)) not in self._systems:
-            asked = (*contracts.always, *contracts.eventually, *(one.rule for one in contracts.machines))
-            goals = [one for one in asked if entities_in(one) <= names]
-            self._systems[names] = System(contracts, replace(part, goals=goals), self._bounds)
-        return self._systems[names]
 
 
 def check_always(sequences: Sequences) -> Iterator[Outcome]:
@@ -167,28 +53,35 @@ def check_lifecycles(sequences: Sequences) -> Iterator[Outcome]:
 
 def _always(asked: Outcome, clause: Clause, system: System) -> Outcome:
     rule = clause.of_all_rows
-    is_of_steps = rule.uses("old")
-    if is_of_steps and is_impossible(system.anywhere, reaching(failure(rule), 1).formula):
+    if _is_inductive(rule, system, []):
         return upheld(asked)
-    if not is_of_steps and system.is_first(rule) and system.lasting([rule]):
-        return upheld(asked)
-    trace, depth = system.shortest(partial(reaching, failure(rule)), first=int(is_of_steps))
-    if trace is None:
-        return replace(asked, verdict="bounded", detail=f"up to {counted(depth, 'step')}")
-    when = f"after {counted(depth, 'step')}" if depth else "at the start"
-    example = example_of(trace, system.part.entities, [clause])
-    return replace(
-        asked, verdict="refuted", detail=f"{quoted([clause.text])} does not hold {when}", example=example
-    )
+    trace, depth = system.shortest(partial(reaching, failure(rule)), first=int(rule.uses("old")))
+    if trace is not None:
+        when = f"after {counted(depth, 'step')}" if depth else "at the start"
+        example = example_of(trace, system.part.entities, [clause])
+        return replace(
+            asked, verdict="refuted", detail=f"{quoted([clause.text])} does not hold {when}", example=example
+        )
+    with suppress(OutOfTimeError):
+        if _is_inductive(rule, system, system.lemmas):
+            return upheld(asked)
+    return replace(asked, verdict="bounded", detail=f"up to {counted(depth, 'step')}")
+
+
+def _is_inductive(rule: Expression, system: System, lemmas: Sequence[Expression]) -> bool:
+    if not rule.uses("old"):
+        return system.is_first(rule) and rule in system.lasting([rule, *lemmas])
+    breaks = test("and", old(conjunction(system.lasting(lemmas))), failure(rule))
+    return is_impossible(system.anywhere, reaching(breaks, 1).formula)
 
 
 def _reachable(asked: Outcome, machine: Machine, state: str, system: System) -> Outcome:
-    never = {one: negation(some_row(machine.entity, machine.is_in([one]))) for one in machine.declared.states}
-    trace, depth = system.shortest(partial(reaching, never[state].operands[0]))
+    is_reached = some_row(machine.entity, machine.is_in([state]))
+    trace, depth = system.shortest(partial(reaching, is_reached, is_shown=False))
     if trace is not None:
         return upheld(asked)
-    system.clock.restart()
-    if never[state] in system.lasting([one for one in never.values() if system.is_first(one)]):
-        detail = f"no sequence of operations brings any {machine.entity.name} to the state `{state}`"
-        return replace(asked, verdict="refuted", detail=detail)
+    with suppress(OutOfTimeError):
+        if negation(is_reached) in system.lasting(system.lemmas):
+            detail = f"no sequence of operations brings any {machine.entity.name} to the state `{state}`"
+            return replace(asked, verdict="refuted", detail=detail)
     return replace(asked, detail=f"no sequence of up to {counted(depth, 'operation')} does")

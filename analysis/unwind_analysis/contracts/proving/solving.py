@@ -1,7 +1,8 @@
 """Ask Z3 for an example, and believe it only once it has been replayed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import z3
@@ -19,6 +20,8 @@ Found = TypeVar("Found")
 
 # The share of a check's time for a first try at a proof, and for a prettier example.
 _GLANCE = 0.1
+_LAST_TRY = 0.25
+_SMALL = (9, 1000)
 
 
 class UndecidedError(Exception):
@@ -30,6 +33,7 @@ class Question(NamedTuple, Generic[Found]):
 
     formula: Callable[[Run], Truth]
     replay: Callable[[Run, Decoder], Found | None]
+    is_shown: bool = True
 
 
 class Answer(NamedTuple, Generic[Found]):
@@ -39,7 +43,7 @@ class Answer(NamedTuple, Generic[Found]):
     bound: int | None = None
 
 
-def reaching(goal: Expression, depth: int) -> Question[Trace]:
+def reaching(goal: Expression, depth: int, *, is_shown: bool = True) -> Question[Trace]:
     """Ask for so many steps, after which the goal holds. It may speak of the last call."""
 
     def formula(run: Run) -> Truth:
@@ -51,7 +55,7 @@ def reaching(goal: Expression, depth: int) -> Question[Trace]:
         trace = run.replayed(decoder, depth)
         return trace if trace.at_end.holds(goal) else None
 
-    return Question(formula, replay)
+    return Question(formula, replay, is_shown)
 
 
 def search(runs: Runs, question: Question[Found], sizes: Sequence[int]) -> Answer[Found]:
@@ -67,20 +71,21 @@ def search(runs: Runs, question: Question[Found], sizes: Sequence[int]) -> Answe
                 return Answer(example)
             cleared = size
         is_open = glance == z3.unknown or run.universe.strings.is_approximate
-        return Answer() if is_open and is_impossible(runs, question.formula) else Answer(bound=cleared)
+        is_proved = is_open and is_impossible(runs, question.formula, is_last_try=True)
+        return Answer(bound=None if is_proved else cleared)
     except (UndecidedError, OutOfTimeError):
         if cleared is None:
             raise
         return Answer(bound=cleared)
 
 
-def is_impossible(runs: Runs, formula: Callable[[Run], Truth], share: float = 0.25) -> bool:
+def is_impossible(runs: Runs, formula: Callable[[Run], Truth], *, is_last_try: bool = False) -> bool:
     """With any number of rows. False says only that this was not shown."""
     for strings in (Atoms, Exact):
         run = runs(None, strings)
-        if _solve(run, formula(run), share)[0] == z3.unsat:
+        if _solve(run, formula(run), _LAST_TRY if is_last_try else _GLANCE)[0] == z3.unsat:
             return True
-        if not run.universe.strings.is_approximate:
+        if not (is_last_try and run.universe.strings.is_approximate):
             break
     return False
 
@@ -99,19 +104,25 @@ def find(runs: Runs, question: Question[Found], size: int) -> Found | None:
             if solver.reason_unknown() in ("timeout", "canceled"):
                 raise OutOfTimeError
             raise UndecidedError("Z3 gave up, as it may when unknowns are multiplied or divided")
-        models = [solver.model()]
-        if (
-            run.universe.wishes
-            and (wished := _solve(run, both(formula, *run.universe.wishes), _GLANCE))[0] == z3.sat
+        for model in chain(
+            _prettier(run, both(formula, *hints)) if question.is_shown else (), [solver.model()]
         ):
-            models.insert(0, wished[1].model())
-        for model in models:
             with suppress(RefusedError, UndefinedError, UnreadableError):
                 if (example := question.replay(run, Decoder(run.universe, model))) is not None:
                     return example
         if not run.universe.strings.is_used:
             break
     raise UndecidedError("Z3's example could not be replayed")
+
+
+def _prettier(run: Run, formula: Truth) -> Iterator[Any]:
+    """Yield a model whose keys count from 1 and whose numbers are small, or as near to that as there is."""
+    keys, numbers = run.universe.first_keys, run.universe.numbers
+    for most in (*_SMALL, None):
+        small = (z3.Abs(one) <= most for one in numbers if most)
+        verdict, solver = _solve(run, both(formula, *keys, *small), _GLANCE / 2)
+        if verdict == z3.sat:
+            yield solver.model()
 
 
 def _solve(run: Run, formula: Truth, share: float) -> tuple[Any, Any]:

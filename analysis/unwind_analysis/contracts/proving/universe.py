@@ -75,8 +75,9 @@ class Universe:
         self.clock = clock
         self.facts: list[Truth] = []
         # What makes an example easier to read.
-        self.wishes: list[Truth] = []
-        self._numbers = count()
+        self.first_keys: list[Truth] = []
+        self.numbers: list[Symbol] = []
+        self._names = count()
 
     def sort(self, kind: Type) -> Any:
         if kind.kind == "string":
@@ -85,7 +86,7 @@ class Universe:
         return {"bool": z3.BoolSort, "int": z3.IntSort, "date": z3.IntSort}.get(kind.kind, z3.RealSort)()
 
     def function(self, *sorts: Any) -> Callable[..., Symbol]:
-        made: Callable[..., Symbol] = z3.Function(f"f{next(self._numbers)}", *sorts)
+        made: Callable[..., Symbol] = z3.Function(f"f{next(self._names)}", *sorts)
         return made
 
     def plain(self, kind: Type) -> Symbol:
@@ -108,7 +109,13 @@ class Universe:
         """Return a function from keys of these sorts to any value of the type."""
         is_none = self.function(*domain, z3.BoolSort()) if kind.is_optional else lambda *_: False
         value = self._sets(kind.item or INT, domain) if kind.kind == "set" else self._scalars(kind, domain)
-        return lambda *keys: Term(value(*keys), is_none(*keys))
+
+        def term(*keys: Symbol) -> Term:
+            found = Term(value(*keys), is_none(*keys))
+            self.numbers += [found.value] if kind.is_numeric and not kind.values else []
+            return found
+
+        return term
 
     def any_store(self, empty: Sequence[str] = ()) -> Store:
         columns: dict[Column, Callable[..., Term]] = {}
@@ -183,7 +190,9 @@ class Universe:
         flags = [self.function(z3.BoolSort())() for _ in keys]
         self.facts += (first != second for first, second in combinations(keys, 2))
         self.facts += (z3.Implies(later, earlier) for earlier, later in pairwise(flags))
-        self.wishes += (key == number for number, key in enumerate(keys, 1) if entity.row_type.kind == "int")
+        self.first_keys += (
+            key == number for number, key in enumerate(keys, 1) if entity.row_type.kind == "int"
+        )
         own = {identity(key): flag for key, flag in zip(keys, flags, strict=True)}
 
         def contains(member: Symbol) -> Truth:
