@@ -131,6 +131,7 @@ CASES = {
         ),
         [],
     ),
+    "an output that counts rows": (bank(action("", "size == len(Account)", more="output: {size: int}")), []),
     "an output": (
         bank(action("", "left == balance - amount;left >= 0", more="output: {left: int}")),
         [("refuted", "`left >= 0` cannot be kept in this call")],

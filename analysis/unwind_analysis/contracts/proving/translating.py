@@ -179,13 +179,17 @@ class Translator:
     def total(self, expression: Expression, members: Members, addend: Callable[[Symbol], Term]) -> Symbol:
         """Over any number of members, all that is known of a sum is what it depends on."""
         if members.candidates is None:
-            own = (
-                self.variables[one].value for one in sorted(expression.variables() & self.variables.keys())
+            own = [self.variables[one] for one in sorted(expression.variables() & self.variables.keys())]
+            keys, mark = (
+                [one.value for one in own if z3.is_expr(one.value)],
+                (expression, self.before, *map(id, own)),
             )
-            keys = [one for one in own if z3.is_expr(one)]
-            return self.universe.function(*(one.sort() for one in keys), self.universe.sort(expression.type))(
-                *keys
-            )
+            if mark not in self.store.totals:
+                function = self.universe.function(
+                    *(one.sort() for one in keys), self.universe.sort(expression.type)
+                )
+                self.store.totals[mark] = own, function(*keys)
+            return self.store.totals[mark][1]
         found = zero = self.universe.constant(0, expression.type).value
         for position, member in enumerate(members.candidates):
             is_repeat = some(equal(member, one) for one in members.candidates[:position])

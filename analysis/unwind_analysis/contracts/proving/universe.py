@@ -55,6 +55,8 @@ class Store:
 
     rows: Mapping[str, Members]
     read: Callable[[Column, Symbol], Term]
+    # The sums over any number of its rows, each with the terms that it depends on.
+    totals: dict[object, tuple[object, Symbol]] = field(default_factory=dict)
     _cells: dict[tuple[Column, int], tuple[Symbol, Term]] = field(default_factory=dict)
 
     def cell(self, column: Column, key: Symbol) -> Term:
