@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 
 KIT_NAME = r"[a-z0-9][a-z0-9._-]*"
 
-CommandName = Literal["setup", "check", "format", "migrate", "start", "test"]
+CommandName = Literal["setup", "check", "format", "migrate", "start", "test", "test-contracts"]
 NodeKind = Literal["service", "table", "model", "guard", "router", "operations"]
 StackName = Literal["hono", "fastapi"]
 

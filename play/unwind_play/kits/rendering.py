@@ -19,7 +19,7 @@ from unwind_play.kits.errors import KitError
 from unwind_play.kits.kit import Kit
 from unwind_play.kits.output import Output, check_holes
 from unwind_play.kits.sandbox import Sandbox
-from unwind_play.suites.plan import plan_text
+from unwind_play.suites.plan import contracts_text, has_contracts, plan_text
 
 
 def render(
@@ -61,6 +61,8 @@ class _Renderer:
             "hole": quoting.hole,
             "ids": quoting.ids,
             "suite_plan": lambda: plan_text(design, kit.errors),
+            "has_contracts": has_contracts(design),
+            "contracts_plan": lambda: contracts_text(design, kit.errors),
             **(kit.stack.helpers(kit, design) if kit.stack else {}),
         }
         self._sandbox = Sandbox(kit, self._shared)

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from unwind_analysis.contracts.presence import has_written_contracts
 from unwind_model.kit import ErrorConventions
 from unwind_play import programs
 from unwind_play.conventions.columns import column_named
 from unwind_play.design.nodes import Body, Design, Route, Shape
 from unwind_play.design.routes import PARAMETER
+from unwind_play.design.selecting import contract_of
 from unwind_play.suites import inputs
 from unwind_play.suites.conduct import Conduct, conducts_of, place_of
 from unwind_play.suites.resources import resources_of
@@ -29,9 +31,23 @@ _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 def plan_text(design: Design, errors: ErrorConventions) -> str:
-    """Return the plan as JSON in ASCII, with a line for each entry. No marker can be found in it."""
+    return _text(plan_of(design, errors))
+
+
+def has_contracts(design: Design) -> bool:
+    return any(contract_of(one.endpoint) for one in design.routes)
+
+
+def contracts_text(design: Design, errors: ErrorConventions) -> str:
+    from unwind_play.suites.contracts.plan import contracts_plan
+
+    return _text(contracts_plan(design, errors))
+
+
+def _text(plan: Json) -> str:
+    """Return JSON in ASCII, with a line for each entry. No marker can be found in it."""
     members = []
-    for key, value in plan_of(design, errors).items():
+    for key, value in plan.items():
         text = json.dumps(value)
         if isinstance(value, list) and value:
             text = "[\n" + ",\n".join(f"    {json.dumps(one)}" for one in value) + "\n  ]"
@@ -44,7 +60,7 @@ def plan_text(design: Design, errors: ErrorConventions) -> str:
 
 
 def plan_of(design: Design, errors: ErrorConventions) -> Json:
-    models, rows, conducts = {one.name: one for one in design.models}, Rows(design), conducts_of(design)
+    models, rows, conducts = {one.name: one for one in design.models}, _rows_of(design), conducts_of(design)
     return {
         "formatVersion": _FORMAT_VERSION,
         "validationStatus": errors.validation_status,
@@ -57,6 +73,17 @@ def plan_of(design: Design, errors: ErrorConventions) -> Json:
         "endpoints": [_endpoint(one, design, models, rows) for one in conducts],
         "resources": list(resources_of(design, conducts, models, rows)),
     }
+
+
+def _rows_of(design: Design) -> Rows:
+    """They keep the invariants, which a handler may count on."""
+    rows = Rows(design)
+    if has_written_contracts(design.spec):
+        from unwind_play.suites.contracts.world import World
+
+        for table, own in list(World(design, rows).stored_rows()):
+            rows.replace(table, own)
+    return rows
 
 
 def _endpoint(conduct: Conduct, design: Design, models: Models, rows: Rows) -> Json:
@@ -82,7 +109,7 @@ def _endpoint(conduct: Conduct, design: Design, models: Models, rows: Rows) -> J
         "links": list(_links(conduct, places, design, rows)),
         "breaches": breaches,
         "extremes": [{"at": one.at, "kind": kind} for one in places if (kind := inputs.extremes_of(one))],
-    }
+    } | ({"hasContract": True} if contract_of(route.endpoint) else {})
 
 
 def _body(body: Body | None) -> Json | None:

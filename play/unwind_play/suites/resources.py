@@ -12,6 +12,7 @@ from unwind_play import programs
 from unwind_play.conventions.columns import column_named, deletion_mark
 from unwind_play.design.names import name_of
 from unwind_play.design.nodes import Column, Design, Shape, Table
+from unwind_play.design.selecting import contract_of
 from unwind_play.suites.conduct import Conduct, parts_in, place_of, unconverted
 from unwind_play.suites.inputs import places_of
 from unwind_play.suites.rows import Rows
@@ -69,6 +70,8 @@ class _Resource:
         is_one = any(one.is_unique for one in pinned) or all(one in pinned for one in self._table.key)
         move = self._transition(conduct) if address.is_single and method != "GET" else None
         kind = "transition" if move else None if address.verb else _KINDS.get((method, address.is_single))
+        # A contract has its own model, which knows when a call is refused.
+        kind = None if contract_of(conduct.route.endpoint) else kind
         if kind is None or (address.is_single and not is_one) or not self._does(conduct, kind):
             return None
         writes = [one for one in _writes(conduct) if one.table is self._table]

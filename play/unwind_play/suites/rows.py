@@ -10,7 +10,7 @@ from unwind_play.design.nodes import Column, Design, Shape, Table
 from unwind_play.suites.schemas import FORMATS, Json, bounds_of
 
 # A key that counts up from 1 does not get this far, so no sequence has to be set.
-_FIRST_KEY = 1_000_000
+FIRST_KEY = 1_000_000
 _CALLERS = ("user", "account", "member", "customer", "person")
 _BARRING = re.compile(r"deleted|archived|banned|locked|disabled|suspended|revoked")
 _FORMAT_OF = {"datetime": "date-time", **{one: one for one in ("date", "time", "duration", "uuid", "binary")}}
@@ -27,8 +27,28 @@ class Rows:
         self._rows: dict[Name, list[Json]] = {}
         for table in design.tables:
             # The first row of another table stays free to be referred to once.
-            rows = [self._row(table, number) for number in ((2,) if _has_few_rows(table) else (1, 2))]
+            rows = [self.sample(table, number) for number in ((2,) if _has_few_rows(table) else (1, 2))]
             self._rows[table.name] = [one for one in rows if one is not None]
+
+    def of(self, table: Table) -> list[Json]:
+        return self._rows[table.name]
+
+    def replace(self, table: Table, rows: list[Json]) -> None:
+        self._rows[table.name] = rows
+
+    def sample(self, table: Table, number: int) -> Json | None:
+        row: Json = {}
+        for column in sorted(table.columns, key=lambda one: one.reference is not None):
+            if column.reference is None:
+                row[column.stored] = self._value(table, column, number)
+                continue
+            is_own = column.reference.table == table.name and not column.is_nullable
+            others = [row] if is_own else self._rows.get(column.reference.table, [])
+            key = self._tables[column.reference.table].key[0]
+            row[column.stored] = others[:number][-1].get(key.stored) if others else None
+            if row[column.stored] is None and not column.is_nullable:
+                return None
+        return row
 
     def first(self, table: Table) -> Json:
         return next(iter(self._rows[table.name]), {})
@@ -70,20 +90,6 @@ class Rows:
         columns |= {key: one.stored for one in table.columns for key in (one.name.snake, one.name.camel)}
         return {"table": table.stored, "columns": columns}
 
-    def _row(self, table: Table, number: int) -> Json | None:
-        row: Json = {}
-        for column in sorted(table.columns, key=lambda one: one.reference is not None):
-            if column.reference is None:
-                row[column.stored] = self._value(table, column, number)
-                continue
-            is_own = column.reference.table == table.name and not column.is_nullable
-            others = [row] if is_own else self._rows.get(column.reference.table, [])
-            key = self._tables[column.reference.table].key[0]
-            row[column.stored] = others[:number][-1].get(key.stored) if others else None
-            if row[column.stored] is None and not column.is_nullable:
-                return None
-        return row
-
     def _value(self, table: Table, column: Column, number: int) -> Any:
         """It also fits what a response says of a property by that name."""
         if column == deletion_mark(table) or (column.gap and column.is_nullable):
@@ -99,7 +105,7 @@ class Rows:
             case "boolean":
                 return number == 1 if column.is_unique else not _BARRING.search(column.name.snake)
             case "integer" | "bigint" | "float" | "decimal":
-                return _FIRST_KEY + number if column.is_primary else _number(shapes, number)
+                return FIRST_KEY + number if column.is_primary else _number(shapes, number)
             case "json" | "unknown":
                 return column.default or ([] if any(one.kind == "array" for one in shapes) else {})
         stated = _FORMAT_OF.get(column.type) or next((s.format for s in shapes if s.format in FORMATS), None)

@@ -44,8 +44,7 @@ class Run:
         self._start = start
         self._kept = part.rules if keeps_invariants else part.constraints
         self._last_keys = {
-            name: sum(z3.If(rows.contains(one), 1, 0) for one in rows.candidates or ())
-            for name, rows in self.stores[0].rows.items()
+            name: 0 if name in start.empty else universe.size or 0 for name in universe.entities
         }
         first = self.at(0)
         self._truths = [both(all_hold(first, part.rules), every(map(first.holds, start.conditions)))]

@@ -1,7 +1,6 @@
 """`play parity` as a source: each scenario is a trial, and so is starting the service."""
 
 import asyncio
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -9,18 +8,14 @@ from collections.abc import Iterable, Mapping
 from unwind_analysis.text import Text
 from unwind_play.design.selecting import endpoints_of
 from unwind_play.filling.loop.serving import NotStartedError, Rebuild, Service
-from unwind_play.filling.loop.telling import counterexample_of, last_lines
+from unwind_play.filling.loop.telling import START, counterexample_of, not_started, with_the_environment_s
 from unwind_play.filling.loop.trials import LoopError, Score, Trial
-from unwind_play.holes import find_holes
 from unwind_play.parity.http_driver import DriverError, is_safe
 from unwind_play.parity.report import Report
 from unwind_play.parity.running import Access, Result, Turn, run_scripts
-from unwind_play.parity.secrets import Secrets
 from unwind_play.parity.setting import Setting
 from unwind_play.scenarios.files import ScenarioError
-from unwind_play.scenarios.names import is_secret
 
-_START = "start"
 _REFUSALS = re.compile(r"\b40[13]\b")
 # A server logs an exception after it has answered.
 _LOGGING_SECONDS = 0.2
@@ -56,11 +51,11 @@ class Behaviour:
             async with self._rebuild.served(texts) as service:
                 results, trials = await self._run(service)
         except NotStartedError as error:
-            return Score(0, self._total, [_not_started(error, texts)])
+            return Score(0, self._total, [not_started(error, texts)])
         except DriverError as error:
             raise LoopError(str(error)) from error
         self.unrun = [one for one in results if not one.script and one.verdict != "left-out"]
-        return Score(Report(results, self._scope).passed, self._total, [Trial(_START, True), *trials])
+        return Score(Report(results, self._scope).passed, self._total, [Trial(START, True), *trials])
 
     async def _run(self, service: Service) -> tuple[list[Result], list[Trial]]:
         needs_database = any(not isinstance(one, Result) and one.needs_database for one in self._scripts)
@@ -83,7 +78,7 @@ class Behaviour:
         identity = result.entry.scenario.id
         if result.verdict == "passed" or not result.script:
             return Trial(identity, result.verdict == "passed")
-        _with_the_environment_s(result.secrets)
+        with_the_environment_s(result.secrets)
         told = counterexample_of(result, printed)
         if not result.turns:
             return Trial(identity, False, told)
@@ -105,24 +100,6 @@ class Behaviour:
         """A path that is a variable, as a captured Location is, is known only once it is sent."""
         found = None if turn.call.endpoint else self._scope.endpoint_of(turn.sent)
         return found.id if found else turn.call.endpoint
-
-
-def _not_started(error: NotStartedError, texts: Mapping[str, Text]) -> Trial:
-    printed = last_lines(error.output, _with_the_environment_s(Secrets()))
-    output = error.output.replace("\\", "/")
-    # A traceback ends with the file at fault, and starts with those that import it.
-    named = sorted((one for one in texts if one in output), key=output.rindex, reverse=True)
-    holes = [[one.id for one in find_holes(path, texts[path]).holes] for path in named] or [[]]
-    told = "\n".join([f"The service did not start: {error}", *printed])
-    far = _distinct(one for own in holes[1:] for one in own)
-    return Trial(_START, False, told, tuple(holes[0]), far, is_blocking=True)
-
-
-def _with_the_environment_s(secrets: Secrets) -> Secrets:
-    """The service can read them, and so can send or print them."""
-    for name, value in os.environ.items():
-        secrets.add(value if is_secret(name) and name not in ("PWD", "OLDPWD") else None)
-    return secrets
 
 
 def _distinct(ids: Iterable[str]) -> tuple[str, ...]:

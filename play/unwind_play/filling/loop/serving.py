@@ -24,8 +24,11 @@ from unwind_play.parity.http_driver import base_url_of
 from unwind_play.targets import folder
 from unwind_play.targets.opening import Target
 
+TEST_CONTRACTS = "test-contracts"
+
 _LOOPBACK = "127.0.0.1"
 _LONGEST_START_SECONDS = 120
+_LONGEST_TEST_SECONDS = 600
 _POLL_SECONDS = 0.05
 _QUOTED_BYTES = 20_000
 # Its input ends when Unwind does, however that comes about.
@@ -79,28 +82,63 @@ class Rebuild:
         self._address()
         check_server(self.target.kit, self.server)
 
+    def check_tests(self) -> None:
+        """Likewise for the contracts' tests."""
+        if self._command(TEST_CONTRACTS) is None:
+            raise LoopError(
+                f"the kit {self.target.kit.name} has no {TEST_CONTRACTS} command, so give --contracts 0"
+            )
+        check_server(self.target.kit, self.server)
+
     @asynccontextmanager
     async def served(self, texts: Mapping[str, Text]) -> AsyncIterator[Service]:
         """It raises NotStartedError and LoopError."""
         with ExitStack() as stack:
-            temporary = tempfile.TemporaryDirectory(prefix="unwind-serve-", ignore_cleanup_errors=True)
-            scratch = Path(stack.enter_context(temporary)).resolve()
-            copy = self._copy_with(texts, scratch / "service")
-            database = stack.enter_context(empty_database(self.target.kit, self.server, scratch))
-            (base_url, port), output = self._address(), Output(scratch / "output", copy)
-            given = {"DATABASE_URL": database, "HOST": _LOOPBACK, "PORT": str(port), "PYTHONUNBUFFERED": "1"}
-            environment = {
-                name: value
-                for name, value in os.environ.items()
-                if name not in self.withheld and "DATABASE_URL" not in name.upper()
-            } | given
+            copy, database, output = stack.enter_context(self._staged(texts))
+            base_url, port = self._address()
+            environment = self._environment(DATABASE_URL=database, HOST=_LOOPBACK, PORT=str(port))
             for name in ("migrate", "start"):
                 if command := self._command(name):
                     process = stack.enter_context(_running(command, copy, environment, output.file))
                     if fault := await _fault_of(process, port if name == "start" else None):
-                        spelled = shlex.join(self.target.kit.commands[name])
-                        raise NotStartedError(f"`{spelled}` {fault}", output.news())
+                        raise self._not_started(name, fault, output)
             yield Service(base_url, database, output)
+
+    async def tested(self, texts: Mapping[str, Text]) -> tuple[str, NotStartedError | None]:
+        """Return the report of the contracts' tests, and how their command failed if it did.
+
+        It raises NotStartedError if they do not end, and LoopError.
+        """
+        with self._staged(texts) as (copy, database, output):
+            report = output.file.with_name("report.jsonl")
+            report.touch()
+            given = {"TEST_DATABASE_URL": database, "TEST_CONTRACTS_REPORT": str(report), "NO_COLOR": "1"}
+            command = self._command(TEST_CONTRACTS) or []
+            with _running(command, copy, self._environment(**given), output.file) as process:
+                fault = await _fault_of(process, None, _LONGEST_TEST_SECONDS)
+                ending = self._not_started(TEST_CONTRACTS, fault, output) if fault else None
+                if ending and process.poll() is None:
+                    raise ending
+            return report.read_text(encoding="utf-8", errors="replace"), ending
+
+    @contextmanager
+    def _staged(self, texts: Mapping[str, Text]) -> Iterator[tuple[Path, str, Output]]:
+        """Give the copy, the URL of its database, and where its commands print."""
+        with tempfile.TemporaryDirectory(prefix="unwind-serve-", ignore_cleanup_errors=True) as temporary:
+            scratch = Path(temporary).resolve()
+            copy = self._copy_with(texts, scratch / "service")
+            with empty_database(self.target.kit, self.server, scratch) as database:
+                yield copy, database, Output(scratch / "output", copy)
+
+    def _environment(self, **given: str) -> dict[str, str]:
+        own = os.environ.items()
+        kept = {
+            name: one for name, one in own if name not in self.withheld and "DATABASE_URL" not in name.upper()
+        }
+        return kept | given | {"PYTHONUNBUFFERED": "1"}
+
+    def _not_started(self, name: str, fault: str, output: Output) -> NotStartedError:
+        return NotStartedError(f"`{shlex.join(self.target.kit.commands[name])}` {fault}", output.news())
 
     def _command(self, name: str) -> list[str] | None:
         try:
@@ -138,14 +176,16 @@ class Rebuild:
         return copy
 
 
-async def _fault_of(process: subprocess.Popen[bytes], port: int | None) -> str | None:
+async def _fault_of(
+    process: subprocess.Popen[bytes], port: int | None, seconds: int = _LONGEST_START_SECONDS
+) -> str | None:
     """Wait until it listens on the port or, with none, until it has ended."""
-    deadline = time.monotonic() + _LONGEST_START_SECONDS
+    deadline = time.monotonic() + seconds
     while (status := process.poll()) is None:
         if port and _is_listening(port):
             return None
         if time.monotonic() > deadline:
-            return f"did not {'listen on $PORT' if port else 'end'} within {_LONGEST_START_SECONDS} seconds"
+            return f"did not {'listen on $PORT' if port else 'end'} within {seconds} seconds"
         await asyncio.sleep(_POLL_SECONDS)
     return f"exited with {status}" if status or port else None
 

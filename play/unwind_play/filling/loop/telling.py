@@ -1,13 +1,21 @@
-"""Tell a failed scenario as a counterexample: what was sent, expected and answered, without its secrets."""
+"""Tell a failed scenario or start as a counterexample, without its secrets."""
 
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from unwind_analysis.text import Text
+from unwind_play.filling.loop.serving import NotStartedError
+from unwind_play.filling.loop.trials import Trial
+from unwind_play.holes import find_holes
 from unwind_play.parity.patterns import NOTHING
 from unwind_play.parity.report import account_of
 from unwind_play.parity.running import Result, Turn
 from unwind_play.parity.secrets import Secrets
+from unwind_play.scenarios.names import is_secret
+
+START = "start"
 
 _MOST_TURNS = 8
 _MOST_LINES = 25
@@ -26,6 +34,24 @@ def counterexample_of(result: Result, printed: str) -> str:
     if output := last_lines(printed, secrets):
         lines += ["The service printed:", *output]
     return "\n".join(lines)
+
+
+def not_started(error: NotStartedError, texts: Mapping[str, Text]) -> Trial:
+    printed = last_lines(error.output, with_the_environment_s(Secrets()))
+    output = error.output.replace("\\", "/")
+    # A traceback ends with the file at fault, and starts with those that import it.
+    named = sorted((one for one in texts if one in output), key=output.rindex, reverse=True)
+    holes = [[one.id for one in find_holes(path, texts[path]).holes] for path in named] or [[]]
+    told = "\n".join([f"The service did not start: {error}", *printed])
+    far = tuple(dict.fromkeys(one for own in holes[1:] for one in own))
+    return Trial(START, False, told, tuple(holes[0]), far, is_blocking=True)
+
+
+def with_the_environment_s(secrets: Secrets) -> Secrets:
+    """The service can read them, and so can send or print them."""
+    for name, value in os.environ.items():
+        secrets.add(value if is_secret(name) and name not in ("PWD", "OLDPWD") else None)
+    return secrets
 
 
 def last_lines(output: str, secrets: Secrets) -> list[str]:

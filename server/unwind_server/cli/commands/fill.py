@@ -35,15 +35,17 @@ def fill(
     only_conventions: Annotated[bool, typer.Option("--conventions-only", help="Ask no model.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print each hole's outcome as JSON.")] = False,
     until_verified: Annotated[
-        bool, typer.Option("--until-verified", help="Start the service, and refill what fails its scenarios.")
+        bool, typer.Option("--until-verified", help="Refill what fails its scenarios or its contracts.")
     ] = False,
     completeness: Annotated[int | None, _percent("completeness")] = None,
-    parity: Annotated[int | None, _percent("parity, where 0 starts nothing")] = None,
+    parity: Annotated[int | None, _percent("parity, where 0 runs no scenario")] = None,
+    contracts: Annotated[int | None, _percent("the contracts' tests, where 0 runs none")] = None,
     scenarios: Annotated[
         Path | None, _in_rounds(metavar="DIR", help="The scenarios. By default, those beside the Spec.")
     ] = None,
     sandbox: Annotated[
-        bool, _in_rounds("--sandbox", help="Scenarios may write. Without this, only safe methods run.")
+        bool,
+        _in_rounds("--sandbox", help="Scenarios and tests may write. Without this, only safe methods run."),
     ] = False,
     database: Annotated[
         str | None, _in_rounds(metavar="URL", help="A PostgreSQL server for throw-away databases.")
@@ -63,6 +65,7 @@ def fill(
         of_rounds = {
             "completeness": completeness,
             "parity": parity,
+            "contracts": contracts,
             "scenarios": scenarios,
             "sandbox": sandbox or None,
             "database": database,
@@ -79,6 +82,7 @@ def fill(
     aims = Aims(
         _ALL if completeness is None else completeness,
         _ALL if parity is None else parity,
+        _ALL if contracts is None else contracts,
         scenarios,
         base_url,
         sandbox,

@@ -12,14 +12,16 @@ from typing import Any, NamedTuple
 from unwind_play.filling.in_target import InTarget
 from unwind_play.filling.loop.behaviour import Behaviour
 from unwind_play.filling.loop.completeness import Completeness
+from unwind_play.filling.loop.promises import Promises
 from unwind_play.filling.loop.rounds import Ending, Event, Loop, Round
 from unwind_play.filling.loop.serving import Rebuild
 from unwind_play.filling.loop.trials import LoopError, Source, Trial
 from unwind_play.filling.settings import SettingsError, chosen_settings
 from unwind_play.fills import FillError
 from unwind_play.holes import HoleIndex
-from unwind_play.parity.setting import setting_of
+from unwind_play.parity.setting import scenarios_beside, setting_of
 from unwind_play.scenarios.files import ScenarioError
+from unwind_play.suites.plan import has_contracts
 from unwind_play.targets.folder import TargetError
 from unwind_play.targets.opening import Target, open_target
 from unwind_server.cli.errors import UsageError
@@ -48,6 +50,7 @@ class Aims(NamedTuple):
 
     completeness: int
     parity: int
+    contracts: int
     scenarios: Path | None
     base_url: str | None
     is_sandbox: bool
@@ -72,7 +75,7 @@ def fill_until_verified(
     for one in run.notes:
         note(one)
     if as_json:
-        print_text(json.dumps(run.to_data(aims), indent=2) + "\n")
+        print_text(json.dumps(run.to_data(), indent=2) + "\n")
     else:
         print_lines(run.summary())
     return int(run.ending != "verified")
@@ -82,6 +85,7 @@ def fill_until_verified(
 class _Run:
     is_quiet: bool
     ending: Ending | None = None
+    targets: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     rounds: list[dict[str, Any]] = field(default_factory=list)
     # What still fails, with its source's name and the holes in it that a person wrote.
@@ -90,21 +94,31 @@ class _Run:
     def carry_out(self, target: Target, choice: Choice, aims: Aims, only_conventions: bool) -> None:
         root = target.folder
         filler, why_no_model = filler_for(root, only_conventions)
-        behaviour = _behaviour(target, aims) if aims.parity else None
+        withheld = tuple(filter(None, [chosen_settings().fill_key_variable]))
+        rebuild = Rebuild(target, aims.base_url, aims.database, withheld)
+        promises = _promises(rebuild, aims) if aims.contracts and has_contracts(target.design) else None
+        if promises and aims.parity and _lacks_scenarios(target, aims):
+            self.notes.append("there are no scenarios, so parity is not measured")
+            aims = aims._replace(parity=0)
+        behaviour = _behaviour(rebuild, aims) if aims.parity else None
+        self.targets = {"completeness": aims.completeness, "parity": aims.parity}
+        self.targets |= {"contracts": aims.contracts} if has_contracts(target.design) else {}
         project, session = open_project(root)
         files = HoleIndex().update(session.analysis.texts)
         is_chosen = chooser([one for own in files.values() for one in own.holes], choice, root)
         with closing(InTarget(target, project)) as judge:
             filler.judge = judge
-            sources: list[Source] = [Completeness(target.design, judge), *filter(None, [behaviour])]
-            targets = {"completeness": aims.completeness, "parity": aims.parity}
-            asyncio.run(self._follow(Loop(target, filler, judge, sources, targets, list(files), is_chosen)))
+            every: list[Source | None] = [Completeness(target.design, judge), behaviour, promises]
+            loop = Loop(
+                target, filler, judge, list(filter(None, every)), self.targets, list(files), is_chosen
+            )
+            asyncio.run(self._follow(loop))
         self.notes += [*judge.notes, *why_no_model * (self.ending == "no-model")]
         if behaviour and (unrun := behaviour.unrun):
             first = f"{unrun[0].entry.scenario.id}: {unrun[0].reason}"
             self.notes.append(f"{counted(len(unrun), 'scenario')} did not run, such as {first}")
 
-    def to_data(self, aims: Aims) -> dict[str, Any]:
+    def to_data(self) -> dict[str, Any]:
         failing = [
             {
                 "source": name,
@@ -117,7 +131,7 @@ class _Run:
         return {
             "formatVersion": FORMAT_VERSION,
             "ending": self.ending,
-            "targets": {"completeness": aims.completeness, "parity": aims.parity},
+            "targets": self.targets,
             "rounds": self.rounds,
             "failing": failing,
             "notes": self.notes,
@@ -168,11 +182,22 @@ class _Run:
             print_lines([f"Round {ended.number}: {', '.join(said)}."])
 
 
-def _behaviour(target: Target, aims: Aims) -> Behaviour:
-    withheld = tuple(filter(None, [chosen_settings().fill_key_variable]))
-    rebuild = Rebuild(target, aims.base_url, aims.database, withheld)
+def _promises(rebuild: Rebuild, aims: Aims) -> Promises:
+    if not aims.is_sandbox:
+        raise UsageError("the contracts' tests write, so give --sandbox; --contracts 0 does without them")
+    return Promises(rebuild)
+
+
+def _lacks_scenarios(target: Target, aims: Aims) -> bool:
+    """A folder that was asked for and is missing is a mistake."""
+    if aims.scenarios or target.state.scenario_folder(target.folder):
+        return False
+    return not scenarios_beside(target.state.spec_file(target.folder)).exists()
+
+
+def _behaviour(rebuild: Rebuild, aims: Aims) -> Behaviour:
     try:
-        setting = setting_of(target.folder, aims.scenarios)
+        setting = setting_of(rebuild.target.folder, aims.scenarios)
         return Behaviour(rebuild, setting, is_sandbox=aims.is_sandbox, seconds=aims.seconds)
     except ScenarioError as error:
         raise UsageError(f"{error}; --parity 0 does without scenarios") from error

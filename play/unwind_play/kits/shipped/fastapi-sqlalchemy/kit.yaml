@@ -24,3 +24,4 @@ commands:
   migrate: [python, -m, alembic, upgrade, head]
   start: [python, -m, app]
   test: [python, -m, pytest]
+  test-contracts: [python, -m, pytest, tests/suites/contracts]

@@ -106,6 +106,7 @@ commands:
   migrate: [npm, run, --silent, migrate]
   start: [npm, start, --silent]
   test: [npm, test, --silent]
+  test-contracts: [npm, test, --silent, --, tests/suites/contracts]
 
 profiles:
   postgres:

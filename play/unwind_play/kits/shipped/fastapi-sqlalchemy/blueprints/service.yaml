@@ -10,6 +10,7 @@ recipes:
   - router
   - operations
   - suites
+  - contract-tests
   - tests
   - scenarios
   - deployment

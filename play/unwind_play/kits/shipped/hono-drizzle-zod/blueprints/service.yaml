@@ -11,6 +11,7 @@ recipes:
   - router
   - operations
   - suites
+  - contract-tests
   - tests
   - router-tests
   - scenarios
