@@ -108,6 +108,8 @@ def test_those_programs_have_every_construct():
 
     written = odd_service.programs_for(design_of(read_saved_file(ODD_SPEC).spec))
     constructs = {*typing.get_args(programs.Expression), *typing.get_args(programs.Statement)}
+    # The tests of contracts have the rest.
+    constructs = {one for one in constructs if one.__module__ == programs.__name__}
     assert constructs - kinds_in(tuple(written.values())) == set()
 
 

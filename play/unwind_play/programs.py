@@ -13,6 +13,19 @@ from typing import Literal, NamedTuple
 from unwind_model.spec import FieldType, ParameterLocation
 from unwind_play.design.names import Name, SpecText
 from unwind_play.design.nodes import Column, JsonValue, Operation, Property, Shape, Table
+from unwind_play.formulas import Apply as Apply
+from unwind_play.formulas import Change as Change
+from unwind_play.formulas import Fold as Fold
+from unwind_play.formulas import FoldKind as FoldKind
+from unwind_play.formulas import For as For
+from unwind_play.formulas import Pick as Pick
+from unwind_play.formulas import Query as Query
+from unwind_play.formulas import Remove as Remove
+from unwind_play.formulas import Stored as Stored
+
+BinaryOperator = Literal[
+    "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "and", "or", "in", "coalesce"
+]
 
 
 class Code(NamedTuple):
@@ -87,9 +100,7 @@ class Not:
 class Binary:
     """`and` and `or` are of booleans, and `coalesce` is the left unless that is null."""
 
-    operator: Literal[
-        "==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "and", "or", "in", "coalesce"
-    ]
+    operator: BinaryOperator
     left: Expression
     right: Expression
 
@@ -140,6 +151,7 @@ class Invoke:
     arguments: tuple[Expression, ...]
 
 
+Formula = Apply | Stored | Pick | Fold | Query
 Expression = (
     Constant
     | Input
@@ -157,6 +169,7 @@ Expression = (
     | Items
     | Each
     | Invoke
+    | Formula
 )
 
 
@@ -278,13 +291,34 @@ class Return:
     value: Expression | None = None
 
 
-Statement = Find | FindAll | Count | Create | Update | Delete | Let | If | Fail | Respond | Return
+Statement = (
+    Find
+    | FindAll
+    | Count
+    | Create
+    | Update
+    | Delete
+    | Let
+    | If
+    | Fail
+    | Respond
+    | Return
+    | Change
+    | Remove
+    | For
+)
 
 
 @dataclass(frozen=True)
 class Program:
-    """One that `is_atomic` writes more than once, and keeps all its writes or none."""
+    """One that `is_atomic` writes more than once, and keeps all its writes or none.
+
+    A contract's `guards` stand before its hole, and its statements use what they name. Nothing else writes
+    the `locked` tables from before the guards until the end.
+    """
 
     statements: tuple[Statement, ...]
-    basis: Literal["crud", "transition", "steps"]
+    basis: Literal["crud", "transition", "steps", "contract"]
     is_atomic: bool = False
+    guards: tuple[Statement, ...] = ()
+    locked: tuple[Table, ...] = ()

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from unwind_analysis.contracts.presence import is_contract
 from unwind_model.flows import Step
 from unwind_model.spec import Endpoint
 from unwind_play import programs
@@ -51,7 +52,12 @@ def program_for(gap: Gap, design: Design) -> programs.Program:
 def _handler(route: Route, design: Design) -> programs.Program:
     endpoint, handling = route.endpoint, route.endpoint.handling
     if contract_of(endpoint):
-        raise NoConventionError("it has a contract")
+        from unwind_play.contracts.handlers import handler_of
+
+        program, reason = handler_of(route, design)
+        if reason:
+            raise NoConventionError(reason)
+        return program
     own = [one for one in design.spec.operations if one["id"] in route.ids]
     if len(route.ids) - len(own) > 1:
         raise NoConventionError("several handlers have its address; give all but one the priority DONT")
@@ -75,6 +81,8 @@ def _handler(route: Route, design: Design) -> programs.Program:
 
 
 def _operation(operation: Operation, design: Design) -> programs.Program:
+    if is_contract(operation.data):
+        raise NoConventionError("it has a contract, and only one with an endpoint is generated")
     if operation.data.get("endpoints"):
         raise NoConventionError("it answers several endpoints, each in its own way")
     steps = _operation_steps(operation.data)

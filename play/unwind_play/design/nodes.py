@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from unwind_model import spec
 from unwind_play.design.names import Name, SpecText
+from unwind_play.design.selecting import contract_of
 
 HoleKind = Literal["handler", "operation", "auth", "type"]
 ShapeKind = Literal["string", "integer", "number", "boolean", "null", "any", "array", "map", "union", "model"]
@@ -211,6 +212,10 @@ class Design:
     @property
     def operations(self) -> list[Operation]:
         return [operation for service in self.services for operation in service.operations]
+
+    @property
+    def has_contracts(self) -> bool:
+        return any(contract_of(one.endpoint) for one in self.routes)
 
     @property
     def gaps(self) -> list[Gap]:

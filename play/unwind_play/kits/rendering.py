@@ -11,8 +11,9 @@ from typing import Any, get_args
 from jinja2 import TemplateNotFound, TemplateSyntaxError
 
 from unwind_model.kit import NodeKind, Recipe
-from unwind_play.design.nodes import Design
+from unwind_play.design.nodes import Design, Route
 from unwind_play.design.scenarios import ScenarioTest
+from unwind_play.design.selecting import contract_of
 from unwind_play.kits import quoting
 from unwind_play.kits.api_document import api_document
 from unwind_play.kits.errors import KitError
@@ -37,12 +38,14 @@ def render_recipes(
     renderer, output = _Renderer(kit, design, scenarios), Output(kit.name)
     parts = {name: output.add(name, renderer.files_of(name)) for name in kit.recipes_of(blueprint)}
     check_holes(kit.name, design, output.files)
+    renderer.check_guards()
     return parts
 
 
 class _Renderer:
     def __init__(self, kit: Kit, design: Design, scenarios: Sequence[ScenarioTest]) -> None:
-        self._kit = kit
+        self._kit, self._design = kit, design
+        self._unguarded = {one.gap.id for one in design.routes if kit.stack and contract_of(one.endpoint)}
         self._nodes: dict[str, Sequence[object]] = {
             "service": [design],
             "table": design.tables,
@@ -59,6 +62,7 @@ class _Renderer:
             "scenarios": tuple(scenarios),
             "openapi": api_document(design, kit.errors),
             "hole": quoting.hole,
+            "guarded": lambda route, hole: self._guarded(route, hole),
             "ids": quoting.ids,
             "suite_plan": lambda: plan_text(design, kit.errors),
             "has_contracts": has_contracts(design),
@@ -77,6 +81,23 @@ class _Renderer:
                 return list(self._declared(path, recipe))
             self._kit.require_trust(path)
             return list(self._programmed(source.name_of(path), source.text(path)))
+
+    def check_guards(self) -> None:
+        for identity in sorted(self._unguarded):
+            raise KitError(
+                f"{self._kit.name}: {identity} has a contract, whose guards the kit leaves out; "
+                "write a handler's hole as guarded(route, hole(…))"
+            )
+
+    def _guarded(self, route: Route, hole: str) -> str:
+        kit, design = self._kit, self._design
+        if kit.stack is None or not contract_of(route.endpoint):
+            return hole
+        from unwind_play.contracts.handlers import handler_of
+
+        self._unguarded.discard(route.gap.id)
+        program, _ = handler_of(route, design, kit.errors.validation_status)
+        return kit.stack.guarded(program, route.gap, hole, kit, design)
 
     def _declared(self, path: str, recipe: Recipe) -> Iterator[tuple[str, str]]:
         box = self._sandbox

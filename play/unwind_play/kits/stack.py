@@ -28,6 +28,9 @@ class Stack(Protocol):
     def code_for(self, program: Program, gap: Gap, kit: Kit, design: Design) -> Code:
         """Return the body of the gap's hole."""
 
+    def guarded(self, program: Program, gap: Gap, hole: str, kit: Kit, design: Design) -> str:
+        """Return the whole body of a contract's handler: its transaction, its guards, and its hole."""
+
 
 def stack_named(name: StackName) -> Stack:
     stack: Stack = importlib.import_module(f"unwind_play.stacks.{name}").STACK

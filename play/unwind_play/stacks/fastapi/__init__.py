@@ -1,5 +1,6 @@
 """Python with FastAPI, Pydantic and SQLAlchemy: helpers for templates, and the printer of programs."""
 
+import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ from unwind_play.kits.kit import Kit
 from unwind_play.programs import Code, Program
 from unwind_play.stacks.fastapi.annotations import Annotations
 from unwind_play.stacks.fastapi.columns import Columns
+from unwind_play.stacks.fastapi.layout import INDENT
 from unwind_play.stacks.fastapi.routes import Routes
 from unwind_play.stacks.fastapi.source import KEYWORDS, Source, attribute, literal, repository
 from unwind_play.stacks.fastapi.statements import Statements
@@ -17,7 +19,7 @@ class FastApi:
     reserved = KEYWORDS
 
     def helpers(self, kit: Kit, design: Design) -> Mapping[str, Callable[..., Any]]:
-        source, columns = Source(kit), Columns(kit.type_map, design)
+        source, columns = Source(kit, design), Columns(kit.type_map, design)
         annotations = Annotations(source, design)
         routes = Routes(source, annotations)
 
@@ -48,11 +50,19 @@ class FastApi:
         return Source(kit).width
 
     def code_for(self, program: Program, gap: Gap, kit: Kit, design: Design) -> Code:
-        source = Source(kit)
+        source, depth = Source(kit, design), 1 + (program.basis == "contract" and program.is_atomic)
         owners: list[Route | Operation] = [*design.routes, *design.operations]
         owner = next(one for one in owners if one.gap.id == gap.id)
         lines = Statements(source, kit.type_map, owner).lines(program) or ["return None"]
-        return Code(tuple(source.lines(lines, depth=1)), tuple(source.imports_for("\n".join(lines))))
+        return Code(tuple(source.lines(lines, depth)), tuple(source.imports_for("\n".join(lines))))
+
+    def guarded(self, program: Program, gap: Gap, hole: str, kit: Kit, design: Design) -> str:
+        route = next(one for one in design.routes if one.gap.id == gap.id)
+        printer = Statements(Source(kit, design), kit.type_map, route)
+        body = "\n".join([*printer.parts(program)[0], hole])
+        return (
+            f"{printer.transaction(program)}\n{textwrap.indent(body, INDENT)}" if program.is_atomic else body
+        )
 
 
 STACK = FastApi()

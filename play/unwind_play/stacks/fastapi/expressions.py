@@ -1,38 +1,17 @@
 """Print a program's expressions, with no more brackets than Python needs."""
 
 from collections.abc import Mapping
-from enum import IntEnum
-from typing import Any, NamedTuple, assert_never
+from typing import Any
 
 from unwind_model.spec import FieldType
 from unwind_play import programs
 from unwind_play.design.names import Name
-from unwind_play.design.nodes import Column
+from unwind_play.design.nodes import Column, Table
 from unwind_play.programs import Binary, Builtin, Constant, Convert, Expression, Input, IsNull, Local
+from unwind_play.stacks.fastapi import formulas
 from unwind_play.stacks.fastapi.annotations import admits_null, held_type, is_plain_json
 from unwind_play.stacks.fastapi.source import Source, attribute, call, literal
-
-
-class Binding(IntEnum):
-    """How tightly an expression holds together."""
-
-    CHOICE = 0
-    OR = 1
-    AND = 2
-    NOT = 3
-    COMPARISON = 4
-    SUM = 5
-    PRODUCT = 6
-    ATOM = 7
-
-
-class Printed(NamedTuple):
-    text: str
-    binding: Binding = Binding.ATOM
-
-    def within(self, binding: int) -> str:
-        return self.text if self.binding >= binding else f"({self.text})"
-
+from unwind_play.stacks.fastapi.terms import Binding, Printed
 
 _BINDINGS = {
     "or": Binding.OR,
@@ -67,6 +46,9 @@ class Expressions:
     def bind(self, local: Local) -> str:
         self.names[local.name] = self.fresh(local.name)
         return self.names[local.name]
+
+    def model(self, table: Table) -> str:
+        return f"models.{self._source.class_name(table.name)}"
 
     def text(self, value: Expression) -> str:
         return self.printed(value).text
@@ -107,6 +89,8 @@ class Expressions:
                 return self._null_test(inner, "is not")
             case programs.Not(Binary(operator, left, right)) if operator in _OPPOSITES:
                 return self._binary(_OPPOSITES[operator], left, right)
+            case programs.Not(programs.Apply("has" | "contains", (whole, part))):
+                return self._binary("not in", part, whole)
             case programs.Not():
                 return Printed(f"not {self.printed(value.value).within(Binding.NOT)}", Binding.NOT)
             case Binary("coalesce", left, right):
@@ -132,7 +116,7 @@ class Expressions:
                 count = len(value.operation.parameters)
                 given = [*map(self.text, value.arguments), *["None"] * count]
                 return Printed(call(function, "db", *given[:count]))
-        assert_never(value)
+        return formulas.printed(self, value)
 
     def _python(self, kind: FieldType) -> str:
         return str(self._types[kind]["python"])

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from unwind_play.design.names import Name
-from unwind_play.design.nodes import JsonValue
+from unwind_play.design.nodes import Design, JsonValue
 from unwind_play.kits.errors import KitError
 from unwind_play.kits.kit import Kit
 from unwind_play.stacks.fastapi.layout import INDENT, laid_out
@@ -45,12 +45,14 @@ _BESIDE_ROUTES = frozenset(
 _IN_FUNCTIONS = _TYPES | set(
     re.findall(r"\w+", "abs body caller db l len max min request response router self")
 )
+_FOR_CONTRACTS = {"rules": f"from {PACKAGE} import rules"}
+_IN_CONTRACTS = {"any", "set", "sorted", "sum"}
 
 
 class Source:
     """The kit's `conventions.imports` has the statement that brings in each name which its code may use."""
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, kit: Kit, design: Design | None = None) -> None:
         imports, width = kit.conventions.get("imports", {}), kit.conventions.get("lineLength", _RUFFS_WIDTH)
         if not isinstance(imports, dict) or not all(_IMPORT.fullmatch(str(one)) for one in imports.values()):
             raise KitError(
@@ -58,11 +60,13 @@ class Source:
             )
         if not isinstance(width, int) or width < _RUFFS_WIDTH:
             raise KitError(f"{kit.reference}: conventions.lineLength must be a number from {_RUFFS_WIDTH} up")
-        self._imports: dict[str, str] = imports
+        has_contracts = design is not None and design.has_contracts
+        self._imports: dict[str, str] = imports | (_FOR_CONTRACTS if has_contracts else {})
+        self._taken = _IN_FUNCTIONS | KEYWORDS | (_IN_CONTRACTS if has_contracts else set())
         self.width = width
 
     def variable(self, name: Name) -> str:
-        return name.snake + "_" * (name.snake in _IN_FUNCTIONS | KEYWORDS or name.snake in self._imports)
+        return name.snake + "_" * (name.snake in self._taken or name.snake in self._imports)
 
     def class_name(self, name: Name) -> str:
         """Name a table's or a model's class, which only its own file knows without a prefix."""

@@ -1,19 +1,19 @@
 """Print a program as the body of a handler or an operation."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, assert_never
 
 from unwind_play import programs
 from unwind_play.design.names import Name
-from unwind_play.design.nodes import Column, Operation, Property, Route, Shape, Table
+from unwind_play.design.nodes import Column, Operation, Route, Table
+from unwind_play.formulas import parts_of
 from unwind_play.programs import Assignment, Constant, Create, Delete, Input, Local, Match, Statement, Update
 from unwind_play.stacks.fastapi.annotations import admits_null
-from unwind_play.stacks.fastapi.expressions import Binding, Expressions
+from unwind_play.stacks.fastapi.expressions import Expressions
+from unwind_play.stacks.fastapi.formulas import criteria
 from unwind_play.stacks.fastapi.layout import INDENT
 from unwind_play.stacks.fastapi.source import Source, attribute, call, literal, repository
-
-_LEAVES = (Column, Name, Operation, Property, Shape, Table)
+from unwind_play.stacks.fastapi.terms import Binding
 
 
 class Statements:
@@ -32,14 +32,23 @@ class Statements:
             values.names |= {one: values.fresh(one) for one in owner.parameters}
 
     def lines(self, program: programs.Program) -> list[str]:
+        guards, body = self.parts(program)
+        return body if program.basis == "contract" else [*guards, *body]
+
+    def parts(self, program: programs.Program) -> tuple[list[str], list[str]]:
+        """Return the lines before a contract's hole, and those in it."""
         self._is_atomic = program.is_atomic
-        return [*self._optional_body(program), *self._block(program.statements, ())]
+        guards = [*self._optional_body(program), *self._block(program.guards, program.statements)]
+        return guards, self._block(program.statements, ())
+
+    def transaction(self, program: programs.Program) -> str:
+        return f"with {call('rules.transaction', 'db', *map(self._values.model, program.locked))}:"
 
     def _optional_body(self, program: programs.Program) -> Iterator[str]:
         """Name the properties of a body that may be missing, so that a test for null narrows their types."""
         if not self._may_lack_body():
             return
-        used = (one for one in _parts_of(program) if isinstance(one, Input) and one.location == "body")
+        used = (one for one in parts_of(program) if isinstance(one, Input) and one.location == "body")
         for key, one in {one.property.key: one.property for one in used}.items():
             name = self._values.inputs[key] = self._values.fresh(one.name)
             hint = (
@@ -66,9 +75,9 @@ class Statements:
             case programs.Let():
                 made = values.text(one.value)
                 is_vague = isinstance(one.value, programs.Record | programs.Items) or made in ("[]", "{}")
-                if one.result and one.result in _parts_of(later):
+                if one.result and one.result in parts_of(later):
                     yield f"{values.bind(one.result)}{': Any' * is_vague} = {made}"
-                elif any(isinstance(part, programs.Invoke) for part in _parts_of(one.value)):
+                elif any(isinstance(part, programs.Invoke) for part in parts_of(one.value)):
                     yield made if isinstance(one.value, programs.Invoke) else f"_ = {made}"
             case programs.If():
                 yield from self._if(one, later)
@@ -80,6 +89,15 @@ class Statements:
                 yield from self._respond(one)
             case programs.Return():
                 yield f"return {values.text(one.value) if one.value else None}"
+            case programs.Change():
+                changes, lines = self._changes(one.values)
+                made = call(f"db.{repository(one.table.name)}.update", changes, *criteria(values, one.filter))
+                yield from (*lines, f"{values.bind(one.result)} = {made}" if one.result else made)
+            case programs.Remove():
+                yield call(f"db.{repository(one.table.name)}.delete", *criteria(values, one.filter))
+            case programs.For():
+                yield f"for {values.bind(one.item)} in {values.text(one.source)}:"
+                yield from (INDENT + line for line in self._block(one.body, later))
             case _:
                 assert_never(one)
 
@@ -104,7 +122,7 @@ class Statements:
         given = [] if isinstance(one, Create) else [self._criterion(table, match) for match in one.where]
         if isinstance(one, Update):
             # The session would change them in place, and the program reads them as they were.
-            stale = (row for row, own in self._rows.items() if own is table and row in _parts_of(later))
+            stale = (row for row, own in self._rows.items() if own is table and row in parts_of(later))
             yield from (call("db.detach", values.text(row)) for row in stale)
         if isinstance(one, Create | Update):
             changes, lines = self._changes(one.values)
@@ -118,7 +136,7 @@ class Statements:
         method = "find_all" if isinstance(one, programs.FindAll) else type(one).__name__.lower()
         made = call(f"db.{repository(table.name)}.{method}", *given)
         self._writes += [one.result] if isinstance(one, Create | Update | Delete) else []
-        if one.result is None or one.result not in _parts_of(later):
+        if one.result is None or one.result not in parts_of(later):
             yield made
             return
         if not isinstance(one, programs.Count | Delete):
@@ -126,7 +144,7 @@ class Statements:
         yield f"{values.bind(one.result)} = {made}"
 
     def _column(self, table: Table, column: Column) -> str:
-        return f"models.{self._source.class_name(table.name)}.{attribute(column.name)}"
+        return f"{self._values.model(table)}.{attribute(column.name)}"
 
     def _criterion(self, table: Table, match: Match) -> str:
         column, value = self._column(table, match.column), self._values.for_column(match.column, match.value)
@@ -172,13 +190,3 @@ class Statements:
             yield f"return {call('JSONResponse', call('convert.to_wire', value), status_code=status)}"
         else:
             yield f"return {call('Response', status_code=status)}"
-
-
-def _parts_of(node: object) -> Iterator[object]:
-    """Yield every statement and expression within a part of a program."""
-    if isinstance(node, tuple | list):
-        for one in node:
-            yield from _parts_of(one)
-    elif dataclasses.is_dataclass(node) and not isinstance(node, _LEAVES):
-        yield node
-        yield from _parts_of([getattr(node, one.name) for one in dataclasses.fields(node)])

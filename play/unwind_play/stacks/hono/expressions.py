@@ -1,11 +1,11 @@
 """Print a program's expressions, and note what they need from outside the hole."""
 
 from collections.abc import Callable
-from typing import assert_never
 
 from unwind_play import programs as p
 from unwind_play.design.names import Name
-from unwind_play.design.nodes import Column, Design, Module, Route, Shape
+from unwind_play.design.nodes import Column, Design, Module, Route, Shape, Table
+from unwind_play.stacks.hono import formulas
 from unwind_play.stacks.hono.formatting.source import specifier
 from unwind_play.stacks.hono.literals import literal, member, record
 from unwind_play.stacks.hono.schemas import schema_name
@@ -48,6 +48,9 @@ class Expressions:
         self._imports: set[str] = set()
         self.parts: set[str] = set()
         self.has_caller = False
+        # How many callbacks stand around what is being printed.
+        self.depth = 0
+        self._suffixes = (*_SUFFIXES, *["Table"] * design.has_contracts)
         self._awaits = 0
         self._given: p.Input | None = None
 
@@ -60,10 +63,17 @@ class Expressions:
         self._imports.add(f'import {clause} from "{specifier(self._path, module)}";')
         return name
 
+    def repository(self, table: Table) -> str:
+        return self.imported(
+            f"{table.name.camel}Repository", self._settings.file_of("repositories", table.name)
+        )
+
     def local(self, local: p.Local) -> str:
         name = local.name.camel
         is_taken = name in _OWN_NAMES and self._route is not None
-        is_taken |= name.endswith(_SUFFIXES) or any(one.name == local.name for one in self._module.operations)
+        is_taken |= name.endswith(self._suffixes) or any(
+            one.name == local.name for one in self._module.operations
+        )
         is_parameter = any(local.name in one.parameters for one in self._module.operations)
         return f"{name}_" if is_taken and not is_parameter else name
 
@@ -76,7 +86,7 @@ class Expressions:
         term = self.term(value)
         self._given = None
         return (
-            self._converted("toOneOf", term.text, literal(column.values)) if is_wider(value, column) else term
+            self.converted("toOneOf", term.text, literal(column.values)) if is_wider(value, column) else term
         )
 
     def answered(self, value: p.Expression, shape: Shape) -> str:
@@ -110,7 +120,7 @@ class Expressions:
             case p.Convert():
                 return self._convert(value, shape)
             case p.Conform() if not _is_json(value.value):
-                return self._converted("toJson", self.text(value.value))
+                return self.converted("toJson", self.text(value.value))
             case p.Conform():
                 return Term(f"{self.term(value.value, value.shape).within(ATOM)} as any", CHOICE)
             case p.IsNull():
@@ -136,8 +146,7 @@ class Expressions:
                 return self._each(value, lambda: self.term(value.value, item).text)
             case p.Invoke():
                 return self._invoke(value)
-            case _:
-                assert_never(value)
+        return formulas.term(self, value)
 
     def raw(self, value: p.Expression) -> Term:
         """An input that was not sent stays undefined, where that does as well as null."""
@@ -151,7 +160,7 @@ class Expressions:
 
     def _binary(self, value: p.Binary, shape: Shape | None) -> Term:
         if value.operator == "in":
-            return self._converted("isAmong", self.text(value.left), self.text(value.right))
+            return self.converted("isAmong", self.text(value.left), self.text(value.right))
         operator, level = OPERATORS[value.operator]
         if level in (EQUALITY, ORDER) and p.Constant(None) in (value.left, value.right):
             return self._null_test(
@@ -210,14 +219,14 @@ class Expressions:
             converter = self._settings.types[value.type].get("convert")
         elif value.type == "datetime":
             plain = f"{inner.within(ATOM)}.toISOString()"
-            return self._converted("toText", inner.text) if value.may_be_null else Term(plain)
+            return self.converted("toText", inner.text) if value.may_be_null else Term(plain)
         elif value.type == "decimal":
             converter = None if shape and shape.kind == "string" else "toNumber"
         else:
             converter = "toText" if value.type == "binary" else None
-        return self._converted(converter, inner.text) if converter else inner
+        return self.converted(converter, inner.text) if converter else inner
 
-    def _converted(self, converter: str, *given: str) -> Term:
+    def converted(self, converter: str, *given: str) -> Term:
         return Term(
             f"{self.imported('convert', 'src/convert.ts', is_whole=True)}.{converter}({', '.join(given)})"
         )

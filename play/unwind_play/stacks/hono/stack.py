@@ -11,7 +11,7 @@ from unwind_play.stacks.hono import columns, literals, migrations, routes, schem
 from unwind_play.stacks.hono.formatting.printing import WIDTH
 from unwind_play.stacks.hono.formatting.source import module_text, specifier
 from unwind_play.stacks.hono.settings import settings_of
-from unwind_play.stacks.hono.statements import code_of
+from unwind_play.stacks.hono.statements import code_of, guarded
 
 _KEYWORDS = """
 arguments await break case catch class const continue debugger default delete do else enum eval export extends
@@ -55,3 +55,6 @@ class HonoStack:
 
     def code_for(self, program: Program, gap: Gap, kit: Kit, design: Design) -> Code:
         return code_of(settings_of(kit), design, program, gap)
+
+    def guarded(self, program: Program, gap: Gap, hole: str, kit: Kit, design: Design) -> str:
+        return guarded(settings_of(kit), design, program, gap, hole)

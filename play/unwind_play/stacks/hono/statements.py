@@ -4,6 +4,7 @@ from typing import assert_never
 
 from unwind_play import programs as p
 from unwind_play.design.nodes import Design, Gap, Module, Route, Table
+from unwind_play.stacks.hono import formulas
 from unwind_play.stacks.hono.expressions import PARTS, Expressions
 from unwind_play.stacks.hono.formatting.source import formatted
 from unwind_play.stacks.hono.literals import literal, member, record
@@ -11,6 +12,7 @@ from unwind_play.stacks.hono.settings import Settings
 
 # How far in the shipped recipes put a hole.
 _HANDLER_INDENT, _OPERATION_INDENT = 4, 2
+_STEP = 2
 
 
 def code_of(settings: Settings, design: Design, program: p.Program, gap: Gap) -> p.Code:
@@ -21,8 +23,15 @@ def code_of(settings: Settings, design: Design, program: p.Program, gap: Gap) ->
     module, route = places[0]
     expressions = Expressions(settings, design, module, route)
     text = _Body(settings, expressions, route).whole(program)
-    lines = formatted(text, _HANDLER_INDENT if route else _OPERATION_INDENT).split("\n")
-    return p.Code(tuple(lines), expressions.imports)
+    indent = _HANDLER_INDENT if route else _OPERATION_INDENT
+    indent += _STEP * (program.basis == "contract" and program.is_atomic)
+    return p.Code(tuple(formatted(text, indent).split("\n")), expressions.imports)
+
+
+def guarded(settings: Settings, design: Design, program: p.Program, gap: Gap, hole: str) -> str:
+    """The router's template has the imports that guards may need."""
+    module, route = next((own, one) for own in design.routers for one in own.routes if one.gap.id == gap.id)
+    return _Body(settings, Expressions(settings, design, module, route), route).around(program, hole)
 
 
 class _Body:
@@ -34,9 +43,26 @@ class _Body:
 
     def whole(self, program: p.Program) -> str:
         text = self._block(_settled(program.statements)) or "return;"
-        if program.is_atomic:
+        if program.basis == "contract":
+            self._values.parts.clear()
+        elif program.is_atomic:
             atomic = self._values.imported("inTransaction", "src/db/client.ts")
             text = f"return {atomic}(async () => {{\n{text}\n}});"
+        return self._with_request(text)
+
+    def around(self, program: p.Program, hole: str) -> str:
+        """Each part of the request is named here, whatever the hole comes to hold."""
+        assert self._route
+        text = "\n".join(filter(None, [self._block(program.guards), hole]))
+        if program.is_atomic:
+            tables = ", ".join(formulas.table_of(self._values, one) for one in program.locked)
+            work = f"async () => {{\n{text}\n}}"
+            text = f"return {formulas.rule(self._values, 'transaction', f'[{tables}]', work).text};"
+        self._values.parts |= {location for location, own in self._route.parameters.items() if own}
+        self._values.parts |= {"body"} if self._route.body else set()
+        return self._with_request(text)
+
+    def _with_request(self, text: str) -> str:
         body = self._route.body if self._route else None
         is_form = body is not None and body.encoding != "json"
         lines = [
@@ -95,6 +121,14 @@ class _Body:
                 return f"return {self._response(statement)};"
             case p.Return():
                 return f"return {values.text(statement.value)};" if statement.value else "return;"
+            case p.Change():
+                given = [formulas.where(values, statement.filter), self._assigned(statement.values)]
+                return self._query(statement.result, statement.table, "update", *given)
+            case p.Remove():
+                return self._query(None, statement.table, "delete", formulas.where(values, statement.filter))
+            case p.For():
+                head = f"const {values.local(statement.item)} of {values.text(statement.source)}"
+                return f"for ({head}) {{\n{self._block(statement.body)}\n}}"
             case _:
                 assert_never(statement)
 
@@ -102,9 +136,7 @@ class _Body:
         return f"const {self._values.local(result)} = {value};" if result else f"{value};"
 
     def _query(self, result: p.Local | None, table: Table, method: str, *given: str) -> str:
-        file = self._settings.file_of("repositories", table.name)
-        repository = self._values.imported(f"{table.name.camel}Repository", file)
-        return self._named(result, f"await {repository}.{method}({', '.join(given)})")
+        return self._named(result, f"await {self._values.repository(table)}.{method}({', '.join(given)})")
 
     def _where(self, matches: tuple[p.Match, ...]) -> str:
         return f"{{{', '.join(map(self._match, matches))}}}"

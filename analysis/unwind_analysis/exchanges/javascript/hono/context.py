@@ -12,7 +12,7 @@ from unwind_analysis.evaluate.members import set_item
 from unwind_analysis.evaluate.values import NONE, Arguments, Const, Value, text_of
 from unwind_analysis.exchanges.javascript.replies import media_type_among, redirection, reply_of
 from unwind_analysis.exchanges.javascript.requests import Incoming, Locals, method
-from unwind_analysis.exchanges.javascript.statuses import Statuses
+from unwind_analysis.exchanges.javascript.statuses import OK, Statuses
 from unwind_analysis.exchanges.javascript.web import Web, WebRequest
 from unwind_analysis.shapes import schemas
 from unwind_analysis.shapes.contract import FORM, HTML, TEXT, Location
@@ -67,6 +67,7 @@ class Context(Incoming):
         self.variables = Locals(exchange)
         self.variables.slots["session"] = self.session
         self.slots |= {"req": self.request, "var": self.variables}
+        self.has_failed = False
         self._statuses = statuses
         self._replaced = replaced
         self._web = exchange.session.model(Web)
@@ -100,7 +101,11 @@ class Context(Incoming):
 
     def _respond(self, manner: str, given: Arguments) -> Value:
         web, vm = self._web, self.exchange.vm
-        status = web.status_in(given.at(1), self._statuses.take())
+        usual = self._statuses.take()
+        # An error whose constructor was not followed lacks its status, which does not make that 200.
+        status = web.status_in(
+            given.at(1), unknown() if self.has_failed and given.get(1) and usual == OK else usual
+        )
         if manner == "json":
             return web.response(Reply(status, given.at(0)))
         if manner == "text":

@@ -71,7 +71,11 @@ class HonoCycle(Onion):
     def handle_error(self, handler: Value, error: Value) -> None:
         if not innermost_function(handler):
             self.exchange.on_error(error, None)
-        elif result := self.exchange.call(handler, error, self.context):
+            return
+        self.context.has_failed = True
+        result = self.exchange.call(handler, error, self.context)
+        self.context.has_failed = False
+        if result:
             self._web.send(self.exchange, result)
 
     def validate(self, given: Arguments) -> None:

@@ -48,6 +48,7 @@ _ROWS = (
     *("function_declaration", "method_definition", "interface_declaration", "property_signature"),
     *("type_annotation", "array_type", "else_clause", "if_statement", "await_expression", "as_expression"),
     *("unary_expression", "spread_element", "non_null_expression", "throw_statement"),
+    "for_in_statement",
 )
 
 
