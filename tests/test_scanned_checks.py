@@ -42,10 +42,13 @@ from sqlalchemy.orm import declarative_base
 Base = declarative_base()
 class Item(Base):
     __tablename__ = "items"
-    __table_args__ = (CheckConstraint(text("low <= high_mark"), name="ordered"),)
     id = Column(Integer, primary_key=True)
     low = Column(Integer, CheckConstraint("low >= 0"), nullable=False)
     high = Column("high_mark", Integer)
+    __table_args__ = (
+        CheckConstraint(text("low <= high_mark"), name="ordered"),
+        CheckConstraint(high.is_not(None) | (low != 3)),
+    )
 """
 DJANGO = """from django.db import models
 from django.db.models import F, Q
@@ -121,7 +124,10 @@ CASES = {
             ("stock >= 0 and stock <= 9", 12),
         ],
     ),
-    "sqlalchemy": (FLASK | {"models.py": SQLALCHEMY}, [("low >= 0", 8), ("high is None or low <= high", 6)]),
+    "sqlalchemy": (
+        FLASK | {"models.py": SQLALCHEMY},
+        [("low >= 0", 7), ("high is None or low <= high", 10), ("high is not None or low != 3", 11)],
+    ),
     "django": (
         FLASK | {"shop/models.py": DJANGO, "requirements.txt": "django\nflask\n"},
         [

@@ -126,6 +126,13 @@ def upsert(item_id: int, order: Order, db: Session = Depends(session)):
     else:
         item.stock = order.count
     db.commit()
+class Naming(BaseModel):
+    title: str = Field(alias="heading")
+    stock: int
+@app.post("/items")
+def make(naming: Naming, db: Session = Depends(session)):
+    db.add(Item(**naming.model_dump()))
+    db.commit()
 @app.post("/tags")
 def tag(order: Order, db: Session = Depends(session)):
     db.add(Tag(size=order.count))
@@ -240,6 +247,11 @@ def test_what_is_not_understood_has_a_reason_and_no_false_clause(bank, store):
 def test_an_unknown_value_matters_only_to_rules_that_read_it(bank):
     assert not operations(bank, accounts=["balance >= 0"])["POST /{name}/sign"].problem
     assert "`note`" in operations(bank, accounts=["note != ''"])["POST /{name}/sign"].problem
+
+
+def test_a_field_that_is_sent_under_an_alias_is_not_taken_for_unset(store):
+    data = contract(store, "POST /items")
+    assert (rules(data, "ensures"), list(data["unsure"])) == (["self.stock == input.stock"], ["title"])
 
 
 def test_a_damaged_contract_is_no_fault_of_the_users(bank):

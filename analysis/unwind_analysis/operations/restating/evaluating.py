@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import lru_cache, reduce
 
 from unwind_analysis.operations.restating import values
 from unwind_analysis.operations.restating.inputs import Inputs
@@ -25,7 +25,7 @@ from unwind_analysis.operations.restating.values import (
     presence,
 )
 from unwind_analysis.shapes import rules
-from unwind_analysis.shapes.rules import NUMERIC, UnrestatableError
+from unwind_analysis.shapes.rules import UnrestatableError
 from unwind_model.spec import Entity
 from unwind_model.step_syntax import Call, Literal, Member, Node, Operator, Pair, Word, parse
 
@@ -40,7 +40,6 @@ _TO_NUMBER = re.compile(r"(?i)number|int|parseint")
 _FLAG = re.compile(r"(is|has|can)[_A-Z]")
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
 _LONGEST = 500
-_EMPTY = {"string": "''", "integer": "0", "float": "0"}
 
 
 @dataclass
@@ -106,7 +105,7 @@ class Evaluator:
                 given, fallback = self.terms(self.value(left), self.value(right))
                 return chosen(self._truth(given), given, fallback)
             case Operator("+" | "-" | "*" as sign, (left, right)):
-                return _computed(sign, *self.terms(self.value(left), self.value(right)))
+                return values.computed(sign, *self.terms(self.value(left), self.value(right)))
             case Operator("and" | "not" | "in" | "==" | "!=" | "<" | "<=" | ">" | ">=" as sign, operands):
                 if sign != "and" or all(self.term(self.value(one)).kind == "boolean" for one in operands):
                     return Term(f"({self.test(node).yes})", "boolean")
@@ -251,31 +250,12 @@ class Evaluator:
         if isinstance(value, Row):
             return value.exists
         term = self.term(value, self._likely_kind(value.path) if isinstance(value, Part) else None)
-        if term.text in ("True", "False") or term.text.isdecimal():
-            return ALWAYS.negated if term.text in ("False", "0") else ALWAYS
-        if term.kind == "boolean":
-            return presence(term).and_also(Test(term.text, f"not {term.text}"))
-        if term.kind not in _EMPTY or self.context.file.endswith(".rb"):
-            return presence(term)
-        empty = _EMPTY[term.kind]
-        return presence(term).and_also(Test(f"{term.text} != {empty}", f"{term.text} == {empty}"))
+        return values.truth(term, is_ruby=self.context.file.endswith(".rb"))
 
 
+@lru_cache(maxsize=4096)
 def parsed(text: str | None) -> Node:
     try:
         return parse(text)
     except ValueError as error:
         raise UnrestatableError from error
-
-
-def _computed(sign: str, left: Term, right: Term) -> Term:
-    is_numeric = left.kind in NUMERIC and right.kind in NUMERIC
-    if (
-        left.is_nullable
-        or right.is_nullable
-        or not (is_numeric or {left.kind, right.kind, sign} == {"string", "+"})
-    ):
-        raise UnrestatableError
-    return Term(
-        f"({left.text} {sign} {right.text})", min(left.kind, right.kind), sources=left.sources + right.sources
-    )

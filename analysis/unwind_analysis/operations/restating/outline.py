@@ -88,3 +88,15 @@ def is_refusal(step: Step) -> bool:
 def quoted(text: str | None) -> str:
     text = text or "?"
     return f"`{text if len(text) <= _MOST_QUOTED else text[:_MOST_QUOTED] + '…'}`"
+
+
+def gives_a_row(read: Step) -> bool:
+    """Without a `query`, Go's result may be an error and JavaScript's a list."""
+    if read.query:
+        return read.query.get("gives") in ("one", "required")
+    return not read.action and (read.file or "").endswith((".py", ".rb", ".java"))
+
+
+def gives_up(catch: Step) -> bool:
+    last = (catch.steps or [catch])[-1]
+    return (is_refusal(last) or last.kind == "respond") and not has_kind(catch.steps, "write")

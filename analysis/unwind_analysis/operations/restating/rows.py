@@ -109,6 +109,10 @@ def change_of(evaluator: Evaluator, step: Step, entity: Entity, computed: Collec
                 fields[own.name] = _stored(evaluator, own, value, is_there, is_new=is_new)
             except UnrestatableError:
                 fields[own.name] = None
+    if not evaluator.context.has_undefined and any(not field_named(entity, name) for name in whole):
+        # A request knows a field by its alias, so this one may be any of the other columns.
+        others = (one.name for one in entity.fields if not (one.primary or one.generated))
+        fields = dict.fromkeys(others) | fields
     return Change(step, fields)
 
 

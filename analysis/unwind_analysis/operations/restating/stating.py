@@ -1,8 +1,10 @@
 """Give each endpoint that writes its `contract`."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from unwind_analysis.evaluate.machine import Machine
 from unwind_analysis.operations.restating import clauses, surroundings
 from unwind_analysis.operations.restating.following import Followed, followed
 from unwind_analysis.operations.restating.inputs import declared_inputs
@@ -22,19 +24,34 @@ _OF_STEPS = {"confidence": Evidence("evaluation", "flow").confidence, "evidence"
 
 Data = dict[str, Any]
 
+_log = logging.getLogger(__name__)
+
 
 def with_contracts(spec: Spec, text_of: Callable[[str], Text | None]) -> Spec:
-    outlines, sources, endpoints = Outlines(spec.operations), Sources(text_of), []
+    outlines, sources = Outlines(spec.operations), Sources(text_of)
     entities = {one.id: one for one in spec.entities}
-    for endpoint in spec.endpoints:
+
+    def contract_of(endpoint: Endpoint) -> Data | None:
         handler = outlines.of_handler(endpoint)
-        if changed := _changed(endpoint, handler, entities):
-            declared = declared_inputs(endpoint, spec.schemas)
-            found = followed(endpoint, handler, changed[0], entities, declared, sources)
-            contract = _Stater(endpoint, handler, found, changed, sources).contract(entities)
-            endpoints.append(endpoint.model_copy(update={"contract": contract}))
-        else:
-            endpoints.append(endpoint)
+        if not (changed := _changed(endpoint, handler, entities)):
+            return None
+        declared = declared_inputs(endpoint, spec.schemas)
+        found = followed(endpoint, handler, changed[0], entities, declared, sources)
+        return _Stater(endpoint, handler, found, changed, sources).contract(entities)
+
+    def contained(endpoint: Endpoint) -> Data | None:
+        """A fault of ours costs one endpoint's clauses."""
+        try:
+            return contract_of(endpoint)
+        except Exception as error:
+            if Machine.strict:
+                raise
+            _log.error("Unwind failed on the contract of %s: %r", endpoint.id, error)
+        used = endpoint.entities
+        unread = {"reason": "Unwind failed to restate it", "changes": used} | _OF_STEPS
+        return {"entity": used[0], **unread} if used else None
+
+    endpoints = [one.model_copy(update={"contract": contained(one)}) for one in spec.endpoints]
     return spec.model_copy(update={"endpoints": endpoints})
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from unwind_analysis.shapes import rules
-from unwind_analysis.shapes.rules import Rule, UnrestatableError, both, either
+from unwind_analysis.shapes.rules import NUMERIC, Rule, UnrestatableError, both, either
 from unwind_model.spec import Entity, EntityField
 
 SELF = "self"
 CALLER = ("caller",)
+_EMPTY = {"string": "''", "integer": "0", "float": "0"}
 
 # A place in the request, such as `("body", "title")`.
 Path = tuple[str, ...]
@@ -138,4 +139,29 @@ def chosen(test: Test, first: Term, second: Term) -> Term:
         second.is_nullable or (first.is_nullable and first.text not in test.known_if_yes),
         tuple(value for one in typed for value in one.values) if all(one.values for one in typed) else (),
         sources=first.sources + second.sources,
+    )
+
+
+def truth(term: Term, *, is_ruby: bool) -> Test:
+    """In Ruby, an empty text and zero are true."""
+    if term.text in ("True", "False") or term.text.isdecimal():
+        return ALWAYS.negated if term.text in ("False", "0") else ALWAYS
+    if term.kind == "boolean":
+        return presence(term).and_also(Test(term.text, f"not {term.text}"))
+    if term.kind not in _EMPTY or is_ruby:
+        return presence(term)
+    empty = _EMPTY[term.kind]
+    return presence(term).and_also(Test(f"{term.text} != {empty}", f"{term.text} == {empty}"))
+
+
+def computed(sign: str, left: Term, right: Term) -> Term:
+    is_numeric = left.kind in NUMERIC and right.kind in NUMERIC
+    if (
+        left.is_nullable
+        or right.is_nullable
+        or not (is_numeric or {left.kind, right.kind, sign} == {"string", "+"})
+    ):
+        raise UnrestatableError
+    return Term(
+        f"({left.text} {sign} {right.text})", min(left.kind, right.kind), sources=left.sources + right.sources
     )

@@ -95,7 +95,7 @@ class Walker:
             elif (
                 step.kind in ("call", "transaction") and step.steps and not self._is_aside(step, values, done)
             ):
-                if any(one.kind == "catch" and not _gives_up(one) for one in step.steps):
+                if any(one.kind == "catch" and not outline.gives_up(one) for one in step.steps):
                     return self._lost("handles a failure in its own way")
                 self._note(step, done)
                 if step.kind == "call":
@@ -169,7 +169,7 @@ class Walker:
     def _plain(self, step: Step, values: Evaluator, done: Ending) -> Evaluator:
         entity = values.context.entities.get(step.target or "")
         gives, given = (step.query or {}).get("gives"), values.attempt(step.expression)
-        if step.kind == "read" and entity and _gives_a_row(step) and not done.writes:
+        if step.kind == "read" and entity and outline.gives_a_row(step) and not done.writes:
             try:
                 row = row_of(values, step, entity)
             except UnrestatableError:
@@ -251,18 +251,6 @@ def _goes_on(pending: _Pending, *, has_returned: bool) -> bool:
     return False
 
 
-def _gives_a_row(read: Step) -> bool:
-    """Without a `query`, Go's result may be an error and JavaScript's a list."""
-    if read.query:
-        return read.query.get("gives") in ("one", "required")
-    return not read.action and (read.file or "").endswith((".py", ".rb", ".java"))
-
-
 def _entered(values: Evaluator, call: Step) -> Evaluator:
     given = {name: name for name in call.shared or ()} | (call.values or {})
     return replace(values, names={name: values.attempt(text) for name, text in given.items()})
-
-
-def _gives_up(catch: Step) -> bool:
-    last = (catch.steps or [catch])[-1]
-    return (outline.is_refusal(last) or last.kind == "respond") and not has_kind(catch.steps, "write")

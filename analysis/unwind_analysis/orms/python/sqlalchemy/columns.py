@@ -19,6 +19,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.orms.python.sqlalchemy import types
+from unwind_analysis.orms.python.sqlalchemy.checks import checks_among
 from unwind_analysis.orms.python.sqlalchemy.tables import Reference, reference_to
 from unwind_analysis.shapes.entities import Check, Column, Default, action_named
 from unwind_analysis.typings.python.declarations import last_name, made_with, statements_of
@@ -45,16 +46,6 @@ class Field(NamedTuple):
     on_update: ReferentialAction | None = None
     counts_up: bool | None = None
     checks: tuple[Check, ...] = ()
-
-
-def checks_among(parts: list[Value], at: ir.Site) -> tuple[Check, ...]:
-    """Its SQL may be wrapped in `text`."""
-    found = []
-    for one in (one for one in parts if last_name(one) == "CheckConstraint"):
-        sql, name = made_with(one).get(0, "sqltext"), text_of(made_with(one).get(1, "name"))
-        sql = made_with(sql).get(0) if last_name(sql) == "text" else sql
-        found.append(Check(text_of(sql), site_of(one) or at, name))
-    return tuple(found)
 
 
 def column_within(value: Value | None) -> Value | None:
@@ -148,7 +139,7 @@ def _field(
     is_counted = "Sequence" in by_kind or "Identity" in by_kind
     setting = named.get("autoincrement")
     field = Field(column, counts_up=is_counted or (None if text_of(setting) else flag_of(setting)))
-    field = field._replace(checks=checks_among(given.positional, at))
+    field = field._replace(checks=tuple(checks_among(given.positional, at, {})))
     if key := by_kind.get("ForeignKey"):
         return with_actions(field._replace(reference=reference_to(vm, key)), made_with(key))
     return field

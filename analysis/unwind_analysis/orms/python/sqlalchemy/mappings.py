@@ -21,6 +21,7 @@ from unwind_analysis.evaluate.values import (
     text_of,
 )
 from unwind_analysis.orms.python.sqlalchemy import columns, links, tables
+from unwind_analysis.orms.python.sqlalchemy.checks import checks_among
 from unwind_analysis.orms.python.sqlalchemy.columns import Field
 from unwind_analysis.orms.python.sqlalchemy.links import Link
 from unwind_analysis.orms.python.sqlalchemy.mixins import library_columns
@@ -211,7 +212,8 @@ def _constrained(vm: Machine, mapping: Mapping, constraints: list[Value]) -> Map
                 change(names[0], is_unique=True)
             elif names and all(names):
                 uniques.append(tuple(names))
-    checks = (*mapping.checks, *columns.checks_among(constraints, mapping.at))
+    stored = {one.column.name: name for name, one in fields.items()}
+    checks = (*mapping.checks, *checks_among(constraints, mapping.at, stored))
     return replace(
         mapping, fields=tuple(fields.values()), uniques=tuple(dict.fromkeys(uniques)), checks=checks
     )
