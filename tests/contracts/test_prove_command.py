@@ -1,6 +1,10 @@
 """`unwind prove`, and the proof that `unwind play generate` makes first."""
 
 import json
+import signal
+import subprocess
+import sys
+import time
 
 import pytest
 
@@ -79,3 +83,22 @@ def test_a_refuted_contract_stops_generate_unless_it_is_allowed(write, tmp_path)
     assert not (tmp_path / "new").exists()
     assert "created" in generate("--allow-refuted")
     assert "1 refuted contract" in in_process("play", "generate", "--target", "new")
+
+
+def test_ctrl_c_ends_a_check_that_is_under_way(write):
+    cubes = '"amount > 0", "balance > 0", "balance*balance*balance + amount*amount*amount == c*c*c"'
+    write(FAULTY.replace('"amount > 0"', cubes).replace("{amount: int}", "{amount: int, c: int}"))
+    script = (
+        "import z3; from unwind_server.cli import main; check = z3.Solver.check\n"
+        "z3.Solver.check = lambda self: print('*' in self.sexpr(), flush=True) or check(self)\n"
+        "main()"
+    )
+    command = [sys.executable, "-c", script, "prove", "spec.yaml", "--timeout", "3000"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert "True\n" in iter(process.stdout.readline, "")
+            time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(60), process.stderr.read()) == (130, "")
+        finally:
+            process.kill()

@@ -15,6 +15,7 @@ _VERBS: dict[str, Action] = {
 }
 _LISTING = ("list", "search", "filter")
 _MANY = ("batch", "bulk", "all", "many")
+_PLURAL_ENDINGS = {"s": "", "es": "", "ies": "y", "ves": "f", "people": "person", "children": "child"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\WA-Z_]*|\d+")
 
 
@@ -26,14 +27,14 @@ def action_of(name: str, entity: Entity, inputs: Mapping[str, Member], *, has_wh
     """`addTag` on a note is no create: after the verb, only the entity may be named."""
     words = words_of(name) or [""]
     verb, rest = _VERBS.get(words[0]), _before_by(words[1:])
-    is_plural = bool(rest) and _is_plural(rest, entity)
+    is_plural, many = _is_plural(rest, entity), {*_MANY} - {*words_of(entity.declared.name)}
     if words[0] in _LISTING or (verb == "read" and (is_plural or rest[:1] == ["all"] or has_where)):
         return "list"
-    if has_where or batch_input(entity, inputs) or (verb != "create" and {*_MANY} & {words[0], *rest[:1]}):
+    if has_where or batch_input(entity, inputs) or (verb != "create" and many & {words[0], *rest[:1]}):
         return "batch"
     if transitions_of(name, entity):
         return "transition"
-    return verb if verb and (not rest or "".join(rest) in _nouns(entity)) else "action"
+    return verb if verb and (not rest or _forms("".join(rest)) & _nouns(entity)) else "action"
 
 
 def is_deleting(name: str) -> bool:
@@ -59,10 +60,12 @@ def named_field(name: str, entity: Entity) -> str | None:
 
 def transitions_of(name: str, entity: Entity) -> list[tuple[Lifecycle, Transition]]:
     """`pay`, `payOrder` and `pay_orders` all make the transition with the action `pay`."""
+    nouns = _nouns(entity)
 
     def verb(text: str) -> str:
         joined = "".join(one for one in words_of(text) if one not in _MANY)
-        return re.sub(f"(?<=.)({'|'.join(map(re.escape, _nouns(entity)))})(e?s)?$", "", joined)
+        ends = (at for at in range(1, len(joined)) if _forms(joined[at:]) & nouns)
+        return joined[: next(ends, None)]
 
     return [
         (lifecycle, one)
@@ -76,11 +79,23 @@ def _before_by(words: list[str]) -> list[str]:
     return words[: words.index("by")] if "by" in words else words
 
 
-def _nouns(entity: Entity) -> list[str]:
-    noun = "".join(words_of(entity.declared.name))
-    return [noun, re.sub(r"ies$", "y", noun) if noun.endswith("ies") else re.sub(r"(?<!s)s$", "", noun)]
+def _forms(noun: str) -> set[str]:
+    """The word, and each singular that it may be the plural of."""
+    endings = _PLURAL_ENDINGS.items() if not noun.endswith("ss") else ()
+    return {noun, *(noun.removesuffix(many) + one for many, one in endings if noun.endswith(many))} - {""}
+
+
+def _nouns(entity: Entity) -> set[str]:
+    """An OrderLine is also a line, unless a field has that name."""
+    words = words_of(entity.declared.name)
+    fields = {form for one in entity.fields for form in _forms("".join(words_of(one)))}
+    ends = (_forms("".join(words[at:])) for at in range(1, len(words)))
+    return _forms("".join(words)).union(*(one for one in ends if one.isdisjoint(fields)))
 
 
 def _is_plural(words: list[str], entity: Entity) -> bool:
-    noun = _nouns(entity)[1]
-    return "".join(words).endswith((f"{noun}s", f"{noun}es", f"{noun[:-1]}ies"))
+    """`getStatus` reads one Status."""
+    noun = "".join(words)
+    if noun.endswith(("us", "is")) and noun.endswith("".join(words_of(entity.declared.name))):
+        return False
+    return any(one.endswith(tuple(_nouns(entity))) for one in _forms(noun) - {noun})

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import count, islice, pairwise
-from math import isfinite
 
 from unwind_analysis.contracts import expressions, operators
 from unwind_analysis.contracts.expressions import RESULT, SELF, Expression, Operator, constant, negation, test
@@ -15,7 +14,7 @@ from unwind_analysis.contracts.names import Meaning, Predicate, Scope, members_o
 from unwind_analysis.contracts.nodes import FaultCode, Mention
 from unwind_analysis.contracts.operators import FUNCTIONS, METHODS, MismatchError, condition
 from unwind_analysis.contracts.syntax import ClauseError, Source
-from unwind_analysis.limits import MAX_CLAUSE_NODES, MAX_PREDICATE_DEPTH
+from unwind_analysis.limits import MAX_CLAUSE_NODES, MAX_CLAUSE_NUMBER, MAX_PREDICATE_DEPTH
 
 _SYMBOLS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.BitOr: "|",
@@ -128,9 +127,11 @@ class _Checker:
         match node.value:
             case None:
                 return constant(None, NONE)
+            case int() | float() if node.value and not 1 / MAX_CLAUSE_NUMBER < node.value < MAX_CLAUSE_NUMBER:
+                raise self._unsupported(node, "has too many digits to reason about")
             case bool() | int():
                 return constant(node.value, BOOL if isinstance(node.value, bool) else INT)
-            case float() if isfinite(node.value):
+            case float():
                 return constant(Fraction(repr(node.value)), NUMBER)
             case str() if max(node.value, default="") <= _LAST_CHARACTER:
                 return constant(node.value, STRING)

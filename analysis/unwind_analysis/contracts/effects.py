@@ -1,10 +1,10 @@
 """Turn `ensures` into writes, which say what changes. The clauses are still checked afterwards.
 
-`field == value` assigns, also under `all`, `implies` and `if`. Any other clause lets the fields that it reads
-take whatever values it allows, unless another clause assigns them. The rest stay as they are.
+`field == value` assigns, also under `all`, `implies` and `if`. Any other clause lets the fields that it is
+about take whatever values it allows, unless another clause assigns them. The rest stay as they are.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ from unwind_analysis.contracts.expressions import (
     rows,
     variable,
 )
+from unwind_analysis.contracts.freeing import moved_in, subjects_of
+from unwind_analysis.contracts.kinds import set_of
 from unwind_analysis.contracts.nodes import Clause, Fault, Write
 
 
@@ -44,21 +46,22 @@ class _Guard(NamedTuple):
 
 
 def effects_of(ensures: Sequence[Clause], faults: list[Fault]) -> Effects:
-    found = Effects([], [], {})
-    for clause in (one for one in ensures if one.expression):
-        for part, guard in _parts(clause.expression or TRUE, _Guard()):
+    stated = [(one, one.expression) for one in ensures if one.expression]
+    # An output that is known beforehand stands for its value, so a field can be assigned from it.
+    known: dict[str, Expression] = {}
+    parts = (part for _, whole in stated for part in conjuncts(whole))
+    taken = [one for one in parts if not _reads_after(one) and _take_result(one, known)]
+    found = Effects([], [], dict(known))
+    for clause, whole in stated:
+        rest = conjunction(_with_outputs(one, known) for one in conjuncts(whole) if one not in taken)
+        for part, guard in _parts(rest, _Guard()):
             if write := _assignment(part, guard, clause, faults):
                 found.assigned.append(write)
-            elif not (guard == _Guard() and _take_result(part, found.results)):
-                found.freed.extend(_freed(part, guard, clause))
-    assigned = {one.place for one in found.assigned}
-    broadly = {one.place.column for one in found.assigned if one.source}
-    freed = [
-        one
-        for one in found.freed
-        if one.place not in assigned
-        and not (one.source and one.place.column in broadly | {own.column for own in assigned})
-    ]
+                continue
+            if guard == _Guard():
+                _take_result(part, found.results)
+            found.freed.extend(_freed(part, guard, clause))
+    freed = (one for one in found.freed if not any(_settles(own, one) for own in found.assigned))
     return found._replace(freed=list({one[:4]: one for one in freed}.values()))
 
 
@@ -98,6 +101,26 @@ def _parts(whole: Expression, guard: _Guard) -> Iterator[tuple[Expression, _Guar
             yield from _parts(rest[1], guard.given(negation(first)))
         else:
             yield part, guard
+
+
+def _settles(assigned: Write, freed: Write) -> bool:
+    """Two branches of an `if` each have their say."""
+    if freed.source:
+        return freed.place.column == assigned.place.column
+    is_apart = freed.condition and assigned.condition and freed.condition != assigned.condition
+    return freed.place == assigned.place and not is_apart
+
+
+def _reads_after(part: Expression) -> bool:
+    return any(one.operator in ("field", "rows") for one in part.walk(into_old=False))
+
+
+def _with_outputs(part: Expression, known: Mapping[str, Expression]) -> Expression:
+    if part.operator == "variable" and part.name.startswith(OUTPUT):
+        return known.get(part.name.removeprefix(OUTPUT), part)
+    return (
+        replace(part, operands=tuple(_with_outputs(one, known) for one in part.operands)) if known else part
+    )
 
 
 def _is_settled(part: Expression) -> bool:
@@ -140,26 +163,26 @@ def _take_result(part: Expression, results: dict[str, Expression]) -> bool:
         is_output = place.operator == "variable" and name != place.name and name not in results
         is_narrower = (place.type.kind, value.type.kind) == ("int", "number")
         if is_output and not is_narrower and _outputs(value) <= {OUTPUT + one for one in results}:
-            results[name] = fitted(value, place)
+            results[name] = fitted(_with_outputs(value, results), place)
             return True
     return False
 
 
 def _freed(part: Expression, guard: _Guard, clause: Clause) -> Iterator[Write]:
     """What is only compared with an output is read, and not changed."""
-    if _outputs(part):
-        return
-    folds = [one for one in (guard.fold, *part.walk()) if one and one.operator in FOLDS]
-    bound = {one.name for one in folds}
-    for place in (one for one in part.walk(into_old=False) if one.operator == "field"):
-        row = place.operands[0]
-        if guard.fold and row.name == guard.fold.name and not _outputs(guard.fold.operands[0]):
-            yield Write(place, None, guard.fold.operands[0], _condition(guard), clause)
-        elif row.variables() & bound or guard.fold:
-            every = variable("row#", row.type.required)
-            yield Write(replace(place, operands=(every,)), None, rows(every.type), None, clause)
+    inner, fold = {one.name for one in part.walk() if one.operator in FOLDS}, guard.fold
+    for place in moved_in(part) if _outputs(part) else subjects_of(part, clause):
+        row, each = place.operands[0], variable("row#", place.operands[0].type.required)
+        if row.variables() & inner or _outputs(row) or (fold and _outputs(fold.operands[0])):
+            yield Write(replace(place, operands=(each,)), None, rows(each.type), None, clause)
+        elif fold is None or fold.name not in row.variables():
+            yield Write(place, None, None, None if fold else _condition(guard), clause)
+        elif row.name == fold.name:
+            yield Write(place, None, fold.operands[0], _condition(guard), clause)
         else:
-            yield Write(place, None, None, _condition(guard), clause)
+            parts = fold.operands[0], _condition(guard) or TRUE, row
+            referred = Expression("collect", set_of(each.type), parts, fold.name)
+            yield Write(replace(place, operands=(each,)), None, referred, None, clause)
 
 
 def _condition(guard: _Guard) -> Expression | None:

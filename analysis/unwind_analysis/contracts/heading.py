@@ -32,9 +32,7 @@ def heading_of(
         if deletes and is_many
         else action or action_of(name, entity, inputs, has_where="where" in data)
     )
-    deletes = (
-        deletes or action == "delete" or (action == "batch" and is_deleting(name) and not data.get("ensures"))
-    )
+    deletes = deletes or action == "delete" or (action == "batch" and is_deleting(name))
     if action == "patch" and "action" not in data and _is_whole(entity, inputs):
         action = "replace"
     by = None if action in ("create", "list", "batch") else _address(name, data, action, entity, inputs)

@@ -1,68 +1,80 @@
 """What is wrong with contracts as a whole, and needs no solver to see."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from unwind_analysis.contracts.actions import words_of
-from unwind_analysis.contracts.expressions import old
-from unwind_analysis.contracts.nodes import Contracts, Fault, Operation
+from unwind_analysis.contracts.expressions import INPUT, old
+from unwind_analysis.contracts.nodes import Contracts, Fault, Member, Operation
 from unwind_analysis.contracts.presence import PROSE_KEYS, is_contract
-from unwind_analysis.saved.reading import Pointer
+from unwind_analysis.contracts.slips import (
+    slips_in_holder,
+    slips_in_member,
+    slips_in_operation,
+    slips_in_parts,
+)
 from unwind_model.spec import Spec
-
-# Under such a key a rule would be passed over, and all the others proved.
-_OF_OPERATIONS = {
-    **dict.fromkeys(("require", "required", "pre", "precondition", "preconditions"), "requires"),
-    **dict.fromkeys(("ensure", "post", "postcondition", "postconditions"), "ensures"),
-    "inputs": "input",
-    "outputs": "output",
-}
-_OF_HOLDERS = {"invariant": "invariants", "predicate": "predicates"}
 
 
 def lints_of(spec: Spec, contracts: Contracts) -> Iterator[Fault]:
-    yield from _slips(spec.model_extra or {}, (), _OF_HOLDERS)
+    has_rules = contracts.has_written_rules
+    yield from slips_in_holder(spec.model_extra or {}, ())
     for entity in contracts.entities.values():
-        yield from _slips(entity.declared.model_extra or {}, entity.pointer, _OF_HOLDERS)
+        yield from slips_in_holder(entity.declared.model_extra or {}, entity.pointer)
+        yield from slips_in_parts(entity) if has_rules else ()
     written = [one for one in contracts.operations if not (one.is_scanned or one.is_implied)]
     first: dict[object, Operation] = {}
     for one in written:
-        slips = list(_slips(one.data, one.pointer, _OF_OPERATIONS))
-        yield from slips
-        if not slips and _promises_nothing(one, contracts):
-            yield Fault(
-                "empty-operation",
-                f"`{one.name}` promises nothing: it changes no field and gives no output",
-                (*one.pointer, "name"),
-            )
+        slips = list(slips_in_operation(one.data, one.pointer))
+        slips += (own for given in one.inputs.values() for own in slips_in_member(given, "`requires`"))
+        yield from slips or _omissions(one, contracts)
         for trait, mark in _marks(one):
             if (other := first.setdefault(mark, one)) is not one:
                 message = f"`{one.name}` has the same {trait} as an operation above"
                 yield Fault(
                     "overlapping-operations", message, (*one.pointer, trait), other=(*other.pointer, trait)
                 )
-    if contracts.has_written_rules:
+    if has_rules:
         yield from _bare_operations(spec)
     if written:
         yield from _unused_entities(spec, contracts)
 
 
-def _slips(data: Mapping[str, Any], pointer: Pointer, known: Mapping[str, str]) -> Iterator[Fault]:
-    for key in (one for one in data if one in known):
-        yield Fault("invalid-contract", f"`{key}` is not read; write `{known[key]}`", (*pointer, key))
-
-
-def _promises_nothing(operation: Operation, contracts: Contracts) -> bool:
+def _omissions(operation: Operation, contracts: Contracts) -> Iterator[Fault]:
+    """Every invariant is kept by doing nothing, so a name that misleads must not go unnoticed."""
     is_faulty = any(one.pointer[: len(operation.pointer)] == operation.pointer for one in contracts.faults)
+    is_unread = any(one.expression is None for one in operation.ensures)
     if (
         is_faulty
+        or is_unread
+        or operation.deletes
         or operation.action in ("create", "read", "list")
         or any(map(operation.data.get, PROSE_KEYS))
     ):
-        return False
+        return
     changes = any(one.clause and one.value != old(one.place) for one in operation.writes)
-    is_unread = any(one.expression is None for one in operation.ensures)
-    return not (changes or is_unread or operation.deletes or (operation.outputs and operation.ensures))
+    if lost := next(_unstored(operation), None):
+        message = (
+            f"`{operation.name}` does not store its input `{lost.name}`; ensure "
+            f"`{lost.name} == input.{lost.name}`, or give it an `action` such as `create` or `patch`"
+        )
+        yield Fault("empty-operation", message, lost.pointer)
+    elif not (changes or (operation.outputs and operation.ensures)):
+        message = f"`{operation.name}` promises nothing: it changes no field and gives no output"
+        advice = "; if it makes or deletes a row, say so with `action`" * (operation.action == "action")
+        yield Fault("empty-operation", message + advice, (*operation.pointer, "name"))
+
+
+def _unstored(operation: Operation) -> Iterator[Member]:
+    """The inputs that are named as a field is, and that nothing sets it by or compares it with."""
+    if (entity := operation.entity) is None or any(one.expression is None for one in operation.clauses):
+        return
+    read = {part for one in operation.expressions for part in one.walk()}
+    stated = (one.expression for one in (*operation.ensures, operation.where) if one and one.expression)
+    used = {name for one in stated for name in one.variables()}
+    for one in operation.inputs.values():
+        is_field = one.name in entity.fields and one.name != entity.key and one.type.kind != "opaque"
+        if is_field and INPUT + one.name not in used and entity.field_of(entity.row, one.name) not in read:
+            yield one
 
 
 def _marks(operation: Operation) -> Iterator[tuple[str, object]]:
@@ -77,7 +89,7 @@ def _marks(operation: Operation) -> Iterator[tuple[str, object]]:
 def _bare_operations(spec: Spec) -> Iterator[Fault]:
     for position, data in enumerate(spec.operations):
         if not is_contract(data) and not any(map(data.get, (*PROSE_KEYS, "provenance"))):
-            slips = list(_slips(data, ("operations", position), _OF_OPERATIONS))
+            slips = list(slips_in_operation(data, ("operations", position)))
             message = f"`{data.get('name') or data.get('id')}` promises nothing: it has no `ensures`"
             yield from slips or [Fault("empty-operation", message, ("operations", position, "name"))]
 

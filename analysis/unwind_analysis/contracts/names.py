@@ -65,8 +65,9 @@ class Scope:
             return _plain(self.bound[name], name)
         own = self.member_of(self.entity.row, name) if self.entity and self.has_row else None
         means_field = self.moment == "ensures" and (self.is_in_old or name not in self.qualified)
-        if name in self.inputs and not (own and means_field and name in self.inputs.keys() & self._fields):
-            return self.input(name)
+        given = name if name in self._fields or name in self.outputs else self._input_names.get(name)
+        if given in self.inputs and not (own and means_field and given in self._fields):
+            return self.input(str(given))
         if found := self.output(name) or own:
             return found
         if name in self.entities:
@@ -77,10 +78,10 @@ class Scope:
         return _plain(variable(NOW, TIME), name) if name == NOW and self.action else None
 
     def input(self, name: str) -> Meaning | None:
-        if not (one := self.inputs.get(name)):
+        if not (one := self.inputs.get(self._input_names.get(name, name))):
             return None
         return Meaning(
-            variable(INPUT + name, one.type), Mention((0, 0), "input", name, one.type, one.pointer)
+            variable(INPUT + one.name, one.type), Mention((0, 0), "input", one.name, one.type, one.pointer)
         )
 
     def output(self, name: str) -> Meaning | None:
@@ -103,7 +104,7 @@ class Scope:
 
     def names(self) -> list[str]:
         own = members_of(self.entity) if self.entity else ()
-        candidates = (*self.bound, *own, *self.inputs, *self.outputs, *self.entities, SELF, RESULT, NOW)
+        candidates = (*self.bound, *own, *self._input_names, *self.outputs, *self.entities, SELF, RESULT, NOW)
         return [one for one in dict.fromkeys(candidates) if self.meaning(one)]
 
     def why_undefined(self, name: str) -> str:
@@ -125,6 +126,14 @@ class Scope:
         if any(name in one.type.values for one in typed):
             return f"`{name}` is not defined; an enum's value is written in quotes, as '{name}'"
         return f"`{name}` is not defined{suggestion(name, [*self.names(), *self.predicates])}"
+
+    @property
+    def _input_names(self) -> dict[str, str]:
+        """An input `roomId` is also `room`, as a field is."""
+        short = {_KEY_SUFFIX.sub("", name): name for name, one in self.inputs.items() if one.type.entity}
+        return {name: own for name, own in short.items() if name not in self.entities} | {
+            name: name for name in self.inputs
+        }
 
     @property
     def _fields(self) -> Iterable[str]:

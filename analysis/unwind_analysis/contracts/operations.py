@@ -44,6 +44,8 @@ def with_clauses(operation: Operation, reader: Reader, machines: Sequence[Machin
         scope, place = scope_of(operation, reader, key), (*operation.pointer, key)
         return reader.clauses(operation.data.get(key), place, scope, is_scanned=operation.is_scanned)
 
+    if operation.deletes and _is_soft(operation, reader):
+        operation = replace(operation, deletes=False, action="action" if operation.has_row else "batch")
     entities, faults = reader.types.entities, reader.faults
     requires, ensures, where = (
         [*operation.requires, *read("requires")],
@@ -81,6 +83,15 @@ def with_clauses(operation: Operation, reader: Reader, machines: Sequence[Machin
         clock = (one for name in timed for one in store.clock_of(entities[name]))
         operation = replace(operation, requires=(*clock, *operation.requires))
     return operation
+
+
+def _is_soft(operation: Operation, reader: Reader) -> bool:
+    """Whether it is only named as a delete, and assigns a field of its own rows."""
+    if operation.is_scanned or operation.data.get("action") == "delete" or operation.entity is None:
+        return False
+    scope = replace(scope_of(operation, reader, "ensures"), deletes=False)
+    ensures = replace(reader, faults=[]).clauses(operation.data.get("ensures"), operation.pointer, scope)
+    return any(one.place.operands[0] == operation.entity.row for one in effects_of(ensures, []).assigned)
 
 
 def _place(clause: Clause) -> Expression:

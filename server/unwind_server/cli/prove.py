@@ -1,8 +1,10 @@
 """`unwind prove`: lint a Spec's contracts, and prove them."""
 
 import json
+import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,6 +24,7 @@ from unwind_server.cli.scanning import progress
 
 NO_SOLVER = "proofs need Z3: install Unwind with its extra `prove`, as in `pipx install '.[prove]'`"
 
+_INTERRUPTED = 130
 _WORDS = {"proved": "proved", "bounded": "holds", "refuted": "refuted", "unknown": "unknown"}
 
 
@@ -70,11 +73,20 @@ def has_solver() -> bool:
 def proof_of(saved: Saved, contracts: Reading, bounds: Bounds) -> Proof:
     from unwind_analysis.contracts.proving import prove
 
-    outcomes = []
-    with progress() as report:
+    outcomes: list[Outcome] = []
+
+    def collect(report: Callable[[str], None]) -> None:
         for one in prove(contracts, bounds):
             outcomes.append(one)
             report(f"Proving: {counted(len(outcomes), 'check')} made")
+
+    # Python sees Ctrl-C only between Z3's calls, and drops it in a destructor, so this thread only waits.
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            with progress() as report:
+                pool.submit(collect, report).result()
+        except KeyboardInterrupt:
+            os._exit(_INTERRUPTED)
     return Proof(saved, contracts, outcomes)
 
 

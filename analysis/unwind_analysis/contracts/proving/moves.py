@@ -6,8 +6,8 @@ from functools import cached_property
 
 from unwind_analysis.contracts.expressions import INPUT, OUTPUT, SELF, Column, test
 from unwind_analysis.contracts.nodes import Clause, Operation, Write
+from unwind_analysis.contracts.proving.sets import difference, union
 from unwind_analysis.contracts.proving.terms import (
-    Members,
     Symbol,
     Term,
     Truth,
@@ -17,8 +17,8 @@ from unwind_analysis.contracts.proving.terms import (
     either,
     equal,
     every,
+    listed,
     negated,
-    united,
 )
 from unwind_analysis.contracts.proving.translating import Translator
 from unwind_analysis.contracts.proving.universe import Store, Universe
@@ -84,16 +84,14 @@ def move_of(
                 else entity.row_type.kind != "int" or key > 0
             )
             is_addressed = both(negated(is_addressed), is_keyed)
-            grown = Members(
-                lambda one: either(equal(one, key), rows.contains(one)), united(rows.candidates, [key])
-            )
+            grown = union(rows, listed([(True, key)]))
             store = Store({**before.rows, entity.name: grown}, before.cell)
     for write in operation.writes:
         store, is_defined = _written(Translator(universe, store, variables, before), write, choices)
         needs.append(is_defined)
     for name, removal in operation.removals.items():
         removed = start.term(removal)
-        store = Store({**store.rows, name: _without(store.rows[name], removed.value)}, store.cell)
+        store = Store({**store.rows, name: difference(store.rows[name], removed.value)}, store.cell)
         needs.append(removed.is_given)
     end = Translator(universe, store, variables, before)
     for name, result in operation.results.items():
@@ -118,10 +116,6 @@ def merged(before: Store, options: Sequence[tuple[Truth, Store]]) -> Store:
         return found
 
     return Store(rows, read)
-
-
-def _without(rows: Members, removed: Members) -> Members:
-    return Members(lambda one: both(rows.contains(one), negated(removed.contains(one))), rows.candidates)
 
 
 def _written(translator: Translator, write: Write, choices: Choices) -> tuple[Store, Truth]:

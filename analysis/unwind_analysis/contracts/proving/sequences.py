@@ -11,13 +11,8 @@ from unwind_analysis.contracts.lifecycles import Machine
 from unwind_analysis.contracts.nodes import Clause
 from unwind_analysis.contracts.outcomes import Outcome
 from unwind_analysis.contracts.proving.consistency import some_row
-from unwind_analysis.contracts.proving.slices import (
-    obstacles_in,
-)
-from unwind_analysis.contracts.proving.solving import (
-    is_impossible,
-    reaching,
-)
+from unwind_analysis.contracts.proving.slices import obstacles_in
+from unwind_analysis.contracts.proving.solving import is_impossible, reaching
 from unwind_analysis.contracts.proving.systems import Sequences, System
 from unwind_analysis.contracts.proving.universe import OutOfTimeError
 from unwind_analysis.contracts.proving.verdicts import counted, judged, quoted, upheld
@@ -58,6 +53,8 @@ def _always(asked: Outcome, clause: Clause, system: System) -> Outcome:
     trace, depth = system.shortest(partial(reaching, failure(rule)), first=int(rule.uses("old")))
     if trace is not None:
         when = f"after {counted(depth, 'step')}" if depth else "at the start"
+        if not depth and clause.entity and clause.entity.name not in system.made:
+            when += f", where any {clause.entity.name} may be, as no operation creates one"
         example = example_of(trace, system.part.entities, [clause])
         return replace(
             asked, verdict="refuted", detail=f"{quoted([clause.text])} does not hold {when}", example=example

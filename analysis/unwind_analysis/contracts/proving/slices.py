@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from unwind_analysis.contracts.expressions import Column, Expression
 from unwind_analysis.contracts.nodes import Clause, Contracts, Entity, Operation
@@ -11,6 +11,7 @@ from unwind_analysis.saved.reading import Pointer
 
 # A rule such as `len(tags) <= 5` is tried with one member more, up to this many.
 _MOST_MEMBERS = 12
+_MOST_REMEMBERED = 4096
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,20 @@ def slice_of(
     operations: Sequence[Operation] | None,
     goals: Sequence[Clause] = (),
 ) -> Slice:
-    """With no `operations`, it has all that can change its entities."""
+    """With no `operations`, it has all that can change its entities.
+
+    An entity that may have no rows is left out with its invariants: an example holds without its rows, and a
+    proof without its rules.
+    """
+    general = [name for one in contracts.invariants if one.entity is None for name in entities_in(one)]
     found = {*names, *(name for one in goals for name in entities_in(one))}
     while True:
-        invariants = [one for one in contracts.invariants if _is_among(entities_in(one), found)]
+        peopled = _needed_by({*found, *general}, contracts)
+        invariants = [
+            one
+            for one in contracts.invariants
+            if _is_among(entities_in(one), found) and (one.entity is None or one.entity.name in peopled)
+        ]
         own = (
             operations
             if operations is not None
@@ -85,16 +96,18 @@ def slice_of(
     return Slice(entities, invariants, constraints, own, goals)
 
 
-def entities_in(clause: Clause) -> set[str]:
+@lru_cache(_MOST_REMEMBERED)
+def entities_in(clause: Clause) -> frozenset[str]:
     """Of a clause that was not read, those that are known."""
     named = {one.name.partition(".")[0] for one in clause.mentions if one.kind in ("entity", "field")}
     own = {clause.entity.name} if clause.entity else set()
-    return own | (clause.expression.entities() if clause.expression else named)
+    return frozenset(own | (clause.expression.entities() if clause.expression else named))
 
 
-def entities_of(operation: Operation) -> set[str]:
+@lru_cache(_MOST_REMEMBERED)
+def entities_of(operation: Operation) -> frozenset[str]:
     read = (one.entities() for one in operation.expressions)
-    return operation.changed_entities.union(*read, *map(entities_in, operation.clauses))
+    return frozenset(operation.changed_entities.union(*read, *map(entities_in, operation.clauses)))
 
 
 def obstacles_in(clauses: Iterable[Clause]) -> Iterator[Obstacle]:
@@ -117,11 +130,21 @@ def obstacles_of(operation: Operation, contracts: Contracts) -> Iterator[Obstacl
         )
 
 
+def _needed_by(names: set[str], contracts: Contracts) -> set[str]:
+    """These, and the entities of which their rows may need some."""
+    rules = (*contracts.invariants, *contracts.constraints)
+    while True:
+        wider = names.union(*(entities_in(one) for one in rules if one.entity and one.entity.name in names))
+        if wider == names:
+            return names
+        names = wider
+
+
 def _is_count(part: Expression) -> bool:
     return part.operator == "sum" or (part.operator == "len" and part.operands[0].type.kind == "set")
 
 
-def _is_among(own: set[str], names: set[str]) -> bool:
+def _is_among(own: frozenset[str], names: set[str]) -> bool:
     return not own or not own.isdisjoint(names)
 
 

@@ -47,6 +47,7 @@ class System:
             *obstacles_in(part.invariants),
             *(own for one in part.operations for own in obstacles_of(one, contracts)),
         ]
+        self.made = tuple(one.entity.name for one in part.operations if one.entity and one.action == "create")
         self.anywhere = runs_of(part, self.clock)
         # Enough to make a row of each entity, and to take one through all its states.
         self.depth = max(
@@ -57,12 +58,11 @@ class System:
     @cached_property
     def runs(self) -> Runs:
         """An entity that some operation creates starts with no rows, unless an invariant needs one."""
-        made = tuple(one.entity.name for one in self.part.operations if one.entity and one.action == "create")
         first = [(one, default_of(one.entity, one.member)) for one in self.machines]
         conditions = tuple(
             for_all(SELF, one.entity.rows, test("==", one.place, state)) for one, state in first if state
         )
-        for start in (Start(made, conditions), Start((), conditions)):
+        for start in (Start(self.made, conditions), Start((), conditions)):
             if find(
                 runs := runs_of(self.part, self.clock, start),
                 reaching(TRUE, 0, is_shown=False),

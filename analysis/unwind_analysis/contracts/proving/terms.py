@@ -1,7 +1,8 @@
 """Symbolic values. A truth that is known stays a Python bool, as each of Z3's nodes is slow to make."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import z3
@@ -28,16 +29,35 @@ class Term(NamedTuple):
 
 @dataclass(eq=False)
 class Members:
-    """A set. Each member is among its `candidates`, which are None if it may have any size."""
+    """A set. Each member is among its `candidates`. With None it has any size, which `count` may give."""
 
     test: Callable[[Symbol], Truth]
     candidates: Sequence[Symbol] | None
+    count: Callable[[], Symbol] | None = None
     _known: dict[int, tuple[Symbol, Truth]] = field(default_factory=dict)
 
     def contains(self, member: Symbol) -> Truth:
         if (key := identity(member)) not in self._known:
             self._known[key] = member, self.test(member)
         return self._known[key][1]
+
+    @property
+    def is_counted(self) -> bool:
+        return self.candidates is not None or self.count is not None
+
+    @cached_property
+    def size(self) -> Symbol:
+        """Of one that `is_counted`."""
+        if self.candidates is None and self.count:
+            return self.count()
+        return sum((z3.If(is_in, 1, 0) for is_in, _ in self.entries()), z3.IntVal(0))
+
+    def entries(self) -> Iterator[tuple[Truth, Symbol]]:
+        """Yield each candidate, and whether it is a member that has not come before."""
+        candidates = self.candidates or ()
+        for position, member in enumerate(candidates):
+            is_repeat = some(equal(member, one) for one in candidates[:position])
+            yield both(self.contains(member), negated(is_repeat)), member
 
 
 def listed(entries: Sequence[tuple[Truth, Symbol]]) -> Members:
@@ -105,7 +125,13 @@ def chosen_members(test: Truth, first: Members, second: Members) -> Members:
     def contains(member: Symbol) -> Truth:
         return _chosen(test, first.contains(member), second.contains(member))
 
-    return first if first is second else Members(contains, united(first.candidates, second.candidates))
+    def count() -> Symbol:
+        return z3.If(test, first.size, second.size)
+
+    if first is second:
+        return first
+    candidates = united(first.candidates, second.candidates)
+    return Members(contains, candidates, count if first.is_counted and second.is_counted else None)
 
 
 def _chosen(test: Truth, first: Symbol, second: Symbol) -> Symbol:

@@ -8,6 +8,7 @@ import z3
 from unwind_analysis.contracts.expressions import FOLDS, Expression
 from unwind_analysis.contracts.kinds import INT, Type
 from unwind_analysis.contracts.proving.arithmetic import ARITHMETIC, DIVISIONS
+from unwind_analysis.contracts.proving.sets import difference, intersection, union
 from unwind_analysis.contracts.proving.terms import (
     Members,
     Symbol,
@@ -22,9 +23,10 @@ from unwind_analysis.contracts.proving.terms import (
     listed,
     negated,
     some,
-    united,
 )
 from unwind_analysis.contracts.proving.universe import Store, Universe
+
+_SET_OPERATORS = {"union": union, "intersection": intersection, "difference": difference}
 
 
 @dataclass(frozen=True)
@@ -155,17 +157,12 @@ class Translator:
         match operator:
             case "not":
                 return negated(first)
-            case "union":
-                candidates = united(first.candidates, second.candidates)
-                return Members(lambda one: either(first.contains(one), second.contains(one)), candidates)
-            case "intersection" | "difference":
-                is_kept = operator == "intersection"
-                return Members(
-                    lambda one: both(first.contains(one), equal(is_kept, second.contains(one))),
-                    first.candidates,
-                )
+            case "union" | "intersection" | "difference":
+                return _SET_OPERATORS[operator](first, second)
             case "subset":
                 return self._within(first, second, kind.item)
+            case "len" if kind.kind == "set" and first.is_counted:
+                return first.size
             case "len" if kind.kind == "set":
                 return z3.Abs(self.total(expression, first, lambda _: Term(z3.IntVal(1))))
             case "len":
@@ -191,10 +188,9 @@ class Translator:
                 self.store.totals[mark] = own, function(*keys)
             return self.store.totals[mark][1]
         found = zero = self.universe.constant(0, expression.type).value
-        for position, member in enumerate(members.candidates):
-            is_repeat = some(equal(member, one) for one in members.candidates[:position])
+        for is_in, member in members.entries():
             if (value := addend(member).value) is not None:
-                found += z3.If(both(members.contains(member), negated(is_repeat)), value, zero)
+                found += z3.If(is_in, value, zero)
         return found
 
 

@@ -178,16 +178,27 @@ class Universe:
                     return both(z3.IsInt(member), has(*keys, z3.ToInt(member)))
                 return has(*keys, member)
 
-            return lambda *keys: Members(lambda member: contains(keys, member), None)
+            more = self.function(*domain, z3.IntSort())
+            return lambda *keys: self._endless(item, partial(contains, keys), more(*keys))
         known = item.values or ((False, True) if item.kind == "bool" else ())
         values = [self._scalars(item, domain) for _ in range(0 if known else self.size or 0)]
         values += (partial(fixed, self.constant(one, item).value) for one in known)
         entries = [(self.function(*domain, z3.BoolSort()), one) for one in values]
         return lambda *keys: listed([(is_in(*keys), one(*keys)) for is_in, one in entries])
 
+    def _endless(self, item: Type, has: Callable[[Symbol], Truth], more: Symbol) -> Members:
+        """All that ties its size to its members is that it is 0 only if there are none."""
+
+        def count() -> Symbol:
+            member = self.plain(item)
+            return z3.If(z3.Exists([member], has(member)), 1 + z3.Abs(more), 0)
+
+        return Members(has, None, count)
+
     def _rows(self, entity: Entity) -> Members:
         if self.size is None:
-            return Members(self.function(self.sort(entity.row_type), z3.BoolSort()), None)
+            has = self.function(self.sort(entity.row_type), z3.BoolSort())
+            return self._endless(entity.row_type, has, self.plain(INT))
         keys = [self.plain(entity.row_type) for _ in range(self.size)]
         flags = [self.function(z3.BoolSort())() for _ in keys]
         self.facts += (first != second for first, second in combinations(keys, 2))
