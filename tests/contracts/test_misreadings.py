@@ -82,7 +82,8 @@ def test_rows_are_made_and_changed_through_references():
     ],
 )
 def test_a_name_may_have_any_form_of_the_entity(entity, name, meant):
-    text = f"entities: [{{name: {entity}, fields: [id, note]}}]\noperations: [{{name: {name}, entity: {entity}}}]"
+    entities = f"entities: [{{name: {entity}, fields: [id, note]}}]"
+    text = f"{entities}\noperations: [{{name: {name}, entity: {entity}}}]"
     assert contracts_of(text).operations[0].action == meant
 
 
@@ -101,7 +102,8 @@ def test_a_delete_is_soft_only_if_it_assigns_its_own_rows(operation, deletes):
 
 def test_an_input_that_is_not_stored_is_told():
     text = bank(action("balance < 0", "owner == 'x'", "balance: int", name="open"))
-    assert [one[:2] for one in lints(text)] == [("empty-operation", "balance")]
+    ((code, _, message),) = lints(text)
+    assert code == "empty-operation" and message.startswith("`open` does not store its input `balance`")
     assert lints(text.replace("balance < 0", "self.balance < balance")) == []
 
 
@@ -120,7 +122,7 @@ def test_an_input_that_is_not_stored_is_told():
     ],
 )
 def test_a_rule_under_a_key_that_is_not_read_is_an_error(text, key):
-    assert [one[1] for one in lints(text) if "is not read" in one[2]] == ([key] if key else [])
+    assert [one[2].split("`")[1] for one in lints(text) if "is not read" in one[2]] == ([key] if key else [])
 
 
 def test_the_size_of_a_set_is_followed_without_a_bound():
@@ -134,6 +136,22 @@ def test_a_check_leaves_out_the_entities_that_may_have_no_rows():
     assert list(slice_of(contracts_of(text), ["products"], ()).entities) == ["products"]
     needed = contracts_of(text + "invariants: [len(order_lines) > 0]")
     assert list(slice_of(needed, ["products"], ()).entities) == ["products", "order_lines"]
+
+
+def test_a_state_is_reached_by_more_steps_than_are_searched():
+    """Each row needs an open one above it, which takes eight calls."""
+    lifecycle = (
+        "{field: state, states: [new, open], initial: new, transitions: [{action: open, target: open}]}"
+    )
+    entities, operations = [], []
+    for above, name in zip([None, *"ABC"], "ABCD", strict=True):
+        up = f"{{name: up, type: ref({above})}}" if above else ""
+        entities += [
+            f"{{name: {name}, fields: [id, {{name: state, type: string}}, {up}], lifecycles: [{lifecycle}]}}"
+        ]
+        rules = "input: [up], requires: up.state == 'open'" if above else ""
+        operations += [f"{{name: create{name}, entity: {name}, {rules}}}"]
+    assert unproved(f"entities: [{', '.join(entities)}]\noperations: [{', '.join(operations)}]") == []
 
 
 def test_a_number_that_would_outlast_the_time_limit_is_not_tried():

@@ -74,6 +74,8 @@ def _is_inductive(rule: Expression, system: System, lemmas: Sequence[Expression]
 
 def _reachable(asked: Outcome, machine: Machine, state: str, system: System) -> Outcome:
     is_reached = some_row(machine.entity, machine.is_in([state]))
+    if is_reached in system.reached:
+        return upheld(asked)
     trace, depth = system.shortest(partial(reaching, is_reached, is_shown=False))
     if trace is not None:
         return upheld(asked)
@@ -81,4 +83,5 @@ def _reachable(asked: Outcome, machine: Machine, state: str, system: System) -> 
         if negation(is_reached) in system.lasting(system.lemmas):
             detail = f"no sequence of operations brings any {machine.entity.name} to the state `{state}`"
             return replace(asked, verdict="refuted", detail=detail)
-    return replace(asked, detail=f"no sequence of up to {counted(depth, 'operation')} does")
+    why = ", and longer ones took too long" * (depth < system.depth)
+    return replace(asked, detail=f"no sequence of up to {counted(depth, 'operation')} does{why}")

@@ -12,7 +12,7 @@ from unwind_analysis.contracts.kinds import Type
 from unwind_analysis.contracts.nodes import Clause
 from unwind_analysis.contracts.outcomes import Bounds
 from unwind_analysis.contracts.proving.consistency import some_row
-from unwind_analysis.contracts.proving.runs import Run, Runs, Start, runs_of
+from unwind_analysis.contracts.proving.runs import ANYWHERE, Run, Runs, Start, runs_of
 from unwind_analysis.contracts.proving.slices import (
     Obstacle,
     Slice,
@@ -30,9 +30,12 @@ from unwind_analysis.contracts.proving.solving import (
     reaching,
 )
 from unwind_analysis.contracts.proving.terms import Term, Truth, both, every, negated
+from unwind_analysis.contracts.proving.touring import toured
 from unwind_analysis.contracts.proving.universe import Clock, OutOfTimeError
 from unwind_analysis.contracts.reading import Reading
 from unwind_analysis.contracts.store import default_of
+
+_FEW_ENTITIES = 2
 
 
 class System:
@@ -57,19 +60,31 @@ class System:
 
     @cached_property
     def runs(self) -> Runs:
+        return runs_of(self.part, self.clock, self._start)
+
+    @cached_property
+    def _start(self) -> Start:
         """An entity that some operation creates starts with no rows, unless an invariant needs one."""
         first = [(one, default_of(one.entity, one.member)) for one in self.machines]
         conditions = tuple(
             for_all(SELF, one.entity.rows, test("==", one.place, state)) for one, state in first if state
         )
         for start in (Start(self.made, conditions), Start((), conditions)):
-            if find(
-                runs := runs_of(self.part, self.clock, start),
-                reaching(TRUE, 0, is_shown=False),
-                self.bounds.rows,
-            ):
-                return runs
-        return self.anywhere
+            question = reaching(TRUE, 0, is_shown=False)
+            if find(runs_of(self.part, self.clock, start), question, self.bounds.rows):
+                return start
+        return ANYWHERE
+
+    @cached_property
+    def reached(self) -> set[Expression]:
+        """Some of the states that rows can be in. Among many entities, a search by length takes too long."""
+        if len(self.part.entities) <= _FEW_ENTITIES:
+            return set()
+        goals = [some_row(one) for one in self.part.entities.values()]
+        goals += (
+            some_row(one.entity, one.is_in([own])) for one in self.machines for own in one.declared.states
+        )
+        return toured(self.part, self._start, goals, self.bounds.rows, Clock(self.clock.left() / 2))
 
     def shortest(
         self, ask: Callable[[int], Question[Found]], first: int = 0, runs: Runs | None = None
