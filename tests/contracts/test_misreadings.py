@@ -154,6 +154,37 @@ def test_a_state_is_reached_by_more_steps_than_are_searched():
     assert unproved(f"entities: [{', '.join(entities)}]\noperations: [{', '.join(operations)}]") == []
 
 
+def test_one_action_may_have_two_targets_from_one_state():
+    text = """
+    entities:
+      - name: Bill
+        fields: [id, {name: state, type: "enum(due, late, lost)"}, {name: tries, type: int, default: 0}]
+        lifecycles:
+          - field: state
+            states: [due, late, lost]
+            initial: due
+            transitions:
+              - {action: fail, sources: [due, late], target: late}
+              - {action: fail, sources: [late], target: lost}
+        invariants: ["(state == 'due') == (tries == 0)", "(state == 'lost') == (tries > 2)", tries >= 0]
+    operations:
+      - {name: fail, entity: Bill, ensures: [tries == old(tries) + 1, "(state == 'lost') == (tries > 2)"]}
+    """
+    assert unproved(text) == []
+
+
+def test_an_operation_that_only_has_prose_is_said_to_be_uncovered():
+    ((code, marked, message),) = lints(
+        bank("{name: update, entity: Account, input: [balance], doc: Sets it}")
+    )
+    assert (code, marked) == ("empty-operation", "update") and message.startswith("No proof covers")
+
+
+def test_a_forgotten_old_is_named():
+    ((_, detail),) = told(bank(action("", "balance == balance + 1")))
+    assert detail.endswith("a field's value before the call is `old(…)`")
+
+
 def test_a_number_that_would_outlast_the_time_limit_is_not_tried():
     (first, *_) = unproved(bank(action("", f"balance == 0x{'f' * 1500}")))
     assert first.verdict == "unknown" and first.detail.endswith("has too many digits to reason about")

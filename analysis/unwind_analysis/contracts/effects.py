@@ -116,8 +116,8 @@ def _reads_after(part: Expression) -> bool:
 
 
 def _with_outputs(part: Expression, known: Mapping[str, Expression]) -> Expression:
-    if part.operator == "variable" and part.name.startswith(OUTPUT):
-        return known.get(part.name.removeprefix(OUTPUT), part)
+    if part.name.startswith(OUTPUT) and (value := known.get(part.name.removeprefix(OUTPUT))):
+        return _with_outputs(value, known)
     return (
         replace(part, operands=tuple(_with_outputs(one, known) for one in part.operands)) if known else part
     )
@@ -163,7 +163,7 @@ def _take_result(part: Expression, results: dict[str, Expression]) -> bool:
         is_output = place.operator == "variable" and name != place.name and name not in results
         is_narrower = (place.type.kind, value.type.kind) == ("int", "number")
         if is_output and not is_narrower and _outputs(value) <= {OUTPUT + one for one in results}:
-            results[name] = fitted(_with_outputs(value, results), place)
+            results[name] = fitted(value, place)
             return True
     return False
 

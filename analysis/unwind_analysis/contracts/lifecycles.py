@@ -58,15 +58,20 @@ class Machine(NamedTuple):
         ]
 
     def ensures(self, transitions: Sequence[spec.Transition]) -> list[Clause]:
-        """Where one action has several targets, the source decides."""
-        targets = list(dict.fromkeys(one.target for one in transitions))
+        """Where one action has several targets, the source decides, or else leaves a choice."""
+        states = dict.fromkeys(state for one in transitions for state in one.sources or self.declared.states)
+        sources: dict[tuple[str, ...], list[str]] = {}
+        for state in states:
+            own = (one.target for one in transitions if state in (one.sources or states))
+            sources.setdefault(tuple(dict.fromkeys(own)), []).append(state)
         clauses = []
-        for one in transitions if targets[1:] else transitions[:1]:
-            rule, text = self.is_in([one.target]), self.spelled([one.target])
-            if targets[1:] and one.sources:
-                rule = test("or", negation(old(self.is_in(one.sources))), rule)
-                text = f"implies(old({self.spelled(one.sources)}), {text})"
-            clauses.append(Clause(text, self.pointer_of(one), rule, implied="lifecycle"))
+        for targets, before in sources.items():
+            rule, text = self.is_in(targets), self.spelled(targets)
+            if len(sources) > 1:
+                rule = test("or", negation(old(self.is_in(before))), rule)
+                text = f"implies(old({self.spelled(before)}), {text})"
+            first = next(one for one in transitions if one.target == targets[-1])
+            clauses.append(Clause(text, self.pointer_of(first), rule, implied="lifecycle"))
         return clauses
 
     @property

@@ -88,10 +88,17 @@ def _marks(operation: Operation) -> Iterator[tuple[str, object]]:
 
 def _bare_operations(spec: Spec) -> Iterator[Fault]:
     for position, data in enumerate(spec.operations):
-        if not is_contract(data) and not any(map(data.get, (*PROSE_KEYS, "provenance"))):
-            slips = list(slips_in_operation(data, ("operations", position)))
-            message = f"`{data.get('name') or data.get('id')}` promises nothing: it has no `ensures`"
-            yield from slips or [Fault("empty-operation", message, ("operations", position, "name"))]
+        if is_contract(data) or data.get("provenance"):
+            continue
+        name, pointer = data.get("name") or data.get("id"), ("operations", position)
+        if not any(map(data.get, PROSE_KEYS)):
+            message = f"`{name}` promises nothing: it has no `ensures`"
+        elif data.get("entity"):
+            message = f"no proof covers `{name}`, as it has no clause; give it at least `requires: []`"
+        else:
+            continue
+        slips = list(slips_in_operation(data, pointer))
+        yield from slips or [Fault("empty-operation", message, (*pointer, "name"))]
 
 
 def _unused_entities(spec: Spec, contracts: Contracts) -> Iterator[Fault]:

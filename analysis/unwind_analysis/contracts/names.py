@@ -66,8 +66,8 @@ class Scope:
         own = self.member_of(self.entity.row, name) if self.entity and self.has_row else None
         means_field = self.moment == "ensures" and (self.is_in_old or name not in self.qualified)
         given = name if name in self._fields or name in self.outputs else self._input_names.get(name)
-        if given in self.inputs and not (own and means_field and given in self._fields):
-            return self.input(str(given))
+        if given and given in self.inputs and not (own and means_field and given in self._fields):
+            return self.input(given)
         if found := self.output(name) or own:
             return found
         if name in self.entities:

@@ -96,6 +96,8 @@ class _Call:
             if core
             else "its changes can never be made"
         )
+        if any(map(_lacks_old, (one for one in own if one in operation.ensures))):
+            reason += "; a field's value before the call is `old(…)`"
         return replace(
             asked,
             verdict="refuted",
@@ -155,3 +157,14 @@ class _Call:
         return obstructed(asked, self._doubts) or replace(
             asked, verdict="refuted", detail=detail, example=example
         )
+
+
+def _lacks_old(clause: Clause) -> bool:
+    """As `balance == balance + 1` does."""
+    whole = clause.of_all_rows
+    if whole.operator not in ("==", "<"):
+        return False
+    left, right = (
+        {own for own in one.walk(into_old=False) if own.operator == "field"} for one in whole.operands
+    )
+    return not left.isdisjoint(right)
