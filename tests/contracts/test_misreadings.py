@@ -180,6 +180,18 @@ def test_an_operation_that_only_has_prose_is_said_to_be_uncovered():
     assert (code, marked) == ("empty-operation", "update") and message.startswith("No proof covers")
 
 
+def test_an_input_may_name_a_reference_without_its_suffix():
+    (write,) = only("{name: update_line, entity: order_lines, input: {product: products}}").writes
+    assert (write.place.name, write.value.name) == ("product_id", "input.product")
+
+
+def test_a_misspelt_input_or_entity_is_told_once():
+    ((_, _, message),) = lints(bank("{name: update, entity: Account, input: {balanse: int, owner: string}}"))
+    assert message.endswith("did you mean `balance`?")
+    text = bank(action("amount <= balance", "balance == 0")).replace("entity: Account", "entity: Acount")
+    assert [one[:2] for one in lints(text)] == [("undefined-name", "Acount")]
+
+
 def test_a_forgotten_old_is_named():
     ((_, detail),) = told(bank(action("", "balance == balance + 1")))
     assert detail.endswith("a field's value before the call is `old(…)`")

@@ -8,6 +8,7 @@ from unwind_analysis.contracts.nodes import Contracts, Fault, Member, Operation
 from unwind_analysis.contracts.presence import PROSE_KEYS, is_contract
 from unwind_analysis.contracts.slips import (
     slips_in_holder,
+    slips_in_inputs,
     slips_in_member,
     slips_in_operation,
     slips_in_parts,
@@ -26,6 +27,7 @@ def lints_of(spec: Spec, contracts: Contracts) -> Iterator[Fault]:
     for one in written:
         slips = list(slips_in_operation(one.data, one.pointer))
         slips += (own for given in one.inputs.values() for own in slips_in_member(given, "`requires`"))
+        slips += slips_in_inputs(one)
         yield from slips or _omissions(one, contracts)
         for trait, mark in _marks(one):
             if (other := first.setdefault(mark, one)) is not one:
@@ -35,7 +37,7 @@ def lints_of(spec: Spec, contracts: Contracts) -> Iterator[Fault]:
                 )
     if has_rules:
         yield from _bare_operations(spec)
-    if written:
+    if written and not any(one.code == "undefined-name" for one in contracts.faults):
         yield from _unused_entities(spec, contracts)
 
 

@@ -23,7 +23,7 @@ from unwind_analysis.contracts.expressions import (
 )
 from unwind_analysis.contracts.kinds import joined, set_of
 from unwind_analysis.contracts.lifecycles import Machine
-from unwind_analysis.contracts.names import Moment, Scope
+from unwind_analysis.contracts.names import Moment, Scope, members_of
 from unwind_analysis.contracts.nodes import Clause, Entity, Fault, Member, Operation
 from unwind_analysis.contracts.operators import common
 
@@ -39,6 +39,10 @@ def scope_of(operation: Operation, reader: Reader, key: str) -> Scope:
 
 def with_clauses(operation: Operation, reader: Reader, machines: Sequence[Machine]) -> Operation:
     """`operation` is a heading. One that stands for a transition has its clauses already."""
+
+    if operation.entity is None and operation.data.get("entity") is not None:
+        # That there is no such entity has been said, and need not be again for each of its fields.
+        reader = replace(reader, faults=[])
 
     def read(key: str) -> list[Clause]:
         scope, place = scope_of(operation, reader, key), (*operation.pointer, key)
@@ -103,8 +107,13 @@ def _namesakes(
     operation: Operation, entity: Entity, faults: list[Fault]
 ) -> Iterator[tuple[Member, Expression, Expression]]:
     """Yield each input that is named as a field is, with its value and that field."""
-    for one in (one for one in operation.inputs.values() if one.name in entity.fields):
-        value, place = variable(INPUT + one.name, one.type), entity.field_of(entity.row, one.name)
+    for one in operation.inputs.values():
+        own = members_of(entity).get(one.name)
+        if own is None or (
+            own.name != one.name and (own.name in operation.inputs or one.type.entity is None)
+        ):
+            continue
+        value, place = variable(INPUT + one.name, one.type), entity.field_of(entity.row, own.name)
         both = joined(one.type, place.type)
         if both and both.kind == place.type.kind != "opaque":
             yield one, value, place
@@ -119,9 +128,11 @@ def _stored_inputs(operation: Operation, entity: Entity, faults: list[Fault]) ->
         return
     for one, value, place in _namesakes(operation, entity, faults):
         fallback = (
-            old(place) if operation.action == "patch" else store.default_of(entity, entity.fields[one.name])
+            old(place)
+            if operation.action == "patch"
+            else store.default_of(entity, members_of(entity)[one.name])
         )
-        text = f"{one.name} == input.{one.name}"
+        text = f"{members_of(entity)[one.name].name} == input.{one.name}"
         if one.type.is_optional and fallback and fallback != store.NOTHING:
             kind = replace(common((value, fallback)), is_optional=fallback.type.is_optional)
             value, text = Expression("coalesce", kind, (value, fallback)), f"{text}, if that is given"
