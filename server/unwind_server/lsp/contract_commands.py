@@ -23,12 +23,13 @@ CANCEL_PROOFS = "unwind.cancelProofs"
 
 _KEY_END = rb"""["']?[ \t]*:"""
 _SPEC_KEY = re.compile(rb"(?:schemaVersion|entities|ensures)" + _KEY_END)
-_RULE_KEY = re.compile(rb"(?:requires|ensures|invariants|always|eventually|predicates)" + _KEY_END)
-# A scan writes these too.
-_HEADING_KEY = re.compile(rb"(?:entity|action|where)" + _KEY_END)
+_CONTRACT_KEY = re.compile(
+    rb"(?:requires|ensures|invariants|always|eventually|predicates|entity|action|where)" + _KEY_END
+)
 _OWN_KEY = re.compile(rb"(?:ensures|invariants)" + _KEY_END)
 # How far above the cursor a clause's key may be.
 _REACH_BYTES = 4000
+_LARGE_BYTES = 200_000
 
 
 def register(server: UnwindServer) -> None:
@@ -86,9 +87,7 @@ async def complete_contract(
     if not (path.lower().endswith(DOCUMENT_SUFFIXES) and (document := server.documents.get(path))):
         return None
     text, offset = document.text, server.positions.offset(document.text, position)
-    is_below_key = any(
-        one.search(text.data, offset - _REACH_BYTES, offset) for one in (_RULE_KEY, _HEADING_KEY)
-    )
+    is_below_key = _CONTRACT_KEY.search(text.data, offset - _REACH_BYTES, offset)
     if not (is_below_key and _SPEC_KEY.search(text.data)):
         return None
     return await (await _loaded(server)).complete(name_of(server, path), text, offset)
@@ -112,12 +111,10 @@ def name_of(server: UnwindServer, path: str) -> str:
 
 
 async def _has_contracts(server: UnwindServer, path: str, text: Text) -> bool:
-    if not await asyncio.to_thread(_SPEC_KEY.search, text.data):
+    if not await asyncio.to_thread(lambda: all(one.search(text.data) for one in (_SPEC_KEY, _CONTRACT_KEY))):
         return False
-    if not await asyncio.to_thread(_RULE_KEY.search, text.data):
-        if not await asyncio.to_thread(_HEADING_KEY.search, text.data):
-            return False
-        # A scan's Spec can be large, and the audit is about to read it anyway.
+    if len(text.data) > _LARGE_BYTES:
+        # A scan writes such keys too, and the audit is about to read its Spec anyway.
         await server.settle([root for root, _ in server.roots_around(path)], is_audited=True)
     return await asyncio.to_thread(_is_read_as_contracts, name_of(server, path), text)
 
