@@ -1,6 +1,7 @@
 /** A new user with no `unwind` on PATH, in a workspace that is not trusted. */
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { after, before, describe, it } from "node:test";
 import { Editor, skipReason, UNWIND, until } from "./editor";
 
@@ -32,6 +33,8 @@ describe("VS Code, the first time", { skip: skipReason() }, () => {
     await editor.find(".statusbar-item", "8 endpoints").waitFor({ timeout: 300_000 });
     await editor.see(".view-line", "→ /api/orders/{id}/pay");
     await runsFrom("globalStorage/unwind.unwind/server-");
+    const python = editor.serverProcesses()[0]?.command.match(/^\S*server-\S*python\S*/)?.[0] ?? "";
+    execFileSync(python, ["-c", "import z3"]);
   });
 
   step("fills no hole in Restricted Mode", async () => {
