@@ -64,6 +64,11 @@ def test_a_fault_is_not_also_reported_as_unknown(write):
     ]
 
 
+def test_a_spec_that_has_no_code_yet_has_no_drift(write):
+    write(SOUND, "docs/unwind/spec.yaml")
+    assert invoke("check").stdout == "No findings.\n"
+
+
 def test_a_file_that_cannot_be_read_is_named(write):
     write("entities: [")
     assert in_process("prove", "spec.yaml").startswith("refused: spec.yaml:1: ")

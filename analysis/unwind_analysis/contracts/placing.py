@@ -42,7 +42,8 @@ def of_outcomes(saved: Saved, outcomes: Iterable[Outcome]) -> list[Diagnostic]:
         if one.verdict == "refuted":
             found[len(found)] = _refutation(saved, one)
         elif one.verdict == "unknown" and not one.follows_a_fault:
-            message = f"It is not known whether {one.claim}: {one.detail}."
+            subject = one.claim.partition("` ")[0] + "`: "
+            message = f"It is not known whether {one.claim}: {one.detail.removeprefix(subject)}."
             code = (
                 "unreachable-state" if one.check == "reachable" and one.detail.startswith("no ") else UNPROVED
             )

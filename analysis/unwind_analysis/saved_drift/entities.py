@@ -28,7 +28,8 @@ def compare_entities(sides: Sides) -> Iterator[Difference]:
         if not sides.is_unreadable(files):
             yield from Columns(sides, old, new, places[id(old)], places[id(new)], tables).compare()
     hidden = {id(one) for one in gone if sides.is_unreadable(_files(one))}
-    for old in gone:
+    is_unbuilt = sides.is_handwritten and not (pairs or added or sides.catalog.analysis.routing.routes)
+    for old in () if is_unbuilt else gone:
         if id(old) not in hidden and old.priority != "DONT" and not sides.catalog.analysis.gaps:
             yield _missing(sides, old, places[id(old)])
     # With an ORM's file unread, the tables of its migrations stand in, and would all seem new.

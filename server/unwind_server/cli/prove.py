@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from unwind_analysis.contracts.outcomes import Bounds, Outcome
-from unwind_analysis.contracts.placing import of_faults, of_outcomes, span_in
+from unwind_analysis.contracts.placing import UNPROVED, of_faults, of_outcomes, span_in
 from unwind_analysis.contracts.reading import Reading, read_contracts
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.saved.finding import saved_file
@@ -62,7 +62,13 @@ def run_prove(path: Path, bounds: Bounds, *, lists_all: bool, as_json: bool) -> 
         print_text(json.dumps(report, indent=2) + "\n")
     else:
         shown = (one for one in proof.outcomes if lists_all or one.verdict == "bounded")
-        print_lines([*map(_line, shown), *lines_of(findings), _summary(proof)])
+        told = [one for one in findings if lists_all or one.fails_check or one.code != UNPROVED]
+        rest = [
+            f"--all says why {counted(len(findings) - len(told), 'scanned contract')} could not be judged."
+        ]
+        print_lines(
+            [*map(_line, shown), *lines_of(told), _summary(proof), *(rest if told != findings else ())]
+        )
     return int(any(one.fails_check for one in findings))
 
 
