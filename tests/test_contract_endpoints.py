@@ -72,6 +72,7 @@ operations:
   - {name: getOrder, entity: Order}
   - {name: getTotal, entity: Order, output: {sum: int}, ensures: sum == total}
   - {name: countOrders, entity: Order, output: {n: int}, ensures: n == len(Order)}
+  - {name: deleteOrder, entity: Order, ensures: total == 0}
   - {name: reset, ensures: all(o.total == 0 for o in Order)}
 """)
     assert addresses(design) == {
@@ -83,6 +84,7 @@ operations:
         "getOrder": "GET /orders/{id} 200",
         "getTotal": "GET /orders/{id}/total 200",
         "countOrders": "GET /orders/count 200",
+        "deleteOrder": "DELETE /orders/{id} 200",
         "reset": "POST /reset 204",
         "pay": "POST /orders/{id}/pay 200",
     }

@@ -83,7 +83,8 @@ operations:
     ensures:
       - implies(old(sponsor) is not None, sponsor.balance == old(sponsor.balance) + 1)
       - implies(old(balance) < 0, frozen)
-      - limit == max(balance, sum(a.balance for a in Account if a.limit != 2))
+      - >-
+        limit == max(balance, sum(a.balance for a in Account if a.limit != 2 and a.balance not in (-7, 1, 3, 5, 8)))
   - name: chargeAll
     entity: Account
     input: {fee: int}
@@ -107,7 +108,7 @@ operations:
   - name: createProduct
     entity: Product
     input: {sku: string, price: decimal, weight: "number?", tags: "set[string]?", sellBy: "date?"}
-    requires: ["sku in ('a', 'b', 'ab', 'Ab')", "price + 0.2 != 0.3", "weight is None or weight > 0"]
+    requires: ["sku in ('a', 'b', 'ab', 'Ab', 'abc')", "price + 0.2 != 0.3", "weight is None or weight > 0"]
   - {name: listProducts, entity: Product}
   - name: searchProducts
     entity: Product

@@ -19,7 +19,7 @@ from unwind_analysis.contracts.nodes import Entity, Operation, Write
 
 
 def with_changes(operation: Operation, reader: Reader) -> Operation:
-    assigned, freed, results = effects_of(operation.ensures, reader.faults)
+    assigned, freed, results = effects_of(operation.ensures, reader.faults, operation.results)
     entity, entities, problem = operation.entity, reader.types.entities, operation.problem
     writes = [*(freed if operation.action not in ("read", "list") else []), *assigned]
     removals: dict[str, Expression] = {}

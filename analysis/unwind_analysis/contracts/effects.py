@@ -45,13 +45,16 @@ class _Guard(NamedTuple):
         return self if condition == TRUE else self._replace(conditions=(*self.conditions, condition))
 
 
-def effects_of(ensures: Sequence[Clause], faults: list[Fault]) -> Effects:
+def effects_of(
+    ensures: Sequence[Clause], faults: list[Fault], results: Mapping[str, Expression] | None = None
+) -> Effects:
+    """`results` are the outputs that the operation has by itself."""
     stated = [(one, one.expression) for one in ensures if one.expression]
     # An output that is known beforehand stands for its value, so a field can be assigned from it.
     known: dict[str, Expression] = {}
     parts = (part for _, whole in stated for part in conjuncts(whole))
     taken = [one for one in parts if not _reads_after(one) and _take_result(one, known)]
-    found = Effects([], [], dict(known))
+    found = Effects([], [], {**(results or {}), **known})
     for clause, whole in stated:
         rest = conjunction(_with_outputs(one, known) for one in conjuncts(whole) if one not in taken)
         for part, guard in _parts(rest, _Guard()):

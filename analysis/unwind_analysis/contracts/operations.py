@@ -158,7 +158,7 @@ def _with_rows(operation: Operation, entity: Entity, clauses: Sequence[Clause]) 
             "collect", set_of(entity.row_type), (source, conjunction(passes), entity.row), SELF
         )
     if operation.action == "list":
-        is_stated = any(OUTPUT + RESULT in one.expression.variables() for one in clauses if one.expression)
+        is_stated = any(_is_about_result(one.expression) for one in clauses if one.expression)
         return replace(operation, results={} if is_stated and not operation.where else {RESULT: source})
     if operation.action == "batch":
         return replace(operation, batch=old(source))
@@ -166,6 +166,13 @@ def _with_rows(operation: Operation, entity: Entity, clauses: Sequence[Clause]) 
     if operation.action == "action" and not is_about_row and "by" not in operation.data:
         return replace(operation, has_row=False, by=None)
     return operation
+
+
+def _is_about_result(rule: Expression) -> bool:
+    """`total == len(result)` only reads it."""
+    sides = rule.operands if rule.operator == "==" else ()
+    others = (one for one in sides if one.operator == "variable" and one.name != OUTPUT + RESULT)
+    return OUTPUT + RESULT in rule.variables() and not any(one.name.startswith(OUTPUT) for one in others)
 
 
 def _folded(clause: Clause, batch: Expression) -> Clause:

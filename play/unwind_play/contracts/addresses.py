@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from unwind_analysis.contracts.actions import words_of
+from unwind_analysis.contracts.actions import is_deleting, words_of
 from unwind_analysis.contracts.nodes import Entity, Operation
 from unwind_analysis.orms.javascript.sequelize.naming import plural, singular
 from unwind_play.design.names import name_of
@@ -16,7 +16,7 @@ _PLAIN |= {"patch", "modify", "delete", "remove", "destroy"}
 
 
 def method_of(operation: Operation) -> str:
-    return "GET" if _only_looks(operation) else _METHODS.get(operation.action, "POST")
+    return "GET" if _only_looks(operation) else _METHODS.get(_action(operation), "POST")
 
 
 def is_plain(operation: Operation) -> bool:
@@ -31,7 +31,7 @@ def paths_of(operation: Operation, every: Sequence[Operation]) -> Iterator[str]:
     if operation.action == "list" or _only_looks(operation):
         words = words[1:] if words and words[0] in _READING and words[0] != "count" else words
     words = [one for one in words if one not in _MANY] if operation.action in ("list", "batch") else words
-    if operation.action in ("create", *_METHODS) and not (operation.action == "list" and words):
+    if _action(operation) in ("create", *_METHODS) and not (operation.action == "list" and words):
         yield base
     if words:
         yield f"{base}/{name_of(' '.join(words), 'operation').kebab}"
@@ -50,6 +50,12 @@ def address_fields(operation: Operation) -> list[str]:
 
 def parameter_of(field: str) -> str:
     return field if field.isascii() and field.isidentifier() else name_of(field, "field").camel
+
+
+def _action(operation: Operation) -> str:
+    """A delete that only marks its row is still one to the caller."""
+    is_marking = operation.action == "action" and operation.has_row and is_deleting(operation.name)
+    return "delete" if is_marking and is_plain(operation) else operation.action
 
 
 def _only_looks(operation: Operation) -> bool:

@@ -1,14 +1,16 @@
 """Say of each read whether it is of the state before. After `aged`, an `old` holds one read and no more."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from unwind_analysis.contracts.evaluating import Evaluator
-from unwind_analysis.contracts.expressions import FOLDS, Expression, constant, old
+from unwind_analysis.contracts.expressions import FOLDS, Expression, constant, old, test
+from unwind_analysis.contracts.kinds import set_of
 from unwind_analysis.contracts.nodes import Operation
 
 _READS = ("field", "rows")
 _SUMS = ("+", "-", "*")
+_MOST_SPELLED_OUT = 4
 
 
 def aged(whole: Expression, operation: Operation | None = None) -> Expression:
@@ -16,6 +18,8 @@ def aged(whole: Expression, operation: Operation | None = None) -> Expression:
     if whole.operator == "old":
         return aged(whole.operands[0])
     own = replace(whole, operands=tuple(aged(one, operation) for one in whole.operands))
+    if own.operator == "or" and len(own.operands) > _MOST_SPELLED_OUT and (among := _among(own.operands)):
+        return among
     if own.operator in _SUMS and all(one.value is not None for one in own.operands):
         return constant(Evaluator({}).value(own), own.type) if _is_small(own) else own
     return old(own) if own.operator in _READS and not (operation and _changes(operation, own)) else own
@@ -56,6 +60,18 @@ def with_values(whole: Expression, values: Mapping[Expression, Expression]) -> E
     own, is_old = unaged(whole)
     own = replace(own, operands=tuple(with_values(one, values) for one in own.operands))
     return old(own) if is_old else values.get(own, own)
+
+
+def _among(options: Sequence[Expression]) -> Expression | None:
+    """`x in (a, b)` is read as `x == a or x == b`, and a long one is better as it was written."""
+    if any(one.operator != "==" or one.operands[0] != options[0].operands[0] for one in options):
+        return None
+    subject, members = options[0].operands[0], tuple(dict.fromkeys(one.operands[1] for one in options))
+    if subject.type.kind == "number" or any(
+        one.value is None or one.type.kind != subject.type.kind for one in members
+    ):
+        return None
+    return test("in", subject, Expression("set", set_of(subject.type), members))
 
 
 def _is_small(sum_: Expression) -> bool:

@@ -7,7 +7,7 @@ from unwind_analysis.contracts.expressions import RESULT
 from unwind_analysis.contracts.nodes import Contracts, Operation
 from unwind_analysis.contracts.reading import read_contracts
 from unwind_play.contracts.endpoints import is_alike, row_parameters
-from unwind_play.contracts.payloads import COUNT, member_of
+from unwind_play.contracts.payloads import COUNT
 from unwind_play.contracts.refusals import INVALID, Refusal, refusals_of
 from unwind_play.design.nodes import Design, Property, Route, Shape
 from unwind_play.design.selecting import contract_of
@@ -70,7 +70,7 @@ def binding_of(route: Route, design: Design, validation_status: int | None = Non
         outputs |= {} if place is None else {RESULT: place}
         rest = [] if place is None else properties_of(parts[place].of[0], design)
     entity = operation.entity if operation.has_row or operation.action == "list" else None
-    names = [member_of(entity, entity.key).name, *entity.fields] if entity else []
+    names = [*filter(str.isidentifier, [entity.key]), *entity.fields] if entity else []
     fields = {name: own for name in names if (own := _key(name, rest))}
     refusals = refusals_of(operation, validation_status or INVALID)
     return Binding(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from unwind_analysis.contracts.expressions import TRUE, Expression, old, rows, test
+from unwind_analysis.contracts.expressions import FALSE, TRUE, Expression, old, rows, test
 from unwind_analysis.contracts.nodes import Entity, Write
 from unwind_play import programs as p
 from unwind_play.contracts.ages import aged, free_names, reads_in, with_values
@@ -52,10 +52,11 @@ class Changes:
 
     def require(self, condition: Expression, what: str) -> None:
         draft = self._draft
-        if (condition := draft.scope.facts.simple(condition)) != TRUE:
+        if (condition := draft.scope.facts.simple(condition)) == FALSE:
+            raise NoConventionError(f"it could never succeed: {what[0].lower()}{what[1:]}")
+        if condition != TRUE:
             failed = self._values.test(condition, draft.scope, is_true=False)
-            draft.statements.append(p.If(failed, (p.Fail(CONFLICT, SpecText(what)),)))
-            draft.scope = draft.scope.given(condition) if draft.is_early(condition) else draft.scope
+            draft.refuse_unless(condition, failed, CONFLICT, what)
 
     def _writes(self) -> list[Write]:
         """What a new row is given outright comes first, so that it is whole when it is inserted."""
@@ -68,6 +69,8 @@ class Changes:
                 continue
             if one.value is None and (one.clause or column.must_be_given or not self._draft.is_create):
                 raise NoConventionError(f"its `ensures` do not say what {quoted(one.place.name)} becomes")
+            if column.is_primary and not (self._draft.is_create and row == self._own):
+                raise NoConventionError(f"it changes {quoted(column.field)}, which is part of a key")
             if one.value and SECRET.search(column.name.snake) and one.value.variables():
                 raise NoConventionError(f"it would store {quoted(column.field)} as it was sent")
             value, source, condition = (own and aged(own, operation) for own in one[1:4])
@@ -218,20 +221,16 @@ class Changes:
         if not operation.removals or operation.entity is None:
             return
         name, row = operation.entity.name, operation.entity.row
-        for one in (draft.tables[own] for own in operation.removals if own != name):
-            if not any(own.reference and own.reference.on_delete == "cascade" for own in one.columns):
-                raise NoConventionError(
-                    f"the `columns` that cascade to {quoted(one.stored)} are not those stored"
-                )
         where: p.Expression | None
         if operation.batch is None:
             where = self._values.rows.matching(name, row, draft.scope)
         else:
-            batch, key = aged(operation.batch), draft.column(name)
+            batch = aged(operation.batch)
             search = self._values.folds.search(row.name, batch, TRUE, draft.scope)
             if search and search.rest == TRUE and not search.is_ahead:
                 where = search.sql
             else:
+                key = draft.column(name)
                 keys = self._values.listed(self._values.needed(batch, draft.scope), key)
                 where = p.Apply("sql in", (self._values.rows.stored(name, key), keys))
         draft.write(p.Remove(draft.tables[name], where), [(one, ROWS) for one in operation.removals])

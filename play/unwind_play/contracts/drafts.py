@@ -121,6 +121,11 @@ class Draft:
         self.statements.append(statement)
         self.log += columns
 
+    def refuse_unless(self, holds: Expression, failed: p.Expression, status: int, message: str) -> None:
+        """`failed` is the code of its opposite. What is true of the state before stays known."""
+        self.statements.append(p.If(failed, (p.Fail(status, SpecText(message)),)))
+        self.scope = self.scope.given(holds) if self.is_early(holds) else self.scope
+
     def is_early(self, whole: Expression) -> bool:
         """Whether its value is known before the first write."""
         is_late = (one.startswith(OUTPUT) or (one == SELF and self.is_create) for one in free_names(whole))

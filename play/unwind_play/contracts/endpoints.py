@@ -15,6 +15,7 @@ from unwind_model.spec import Endpoint, Spec
 from unwind_play.contracts.addresses import address_fields, is_plain, method_of, parameter_of, paths_of
 from unwind_play.contracts.payloads import Payloads, member_of
 from unwind_play.contracts.refusals import CONFLICT, MISSING, refusals_of
+from unwind_play.contracts.storage import for_storage
 from unwind_play.design.names import name_of
 from unwind_play.design.routes import PARAMETER
 from unwind_play.design.selecting import CONTRACT_KEY, DesignError, endpoints_of
@@ -39,7 +40,9 @@ def with_endpoints(spec: Spec) -> Spec:
         if not one.is_implied:
             operations[int(one.pointer[1])] = {**one.data, "id": one.id, "endpoints": ids}
     parts = {"endpoints": placer.endpoints, "operations": operations, "schemas": placer.payloads.schemas}
-    return spec.model_copy(update=parts)
+    stored = {one.pointer[1]: for_storage(one, contracts.entities) for one in contracts.entities.values()}
+    entities = [stored.get(place, one) if wanted else one for place, one in enumerate(spec.entities)]
+    return spec.model_copy(update=parts | {"entities": entities})
 
 
 def row_parameters(operation: Operation, path: str) -> dict[str, str]:

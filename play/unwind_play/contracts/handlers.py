@@ -1,19 +1,22 @@
 """Make a handler of a contract: the guards, which are always generated, and the body, which is its hole's."""
 
-from unwind_analysis.contracts.expressions import INPUT, TRUE, Expression, test
-from unwind_analysis.contracts.nodes import Clause, Contracts, Operation
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from unwind_analysis.contracts.expressions import FALSE, INPUT, TRUE, test
+from unwind_analysis.contracts.nodes import Clause, Contracts, Entity, Operation
 from unwind_analysis.contracts.presence import PROSE_KEYS
 from unwind_play import programs as p
-from unwind_play.contracts import forms
+from unwind_play.contracts.addresses import address_fields
 from unwind_play.contracts.ages import aged
 from unwind_play.contracts.answers import answer, work_out_results
 from unwind_play.contracts.bindings import Binding, binding_of
 from unwind_play.contracts.changes import Changes
 from unwind_play.contracts.definedness import defined, outcome
 from unwind_play.contracts.drafts import Draft, Snapshot
-from unwind_play.contracts.payloads import member_of
+from unwind_play.contracts.endpoints import row_parameters
 from unwind_play.contracts.promises import is_kept
-from unwind_play.contracts.refusals import CONFLICT, MISSING, Refusal
+from unwind_play.contracts.refusals import MISSING, Refusal
 from unwind_play.contracts.values import Values
 from unwind_play.conventions.pruning import pruned
 from unwind_play.conventions.refusal import NoConventionError, quoted
@@ -32,30 +35,36 @@ def handler_of(
         return p.Program((), "contract"), "its contract is not among what is to be built"
     values, operation = Values(Draft(binding, design)), binding.operation
     draft, reasons = values.draft, list[str]()
-    try:
+    with _noting(reasons):
         _find_row(values)
-    except NoConventionError as error:
-        reasons.append(error.reason)
     for one in binding.refusals:
-        try:
-            _guard(values, one)
-        except NoConventionError as error:
-            reasons.append(f"no guard checks {quoted(one.clause.text)}: {error.reason}")
+        with _noting(reasons, f"no guard checks {quoted(one.clause.text)}: "):
+            if not _guard(values, one):
+                reasons.append(f"{quoted(one.clause.text)} can never hold")
+                break
     used = {name for one in operation.expressions for name in one.entities()} | operation.changed_entities
     is_atomic = bool(operation.changed_entities) or route.method not in ("GET", "HEAD")
     locked = tuple(draft.tables[one] for one in sorted(used)) if is_atomic else ()
     guards = tuple(draft.statements)
-    try:
-        if not reasons:
+    if not reasons:
+        with _noting(reasons):
             _body(values)
-    except NoConventionError as error:
-        reasons.append(error.reason)
     body = () if reasons else pruned(draft.statements[len(guards) :])
     program = p.Program(body, "contract", is_atomic, guards, locked)
-    return program, f"{reasons[0]}. {stated(operation)}" if reasons else None
+    return program, f"{reasons[0]}. {_stated(operation)}" if reasons else None
 
 
-def stated(operation: Operation) -> str:
+@contextmanager
+def _noting(reasons: list[str], start: str = "") -> Iterator[None]:
+    try:
+        yield
+    except NoConventionError as error:
+        reasons.append(start + error.reason)
+    except RecursionError:
+        reasons.append(f"{start}it is too long to generate")
+
+
+def _stated(operation: Operation) -> str:
     """Word the contract on one line."""
     parts = {
         "requires": [one for one in operation.requires if one.implied != "clock"],
@@ -71,25 +80,13 @@ def _spelled(clause: Clause) -> str:
 
 
 def _find_row(values: Values) -> None:
-    draft, operation, given = values.draft, values.draft.operation, values.draft.binding.row
+    draft, operation = values.draft, values.draft.operation
     if operation.entity is None or not operation.has_row or draft.is_create:
         return
-    entity, name = operation.entity, str(operation.by)
-    column, table = draft.column(entity.name, name), draft.tables[entity.name]
-    if given is None:
-        raise NoConventionError(f"its path has no parameter for {quoted(name)}, which names its row")
-    try:
-        leaf = forms.leaf_of(given, member_of(entity, name).type)
-        is_as_stored = leaf.type == column.type or {leaf.type, column.type} <= {"string", "text", "enum"}
-    except NoConventionError:
-        is_as_stored = False
-    key = (
-        given
-        if is_as_stored and column.type in ("string", "text", "integer")
-        else p.Convert(given, column.type)
-    )
+    entity, table = operation.entity, draft.tables[operation.entity.name]
+    where = tuple(_addressed(draft, entity, one) for one in address_fields(operation))
     local = draft.local(table.name.snake)
-    draft.statements.append(p.Find(local, table, (p.Match(column, key),)))
+    draft.statements.append(p.Find(local, table, where))
     draft.statements.append(
         p.If(p.IsNull(local), (p.Fail(MISSING, SpecText(f"There is no such {entity.name}")),))
     )
@@ -97,25 +94,32 @@ def _find_row(values: Values) -> None:
     draft.scope = draft.scope.given(aged(test("in", entity.row, entity.rows)))
 
 
-def _guard(values: Values, refusal: Refusal) -> None:
+def _addressed(draft: Draft, entity: Entity, name: str) -> p.Match:
+    route, column = draft.binding.route, draft.column(entity.name, name)
+    key = row_parameters(draft.operation, route.path).get(name)
+    given = next((p.Input("path", one) for one in route.parameters["path"] if one.key == key), None)
+    if given is None:
+        raise NoConventionError(f"its path has no parameter for {quoted(name)}, which names its row")
+    shape, plain = given.property.shape, {"string": "string", "text": "string", "integer": "integer"}
+    is_as_stored = shape.kind == plain.get(column.type) and shape.format is None
+    return p.Match(column, given if is_as_stored else p.Convert(given, column.type))
+
+
+def _guard(values: Values, refusal: Refusal) -> bool:
+    """Return whether any request can pass it."""
     draft, clause = values.draft, refusal.clause
     if clause.expression is None:
         raise NoConventionError(clause.problem)
     holds = outcome(aged(clause.expression), draft.scope.facts)
     if holds == TRUE or _is_in_schema(clause, draft.binding):
-        return
-    _refuse_unless(values, holds, p.Fail(refusal.status, SpecText(refusal.message)))
+        return True
+    draft.refuse_unless(
+        holds, values.test(holds, draft.scope, is_true=False), refusal.status, refusal.message
+    )
     if holds.operator == "in" and clause.implied == "reference":
-        draft.snapshots[holds.operands[0]] = [
-            one._replace(is_sure=True) for one in draft.snapshots[holds.operands[0]]
-        ]
-
-
-def _refuse_unless(values: Values, holds: Expression, failure: p.Fail) -> None:
-    draft = values.draft
-    failed = values.test(holds, draft.scope, is_true=False)
-    draft.statements.append(p.If(failed, (failure,)))
-    draft.scope = draft.scope.given(holds) if draft.is_early(holds) else draft.scope
+        row = holds.operands[0]
+        draft.snapshots[row] = [one._replace(is_sure=True) for one in draft.snapshots[row]]
+    return holds != FALSE
 
 
 def _is_in_schema(clause: Clause, binding: Binding) -> bool:
@@ -144,10 +148,8 @@ def _body(values: Values) -> None:
         one for one in operation.ensures if one.expression and not is_kept(one, operation, draft.scope.facts)
     ):
         assert one.expression
-        if (holds := outcome(aged(one.expression, operation), draft.scope.facts)) != TRUE:
-            _refuse_unless(
-                values, holds, p.Fail(CONFLICT, SpecText(f"This would not ensure {_spelled(one)[1:-1]}"))
-            )
+        holds = outcome(aged(one.expression, operation), draft.scope.facts)
+        changes.require(holds, f"This would not ensure {_spelled(one)[1:-1]}")
     response = answer(values)
     draft.statements.append(response)
 

@@ -76,6 +76,11 @@ class Rows:
         return found
 
     def matching(self, entity: str, key: Expression, scope: Scope) -> p.Expression:
+        table, bound = self._draft.tables[entity], scope.bound.get(key.name)
+        held = bound if isinstance(bound, Snapshot) else next(iter(self._draft.snapshots.get(key, ())), None)
+        if table.key[1:] and held and held.is_sure and key.operator == "variable":
+            pairs = ((p.Stored(table, one), p.Cell(held.local, one)) for one in table.key)
+            return p.Apply("sql and", tuple(p.Apply("sql ==", one) for one in pairs))
         column = self._draft.column(entity)
         name = "sql same" if scope.facts.simple(test("==", key, NOTHING)).value is not False else "sql =="
         return p.Apply(name, (self.stored(entity, column), self._values.for_column(key, column, scope)))

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from unwind_analysis.contracts.presence import RULE_KEYS, is_contract
 from unwind_analysis.text import Text
 from unwind_model.spec import SCHEMA_PREFIX, Spec
 from unwind_play.filling.documents import read_doc
@@ -32,6 +33,11 @@ _TASKS = {
     "auth": "The hole is a guard's. It must refuse every request whose credentials it has not verified.",
     "type": "The hole stands for a type that is not known.",
 }
+_CONTRACT = (
+    "Each clause is a Python expression, and `old(x)` is x before the call. Refuse the call unless each of "
+    "`requires` holds: the guards before the hole do that for most, so check only the others. Make each of "
+    "`ensures` true, keep the invariants, and change nothing else."
+)
 
 
 class Part(NamedTuple):
@@ -92,6 +98,12 @@ def excerpt_of(spec: Spec, ids: Collection[str], *, is_shared: bool = False) -> 
         Part("The entities that it uses", _lines(map(_stated, entities))),
         Part("The operations that it calls", _lines([] if is_shared else outlines)),
     ]
+    if not is_shared and any(map(is_contract, operations)):
+        rules = {key: own for key, own in (spec.model_extra or {}).items() if key in RULE_KEYS}
+        parts += [
+            Part("How to read its contract", _CONTRACT),
+            Part("The Spec's own rules", _lines(filter(None, [rules]))),
+        ]
     return Excerpt(parts, [*(one.id for one in entities), *(str(one["id"]) for one in called)])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from unwind_analysis.routing import templates
 from unwind_model.spec import Endpoint, Entity, EntityField, Spec
-from unwind_play.design.selecting import select
+from unwind_play.design.selecting import contract_of, select
 from unwind_play.scenarios.deriving.reach import Reach, reach_of
 from unwind_play.scenarios.deriving.schemas import Schemas
 from unwind_play.scenarios.names import folded, is_id, stem_of
@@ -71,6 +71,12 @@ class Api:
     def __init__(self, whole: Spec, service: str | None) -> None:
         """It raises DesignError."""
         spec = select(whole, service)
+        # By endpoint, the statuses with which its contract may refuse a request that fits its schemas.
+        self.risks: dict[str, list[int]] = {}
+        if any(map(contract_of, spec.endpoints)):
+            from unwind_play.contracts.bounds import with_bounds
+
+            spec, self.risks = with_bounds(spec)
         self.spec, self.schemas = spec, Schemas(spec.schemas)
         self.dropped_fields = {
             (one.id, folded(own.name))

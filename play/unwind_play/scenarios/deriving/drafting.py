@@ -78,12 +78,14 @@ class Draft:
 
     def succeed(self, inputs: Inputs, name: str = "") -> Data:
         route = inputs.route
-        step = self.send(inputs, name, route.successes)
+        is_relied_on = route in self.api.creators or any(one.route is route for one in self.moves)
+        risks = () if is_relied_on else self.api.risks.get(route.endpoint.id, ())
+        step = self.send(inputs, name, [*route.successes, *risks])
         if route in self.api.creators or self.api.creator_at(route.shape) is route:
             row = self.rows[route] = Row(inputs, step)
             key = key_for(route, "id")
             # A captured id lets a golden tell the scenario's own rows from others.
-            if self.api.place_in(route, key):
+            if self.api.place_in(route, key) and not risks:
                 self.key_of(row, key)
         return step
 

@@ -81,7 +81,7 @@ def _applied(values: Expressions, value: p.Apply) -> Term:
     if name in ("given", "present"):
         own = values.raw(value.arguments[0])
         # TypeScript forgets in a callback what it knew of a property.
-        return own if name == "given" and not values.depth else Term(f"{own.within(ATOM)}!")
+        return own if name == "given" and not values.depth else rule(values, "present", own.text)
     given = [values.term(one) for one in value.arguments]
     texts = [one.text for one in given]
     if name in _RULES:
