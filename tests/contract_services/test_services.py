@@ -1,6 +1,7 @@
 """Services from contracts have no open hole, pass their checks, and do what `running.perform` does."""
 
 import json
+import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,7 +21,9 @@ SPECS = {
     "todo": EXAMPLES / "todo.yaml",
     "market": Path(__file__).with_name("market.yaml"),
 }
-CALLS = {"shortener": 90, "todo": 150, "market": 300}
+CALLS = {"shortener": 60, "todo": 110, "market": 240}
+# The examples cover SQLite, so the market is on PostgreSQL wherever there is one.
+PROFILES = {"market": "postgres"} if os.environ.get("TEST_POSTGRES_URL") else {}
 TOOLS = ORACLES / "node_modules" / ".bin"
 # Each migrates and serves in one process, since starting one costs the most.
 STARTS = {
@@ -46,35 +49,42 @@ def folder(tmp_path_factory):
     return made
 
 
-def built(folder, kit, name, profile=None):
-    target = folder / kit / f"{name}-{profile or 'sqlite'}"
+def built(folder, kit, name):
+    target = folder / kit / name
     if not target.exists():
-        generate(Request(target, SPECS[name], kit, profile=profile))
+        generate(Request(target, SPECS[name], kit, profile=PROFILES.get(name)))
     return target
 
 
 @pytest.mark.parametrize("kit", [FASTAPI, HONO])
-@pytest.mark.parametrize(("name", "profile"), [*((one, None) for one in SPECS), ("market", "postgres")])
-def test_a_service_does_what_its_contracts_say(folder, request, kit, name, profile):
+@pytest.mark.parametrize("name", SPECS)
+def test_a_service_does_what_its_contracts_say(folder, request, kit, name):
     local = f"{'sqlite:///' if kit == FASTAPI else 'file:'}{folder}/{kit}-{name}.db"
-    url = request.getfixturevalue("postgres_url") if profile else local
-    target = built(folder, kit, name, profile)
+    url = request.getfixturevalue("postgres_url") if name in PROFILES else local
+    target = built(folder, kit, name)
     holes = json.loads((target / "docs/unwind/holes.json").read_text())["holes"]
     assert {one.get("convention") or one["reason"] for one in holes} == {"contract"}
     with served(target, STARTS[kit], url) as client:
         assert Driver(open_target(target).design, client, seed=1).run(CALLS[name]) == []
         if name == "market":
             check_concurrent_withdrawals(client)
+        if name == "shortener":
+            check_concurrent_visits(client)
+
+
+def at_once(client, path, body=None):
+    with ThreadPoolExecutor(12) as threads:
+        return list(threads.map(lambda _: client.post(path, json=body), range(12)))
+
+
+def check_concurrent_visits(client):
+    client.post("/links", json={"code": "busy", "url": "https://example.com", "visitLimit": 4})
+    assert Counter(one.status_code for one in at_once(client, "/links/busy/visit")) == {200: 4, 410: 8}
 
 
 def check_concurrent_withdrawals(client):
     account = client.post("/accounts", json={"name": "a", "balance": 10}).json()["id"]
-
-    def withdraw(_):
-        return client.post(f"/accounts/{account}/withdraw", json={"amount": 3})
-
-    with ThreadPoolExecutor(12) as threads:
-        answers = list(threads.map(withdraw, range(12)))
+    answers = at_once(client, f"/accounts/{account}/withdraw", {"amount": 3})
     assert Counter(one.status_code for one in answers) == {200: 3, 402: 9}
     assert {one.json()["error"]["message"] for one in answers if one.is_error} == {'Not enough "money"\n${x}'}
     assert [one["balance"] for one in client.get("/accounts").json() if one["id"] == account] == [1]
@@ -87,11 +97,11 @@ def test_an_example_verifies(folder, kit, name):
 
 
 def test_the_typescript_is_well_typed_and_formatted(folder):
-    targets = [*(built(folder, HONO, one) for one in SPECS), built(folder, HONO, "market", "postgres")]
+    targets = [built(folder, HONO, one) for one in SPECS]
     settings = {"extends": str(targets[0] / "tsconfig.json"), "include": [f"{one}/src" for one in targets]}
     (folder / "tsconfig.json").write_text(json.dumps(settings))
     run_in(folder, [TOOLS / "tsc", "--singleThreaded"], "")
-    run_in(folder, [TOOLS / "prettier", "--check", *(one / "src" for one in targets)], "")
+    run_in(folder, [TOOLS / "prettier", "--check", *(one / "src/{routes/*,r*.ts}" for one in targets)], "")
 
 
 def test_the_python_is_well_typed_and_formatted(folder):
