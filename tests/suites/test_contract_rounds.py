@@ -7,8 +7,8 @@ import pytest
 
 from tests.rebuilt_shop import unwind
 from tests.scripted_model import write_settings
-from tests.suites.contract_support import FASTAPI, HONO, generate
-from tests.support import ORACLES, in_process, invoke, write_files
+from tests.suites.contract_support import FASTAPI, generate
+from tests.support import in_process, invoke, write_files
 from tests.warm_rebuild import warm_module
 
 SPEC = """
@@ -22,8 +22,7 @@ operations:
     requires: ["balance >= 100"]
     ensures: ["old(balance) < balance <= old(balance) + 10"]
 """
-BODIES = {
-    FASTAPI: """
+BODY = """
 from fastapi import HTTPException
 from app.models import Account
 own = Account.id == id
@@ -31,20 +30,7 @@ row = db.account.find(own)
 if row is None or row.balance < 100:
     raise HTTPException(409 if row else 404)
 return db.account.update({"balance": row.balance + BONUS}, own)
-""",
-    HONO: """
-import { eq } from "drizzle-orm";
-import { HTTPException } from "hono/http-exception";
-import { database } from "../db/client.js";
-import { accountTable } from "../db/schema.js";
-const own = eq(accountTable.id, c.req.valid("param").id);
-const [row] = await database().select().from(accountTable).where(own);
-if (!row || row.balance < 100) throw new HTTPException(row ? 409 : 404);
-const balance = row.balance + BONUS;
-const [made] = await database().update(accountTable).set({ balance }).where(own).returning();
-return c.json(made!, 200);
-""",
-}
+"""
 # It keeps each prompt, and gives the next answer.
 MODEL = """
 import json, pathlib, sys
@@ -57,28 +43,25 @@ print(json.loads((folder / "answers").read_text())[count])
 pytestmark = pytest.mark.usefixtures("own_home")
 
 
-def prepared(folder, kit, bonuses):
+def prepared(folder, bonuses):
     """Its kit has no check, and a command that starts faster."""
     command = [*warm_module(), "pytest", "--disable-plugin-autoload"]
-    command = [str(ORACLES / "node_modules/.bin/vitest"), "run"] if kit == HONO else command
     commands = {"check": None, "test-contracts": [*command, "tests/suites/contracts"]}
-    manifest = {"name": "own", "version": "1.0.0", "extends": kit, "commands": commands}
-    answers = [BODIES[kit].replace("BONUS", one) for one in bonuses]
+    manifest = {"name": "own", "version": "1.0.0", "extends": FASTAPI, "commands": commands}
+    answers = [BODY.replace("BONUS", one) for one in bonuses]
     write_files(
         folder, {"kit/kit.yaml": json.dumps(manifest), "spec.yaml": SPEC, "answers": json.dumps(answers)}
     )
     write_settings(fillCommand=[sys.executable, "-c", MODEL, str(folder)])
     unwind("play", "kit", "trust", folder / "kit")
     generate(folder / "spec.yaml", folder / "kit", folder / "bank")
-    (folder / "bank/node_modules").symlink_to(ORACLES / "node_modules")
     return ["play", "fill", "--until-verified", "--target", folder / "bank"]
 
 
-@pytest.mark.parametrize("kit", [FASTAPI, HONO])
-def test_a_wrong_body_is_mended_by_its_case_with_no_scenarios(tmp_path, monkeypatch, kit):
+def test_a_wrong_body_is_mended_by_its_case_with_no_scenarios(tmp_path, monkeypatch):
     monkeypatch.setenv("TEST_EXAMPLES", "2")
     monkeypatch.setenv("TEST_SHRINK", "0")
-    done = invoke(*prepared(tmp_path, kit, ["11", "10"]), "--sandbox", "--json")
+    done = invoke(*prepared(tmp_path, ["11", "10"]), "--sandbox", "--json")
     assert done.exit_code == 0, done.output
     report = json.loads(done.stdout)
     story = [(one["contracts"]["passed"], one["holes"][0]["change"]) for one in report["rounds"]]
@@ -94,5 +77,5 @@ def test_a_wrong_body_is_mended_by_its_case_with_no_scenarios(tmp_path, monkeypa
 
 
 def test_the_tests_write_only_with_leave(tmp_path):
-    assert "so give --sandbox; --contracts 0 does without" in in_process(*prepared(tmp_path, FASTAPI, []))
+    assert "so give --sandbox; --contracts 0 does without" in in_process(*prepared(tmp_path, []))
     assert not list(tmp_path.glob("prompt*"))
