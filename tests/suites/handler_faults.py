@@ -5,6 +5,7 @@ An operation's tests bring their own rows, so one run tries a fault in every han
 
 import os
 import re
+import sys
 import tempfile
 from itertools import zip_longest
 from pathlib import Path
@@ -33,7 +34,9 @@ SWAPS = [
     (r"\{ id: (?:link|todo|project)\.id \}", "{}"),
 ]
 # Messages, markers, and the check of a row that was found a moment ago.
-UNTRIED = re.compile(r'"[^"\n]* [^"\n]*"|.*@unwind.*|if \(?changed\w+ (?:is None|== null).*\n.*')
+UNTRIED = re.compile(
+    r"""'This .*'|"[^"\n]* [^"\n]*"|.*@unwind.*|if \(?changed\w+ (?:is None|== null).*\n.*"""
+)
 HANDLER = re.compile(r"(?s)(?:\) -> Any:|async \(c\) =>).*?@unwind-hole id=\"(.*?)\".*?@unwind-hole-end")
 SELECTION = {FASTAPI: ["-k", "not sequences"], HONO: ["-t", "keeps its|refuses what"]}
 
@@ -66,16 +69,14 @@ def faults_in(target):
     return found
 
 
-def uncaught(kit, target, faults, **settings):
+def uncaught(kit, target, faults):
     """Each is in another handler. Also return the messages of the tests that failed, by hole."""
     originals = {one.file: one.file.read_text() for one in faults}
     for one in sorted(faults, reverse=True):
         code = one.file.read_text()
         one.file.write_text(code[: one.start] + one.text + code[one.end :])
     # Python would take a file of the same size and second for the one that it has compiled.
-    _, report = run_tests(
-        kit, target, "tests/suites/contracts", *SELECTION[kit], PYTHONDONTWRITEBYTECODE="1", **settings
-    )
+    _, report = run_tests(kit, target, "tests/suites/contracts", *SELECTION[kit], PYTHONDONTWRITEBYTECODE="1")
     for file, code in originals.items():
         file.write_text(code)
     failed = {one["holes"][0]: one["message"] for one in report.values() if one["outcome"] == "failed"}
@@ -83,14 +84,14 @@ def uncaught(kit, target, faults, **settings):
     return [one for one in faults if one.hole not in failed], failed
 
 
-def main():
+def main(kits):
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_STATE_HOME"] = folder
-        for kit, name in ((kit, name) for kit in (FASTAPI, HONO) for name in ("shortener", "todo")):
+        for kit, name in ((kit, name) for kit in kits for name in ("shortener", "todo")):
             generate(EXAMPLES / f"{name}.yaml", kit, target := Path(folder, f"{name}-{kit}"))
             every, missed = faults_in(target), []
             for row in zip_longest(*every):
-                missed += uncaught(kit, target, list(filter(None, row)), TEST_EXAMPLES="10")[0]
+                missed += uncaught(kit, target, list(filter(None, row)))[0]
             total = sum(map(len, every))
             print(f"{name} with {kit}: {total - len(missed)} of {total} caught", flush=True)
             for one in missed:
@@ -98,4 +99,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or [FASTAPI, HONO])

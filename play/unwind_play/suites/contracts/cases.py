@@ -76,7 +76,7 @@ class _Search:
         self._columns = sorted({one.column for one in cells if one.operands[0] != new})
         counted = {one.name for part in parts for one in part.walk() if one.operator == "rows"}
         self._counted = sorted(counted)
-        written = {one.place.column for one in operation.writes}
+        written = self._written = {one.place.column for one in operation.writes}
         resized = operation.changed_entities if operation.action == "create" else set(operation.removals)
         self._at_risk = [
             one.of_all_rows
@@ -96,6 +96,7 @@ class _Search:
             return
         calls, order, tries = iter([Call(state, key, inputs)]), count(), _MOST_TRIES
         waiting: list[tuple[int, int, Case]] = []
+        met: Call | None = None
         shown, passed = set[Hashable](), set[Hashable]()
         while True:
             for call in islice(filter(self._is_untried, calls), tries):
@@ -105,17 +106,16 @@ class _Search:
                 is_new = not own <= shown and self._can_send(call)
                 if is_new:
                     shown |= own
+                    met = met or (None if case.broken or case.upshot else call)
                     yield case
                 if (is_new and not case.broken[1:]) or not steps <= passed:
                     passed |= steps
-                    heapq.heappush(
-                        waiting, (_rank(case, is_met=((), None, None) in shown), next(order), case)
-                    )
+                    heapq.heappush(waiting, (_rank(case, is_met=met is not None), next(order), case))
             if not (waiting and tries):
                 break
             calls = self._neighbours(heapq.heappop(waiting)[2])
         if key is not None:
-            yield Case(Call(state, absent_key(key), inputs), upshot="absent")
+            yield Case((met or Call(state, key, inputs))._replace(key=absent_key(key)), upshot="absent")
 
     def _is_untried(self, call: Call) -> bool:
         known = len(self._tried)
@@ -125,8 +125,10 @@ class _Search:
     def _examined(self, call: Call) -> Case:
         variables = {NOW: 0, SELF: call.key, **{INPUT + name: one for name, one in call.inputs.items()}}
         tracers = [Tracer(call.state, variables) for _ in self._requires]
-        pairs = enumerate(zip(tracers, self._requires, strict=True))
-        broken = tuple(position for position, (tracer, one) in pairs if not tracer.holds(one))
+        truths = [tracer.outcome(one) for tracer, one in zip(tracers, self._requires, strict=True)]
+        # A clause that is undefined for the lack of a row is no second fault.
+        wrong = [position for position, one in enumerate(truths) if not one]
+        broken = (*wrong[:1], *(one for one in wrong[1:] if truths[one] is False))
         case = Case(call, broken, requires=[one.trace for one in tracers])
         if not broken:
             case.upshot = self._performed(case, variables)
@@ -161,7 +163,9 @@ class _Search:
             one.place for one in operation.writes if operation.action != "create" and not one.source
         ):
             is_changed = tracer.outcome(place) != Tracer(before, variables).outcome(place)
-            case.effects.outcomes.add((place.name, is_changed))
+            # A write that strays to other rows shows only in one that has another value.
+            values = {row.get(place.name) for row in step.state[place.column[0]].values()}
+            case.effects.outcomes |= {(place.name, is_changed), (place.name, "stands out", len(values) > 1)}
         watcher = Tracer(step.state, step.variables, before, Trace(case.effects.comparisons))
         return tuple(position for position, one in enumerate(self._at_risk) if not watcher.holds(one)) or None
 
@@ -179,7 +183,8 @@ class _Search:
         for name, part in self._columns:
             seen = self._reading([*required, *case.effects.comparisons], (name, part))
             is_alone = name == own and name not in self._counted and not self._names_rows(name)
-            for key in [call.key] if is_alone else list(state[name])[-3:]:
+            bystanders = [one for one in state[name] if one != call.key and (name, part) in self._written]
+            for key in [call.key, *bystanders[:1]] if is_alone else list(state[name])[-3:]:
                 assert key is not None
                 for other in world.changes(state, cell := Cell(name, key, part), seen):
                     # Failing that, the cell itself moves on to a value that the invariants allow.
@@ -189,6 +194,8 @@ class _Search:
                         yield call._replace(state=repaired)
         others = [one for name in self._counted for one in world.resized(state, name)]
         others += (world.emptied(state, name, call.key if name == own else None) for name in self._counted)
+        if own and call.key is not None:
+            others.append({**world.without(state, own, call.key), own: state[own]})
         for other in others:
             if (repaired := world.repaired(other)) and (not own or call.key in repaired[own]):
                 yield call._replace(state=repaired)
