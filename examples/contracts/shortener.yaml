@@ -33,6 +33,7 @@ operations:
     input: [code, url, visitLimit]
     requires:
       - len(code) >= 3
+      - '"/" not in code'
       - isWebAddress(url)
       - visitLimit is None or visitLimit > 0
       - rule: not any(link.code == code for link in Link)

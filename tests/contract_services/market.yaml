@@ -150,4 +150,6 @@ operations:
   - {name: listLines, entity: Line}
   - name: deleteLine
     entity: Line
-    ensures: product.stock == old(product.stock) + quantity
+    ensures:
+      - product.stock == old(product.stock) + quantity
+      - order.total == sum(l.quantity * l.product.price for l in Line if l.order == order)

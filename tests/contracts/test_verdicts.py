@@ -294,6 +294,13 @@ BLOG = """
 """
 
 
+def test_a_delete_counts_the_rows_that_are_left():
+    count = "post.comments == len([c for c in Comment if c.post == post])"
+    spec = BLOG.replace("ACTION", "cascade")
+    spec += f"      - {{name: deleteComment, entity: Comment, ensures: '{count}'}}"
+    assert {one.verdict for one in outcomes(spec)} <= {"proved", "bounded"}
+
+
 @pytest.mark.parametrize(("word", "verdicts"), [("cascade", []), ("restrict", []), ("set null", ["refuted"])])
 def test_a_delete_follows_its_references(word, verdicts):
     assert [one.verdict for one in unproved(BLOG.replace("ACTION", word))] == verdicts

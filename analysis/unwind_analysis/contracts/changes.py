@@ -31,6 +31,7 @@ def with_changes(operation: Operation, reader: Reader) -> Operation:
         cascade = store.cascades(entity, removed, entities)
         removals, writes = (cascade[0], writes + cascade[1]) if cascade else ({entity.name: removed}, writes)
         problem = problem if cascade else "its deletes cascade in a circle"
+        writes = [one._replace(value=_left(one.value, removals)) if one.value else one for one in writes]
     writes += _stamps(writes, entities)
     if (ordered := in_order(writes)) is None:
         problem = "its `ensures` define fields by each other"
@@ -57,6 +58,15 @@ def with_changes(operation: Operation, reader: Reader) -> Operation:
         results=results,
         problem=problem,
     )
+
+
+def _left(value: Expression, removals: Mapping[str, Expression]) -> Expression:
+    """Rows go only after the writes, which may point others away from them. So a value must skip them."""
+    if value.operator == "rows" and value.name in removals:
+        return Expression("difference", value.type, (value, old(removals[value.name])))
+    if value.operator == "old":
+        return value
+    return replace(value, operands=tuple(_left(one, removals) for one in value.operands))
 
 
 def _given_key(operation: Operation, entity: Entity) -> Expression | None:
