@@ -38,7 +38,7 @@ def read_file(file: Path, path: str) -> Content:
         return Content(None, f"cannot be read: {error.strerror}")
     if len(data) > _size_limit(path):
         return admit(path, Text(data))
-    decoded = _decode(data)
+    decoded = decode(data)
     if decoded.text is None:
         return decoded
     admitted = admit(path, decoded.text)
@@ -79,7 +79,7 @@ def _size_limit(path: str) -> int:
     return MAX_DATA_BYTES if path.endswith(DATA_SUFFIXES) else MAX_SOURCE_BYTES
 
 
-def _decode(data: bytes) -> Content:
+def decode(data: bytes) -> Content:
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return Content(Text.of(data[len(mark) :].decode(encoding, errors="replace")))
