@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from unwind_analysis.tagged.pages import Item, Page, read_page
-from unwind_analysis.workspace.artifacts import is_tagged_doc
+from unwind_analysis.workspace.doc_paths import is_tagged_doc
 from unwind_analysis.workspace.reading import content_of
 
 

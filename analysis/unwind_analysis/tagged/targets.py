@@ -34,7 +34,8 @@ class Targets:
     def guesses(self, names: Iterable[str], taken: set[str]) -> dict[str, Target]:
         """Say where each of these unknown ids seems to have gone, among the nodes that are not `taken`."""
         free = [one for one in self.all if one.id not in taken]
-        unknown, found = list(dict.fromkeys(names)), {}
+        unknown = list(dict.fromkeys(names))
+        found: dict[str, Target] = {}
         for kind in ("endpoint", "entity", "operation"):
             old = [one for one in unknown if kind_of(one) == kind]
             new = [one.id for one in free if one.kind == kind] if old else []

@@ -36,6 +36,10 @@ def read_file(file: Path, path: str) -> Content:
             data = stream.read(_size_limit(path) + 1)
     except OSError as error:
         return Content(None, f"cannot be read: {error.strerror}")
+    return content_of(data, path)
+
+
+def content_of(data: bytes, path: str) -> Content:
     if len(data) > _size_limit(path):
         return admit(path, Text(data))
     decoded = decode(data)
