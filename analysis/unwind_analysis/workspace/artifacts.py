@@ -31,7 +31,8 @@ class _Artifacts(Mapping[str, bytes]):
 
     @cached_property
     def _files(self) -> dict[str, Path]:
-        top, found = self._root / ARTIFACT_FOLDER, {}
+        top = self._root / ARTIFACT_FOLDER
+        found: dict[str, Path] = {}
         if not Path(os.path.realpath(top)).is_relative_to(os.path.realpath(self._root)):
             return {}
         for folder, inner, names in os.walk(top):
