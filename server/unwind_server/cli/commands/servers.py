@@ -25,3 +25,22 @@ def lsp(
     from unwind_server.lsp import serve
 
     serve()
+
+
+def serve(
+    data: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where to keep the repositories and the database.")
+    ],
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8080,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines connect.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Also answer to this name, such as a proxy's.")
+    ] = None,
+    reindex: Annotated[bool, typer.Option("--reindex", help="First rebuild the index from git.")] = False,
+) -> None:
+    """Run a team's shared server. UNWIND_ADMIN_TOKEN is its first admin's token."""
+    from unwind_server.cli.serve import run_serve
+
+    run_serve(data, host, port, allow_host or [], reindexes=reindex)

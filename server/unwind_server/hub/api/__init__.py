@@ -1,0 +1,1 @@
+"""The routes under `/api`. They are public: docs/server.md describes them."""

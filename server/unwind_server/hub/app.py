@@ -1,0 +1,27 @@
+"""Put the application together. Routes find the `Hub` at `request.app.state.hub`."""
+
+from collections.abc import Collection
+
+from fastapi import Depends, FastAPI
+
+from unwind_server.hub.api import accounts, artifacts, projects
+from unwind_server.hub.api.asking import bearer
+from unwind_server.hub.api.failures import handle_failures
+from unwind_server.hub.gate import Gate
+from unwind_server.hub.storage.folder import Hub
+
+
+def create_app(hub: Hub, hosts: Collection[str] | None = ()) -> FastAPI:
+    """`hosts` are the names besides loopback's that it answers to, or None for any."""
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app.state.hub = hub
+    app.add_middleware(Gate, hosts=hosts)
+    handle_failures(app)
+    app.get("/health")(_health)
+    for routes in (accounts, projects, artifacts):
+        app.include_router(routes.router, prefix="/api", dependencies=[Depends(bearer)])
+    return app
+
+
+async def _health() -> dict[str, str]:
+    return {"status": "ok"}

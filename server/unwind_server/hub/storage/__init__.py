@@ -1,0 +1,1 @@
+"""The data folder: a bare git repository for each project, and one SQLite database."""
