@@ -29,7 +29,7 @@ class Client(httpx.Client):
         super().__init__(base_url=url, headers=headers, timeout=60, trust_env=False, verify=False)
         self.token, self.project, self.home = token, project, f"/api/projects/{project}"
 
-    def json(self, method, path, body=None, **parameters):
+    def json(self, method, path, body=None, /, **parameters):
         """Make a request that must succeed."""
         answer = self.request(method, path, json=body, params=parameters or None)
         assert answer.is_success, answer.text
