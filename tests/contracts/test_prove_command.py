@@ -96,6 +96,8 @@ def test_ctrl_c_ends_a_check_that_is_under_way(write):
     script = (
         "import z3; from unwind_server.cli import main; check = z3.Solver.check\n"
         "z3.Solver.check = lambda self: print('*' in self.sexpr(), flush=True) or check(self)\n"
+        # A shell's background job inherits an ignored SIGINT.
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "main()"
     )
     command = [sys.executable, "-c", script, "prove", "spec.yaml", "--timeout", "3000"]
