@@ -7,6 +7,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from unwind_model.slices import Problem
+from unwind_model.spec import Priority, Provenance
+
 NAME_PATTERN = "[a-z0-9][a-z0-9_-]{0,62}"
 
 # Each includes those before it.
@@ -216,3 +219,34 @@ class Claimed(Answer):
     revision: str | None = None
     path: str
     blob: str | None = None
+
+
+class Search(Ask):
+    q: str = Field(default="", max_length=200)
+    kind: Literal["endpoint", "entity", "operation"] | None = None
+    priority: Priority | None = None
+    slice: Name | None = None
+    offset: int = Field(default=0, ge=0, le=2**31)
+    limit: int = Field(default=50, ge=1, le=500)
+
+
+class Found(Answer):
+    """An endpoint, an entity or an operation. One with no priority of its own is a MUST."""
+
+    id: str
+    kind: str
+    title: str
+    priority: str
+    slice: str | None = None
+    rationale: str | None = None
+    confidence: float | None = Field(default=None, ge=0, le=1)
+    provenance: list[Provenance] = Field(default=[])
+
+
+class SearchPage(Answer):
+    """`total` counts the nodes of all pages."""
+
+    revision: str | None = None
+    total: int
+    nodes: list[Found]
+    problems: list[Problem]

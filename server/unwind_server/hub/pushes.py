@@ -7,6 +7,7 @@ from unwind_model.hub import Push, Pushed, Refusal, blob_id
 from unwind_server.artifacts.policy import MAX_PUSH_BYTES, MAX_PUSH_FILES, is_artifact, refusals
 from unwind_server.artifacts.secrets import secrets_in
 from unwind_server.hub.accounts.access import Caller, enter
+from unwind_server.hub.claims import guard_claims, unsound_marks
 from unwind_server.hub.collisions import collisions
 from unwind_server.hub.errors import HubError
 from unwind_server.hub.projects import get_project
@@ -23,6 +24,7 @@ def push(hub: Hub, caller: Caller, project: str, asked: Push) -> Pushed:
     if secrets := secrets_in(message):
         raise HubError("refused", f"the message has {secrets[0].kind}")
     _refuse(list(_refusals(contents, get_project(hub, caller, project).allows_quotes)))
+    _refuse(list(unsound_marks(contents)))
     blobs = {path: None if content is None else blob_id(content) for path, content in contents.items()}
     with repository.lock:
         head = repository.head()
@@ -30,6 +32,7 @@ def push(hub: Hub, caller: Caller, project: str, asked: Push) -> Pushed:
         changed = {one.path: contents[one.path] for one in changes}
         if clashing := [one.path for one in changes if head.blobs.get(one.path) != one.base]:
             raise HubError("clash", "someone else has changed these files: pull, and push again", clashing)
+        guard_claims(caller, head, changed)
         added = [path for path in changed if path not in head]
         _refuse(list(collisions(added, (path for path in head if blobs.get(path, True)))))
         if changed:

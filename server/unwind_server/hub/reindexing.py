@@ -7,8 +7,10 @@ from unwind_model.hub import NAME_PATTERN
 from unwind_server.hub.errors import HubError
 from unwind_server.hub.history import index_commits
 from unwind_server.hub.storage.folder import Hub
+from unwind_server.hub.views.derived import Derived
+from unwind_server.hub.views.indexing import TABLES, indexed
 
-INDEX_TABLES = ("commits", "files")
+INDEX_TABLES = ("commits", "files", "indexed", *TABLES)
 
 
 def reindex(hub: Hub) -> Iterator[str]:
@@ -22,6 +24,10 @@ def reindex(hub: Hub) -> Iterator[str]:
     for (project,) in hub.database.rows("SELECT name FROM projects ORDER BY name"):
         try:
             index_commits(hub, project)
+            derived = Derived(hub.repository(project).head())
+            for table in TABLES:
+                with indexed(hub, project, derived, table):
+                    pass
         except HubError as error:
             yield f"{project} is not indexed: {error}"
         else:

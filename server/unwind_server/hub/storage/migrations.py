@@ -53,7 +53,36 @@ CREATE TABLE files (
 CREATE INDEX files_by_path ON files (project, path);
 """
 
-STEPS = (_ACCOUNTS, _HISTORY)
+_VIEWS = """
+CREATE TABLE indexed (
+    project TEXT NOT NULL,
+    name TEXT NOT NULL,
+    inputs TEXT NOT NULL,
+    rest TEXT NOT NULL,
+    PRIMARY KEY (project, name)
+);
+CREATE TABLE nodes (
+    project TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    priority TEXT NOT NULL,
+    slice TEXT,
+    title TEXT NOT NULL,
+    words TEXT NOT NULL,
+    found TEXT NOT NULL,
+    PRIMARY KEY (project, position)
+);
+CREATE TABLE slices (
+    project TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    state TEXT NOT NULL,
+    status TEXT NOT NULL,
+    PRIMARY KEY (project, position)
+);
+"""
+
+STEPS = (_ACCOUNTS, _HISTORY, _VIEWS)
 
 
 def migrate(connection: sqlite3.Connection, name: str) -> None:
