@@ -11,6 +11,7 @@ from unwind_server.hub.api.asking import bearer
 from unwind_server.hub.api.failures import handle_failures
 from unwind_server.hub.gate import Gate
 from unwind_server.hub.storage.folder import Hub
+from unwind_server.hub.web.app import add_pages
 
 _THREADS = 200
 
@@ -24,6 +25,7 @@ def create_app(hub: Hub, hosts: Collection[str] | None = ()) -> FastAPI:
     app.get("/health")(_health)
     for routes in (accounts, projects, artifacts, views):
         app.include_router(routes.router, prefix="/api", dependencies=[Depends(bearer)])
+    add_pages(app)
     return app
 
 

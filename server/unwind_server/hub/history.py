@@ -11,16 +11,24 @@ FROM commits WHERE project = :project AND (:path = '' OR number IN (
     SELECT number FROM files WHERE project = :project
     AND (path = :path OR (path > :path || '/' AND path < :path || '0'))
 ))
+AND (:until = '' OR number <= (SELECT number FROM commits WHERE project = :project AND revision = :until))
 """
 
 
 def history_of(
-    hub: Hub, caller: Caller, project: str, *, path: str = "", offset: int = 0, limit: int = 50
+    hub: Hub,
+    caller: Caller,
+    project: str,
+    *,
+    path: str = "",
+    until: str = "",
+    offset: int = 0,
+    limit: int = 50,
 ) -> History:
-    """`path` keeps to the commits that changed one file, or anything in one folder."""
+    """`path` keeps to the commits that changed one file, or anything in one folder. `until` is a revision."""
     enter(hub, caller, project, "read")
     index_commits(hub, project)
-    values = {"project": project, "path": path.rstrip("/"), "offset": offset, "limit": limit}
+    values = {"project": project, "path": path.rstrip("/"), "until": until, "offset": offset, "limit": limit}
     with hub.database.reading() as database:
         (total,) = database.execute(f"SELECT count(*) {_TOUCHING}", values).fetchone()
         rows = database.execute(
