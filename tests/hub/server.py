@@ -77,6 +77,13 @@ class Server:
         return {user: self.client(self.issue(user)["token"], project) for user in users}
 
 
+def git(server, client, *arguments):
+    folder = server.data / "repos" / f"{client.project}.git"
+    done = subprocess.run(["git", "--git-dir", folder, *arguments], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
 @contextmanager
 def running_server(data, *arguments, admin_token=None):
     """An `admin_token` of "" leaves the variable empty."""

@@ -1,19 +1,11 @@
 """Pushes, and what git holds after them."""
 
-import subprocess
-
 import pytest
 
+from tests.hub.server import git
 from unwind_model.hub import blob_id
 from unwind_server.artifacts.policy import MAX_FILE_BYTES
 from unwind_server.hub.collisions import collisions
-
-
-def git(server, client, *arguments):
-    folder = server.data / "repos" / f"{client.project}.git"
-    done = subprocess.run(["git", "--git-dir", folder, *arguments], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout
 
 
 def error(answer):

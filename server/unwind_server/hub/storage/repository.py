@@ -15,6 +15,7 @@ from pathlib import Path
 from dulwich import objects
 from dulwich.diff_tree import tree_changes
 from dulwich.errors import ChecksumMismatch, FileFormatException
+from dulwich.file import FileLocked
 from dulwich.object_store import DiskObjectStore, commit_tree_changes, iter_tree_contents
 from dulwich.objects import Blob, ObjectID
 from dulwich.refs import DiskRefsContainer, Ref
@@ -69,7 +70,7 @@ class Repository:
         _sync(self.folder.parent)
 
     def recover(self) -> None:
-        """Remove the half-written files of a server that was killed. They would block the next commit."""
+        """Remove the half-written files of a commit that was cut short. They would block the next."""
         for pattern in ("objects/??/*.lock", "refs/heads/*.lock"):
             for file in self.folder.glob(pattern):
                 file.unlink()
@@ -105,7 +106,7 @@ class Repository:
             (path.encode(), _FILE_MODE, new[path].id) if path in new else (path.encode(), None, None)
             for path in contents
         ]
-        with self._store() as store:
+        with self._store() as store, self._tidied_on_failure():
             for blob in new.values():
                 store.add_object(blob)
             before = _commit(store, base.revision).tree if base.revision else objects.Tree()
@@ -114,7 +115,7 @@ class Repository:
             store.sync_folders()
             parent = commit.parents[0] if commit.parents else objects.ZERO_SHA
             if not DiskRefsContainer(self.folder).set_if_equals(_BRANCH, parent, commit.id):
-                raise HubError("storage", f"another program is changing the repository {self.folder.name}")
+                raise self._busy()
             _sync(self.folder / "refs" / "heads")
         blobs = {path: blob for path, blob in base.blobs.items() if path not in contents}
         blobs |= {path: blob.id.decode() for path, blob in new.items()}
@@ -130,6 +131,20 @@ class Repository:
                 revision = commit.parents[0].decode() if commit.parents else None
                 found.append(_described(store, commit, _commit(store, revision).tree if revision else None))
         return found[::-1], revision == known
+
+    @contextmanager
+    def _tidied_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except FileLocked as error:
+            raise self._busy() from error
+        except OSError:
+            # dulwich leaves its lock behind when the disk is full.
+            self.recover()
+            raise
+
+    def _busy(self) -> HubError:
+        return HubError("storage", f"another program is changing the repository {self.folder.name}")
 
     @contextmanager
     def _store(self) -> Iterator["_Store"]:
