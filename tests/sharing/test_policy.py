@@ -129,6 +129,8 @@ def test_a_secret_is_found_behind_escapes(spelled):
         '"password": "body.password1"',
         '"password": "password2"',
         '"password": "string"',
+        '"password": "$call4"',
+        '"expression": "secret_key == sentinel"',
         '"hashed_password": "sha256(user_in.password)"',
         '"token": "oauth2_access_token_v2"',
         '"secret": "config(\\"JWT_SECRET_V2\\")"',

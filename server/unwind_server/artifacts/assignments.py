@@ -42,6 +42,8 @@ _STAND_IN = re.compile(
 _CODE = re.compile(
     r"[-!&*@$:]?[A-Za-z_][\w$]*(?:(?:\??\.|::|->)[A-Za-z_][\w$]*[?!]?)++(?:[(\[].*)?"
     r"|[@$]?[A-Za-z_][\w$]*[(\[](?:.*[)\],:]|[a-z_.(]*)|[(\[{/#].*|\w+://.*|\d{4}-\d\d-\d\d.*"
+    # A step's result, in a Spec.
+    r"|\$[a-z]+\d{1,3}(?:[.)}\]].*)?"
 )
 _NAME = re.compile(
     r"[@$]?[A-Za-z]*(?:[_-]+[A-Za-z]+\d{0,3})+|.*(?i:pass|secret|token|key|hash|pwd)[A-Za-z_]*\d?"
@@ -73,7 +75,7 @@ def is_random(value: str) -> bool:
 
 def _kind(found: re.Match[str], value: str, text: str) -> str | None:
     # Within a string of JSON or YAML, only a second pair of quotes tells a text from an expression.
-    is_quoted = bool(found["end"]) and (len(found["quotes"]) == 2 or found["sign"] != ":")
+    is_quoted = bool(found["end"]) and len(found["quotes"]) > (found["sign"] == ":")
     is_setting = found["sign"] == "=" and text[found.start() : found.start("sign")].isupper()
     is_word = len(value) >= _SHORTEST_LITERAL and value.isalnum() and not _NAME.fullmatch(value)
     is_odd = is_random(value)

@@ -10,10 +10,12 @@ from unwind_server.cli.commands import (
     exports,
     parity,
     play,
+    project,
     proving,
     questions,
     scenarios,
     servers,
+    sharing,
     upkeep,
 )
 
@@ -63,6 +65,13 @@ app.command()(servers.mcp)
 app.command(context_settings={"allow_interspersed_args": False})(evidence.trace)
 app.command()(servers.lsp)
 app.command()(servers.serve)
+app.command()(sharing.login)
+app.command()(sharing.logout)
+app.command()(sharing.whoami)
+app.command()(sharing.push)
+app.command()(sharing.pull)
+app.command()(sharing.status)
+app.add_typer(project.group, name="project")
 app.add_typer(evidence.group, name="evidence")
 scenarios.group.command("import")(exchanging.import_scenarios)
 scenarios.group.command("export")(exchanging.export_scenarios)

@@ -1,0 +1,1 @@
+"""The bodies of the commands that talk to a team's server."""
