@@ -12,7 +12,7 @@ GapKind = Literal[
     "contradiction", "rule", "constant", "dead-endpoint", "todo", "churn", "single-author", "follow-up"
 ]
 GapPriority = Literal["high", "medium", "low"]
-# A gap is `gone` once no scan finds it. It is kept only for the sake of its answers.
+# A gap is `gone` once no scan finds it. It is kept for its answers, which may be yet to come.
 GapStatus = Literal["open", "answered", "gone"]
 Audience = Literal["stakeholder", "developer", "ops", "end-user", "compliance"]
 
@@ -27,13 +27,12 @@ class GapEvidence(Node):
 
 
 class Answer(Node):
-    """`verdict` and `priority` are for the gap's nodes. Two answers that differ in `stance` disagree."""
+    """`verdict` is on what the gap asks about, and `priority` is for the gap's nodes."""
 
     id: str
     role: str
     date: str
     text: str = ""
-    stance: Decision | None = None
     verdict: Decision | None = None
     priority: Priority | None = None
     scenario: dict[str, Any] | None = None
@@ -42,10 +41,14 @@ class Answer(Node):
     by: str | None = None
     # The file that it was read from.
     source: str | None = None
+    # Whose it is, if it is an earlier verdict of the Spec's that an answer contradicts.
+    origin: str | None = None
+    # The ids of the answers whose disagreement it settles.
+    settles: list[str] | None = None
 
     @property
     def stamp(self) -> str:
-        return f"interview:{self.role}:{self.date}"
+        return self.origin or f"interview:{self.role}:{self.date}"
 
 
 class Gap(Node):
@@ -58,6 +61,7 @@ class Gap(Node):
     kind: GapKind
     priority: GapPriority
     status: GapStatus = "open"
+    subject: str = ""
     question: str
     capability: str = "general"
     audience: Audience = "developer"

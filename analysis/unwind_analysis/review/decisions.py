@@ -101,7 +101,7 @@ class Decisions:
             if one["subject"] != item.subject or (not item.owner and one["digest"] in current)
         ]
         confirmation = {"id": name, "subject": item.subject, "digest": item.digest, **said}
-        _put(holder, "confirmations", [*others, confirmation])
+        put(holder, "confirmations", [*others, confirmation])
         return f"Confirmed {item.title}."
 
     def give_verdict(self, name: str, decision: Decision, reason: str) -> str:
@@ -111,8 +111,8 @@ class Decisions:
         priority = complete_member("", holder).get("priority", DEFAULT_PRIORITY)
         if decision == "drop" or priority == "DONT":
             verdict |= {"formerPriority": priority} if priority != DEFAULT_PRIORITY else {}
-            _put(holder, "priority", "DONT" if decision == "drop" else DEFAULT_PRIORITY)
-        _put(holder, "verdict", verdict)
+            put(holder, "priority", "DONT" if decision == "drop" else DEFAULT_PRIORITY)
+        put(holder, "verdict", verdict)
         return (
             f"The verdict on {node.title} is {decision}{', so its priority is DONT' * (decision == 'drop')}."
         )
@@ -167,16 +167,7 @@ class Decisions:
     def _withdraw_verdict(self, node: Node) -> bool:
         holders = [one for one in map(self._at, node.pointers) if one.get("verdict")]
         for holder in holders:
-            verdict = complete_member("", holder)["verdict"]
-            del holder["verdict"]
-            if former := isinstance(verdict, dict) and verdict.get("formerPriority"):
-                holder["priority"] = former
-            elif isinstance(verdict, dict) and verdict.get("decision") == "drop":
-                # A scan writes a priority for endpoints only.
-                if node.list_key == "endpoints" and "resolution" in holder:
-                    holder["priority"] = DEFAULT_PRIORITY
-                else:
-                    holder.pop("priority", None)
+            take_verdict_from(holder, node)
         return bool(holders)
 
     def _at(self, pointer: Pointer) -> Data:
@@ -197,6 +188,20 @@ class Decisions:
         return _member(entry, "fields", {"name": node.field}) if node.field else entry
 
 
+def take_verdict_from(holder: Data, node: Node) -> None:
+    """Remove the verdict that `holder` has, and restore the priority that it replaced."""
+    verdict = complete_member("", holder)["verdict"]
+    del holder["verdict"]
+    if former := isinstance(verdict, dict) and verdict.get("formerPriority"):
+        holder["priority"] = former
+    elif isinstance(verdict, dict) and verdict.get("decision") == "drop":
+        # A scan writes a priority for endpoints only.
+        if node.list_key == "endpoints" and "resolution" in holder:
+            holder["priority"] = DEFAULT_PRIORITY
+        else:
+            holder.pop("priority", None)
+
+
 def _member(holder: Data, key: str, identity: Data) -> Data:
     members = holder[key] = holder.get(key) or []
     found = next((one for one in members if identity.items() <= one.items()), None)
@@ -205,7 +210,7 @@ def _member(holder: Data, key: str, identity: Data) -> Data:
     return found
 
 
-def _put(node: Data, key: str, value: Any) -> None:
+def put(node: Data, key: str, value: Any) -> None:
     """A new key goes near the top of a node, where a reader sees it, and at the end of the Spec."""
     if key not in node and (leading := [name for name in node if name in _BEFORE_DECISIONS]):
         following = list(node)[list(node).index(leading[-1]) + 1 :]

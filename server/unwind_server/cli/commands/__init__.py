@@ -8,6 +8,7 @@ from unwind_server.cli.commands import (
     evidence,
     exchanging,
     exports,
+    gaps,
     parity,
     play,
     project,
@@ -54,6 +55,7 @@ app.command()(questions.calls)
 app.command()(questions.impact)
 app.command()(upkeep.check)
 app.command()(upkeep.review)
+app.command()(gaps.gaps)
 app.command()(upkeep.diff)
 app.command()(questions.explain)
 app.command()(upkeep.describe)

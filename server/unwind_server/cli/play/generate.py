@@ -15,6 +15,7 @@ from unwind_play.targets.state import ASIDE_PATH, COPIES_FOLDER, HOLES_PATH, STA
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_lines
 from unwind_server.cli.play.contracts import hold_to_contracts
+from unwind_server.cli.play.gaps import warn_of_gaps
 
 _MIGRATION = re.compile(r"(.*/)?(migrations?|migrate|alembic|drizzle)/(.*/)?V?\d[^/]*(?<!\.json)")
 _DONE: dict[Action, str] = {"create": "created", "update": "updated", "remove": "removed"}
@@ -35,6 +36,7 @@ def run_generate(request: Request, *, allows_refuted: bool) -> None:
             if change.destroys:
                 note(f"{request.target / change.path} {change.edit}")
         raise UsageError(str(error)) from error
+    warn_of_gaps(plan, request.target)
     listed = _planned(plan) if request.only_plans else _done(plan)
     print_lines([*listed, *_remarks(plan, request), *_summary(plan, request)])
     if "operations" in plan.omitted:
