@@ -54,11 +54,11 @@ def change_database(server, statement, *values):
 
 @pytest.fixture(scope="module")
 def callers(server):
-    server.team("guarded", "ada")["ada"].push(PROJECT)
-    server.team("elsewhere", "ada", "bob")
+    server.team("vault", "ada")["ada"].push(PROJECT)
+    server.team("annex", "ada", "bob")
     tokens = {scope: server.issue("ada", scope) for scope in ("read", "write", "admin")}
     tokens |= {name: server.issue("ada", "admin") for name in ("expired", "revoked")}
-    tokens |= {"outsider": server.issue("bob"), "narrowed": server.issue("ada", projects=["elsewhere"])}
+    tokens |= {"outsider": server.issue("bob"), "narrowed": server.issue("ada", projects=["annex"])}
     change_database(server, "UPDATE tokens SET expires_at = 1 WHERE id = ?", tokens["expired"]["id"])
     server.admin.json("DELETE", f"/api/tokens/{tokens['revoked']['id']}")
     clients = {name: server.client(one["token"]) for name, one in tokens.items()}
@@ -71,13 +71,13 @@ def test_each_route_is_listed_here():
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_route_turns_away_all_but_its_own(server, callers, route):
-    def ask(caller, project="guarded", **body):
+    def ask(caller, project="vault", **body):
         method, path = route.format(project=project, user="guest", path="spec.json", id=identity).split()
         return callers[caller].request(method, path, **body)
 
     scope, body = NEEDS[route]
     server.admin.post("/api/users", json={"name": "guest"})
-    server.admin.json("PUT", "/api/projects/guarded/members/guest")
+    server.admin.json("PUT", "/api/projects/vault/members/guest")
     identity = server.issue("ada", "read")["id"] if "tokens" in route else "orders"
     smaller = {"read": [], "write": ["read"], "admin": ["read", "write"]}[scope]
     # What is wrong with the caller is told before what is wrong with the body.
@@ -98,12 +98,12 @@ def test_a_route_turns_away_all_but_its_own(server, callers, route):
 
 def test_lists_leave_out_the_projects_of_others(callers):
     for caller in (callers["outsider"], callers["narrowed"]):
-        assert caller.json("GET", "/api/me")["projects"] == ["elsewhere"]
-        assert [one["name"] for one in caller.json("GET", "/api/projects")["projects"]] == ["elsewhere"]
+        assert caller.json("GET", "/api/me")["projects"] == ["annex"]
+        assert [one["name"] for one in caller.json("GET", "/api/projects")["projects"]] == ["annex"]
         listed = caller.json("GET", "/api/tokens")["tokens"]
         assert {(one["user"], *(one["projects"] or ())) for one in listed} in (
             {("bob",)},
-            {("ada", "elsewhere")},
+            {("ada", "annex")},
         )
 
 
@@ -117,7 +117,7 @@ def status_before_the_end(server, path, token, header, start=b""):
 
 
 def test_a_body_is_not_awaited_from_a_stranger_nor_past_its_limit(server, callers):
-    pushes, large = "/api/projects/guarded/pushes", f"content-length: {MAX_BODY_BYTES + 1}"
+    pushes, large = "/api/projects/vault/pushes", f"content-length: {MAX_BODY_BYTES + 1}"
     for caller, status in (("unknown", 401), ("read", 403), ("outsider", 404), ("write", 413)):
         assert status_before_the_end(server, pushes, callers[caller].token, large) == status
     chunks = b"%x\r\n%b\r\n" % (10_000, b" " * 10_000) * 7
