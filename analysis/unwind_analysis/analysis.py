@@ -1,5 +1,6 @@
 """A scan, held against the documents and checked. It is immutable, so any thread may read it."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from unwind_analysis.checks.silence import is_silenced
 from unwind_analysis.drift.compare import Drift
 from unwind_analysis.facts import Diagnostic, Route
 from unwind_analysis.scan import Scan
+from unwind_analysis.workspace.doc_paths import DOC_FOLDERS, tagged_path
 
 # These say that something is not there, which only a complete analysis can know.
 ABSENCE_CODES = ("missing-endpoint", "unmounted-route")
@@ -62,6 +64,17 @@ class Analysis(Scan):
             check_drift(self.drift),
         )
         return self.unsilenced(chain(*checks))
+
+    @cached_property
+    def doc_files(self) -> dict[str, str]:
+        """The tagged docs among the texts, each with its path from `docs/unwind/`."""
+        files = sorted(one for one in self.texts if one.endswith(".md"))
+        return {file: path for file in files if (path := tagged_path(file))}
+
+    @cached_property
+    def may_have_docs(self) -> bool:
+        """Git may ignore them, which keeps them out of the texts."""
+        return bool(self.doc_files) or any(os.path.isdir(self.root / one) for one in DOC_FOLDERS)
 
     @cached_property
     def baseline(self) -> Baseline:

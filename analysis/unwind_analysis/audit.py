@@ -48,6 +48,10 @@ def steps(catalog: Catalog) -> Iterator[None]:
     found = joined([one for one in found if not one.is_elaboration])
     if analysis.saved and "" not in (rebuilt := tuple(rebuilt_from(analysis.saved, analysis.texts))):
         found += yield from compare_with_saved(catalog, analysis.saved, rebuilt)
+    if analysis.doc_files:
+        from unwind_analysis.tagged.checking import check_docs
+
+        found += yield from check_docs(catalog)
     catalog.differences = unconfirmed(_unsilenced(analysis, found), analysis)
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from unwind_analysis import ir
 from unwind_analysis.analysis import Analysis
@@ -25,6 +25,9 @@ from unwind_analysis.shapes.steps import Function
 from unwind_analysis.text import Span
 from unwind_model.flows import Flow
 from unwind_model.ids import endpoint_id
+
+if TYPE_CHECKING:
+    from unwind_analysis.tagged.finding import Anchored
 
 # A question about a field works out the missing contracts if they are this few, and else its own file's.
 _MOST_AWAITED = 40
@@ -63,6 +66,8 @@ class Catalog:
         # The audit leaves its results here.
         self.differences: list[Difference] | None = None
         self.elaborations: list[Difference] = []
+        # The tagged docs leave their nodes here.
+        self.anchored: Anchored | None = None
         self.routes_with_contracts: list[Route] = []
         self._contracts: dict[int, Contract] = {}
         # The routes with a contract, under each file that has one of its fields or of its entities.

@@ -44,7 +44,7 @@ Protocol = Literal["graphql", "grpc", "websocket", "http"]
 Resolution = Literal["static", "derived", "conditional"]
 Role = Literal["registration", "prefix", "mount", "constant", "condition", "app"]
 Tier = Literal["skipped", "listed", "parsed", "evaluated"]
-WitnessKind = Literal["test", "har", "opentelemetry", "observed"]
+WitnessKind = Literal["test", "har", "opentelemetry", "observed", "docs"]
 
 
 class Node(BaseModel):
@@ -73,7 +73,7 @@ class Provenance(Node):
 
 
 class Witness(Node):
-    """A test's request, or a recording of traffic, that bears a fact out."""
+    """A test's request, a recording of traffic or a block in the docs, that bears a fact out."""
 
     kind: WitnessKind
     file: str

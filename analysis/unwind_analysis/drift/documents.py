@@ -137,6 +137,15 @@ def reread(document: Document, texts: Mapping[str, Text]) -> Document:
     return again
 
 
+def read_excerpt(tree: Tree) -> Document:
+    """Read a part of a document, which needs no version and may start at its paths. It has no other files."""
+
+    def load(_: str) -> Tree:
+        raise UnreadError("is outside the excerpt")
+
+    return _Reader(load, tree.path, is_named=True).read_tree(tree, is_excerpt=True)
+
+
 def read_named_document(file: Path, root: Path) -> tuple[Document, dict[str, Text]]:
     """Read a document that the user named, wherever it is. It raises ValueError, saying what is wrong.
 
@@ -197,16 +206,19 @@ class _Reader:
         except TreeError as error:
             self._note(Fault(Span(document.path, error.offset, error.offset), str(error)))
             return document
-        version = tree.root.text_at("openapi") or tree.root.text_at("swagger")
-        if not version:
-            return None
+        return self.read_tree(tree) if tree.root.text_at("openapi") or tree.root.text_at("swagger") else None
+
+    def read_tree(self, tree: Tree, *, is_excerpt: bool = False) -> Document:
+        document = self._document
+        version = tree.root.text_at("openapi") or tree.root.text_at("swagger") or "3.1"
         document.dialect = "2.0" if version[0] == "2" else "3.0" if version[:3] in ("3", "3.0") else "3.1"
         document.references.read(tree, self._load)
         root = Written(tree, tree.root)
         self._note(document.references.fault or misshapen_member(root, is_root=True))
         document.bases = bases_of(tree.root)
         document.hosts = hosts_of(tree.root)
-        if paths := root.get("paths"):
+        is_paths = is_excerpt and any(key.startswith("/") for key in root.pairs())
+        if paths := root if is_paths else root.get("paths"):
             self._read_paths(paths)
         return document
 

@@ -59,7 +59,7 @@ def of_difference(difference: Difference) -> Item:
     owner = next((one for one in difference.routes if f"{found.subject} ".startswith(f"{one.title} ")), None)
     label = found.subject.removeprefix(owner.title).strip() if owner else found.subject
     return Item(
-        kind="difference",
+        kind="conflict" if found.code == "doc-conflict" else "difference",
         subject=" ".join(filter(None, (found.code, label, "in", difference.document))),
         message=found.message,
         confidence=difference.confidence,

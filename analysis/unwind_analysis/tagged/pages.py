@@ -55,6 +55,8 @@ class Item:
     prose: tuple[str, ...]
     blocks: tuple[Block, ...]
     is_closed: bool
+    # Whether its anchor is inside a paragraph, which is then all of it.
+    is_inline: bool
 
     @property
     def tag(self) -> Tag | None:
@@ -129,7 +131,8 @@ class _Reader:
         tags, blocks, parts = tuple(self._tags(section)), tuple(_blocks(section)), section.parts
         prose = tuple(filter(None, (_words(one.text) for one in parts if one.kind == "prose")))
         lines = {number + 1 for one in parts for number in range(one.start, one.end + 1)}
-        lead = [one.end for one in parts if one.kind == "scanned"][:1] or [max(section.anchors) + 1]
+        is_inline = parts[0].kind == "prose"
+        lead = [one.end for one in parts if one.kind == "scanned"] or [o.end for o in parts if o.anchors][-1:]
         doc_ref = self._path + self._fragments.get(section.heading, "")
         for number in section.anchors:
             for found in syntax.ANCHOR.finditer(self._text.line(number)):
@@ -145,6 +148,7 @@ class _Reader:
                     prose=prose,
                     blocks=blocks,
                     is_closed=bool(found["end"]),
+                    is_inline=is_inline,
                 )
 
     def _tags(self, section: Section) -> Iterator[Tag]:

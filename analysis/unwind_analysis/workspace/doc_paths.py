@@ -4,7 +4,7 @@ import re
 
 from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER
 
-DOC_FOLDERS = ("layers", "slices")
+DOC_FOLDERS = (f"{ARTIFACT_FOLDER}/layers", f"{ARTIFACT_FOLDER}/slices")
 
 _TAGGED_DOC = re.compile(r"(?:layers|slices/[^/]+/docs)/(?:[^./][^/]*/)*[^./][^/]*\.md")
 _PREFIX = f"{ARTIFACT_FOLDER}/"

@@ -8,6 +8,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from unwind_analysis.text import Text
+from unwind_analysis.workspace.doc_paths import tagged_path
 from unwind_analysis.workspace.listing import IGNORE_FILE, is_never_source, list_files
 from unwind_analysis.workspace.reading import DATA_SUFFIXES, Content, admit, read_file
 
@@ -51,7 +52,10 @@ class Workspace:
         self._ignored = GitIgnoreSpec([])
         self._index()
 
-    def is_wanted(self, name: str) -> bool:
+    def is_wanted(self, path: str) -> bool:
+        if path.endswith(".md") and tagged_path(path):
+            return True
+        name = path.rpartition("/")[2]
         if name.endswith((".d.ts", ".d.mts", ".d.cts")) or name in _LOCK_FILES:
             return False
         return name.endswith(self._suffixes) or name.startswith(_MANIFESTS)
@@ -145,7 +149,7 @@ class Workspace:
         name = posixpath.basename(path)
         if self._listing.excludes(path):
             return False
-        if name in (IGNORE_FILE, "pyvenv.cfg") or self.is_wanted(name):
+        if name in (IGNORE_FILE, "pyvenv.cfg") or self.is_wanted(path):
             return True
         is_folder = path in self._listing.rules or os.path.isdir(self.root / path)
         return (is_folder or path in self._listing.problems) and not is_never_source(name)
@@ -154,11 +158,7 @@ class Workspace:
         return os.path.isfile(self.root / path) and not os.path.islink(self.root / path)
 
     def _is_new_buffer(self, path: str) -> bool:
-        return (
-            path in self._buffers
-            and self.is_wanted(posixpath.basename(path))
-            and not self._listing.excludes(path)
-        )
+        return path in self._buffers and self.is_wanted(path) and not self._listing.excludes(path)
 
     def _forget(self, path: str) -> None:
         self._contents.pop(path, None)

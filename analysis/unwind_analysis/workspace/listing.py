@@ -90,8 +90,8 @@ def list_files(root: Path, is_wanted: Callable[[str], bool]) -> Listing:
                     listing.skipped_folders.add(path)
                 else:
                     pending.append((path, rules))
-            elif (is_wanted(name) or entry.is_symlink()) and not _is_ignored(rules, path):
-                _add_file(listing, root, path, entry, wanted=is_wanted(name))
+            elif (is_wanted(path) or entry.is_symlink()) and not _is_ignored(rules, path):
+                _add_file(listing, root, path, entry, wanted=is_wanted(path))
     return listing
 
 

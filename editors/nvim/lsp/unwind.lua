@@ -50,9 +50,14 @@ return {
     'json',
     'jsonc',
     'toml',
+    'markdown',
   },
   root_dir = function(buffer, on_dir)
-    on_dir(find_root(buffer))
+    local is_other_markdown = vim.bo[buffer].filetype == 'markdown'
+      and not vim.fs.normalize(vim.api.nvim_buf_get_name(buffer)):find('/docs/unwind/', 1, true)
+    if not is_other_markdown then
+      on_dir(find_root(buffer))
+    end
   end,
   capabilities = { experimental = { unwindSummary = true, unwindAskAddress = true } },
   handlers = {

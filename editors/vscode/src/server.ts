@@ -146,6 +146,7 @@ export class Server {
         ...LANGUAGES.map((language) => ({ scheme: "file", language })),
         // The language of these depends on which other extensions are installed.
         { scheme: "file", pattern: "**/{unwind.toml,application*.properties,*.prisma,*.sql}" },
+        { scheme: "file", pattern: "**/docs/unwind/**/*.md" },
       ],
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,

@@ -7,16 +7,17 @@ from itertools import count
 from pathlib import Path
 
 from unwind_analysis.compile import compile_interface, compile_spec
+from unwind_analysis.documenting import with_additions
 from unwind_analysis.limits import MAX_ROUTES_UNASKED
 from unwind_analysis.saved.finding import find_saved
 from unwind_analysis.saved.reading import SET_ASIDE, Saved, SavedError, read_saved_file
-from unwind_analysis.saved.rescanning import Rescan, rescan
+from unwind_analysis.saved.rescanning import Rescan
 from unwind_analysis.workspace.writing import replace_files
 from unwind_model.spec import Spec
 from unwind_server.cli.contracts import work_out_contracts
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import counted, note, print_text, write_file
-from unwind_server.cli.session import analyse
+from unwind_server.cli.session import Session, analyse
 from unwind_server.documents import spec_in_pieces, to_text
 from unwind_server.saving.checksums import loss, with_checksum
 from unwind_server.saving.rewriting import rewritten
@@ -30,36 +31,41 @@ def export_spec(
     folder: Path, output: Path | None, *, as_json: bool, force: bool, with_operations: bool
 ) -> None:
     session = analyse(folder)
-    work_out_contracts(session.catalog)
-    # What people write of operations in a saved Spec needs them to be there.
-    is_kept = output is not None or session.analysis.saved is not None
-    if with_operations or is_kept or len(session.analysis.routing.routes) <= MAX_ROUTES_UNASKED:
-        fresh = compile_spec(*session)
-    else:
-        fresh = compile_interface(*session, with_evidence=True).model_copy(update={"omitted": _TRACED})
+    fresh = scanned_spec(session, with_operations=with_operations or output is not None)
+    if fresh.omitted:
         note("operations, events and config keys are left out of a Spec this large; --operations adds them")
     if output is not None:
-        _save(fresh, output, is_json=as_json or output.suffix not in (".yaml", ".yml"), force=force)
+        _save(session, fresh, output, is_json=as_json or output.suffix not in (".yaml", ".yml"), force=force)
         return
     try:
         saved = find_saved(session.analysis)
     except SavedError as error:
         saved = None
         note(f"what people added to the saved Spec is left out: {error}")
-    if saved:
-        print_text(to_text(rescan(saved, fresh).data, is_json=as_json))
+    if saved or session.analysis.may_have_docs:
+        print_text(to_text(with_additions(session.catalog, fresh, saved).data, is_json=as_json))
         return
     for piece in spec_in_pieces(fresh, is_json=as_json):
         print_text(piece)
 
 
-def _save(fresh: Spec, output: Path, *, is_json: bool, force: bool) -> None:
+def scanned_spec(session: Session, *, with_operations: bool = False) -> Spec:
+    work_out_contracts(session.catalog)
+    # What people write of operations in a saved Spec needs them to be there.
+    is_kept = session.analysis.saved is not None
+    if with_operations or is_kept or len(session.analysis.routing.routes) <= MAX_ROUTES_UNASKED:
+        return compile_spec(*session)
+    return compile_interface(*session, with_evidence=True).model_copy(update={"omitted": _TRACED})
+
+
+def _save(session: Session, fresh: Spec, output: Path, *, is_json: bool, force: bool) -> None:
     # It is read after the scan, which can take long enough for someone to change it.
     saved = _read(output, force=force)
     if saved is None or not saved.text.data.strip():
-        write_file(output, to_text(with_checksum(fresh.to_data()), is_json=is_json))
+        data = with_additions(session.catalog, fresh, None).data
+        write_file(output, to_text(with_checksum(data), is_json=is_json))
         return
-    result = rescan(saved, fresh)
+    result = with_additions(session.catalog, fresh, saved)
     if not force and (cause := loss(saved, result)):
         raise UsageError(
             f"{output} has content that a scan would replace: {cause}. Use --force to go on; "

@@ -38,6 +38,10 @@ def register(server: UnwindServer) -> None:
             return ids
         if server.settings.completion and (own := await complete_contract(server, uri, params.position)):
             return own
+        if server.settings.completion and (doc := await server.doc_view(uri)):
+            from unwind_server.lsp import tagged_docs
+
+            return await tagged_docs.complete(server, doc, params.position) or None
         # Only a contract has anything to offer after a dot.
         if params.context and params.context.trigger_character == ".":
             return None

@@ -48,6 +48,10 @@ def register(server: UnwindServer) -> None:
             *_hole_actions(server, view, selection, shown),
             *ignore_actions(view, shown[:_MOST_FIXES]),
         ]
+        if view.analysis.doc_files:
+            from unwind_server.lsp.tagged_docs import priority_actions
+
+            actions += await priority_actions(server, view, selection.start)
         if only := params.context.only:
             return [action for action in actions if any(_is_of_kind(action, kind) for kind in only)]
         return [

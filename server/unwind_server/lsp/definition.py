@@ -23,6 +23,10 @@ def register(server: UnwindServer) -> None:
         if view is None:
             return None
         offset = view.offset(params.position)
+        if view.path in view.analysis.doc_files:
+            from unwind_server.lsp import tagged_docs
+
+            return await tagged_docs.definition(server, view, offset) or None
 
         def is_here(span: Span | None) -> bool:
             return span is not None and span.path == view.path and span.touches(offset)

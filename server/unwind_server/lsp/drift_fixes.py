@@ -57,7 +57,7 @@ def register(server: UnwindServer) -> None:
 
 
 async def drift_fixes(server: UnwindServer, view: View, shown: list[Diagnostic]) -> list[types.CodeAction]:
-    if not any(one.breaks is not None for one in shown):
+    if not any(map(_may_have_fix, shown)):
         return []
     if root := server.roots.get(view.snapshot.root):
         with suppress(TimeoutError):
@@ -70,12 +70,16 @@ async def fix_all_action(server: UnwindServer, view: View) -> list[types.CodeAct
     return [types.CodeAction("Fix all drift", FIX_ALL_KIND, edit=view.workspace_edit(edits))] if edits else []
 
 
+def _may_have_fix(diagnostic: Diagnostic) -> bool:
+    return diagnostic.breaks is not None or diagnostic.code == "stale-anchor"
+
+
 def _actions(view: View, catalog: Catalog, shown: list[Diagnostic]) -> Iterator[types.CodeAction]:
     """A long audit is not waited for: a fix is then made once it is chosen."""
     found = [*(catalog.differences or ()), *audit.endpoint_differences(catalog)]
     by_identity = {identity(one.diagnostic): one for one in found}
     documents = []
-    for diagnostic in (one for one in shown if one.breaks is not None):
+    for diagnostic in filter(_may_have_fix, shown):
         difference = by_identity.get(identity(diagnostic))
         if difference is None and catalog.differences is None:
             yield _action(view, diagnostic, f"Fix {diagnostic.subject} in its document")

@@ -7,9 +7,9 @@ from typing import Any
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.compile import compile_interface, compile_spec
 from unwind_analysis.diagrams import Diagram, as_markdown, entity_diagrams, lifecycle_diagrams
+from unwind_analysis.documenting import with_additions
 from unwind_analysis.project import Project
 from unwind_analysis.saved.finding import find_notes
-from unwind_analysis.saved.rescanning import rescan
 from unwind_analysis.storing import Storer
 from unwind_server.documents import openapi_data, to_text
 from unwind_server.lsp import uris
@@ -47,7 +47,7 @@ def register(server: UnwindServer) -> None:
 
 def spec_text(project: Project, catalog: Catalog) -> str:
     fresh, notes = compile_spec(catalog, project.files(catalog.analysis)), find_notes(catalog.analysis)
-    return to_text(rescan(notes.saved, fresh).data if notes else fresh.to_data(), is_json=False)
+    return to_text(with_additions(catalog, fresh, notes.saved if notes else None).data, is_json=False)
 
 
 def _draw(only: str | None, project: Project, catalog: Catalog) -> list[Diagram]:

@@ -10,12 +10,11 @@ from lsprotocol import types
 
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.facts import Function, Route
-from unwind_analysis.saved.finding import find_notes
 from unwind_analysis.text import Span
 from unwind_server.lsp.contract_text import Linker, Writer
 from unwind_server.lsp.engine import Haste
 from unwind_server.lsp.entity_users import BackgroundTracing
-from unwind_server.lsp.notes_text import describe_notes, describe_subject_notes
+from unwind_server.lsp.notes_text import describe_routes_notes, describe_subject_notes
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.styles import style_of
 from unwind_server.lsp.subject_text import describe_subject
@@ -37,6 +36,10 @@ def register(server: UnwindServer) -> None:
             return own
         if is_on and server.contracts and (own := await server.contracts.hover(uri, params.position)):
             return own
+        if is_on and (doc := await server.doc_view(uri)):
+            from unwind_server.lsp import tagged_docs
+
+            return await tagged_docs.hover(server, doc, doc.offset(params.position))
         view = await server.prompt_view(uri, is_on=is_on)
         if view is None:
             return None
@@ -57,8 +60,7 @@ def register(server: UnwindServer) -> None:
                     # Its readers and writers come from the graph, which may be half built.
                     catalog.details.require_turn()
                 server.from_thread(lambda: tracing.start(view.snapshot))
-            notes = find_notes(catalog.analysis) if subject.entity else None
-            said = list(describe_subject_notes(writer, notes, subject)) if notes else []
+            said = list(describe_subject_notes(writer, subject))
             title, gap, rest = describe_subject(writer, subject).partition("\n\n")
             return "\n\n".join([title, *said]) + gap + rest
 
@@ -90,10 +92,9 @@ def _details(writer: Writer, routes: list[Route]) -> list[list[str]]:
     """Return each route's paragraphs."""
     told: list[list[str]] = []
     contracts = [writer.catalog.contract(route) for route in routes[:_MOST_ROUTES]]
-    details, notes = [], find_notes(writer.view.analysis)
-    for route, contract in zip(routes, contracts, strict=False):
+    details, notes = [], describe_routes_notes(writer, routes[:_MOST_ROUTES])
+    for said, contract in zip(notes, contracts, strict=True):
         access, *tables = writer.contract(contract)
-        said = describe_notes(writer, notes.of_route(route)) if notes else ()
         # A router that is mounted twice would repeat its tables.
         details.append([*said, access, *(() if tables in told else tables)])
         told.append(tables)

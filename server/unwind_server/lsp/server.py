@@ -185,6 +185,11 @@ class UnwindServer(LanguageServer):
         # After a failed analysis the snapshot is older than the buffer, and its positions would be wrong.
         return None if view and document and view.text.data != document.text.data else view
 
+    async def doc_view(self, uri: str) -> View | None:
+        """As `view`, for a tagged doc only. No other file waits."""
+        view = await self.view(uri, is_on=uri.endswith(".md"))
+        return view if view and view.path in view.analysis.doc_files else None
+
     async def prompt_view(self, uri: str, *, is_on: bool, refresh: str | None = None) -> View | None:
         """As `view`, but in a large project the last snapshot stands in for one that takes long.
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from unwind_analysis.catalog import Catalog
 from unwind_analysis.compile import compile_spec
+from unwind_analysis.documenting import with_additions
 from unwind_analysis.review.decisions import DEFAULT_ORIGIN, Decisions
 from unwind_analysis.review.nodes import RefusalError
 from unwind_analysis.saved.completing import Data
@@ -74,6 +75,6 @@ def saved_or_scanned(catalog: Catalog, files: Callable[[], list[SourceFile]]) ->
         raise RefusalError(f"{path} is not a regular file")
     saved = on_disk = read_saved_file(file, path) if os.path.exists(file) else None
     if saved is None or not saved.text.data.strip():
-        scanned = with_checksum(compile_spec(catalog, files()).to_data())
+        scanned = with_checksum(with_additions(catalog, compile_spec(catalog, files()), None).data)
         saved = read_saved(path, Text.of(to_text(scanned, is_json=path.endswith(".json"))))
     return Home(file, path, on_disk.text if on_disk else None, saved)

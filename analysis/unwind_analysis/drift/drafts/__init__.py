@@ -23,6 +23,8 @@ class Drafts:
         self._files: dict[str, tuple[Tree, dict[Node, Any]]] = {}
         # By a file's path, what to do once all else is changed, such as to renew a checksum.
         self.last_steps: dict[str, Callable[[], None]] = {}
+        # Edits of files that are not data, which no two fixes may share.
+        self.replacements: list[Edit] = []
 
     def data(self, tree: Tree, node: Node) -> Any:
         """Return the node as data to change. It is the same object each time, however it is reached."""
@@ -33,7 +35,8 @@ class Drafts:
         """Return edits that neither overlap nor touch, in order, or raise UnpatchableError."""
         for step in self.last_steps.values():
             step()
-        return [edit for tree, made in self._files.values() for edit in _edits(tree, made)]
+        of_data = [edit for tree, made in self._files.values() for edit in _edits(tree, made)]
+        return of_data + sorted(self.replacements)
 
 
 def _edits(tree: Tree, made: dict[Node, Any]) -> list[Edit]:

@@ -33,4 +33,5 @@ def against(analysis: Analysis, file: Path) -> tuple[Analysis, Places]:
     except ValueError as error:
         raise UsageError(f"{file} {error}") from error
     places = Places(analysis.root, texts, analysis.root if is_inside else real.parent)
-    return replace(analysis, texts={**analysis.texts, **texts}, drift=drift, saved=saved), places
+    others = {path: text for path, text in analysis.texts.items() if path not in analysis.doc_files}
+    return replace(analysis, texts={**others, **texts}, drift=drift, saved=saved), places

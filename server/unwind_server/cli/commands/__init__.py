@@ -17,6 +17,7 @@ from unwind_server.cli.commands import (
     scenarios,
     servers,
     sharing,
+    tagged,
     upkeep,
 )
 
@@ -74,6 +75,7 @@ app.command()(sharing.push)
 app.command()(sharing.pull)
 app.command()(sharing.status)
 app.add_typer(project.group, name="project")
+app.add_typer(tagged.group, name="docs")
 app.add_typer(evidence.group, name="evidence")
 scenarios.group.command("import")(exchanging.import_scenarios)
 scenarios.group.command("export")(exchanging.export_scenarios)
