@@ -9,6 +9,7 @@ import pytest
 
 from tests.parity.services import serving, write_scenarios
 from tests.support import ROOT, SHOP, UNWIND, document, in_process, write_files
+from tests.tagged.shop import CREATE, item, shop_in, write_page
 
 PLUGIN = ROOT / "editors" / "nvim"
 
@@ -96,3 +97,11 @@ def test_a_counterexample_goes_once_the_rule_is_mended(nvim, root):
     output = nvim("-l", PLUGIN / "test" / "contracts.lua", cwd=root)
     for said in ("refuted-contract", "Changes `Account.balance`", "**Refuted**", "all is proved"):
         assert said in output
+
+
+@pytest.mark.parametrize("nvim", ["0.11"], indirect=True)
+def test_a_tagged_doc_is_mended_tagged_and_followed_to_its_code(nvim, tmp_path):
+    shop = shop_in(tmp_path)
+    write_page(shop, item(CREATE.replace("orders.ts", "old.ts")))
+    output = nvim("-l", PLUGIN / "test" / "tagged_docs.lua", cwd=shop)
+    assert "Priority SHOULD: Phone orders will do." in output

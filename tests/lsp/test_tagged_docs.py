@@ -4,8 +4,6 @@ from lsprotocol import types
 
 from tests.tagged.shop import CREATE, ORDERS, PAGE, PAYING, TABLE, item, write_page
 
-ENCODINGS = ["utf-16", "utf-8"]
-
 
 async def test_an_anchor_completes_jumps_and_is_mended(editor):
     moved = CREATE.replace("orders.ts", "é😀.ts")

@@ -31,7 +31,7 @@ WRONG_BODY = json.loads(json.dumps(BODY).replace('"minimum": 1', '"minimum": 5')
 OPERATION = f"requestBody:\n  content:\n    application/json:\n      schema: {json.dumps(WRONG_BODY)}"
 ROW = {"id": "integer", "product_id": "integer", "quantity": "string", "status": "string"}
 ROW_SCHEMA = {"type": "object", "properties": {name: {"type": kind} for name, kind in ROW.items()}}
-MINIMUM = [("NewOrder.quantity has minimum 1 in the code, but minimum 5", "5")]
+MINIMUM = [("POST /api/orders body.quantity has minimum 1 in the code, but minimum 5", "5")]
 
 CASES = {
     "the same table": (TABLE, fenced("sql", DDL), []),
@@ -65,7 +65,8 @@ CASES = {
         None,
         fenced(
             "yaml",
-            "openapi: 3.0.3\nservers: [{url: /api}]\npaths:\n  /orders:\n    put: {}\n    post:\n      responses: {200: {}}",
+            "openapi: 3.0.3\nservers: [{url: /api}]\n"
+            "paths:\n  /orders:\n    put: {}\n    post:\n      responses: {200: {}}",
         ),
         [("PUT /orders is in", "put"), ("POST /api/orders answers 201 in the code, but 200", "200")],
     ),

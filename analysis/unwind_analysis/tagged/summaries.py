@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from unwind_analysis.markdown import code, prose
+from unwind_analysis.tagged.syntax import TAG
 from unwind_analysis.tagged.targets import Target, Targets, name_in
 from unwind_model.ids import file_of
 from unwind_model.spec import SCHEMA_PREFIX, Endpoint, Entity, JsonSchema
@@ -40,7 +41,9 @@ def summary_of(target: Target, targets: Targets) -> str:
             _sentence("Writes", titles(node.get("writes"))),
             _sentence("Defined in", _listed([file_of(target.id)])),
         ]
-    return " ".join(filter(None, sentences)) or "Nothing more is known."
+    summary = " ".join(filter(None, sentences)) or "Nothing more is known."
+    # Nothing in the code may pass for a tag.
+    return TAG.sub(r"(\g<word>)", summary)
 
 
 def _of_endpoint(endpoint: Endpoint) -> Iterator[str]:

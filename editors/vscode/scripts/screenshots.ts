@@ -37,6 +37,28 @@ const SCENARIOS = `- id: scenario:orders:pay-once
   then: {status: 200}
 `;
 
+const TAGGED = `## orders
+
+<!-- unwind: table:src/db/schema.ts:orders -->
+
+[SHOULD] Finance reads it.
+
+\`\`\`sql
+CREATE TABLE orders (
+  id INTEGER PRIMARY KEY,
+  product_id INTEGER NOT NULL,
+  quantity DECIMAL NOT NULL,
+  status TEXT NOT NULL
+);
+\`\`\`
+
+## POST /api/orders/{id}/pay
+
+<!-- unwind: endpoint:src/routes/orders.ts:POST /api/orders/{id}/pay -->
+
+[MUST] The bank repeats its callbacks, and the 409 keeps an order from being paid twice.
+`;
+
 async function shoot(editor: Editor, name: string): Promise<void> {
   await editor.page.waitForTimeout(SETTLE_MS);
   await editor.page.screenshot({ path: join(REPOSITORY, `docs/images/${name}.png`) });
@@ -169,10 +191,27 @@ async function contracts(editor: Editor): Promise<void> {
   await shoot(editor, "contracts");
 }
 
+async function tagged(editor: Editor): Promise<void> {
+  const page = "docs/unwind/layers/orders.md";
+  const settings = { ...OPTIONS.settings, "editor.hover.above": false };
+  await editor.start({ ...OPTIONS, settings, files: { [page]: TAGGED } });
+  await editor.page.setViewportSize({ width: 1280, height: 860 });
+  await editor.see(".statusbar-item", "8 endpoints");
+  await editor.run("View: Toggle Primary Side Bar Visibility");
+  await editor.run("View: Close All Editors");
+  await editor.open(page, 1);
+  await editor.see(".squiggly-info");
+  await editor.page.keyboard.press("F8");
+  await editor.see(".marker-widget", "doc-conflict");
+  await editor.find(".view-line", "unwind: endpoint").click({ position: { x: 400, y: 8 } });
+  await editor.hover("Priority MUST");
+  await shoot(editor, "tagged-docs");
+}
+
 /** Names on the command line choose among the windows. */
 async function main(): Promise<void> {
   const wanted = process.argv.slice(2);
-  for (const [name, steps] of Object.entries({ shop, rebuild, scenarios, contracts })) {
+  for (const [name, steps] of Object.entries({ shop, rebuild, scenarios, contracts, tagged })) {
     if (!wanted.length || wanted.includes(name)) {
       const editor = new Editor();
       await editor.attempt(name, () => steps(editor)).finally(() => editor.stop());

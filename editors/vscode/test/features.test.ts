@@ -10,6 +10,7 @@ import { after, before, describe, it } from "node:test";
 import { Editor, REPOSITORY, skipReason, until } from "./editor";
 
 const ORDERS = "src/routes/orders.ts";
+const NOTES = "docs/unwind/layers/notes.md";
 const ROW = ".pane-body .monaco-list-row";
 const TINTED = ".view-overlays [class*=TextEditorDecorationType]";
 const FILL = ["node", "-e", "process.stdin.resume().on('end', () => console.log('res.sendStatus(204);'))"];
@@ -37,6 +38,7 @@ describe("VS Code", { skip: skipReason() }, () => {
       hasUnwindOnPath: true,
       settings: { "unwind.fillCommand": FILL },
       files: {
+        [NOTES]: "## Health\n\n",
         ".vscode/settings.json": JSON.stringify(hostile),
         "docs/unwind/scenarios/products.yaml": SCENARIO,
         "account.yaml": readFileSync(join(REPOSITORY, "examples/contracts/account.yaml"), "utf8"),
@@ -258,6 +260,16 @@ describe("VS Code", { skip: skipReason() }, () => {
       await editor.choose("DELETE /api/orders/{id}");
       await editor.see(".statusbar-item", "11 endpoints");
     }
+  });
+
+  step("a tagged doc completes an id, and an action sets its priority", async () => {
+    await editor.open(NOTES, 3);
+    await editor.page.keyboard.insertText("<!-- unwind: health");
+    await press("Control+Space");
+    await editor.find(".suggest-widget .monaco-list-row", "GET /health").click();
+    await editor.quickFix("Set the priority to SHOULD");
+    await editor.isAt("notes.md", 5);
+    await editor.see(".view-line", "[SHOULD]");
   });
 
   step("an item of the review is confirmed with a reason", async () => {
