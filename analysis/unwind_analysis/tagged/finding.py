@@ -192,7 +192,8 @@ class Anchored:
 
 
 def _target(name: str, kind: Kind, title: str, holders: list[Holder[Listed]], node: InCode) -> Target:
-    former = (one for own in holders for one in (own.node.id, *(own.node.aliases or ())) if one != name)
+    known: list[Listed] = [one.node for one in holders]
+    former = (one for saved in known for one in (saved.id, *(saved.aliases or ())) if one != name)
     return Target(name, kind, title, tuple(former), node._replace(pointers=tuple(o.pointer for o in holders)))
 
 

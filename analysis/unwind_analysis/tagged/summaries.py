@@ -54,7 +54,7 @@ def _of_endpoint(endpoint: Endpoint) -> Iterator[str]:
     if endpoint.request is not None:
         yield _sentence("Takes", _shape(endpoint.request) or "a body")
     answers = (
-        f"{prose(status)} {_shape(schema) if status.startswith('2') else ''}".strip()
+        " with ".join(filter(None, (prose(status), _shape(schema) if status.startswith("2") else "")))
         for status, schema in endpoint.responses.items()
     )
     yield _sentence("Answers", ", ".join(answers))
