@@ -1,6 +1,5 @@
 """A scan, held against the documents and checked. It is immutable, so any thread may read it."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from unwind_analysis.checks.silence import is_silenced
 from unwind_analysis.drift.compare import Drift
 from unwind_analysis.facts import Diagnostic, Route
 from unwind_analysis.scan import Scan
-from unwind_analysis.workspace.doc_paths import DOC_FOLDERS, tagged_path
+from unwind_analysis.workspace.doc_paths import has_doc_folder, tagged_path
 
 # These say that something is not there, which only a complete analysis can know.
 ABSENCE_CODES = ("missing-endpoint", "unmounted-route")
@@ -74,7 +73,7 @@ class Analysis(Scan):
     @cached_property
     def may_have_docs(self) -> bool:
         """Git may ignore them, which keeps them out of the texts."""
-        return bool(self.doc_files) or any(os.path.isdir(self.root / one) for one in DOC_FOLDERS)
+        return bool(self.doc_files) or has_doc_folder(self.root)
 
     @cached_property
     def baseline(self) -> Baseline:

@@ -16,7 +16,7 @@ from unwind_analysis.drift.moves import moves, served_beyond
 from unwind_analysis.drift.operations import promise_of
 from unwind_analysis.facts import Route
 from unwind_analysis.review.items import unconfirmed
-from unwind_analysis.saved.rebuilds import rebuilt_from
+from unwind_analysis.saved.rebuilds import STATE_PATH, rebuilt_from
 from unwind_analysis.saved_drift import compare_with_saved
 
 
@@ -48,7 +48,8 @@ def steps(catalog: Catalog) -> Iterator[None]:
     found = joined([one for one in found if not one.is_elaboration])
     if analysis.saved and "" not in (rebuilt := tuple(rebuilt_from(analysis.saved, analysis.texts))):
         found += yield from compare_with_saved(catalog, analysis.saved, rebuilt)
-    if analysis.doc_files:
+    # The docs that a rebuild keeps are anchored to the legacy code.
+    if analysis.doc_files and STATE_PATH not in analysis.texts:
         from unwind_analysis.tagged.checking import check_docs
 
         found += yield from check_docs(catalog)

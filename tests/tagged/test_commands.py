@@ -83,6 +83,8 @@ def test_tags_reach_the_spec_and_a_hole_and_leave_no_trace(shop, tmp_path):
     in_process("play", "generate", "--spec", shop / SPEC, "--kit", "hono-drizzle-zod", "--target", target)
     code = "".join(one.read_text() for one in target.glob("src/**/*.ts"))
     assert "doc=layers/notes.md#payorder" in code and HEALTH not in code
+    write_page(target, item(CREATE, "Words."))
+    assert findings(target) == []
     (shop / PAGE).unlink()
     (shop / PAGE).parent.rmdir()
     save(shop)
@@ -104,6 +106,12 @@ def test_a_verdict_wins_until_it_is_withdrawn(shop):
     in_process("review", shop, "--withdraw", HEALTH)
     node = save(shop)[HEALTH]
     assert (node["priority"], node["conflicts"]) == ("DONT", [])
+
+
+def test_a_tag_on_a_dropped_node_is_still_for_review(shop):
+    write_page(shop, item(HEALTH, "[MUST] Probes."))
+    in_process("review", shop, "--verdict", "drop", "--node", HEALTH, "--reason", "Unused")
+    assert "conflict: GET /health priority" in in_process("review", shop, "--kind", "conflict")
 
 
 def test_what_a_person_wrote_in_the_saved_spec_stays(shop):

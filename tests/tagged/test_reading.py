@@ -99,6 +99,7 @@ def test_only_tagged_docs_are_read_and_a_damaged_one_is_a_problem():
         ({"verdict": {"decision": "keep"}}, ["DONT"], ("the verdict keep", "saved")),
         ({"verdict": {"decision": "drop"}}, ["MUST"], ("the verdict drop", "saved")),
         ({"priority": "DONT", "tag": {"priority": "DONT", "sets": ["priority"]}}, ["MUST"], None),
+        ({"verdict": {"decision": "keep", "retags": True}}, ["SHOULD"], ("MUST", "saved")),
         ({}, ["MUST", "DONT"], ("MUST", "docs")),
     ],
 )

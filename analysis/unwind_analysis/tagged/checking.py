@@ -118,7 +118,8 @@ def _clash(anchored: Anchored, target: Target, clash: Clash) -> Difference:
         told = f"has {claim if ' ' in claim else f'the priority {claim}'} in the saved Spec, which wins"
     message = f"{target.title} is tagged {SPELLINGS[tag.priority]}, but {told}."
     title = f"{target.title} priority"
-    outcome = Outcome(target.id, "priority", title, message, tag.priority, claim, tag.span, None, 1.0)
+    # With an owner, review would pass over it once the node is dropped.
+    outcome = Outcome(None, "priority", title, message, tag.priority, claim, tag.span, None, 1.0)
     return _conflict(anchored, outcome, *([Related(other.span, "The other tag")] if other else []))
 
 

@@ -192,8 +192,9 @@ class Anchored:
 
 
 def _target(name: str, kind: Kind, title: str, holders: list[Holder[Listed]], node: InCode) -> Target:
-    known: list[Listed] = [one.node for one in holders]
-    former = (one for saved in known for one in (saved.id, *(saved.aliases or ())) if one != name)
+    former: list[str] = []
+    for holder in holders:
+        former += [holder.node.id, *(holder.node.aliases or ())]
     return Target(name, kind, title, tuple(former), node._replace(pointers=tuple(o.pointer for o in holders)))
 
 

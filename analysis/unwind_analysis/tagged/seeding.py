@@ -26,6 +26,7 @@ _ROLE_SUFFIX = re.compile(r"(?i)(?<=\w)[._-]?(?:controller|service(?:impl)?|rout
 # A resource with more endpoints than this gets a page for each of its own resources.
 _MOST_ON_A_PAGE = 60
 _LONGEST_NAME = 60
+_NO_COMPONENT = "unrelated"
 _GUIDE = (
     "<!-- Write below each item what the code cannot say. To give it a priority, start a paragraph with\n"
     "MUST, SHOULD or DON'T in square brackets, and say why. Keep the comment that names its id. -->"
@@ -117,7 +118,11 @@ def _resources(spec: Spec, targets: list[Target]) -> Iterator[tuple[Target, str]
         if words := segments.get(target.id):
             yield target, "-".join(words[: depth + (sizes[tuple(words[:depth])] > _MOST_ON_A_PAGE)])
         else:
-            yield target, (target.kind == "entity" and target.node.component) or _topic(file_of(target.id))
+            component = target.node.component if target.kind == "entity" else ""
+            yield (
+                target,
+                component if component and component != _NO_COMPONENT else _topic(file_of(target.id)),
+            )
 
 
 def _topic(file: str | None) -> str:

@@ -93,7 +93,8 @@ def _unset(node: Data, record: Data) -> None:
         return
     if isinstance(verdict, dict) and verdict.get("formerPriority") == record.get("priority"):
         node["verdict"] = {key: part for key, part in verdict.items() if key != "formerPriority"}
-    if "priority" in node and node["priority"] == record.get("priority") and decision != "drop":
+    is_decided = decision == "drop" or _retags(verdict)
+    if "priority" in node and node["priority"] == record.get("priority") and not is_decided:
         # A scan writes the priority of an endpoint, and of nothing else.
         if "resolution" in node:
             node["priority"] = "MUST"
@@ -106,5 +107,11 @@ def _overruling(tag: Tag, own: Data, *, is_endpoint: bool) -> str | None:
     decision = verdict.get("decision") if isinstance(verdict, dict) else None
     if decision and (decision == "drop") != (tag.priority == "DONT"):
         return f"the verdict {decision}"
-    is_said = priority is not None and not (is_endpoint and priority == "MUST")
-    return str(priority) if is_said and priority != tag.priority else None
+    is_said = _retags(verdict) or (priority is not None and not (is_endpoint and priority == "MUST"))
+    said = str(priority or "MUST")
+    return said if is_said and said != tag.priority else None
+
+
+def _retags(verdict: Any) -> bool:
+    """An answer to a gap can name a priority, even the default."""
+    return isinstance(verdict, dict) and bool(verdict.get("retags"))
