@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.catalog import Catalog
@@ -191,10 +191,8 @@ class Anchored:
         return function and self.catalog.details.span(function.at)
 
 
-def _target(name: str, kind: Kind, title: str, holders: list[Holder[Listed]], node: InCode) -> Target:
-    former: list[str] = []
-    for holder in holders:
-        former += [holder.node.id, *(holder.node.aliases or ())]
+def _target(name: str, kind: Kind, title: str, holders: list[Holder[Any]], node: InCode) -> Target:
+    former = (one for _, saved in holders for one in (saved.id, *(saved.aliases or ())))
     return Target(name, kind, title, tuple(former), node._replace(pointers=tuple(o.pointer for o in holders)))
 
 
