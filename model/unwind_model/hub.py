@@ -222,6 +222,8 @@ class Claimed(Answer):
 
 
 class Search(Ask):
+    model_config = ConfigDict(alias_generator=None)
+
     q: str = Field(default="", max_length=200)
     kind: Literal["endpoint", "entity", "operation"] | None = None
     priority: Priority | None = None

@@ -50,7 +50,9 @@ def test_a_proxys_name_can_be_allowed_and_a_signal_ends_it_cleanly(tmp_path):
 
 def test_beyond_loopback_it_warns_and_takes_any_name_unless_some_are_given(tmp_path, server, monkeypatch):
     monkeypatch.setenv("UNWIND_ADMIN_TOKEN", server.admin.token)
-    doubles = dict.fromkeys(("_listen", "create_app", "uvicorn", "logging", "signal"), mock.DEFAULT)
+    doubles = dict.fromkeys(
+        ("_listen", "create_app", "uvicorn", "logging", "signal", "gc", "sys"), mock.DEFAULT
+    )
     with mock.patch.multiple(serving, **doubles) as made, mock.patch.dict("os.environ"):
         made["_listen"].return_value.__enter__.return_value.getsockname.return_value = ("0.0.0.0", 1)
         assert "put a proxy with TLS in front" in start(tmp_path, "--host", "0.0.0.0")

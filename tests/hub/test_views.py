@@ -160,6 +160,7 @@ def test_a_push_computes_nothing_and_a_view_only_what_has_changed(tmp_path, serv
             reports.convergence_report(hub, admin, "p")
             assert counts_after_reading(hub) == [1, 1, 1]
             claims.claim_slice(hub, admin, "p", "orders")
+            pushes.push(hub, admin, "p", Push(changes=[Change.of("layers/more.md", None, b"More.")]))
             reports.convergence_report(hub, admin, "p")
             assert counts_after_reading(hub) == [1, 2, 1]
         with open_hub(tmp_path) as hub:

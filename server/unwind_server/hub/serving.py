@@ -1,9 +1,11 @@
 """Listen, and serve until a signal comes."""
 
 import errno
+import gc
 import logging
 import signal
 import socket
+import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -50,10 +52,19 @@ def serve(
         logging.getLogger("uvicorn.access").setLevel(logging.INFO)
         # uvicorn raises the signal again once it has stopped, which would skip closing the database.
         signal.signal(signal.SIGTERM, _exit)
+        _keep_pushes_moving()
         if not is_local:
             tell("other machines can connect, and tokens travel in the clear: put a proxy with TLS in front")
         tell(f"serving {folder} at http://{f'[{address}]' if ':' in address else address}:{port}")
         uvicorn.Server(config).run([listener])
+
+
+def _keep_pushes_moving() -> None:
+    """A thread that reads a large Spec holds the interpreter, which a push needs back after each write."""
+    sys.setswitchinterval(0.0005)
+    # A collection stops every thread, and a Spec is millions of objects.
+    gc.freeze()
+    gc.set_threshold(100_000, 20, 20)
 
 
 def _exit(*_: object) -> None:

@@ -18,7 +18,7 @@ from unwind_analysis.tagged.coverage import Coverage, coverage_of
 from unwind_analysis.tagged.reading import Docs, read_docs
 from unwind_analysis.text import Text
 from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER
-from unwind_model.slices import MARKS_FILE, Problem, Statuses
+from unwind_model.slices import FRAGMENT_FILE, MARKS_FILE, SLICE_FILE, Problem, Statuses
 from unwind_model.spec import Spec
 from unwind_server.artifacts.decoding import text_of
 from unwind_server.hub.accounts.access import Caller
@@ -75,7 +75,7 @@ class Derived:
 
     @property
     def slices(self) -> View[Slices]:
-        return self._view("slices", self.inputs, lambda spec: read_slices(self.files, spec), self.spec)
+        return self._view("slices", self.slice_inputs, lambda spec: read_slices(self.files, spec), self.spec)
 
     @property
     def statuses(self) -> View[Statuses]:
@@ -85,7 +85,8 @@ class Derived:
 
     @property
     def convergence(self) -> View[Convergence]:
-        return self._view("convergence", self.inputs, lambda spec: converge(spec, self.files), self.spec)
+        inputs = self._blobs(lambda path: path.endswith((f"/{SLICE_FILE}", f"/{FRAGMENT_FILE}")))
+        return self._view("convergence", inputs, lambda spec: converge(spec, self.files), self.spec)
 
     @property
     def register(self) -> View[Register]:
@@ -114,7 +115,15 @@ class Derived:
     @cached_property
     def inputs(self) -> tuple[tuple[str, str], ...]:
         """Each path and blob but the marks, which change often and matter only to the states."""
-        return tuple(one for one in self.files.blobs.items() if not one[0].endswith(f"/{MARKS_FILE}"))
+        return self._blobs(lambda path: not path.endswith(f"/{MARKS_FILE}"))
+
+    @cached_property
+    def slice_inputs(self) -> tuple[tuple[str, str], ...]:
+        """All that decides the nodes and each one's slice."""
+        return self._blobs(lambda path: path.endswith(f"/{SLICE_FILE}"))
+
+    def _blobs(self, matters: Callable[[str], bool]) -> tuple[tuple[str, str], ...]:
+        return tuple(one for one in self.files.blobs.items() if one[0] == self.spec_path or matters(one[0]))
 
     def _read_spec(self) -> Spec:
         return read_saved(self.spec_path, Text.of(text_of(self.files[self.spec_path]) or "\0")).spec

@@ -27,7 +27,7 @@ _VERSION = version("unwind-lsp")
 @contextmanager
 def indexed(hub: Hub, project: str, derived: Derived, table: str) -> Iterator[tuple[sqlite3.Connection, Any]]:
     """Give a connection in which the project's rows of `table` are those of `derived`, and the rest."""
-    source = derived.inputs if table == "nodes" else derived.files.revision
+    source = derived.slice_inputs if table == "nodes" else derived.files.revision
     inputs = hashlib.sha256(repr((_VERSION, source)).encode()).hexdigest()
     current = "SELECT rest FROM indexed WHERE project = ? AND name = ? AND inputs = ?"
     with hub.database.reading() as database:
