@@ -7,6 +7,8 @@ from pydantic.alias_generators import to_camel
 
 SCHEMA_VERSION = "1.0"
 CHECKSUM_KEY = "x-unwind-checksum"
+# In a Spec that is shared without its quoted code: from each node's digest as it is to the one that it had.
+DIGESTS_KEY = "x-unwind-digests"
 # A `$ref` is this and the name of one of the Spec's `schemas`.
 SCHEMA_PREFIX = "#/schemas/"
 # What people say of a node, and its history. No scan gives these, apart from an endpoint's default priority.

@@ -13,7 +13,7 @@ from unwind_analysis.saved.operations import merge_operations, scanned_operation
 from unwind_analysis.saved.reading import SET_ASIDE, Pointer, Saved
 from unwind_analysis.shapes.schemas import EVIDENCE
 from unwind_model import spec
-from unwind_model.spec import CHECKSUM_KEY, SCHEMA_PREFIX
+from unwind_model.spec import CHECKSUM_KEY, DIGESTS_KEY, SCHEMA_PREFIX
 
 _NODE_LISTS = ("endpoints", "entities", "operations")
 _REFERENCE = re.compile(rf'"\$ref": "{SCHEMA_PREFIX}([^"]+)"')
@@ -103,7 +103,7 @@ class _Merger:
             if not is_within(split(schema, Form("schema"))[0], data["schemas"].setdefault(name, schema)):
                 self.result.overruled.append(f"the schema {name}")
         earlier = _without(saved.get(SET_ASIDE), *_NODE_LISTS)
-        for source in (_without(saved, CHECKSUM_KEY, SET_ASIDE, *_NODE_LISTS), earlier):
+        for source in (_without(saved, CHECKSUM_KEY, DIGESTS_KEY, SET_ASIDE, *_NODE_LISTS), earlier):
             # What was set aside is additions already.
             added = source if source is earlier else split(source, form)[1]
             left = plain(self._joiner.join(data, added, form)) or {}

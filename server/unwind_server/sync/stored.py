@@ -28,7 +28,7 @@ def read_object(file: Path, advice: str) -> dict[str, Any] | None:
     if (version := data.get("formatVersion", FORMAT_VERSION)) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise SyncError(
             f"{file}: its formatVersion is {json.dumps(version)}, and this version of Unwind reads "
-            f"{FORMAT_VERSION}; upgrade Unwind"
+            f"{FORMAT_VERSION}{'; upgrade Unwind' * isinstance(version, int)}"
         )
     return data
 
