@@ -13,6 +13,7 @@ from benchmarks.speed.apps import APPS, App, multiplied, root_of, source_files
 from benchmarks.speed.editing import UNWIND, measure_editing
 from benchmarks.speed.peer import index_cost, install_peer
 from benchmarks.speed.processes import Cost, cost_of
+from benchmarks.speed.slices import print_table
 
 _FLOOR = Path(__file__).with_name("floor.py")
 _MULTIPLIED = "netbox"
@@ -65,7 +66,7 @@ def _percentiles(times: list[float]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="applications, or `monorepo`; the default is all")
+    parser.add_argument("names", nargs="*", help="applications, `monorepo` or `slices`; the default is all")
     parser.add_argument("--runs", type=int, default=3, help="cold runs of each command")
     parser.add_argument("--keys", type=int, default=20, help="edits of each kind")
     parser.add_argument("--no-peer", action="store_true", help="leave out CodeGraph and operations")
@@ -79,7 +80,7 @@ def main() -> None:
         print(app.name, *rows[app.name], file=sys.stderr)
 
     with tempfile.TemporaryDirectory() as scratch:
-        peer = None if given.no_peer else install_peer(Path(scratch) / "peer")
+        peer = None if given.no_peer or given.names == ["slices"] else install_peer(Path(scratch) / "peer")
         for app in APPS:
             if app.name in (given.names or [app.name]):
                 add(app, root_of(app), peer, given.runs)
@@ -87,11 +88,13 @@ def main() -> None:
                 monorepo = Path(scratch) / "monorepo"
                 add(multiplied(app, root_of(app), monorepo), monorepo, None, 1)
     print(f"{platform.platform(terse=True)}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    for number, heading in enumerate(_HEADINGS):
+    for number, heading in enumerate(_HEADINGS if rows else ()):
         columns = heading.count("|") + 1
         print(f"\n| Application | {heading} |\n{'|---' * (columns + 1)}|")
         for name, own in rows.items():
             print(f"| {name} | {' | '.join(own[number] + [''] * (columns - len(own[number])))} |")
+    if "slices" in (given.names or ["slices"]):
+        print_table()
 
 
 main()

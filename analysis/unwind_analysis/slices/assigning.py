@@ -34,8 +34,7 @@ def stated_owners(inventory: Inventory, slices: Collection[Slice]) -> dict[str, 
             if found := _commonest(staying or [owners[one] for one in answered if one in owners]):
                 owners[identity] = found
                 continue
-        endpoint = inventory.endpoints.get(identity)
-        rules = scopes.matching(inventory.home(identity), endpoint.path if endpoint else None)
+        rules = scopes.matching(inventory.home(identity), inventory.route(identity))
         if rules and (rules[0].is_new or not own):
             owners[identity] = rules[0].slice
         elif own:

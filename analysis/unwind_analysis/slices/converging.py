@@ -40,6 +40,8 @@ class Convergence:
     problems: list[Problem] = field(default_factory=list)
     notes: dict[str, Notes] = field(default_factory=dict)
     written: dict[str, tuple[str, Data]] = field(default_factory=dict)
+    # The slice of each written node.
+    writers: dict[str, str] = field(default_factory=dict)
 
     @property
     def percent(self) -> int:
@@ -142,6 +144,7 @@ def _merge(identity: str, saved: tuple[str, Data] | None, copies: list[_Copy], r
         sides.insert(0, Side(value=facts_in(inventory_of(result.saved), identity)))
     else:
         result.written[identity] = copies[0].fragment.nodes[identity]
+        result.writers[identity] = copies[0].slice
     result.conflicts += _differences(identity, (), sides)
     noted = notes_of(*saved) if saved else {}
     said: defaultdict[Place, list[Side]] = defaultdict(list)

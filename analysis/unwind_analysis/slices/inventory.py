@@ -1,12 +1,12 @@
 """A Spec's ids, each with its home in the source, its digest and the ids that it needs."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from unwind_analysis.slices.facts import digest_of, facts_of, schema_facts
+from unwind_analysis.slices.homes import homes_of
 from unwind_model.ids import file_of, operation_id
 from unwind_model.spec import Endpoint, Entity, Spec
 
@@ -47,8 +47,12 @@ class Inventory:
         return str(node.get("priority") if isinstance(node, dict) else node.priority) in ("DONT", "DON'T")
 
     def home(self, identity: str) -> str:
-        """Return the file that a person would open to work on it."""
+        """Return the file that a person would open to work on it. A handler has its endpoint's."""
+        identity = next(iter(self.answered(identity)), identity)
         return self._homes.get(identity) or file_of(identity) or ""
+
+    def route(self, identity: str) -> str | None:
+        return self.endpoints[identity].path if identity in self.endpoints else None
 
     def answered(self, identity: str) -> list[str]:
         """Return the endpoints whose handler an operation is."""
@@ -108,15 +112,7 @@ class Inventory:
 
     @cached_property
     def _homes(self) -> dict[str, str]:
-        """An endpoint lives with its handler, unless that is a base class's and serves several routers."""
-        routers = defaultdict(set)
-        for one in self.spec.endpoints:
-            routers[one.handler and one.handler.file].add(file_of(one.id))
-        return {
-            one.id: file
-            for one in self.spec.endpoints
-            if (file := one.handler and one.handler.file) and len(routers[file]) == 1
-        }
+        return homes_of(self.spec.endpoints)
 
     def _facts(self, identity: str) -> tuple[str, frozenset[str]]:
         if identity not in self._read:

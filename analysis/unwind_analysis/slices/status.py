@@ -7,6 +7,8 @@ from unwind_analysis.slices.inventory import Inventory, inventory_of
 from unwind_analysis.slices.reading import Slices, read_slices
 from unwind_analysis.slices.seams import Ties, rebuild_order, ties_of
 from unwind_analysis.slices.stored import read_stored
+from unwind_analysis.tagged.coverage import coverage_of
+from unwind_analysis.tagged.reading import read_docs
 from unwind_model.slices import (
     MARKS_FILE,
     VERIFY_FILE,
@@ -27,7 +29,7 @@ def statuses_of(spec: Spec, files: Mapping[str, bytes]) -> Statuses:
     inventory, slices = inventory_of(spec), read_slices(files, spec)
     ties, problems = ties_between(inventory, slices), list(slices.problems)
     order, cycles = rebuild_order(ties.seams)
-    statuses = []
+    documented, statuses = set(coverage_of(spec, read_docs(files)).documented), []
     for position, name in enumerate(order, 1):
         one, members = slices.slices[name], slices.members(name)
         digest = inventory.digest_of_all(members)
@@ -35,12 +37,15 @@ def statuses_of(spec: Spec, files: Mapping[str, bytes]) -> Statuses:
         verified = read_stored(files, slice_path(name, VERIFY_FILE), Verified, problems)
         reached = _reached(files, name, marks, verified, problems)
         holding = [state for state, then in reached.items() if then == digest]
-        early: State = "reopened" if reached else "claimed" if marks.claimed else "proposed"
+        is_covered = bool(members) and all(
+            node in documented or inventory.is_dropped(node) for node in members
+        )
+        early: State = "covered" if is_covered else "claimed" if marks.claimed else "proposed"
         statuses.append(
             Status(
                 id=name,
                 name=one.name,
-                state=holding[-1] if holding else early,
+                state=holding[-1] if holding else "reopened" if reached else early,
                 order=position,
                 cycle=next((cycle.name for cycle in cycles if name in cycle.slices), None),
                 bridges=[seam.slice for seam in ties.seams[name] if seam.slice in order[position:]],
@@ -50,6 +55,7 @@ def statuses_of(spec: Spec, files: Mapping[str, bytes]) -> Statuses:
                 endpoints=len(members & inventory.endpoints.keys()),
                 entities=len(members & inventory.entities.keys()),
                 operations=len(members & inventory.operations.keys()),
+                documented=len(members & documented),
                 cohesion=ties.cohesion[name],
                 seams=ties.seams[name],
                 claimed=marks.claimed,

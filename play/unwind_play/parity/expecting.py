@@ -38,9 +38,11 @@ def why_left_out(entry: Entry, scope: Scope) -> str | None:
     scenario = entry.scenario
     if scenario.priority == "DONT":
         return "its priority is DONT"
-    called = (scope.endpoint_of(one.request) for one in scenario.all_steps)
+    called = [scope.endpoint_of(one.request) for one in scenario.all_steps]
     if dropped := next((one for one in called if one and one.priority == "DONT"), None):
         return f"{dropped.method} {dropped.path} is DONT"
+    if foreign := next((one for one in called if one and one.id in scope.elsewhere), None):
+        return f"{foreign.method} {foreign.path} is in another slice"
     covered = [scope.node(one) for one in scenario.covers]
     return (
         "all that it covers is DONT" if covered and all(one and one.is_dropped for one in covered) else None

@@ -33,14 +33,18 @@ class Scope:
     """`must` has the ids that a rebuild of the service needs. With no Spec, it knows no node."""
 
     must: list[str] = field(default_factory=list)
+    # The endpoints of other slices.
+    elsewhere: set[str] = field(default_factory=set)
     _nodes: dict[str, Covered] = field(default_factory=dict)
     _by_method: defaultdict[str, list[Endpoint]] = field(default_factory=lambda: defaultdict(list))
 
     @classmethod
-    def of(cls, spec: Spec, service: str | None) -> "Scope":
-        """It raises DesignError."""
+    def of(cls, spec: Spec, service: str | None, part: Spec | None = None) -> "Scope":
+        """`part` is all that is built, if the target has only some slices. It raises DesignError."""
         spec = served(spec)
-        built, scope = select(spec, service), cls()
+        built, scope = select(part or spec, service), cls()
+        if part:
+            scope.elsewhere = {one.id for one in spec.endpoints} - {one.id for one in part.endpoints}
         scope.must += (one.id for one in built.endpoints if one.priority == "MUST")
         scope.must += (one.id for one in built.entities if one.priority in (None, "MUST"))
         scope.must += (one["id"] for one in built.operations if priority_of(one) == "MUST")

@@ -1,12 +1,14 @@
 """Find what a parity run goes by: the scenarios, the Spec and the kit's intended differences."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from unwind_analysis.saved.reading import SAVED_PATHS, SavedError, read_saved_file
 from unwind_model.scenarios import Mapping
 from unwind_play.design.selecting import DesignError
+from unwind_play.design.slicing import portion_of
 from unwind_play.kits.loading import KitError, load_kit
 from unwind_play.parity.expecting import rebuild_scripts
 from unwind_play.parity.mapping import mapping_of_kit
@@ -43,7 +45,8 @@ def setting_of(
     spec = spec or (state.spec_file(target) if state else None)
     scenarios = scenarios or (state.scenario_folder(target) if state else None)
     folder = scenarios or (scenarios_beside(spec) if spec else target / SCENARIO_FOLDER)
-    scope = scope_of(spec or spec_beside(folder), service or (state.service if state else None))
+    service = service or (state.service if state else None)
+    scope = scope_of(spec or spec_beside(folder), service, state.slices if state else ())
     setting = Setting(read_suite(folder), scope)
     return replace(setting, of_kit=mapping_of_kit(kit.errors), kit=kit.name) if kit else setting
 
@@ -57,9 +60,12 @@ def spec_beside(scenarios: Path) -> Path | None:
     return next((one for one in files if one.is_file()), None)
 
 
-def scope_of(spec: Path | None, service: str | None) -> Scope:
+def scope_of(spec: Path | None, service: str | None, slices: Sequence[str] = ()) -> Scope:
+    if spec is None:
+        return Scope()
     try:
-        return Scope.of(read_saved_file(spec).spec, service) if spec else Scope()
+        portion = portion_of(read_saved_file(spec).spec, spec, slices)
+        return Scope.of(portion.whole, service, portion.spec if slices else None)
     except SavedError as error:
         raise ScenarioError(str(error)) from error
     except DesignError as error:

@@ -14,7 +14,7 @@ from unwind_play.targets import folder
 from unwind_play.targets.applying import apply
 from unwind_play.targets.drafting import drafts_of
 from unwind_play.targets.folder import TargetError
-from unwind_play.targets.opening import design_at, kit_at, line_length
+from unwind_play.targets.opening import blaming, design_at, kit_at, line_length, portion_at
 from unwind_play.targets.planning import Manner, Plan, plan_for
 from unwind_play.targets.state import STATE_PATH, Pin, State, read_state, seen_from
 
@@ -36,6 +36,7 @@ class Request:
     fills: bool = True
     repins: bool = False
     scenarios: Path | None = None
+    slices: tuple[str, ...] = ()
 
 
 class WorkInTheWayError(TargetError):
@@ -90,27 +91,33 @@ def _plan(request: Request) -> Plan:
         blueprint=request.blueprint or (same.blueprint if same else None),
     )
     service = request.service or (old.service if old else None)
-    design = design_at(spec, service, kit)
+    slices = sorted(set(request.slices)) or (old.slices if old else [])
+    portion = portion_at(spec, slices)
+    design = design_at(spec, portion, service, kit)
+    with blaming(spec):
+        blueprint = pin.blueprint or portion.blueprint
     service = service or next((one.name for one in design.spec.services), None)
     scenarios = request.scenarios or (old.scenario_folder(target) if old else None)
     way = seen_from(target, scenarios) if scenarios else None
-    pinned = State(kit=pin, spec=seen_from(target, spec), scenarios=way, service=service)
+    pinned = State(kit=pin, spec=seen_from(target, spec), scenarios=way, service=service, slices=slices)
     if old and not request.repins:
         _hold_to_pin(target, old, pinned)
     try:
-        files = render(kit, design, pin.blueprint, _scenario_tests(scenarios, spec, service, kit))
+        files = render(kit, design, blueprint, _scenario_tests(scenarios, spec, pinned, kit))
     except KitError as error:
         raise TargetError(str(error)) from error
     manner = Manner(request.force, request.fills, line_length(kit))
     return plan_for(target, drafts_of(files, kit, design), design, old, pinned, manner)
 
 
-def _scenario_tests(named: Path | None, spec: Path, service: str | None, kit: Kit) -> list[ScenarioTest]:
+def _scenario_tests(named: Path | None, spec: Path, state: State, kit: Kit) -> list[ScenarioTest]:
     if named and not named.is_dir():
         raise TargetError(f"{named} is not a folder; give --scenarios the one that has the scenarios")
     place = named or scenarios_beside(spec)
     try:
-        return scenario_tests(place, scope_of(spec, service), kit) if place.is_dir() else []
+        return (
+            scenario_tests(place, scope_of(spec, state.service, state.slices), kit) if place.is_dir() else []
+        )
     except ScenarioError as error:
         raise TargetError(f"{error}; correct it, or give --scenarios another folder") from error
 
@@ -121,6 +128,9 @@ def _hold_to_pin(target: Path, old: State, new: State) -> None:
     if kits[0] == kits[1] and all("#" in one.kit.reference for one in (old, new)):
         kits = [f"the kit {one.kit.reference}" for one in (old, new)]
     services = [f"the service {one.service}" for one in (old, new)] if old.service else ["", ""]
-    for was, now in (kits, services):
+    # A target may take on more slices, as the rebuild grows.
+    is_growing = old.slices and set(old.slices) <= set(new.slices)
+    slices = [f"the slices {', '.join(one.slices)}" if one.slices else "the whole Spec" for one in (old, new)]
+    for was, now in (kits, services, ["", ""] if is_growing else slices):
         if was != now:
             raise TargetError(f"{target / STATE_PATH} pins {was}, not {now}; to change that, add --repin")

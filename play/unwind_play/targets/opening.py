@@ -1,5 +1,7 @@
 """Open a target with the kit and the Spec that it has pinned."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +9,7 @@ from unwind_analysis.saved.reading import SavedError, read_saved_file
 from unwind_play.design.building import design_of
 from unwind_play.design.nodes import Design
 from unwind_play.design.selecting import DesignError
+from unwind_play.design.slicing import Portion, portion_of
 from unwind_play.kits.loading import Kit, KitError, load_kit
 from unwind_play.targets.folder import TargetError
 from unwind_play.targets.state import State, required_state
@@ -24,7 +27,8 @@ def open_target(target: Path) -> Target:
     """It fetches no kit. It raises TargetError, also for the Spec and the kit."""
     state = required_state(target)
     kit = kit_at(state.kit_reference(target), state.kit.profile, may_fetch=False)
-    return Target(target, state, kit, design_at(state.spec_file(target), state.service, kit))
+    spec = state.spec_file(target)
+    return Target(target, state, kit, design_at(spec, portion_at(spec, state.slices), state.service, kit))
 
 
 def line_length(kit: Kit) -> int | None:
@@ -39,9 +43,20 @@ def kit_at(reference: str, profile: str | None, *, may_fetch: bool = True) -> Ki
         raise TargetError(str(error)) from error
 
 
-def design_at(spec: Path, service: str | None, kit: Kit) -> Design:
+def portion_at(spec: Path, slices: Sequence[str]) -> Portion:
+    with blaming(spec):
+        return portion_of(read_saved_file(spec).spec, spec, slices)
+
+
+def design_at(spec: Path, portion: Portion, service: str | None, kit: Kit) -> Design:
+    with blaming(spec):
+        return design_of(portion.spec, service, kit.reserved)
+
+
+@contextmanager
+def blaming(spec: Path) -> Iterator[None]:
     try:
-        return design_of(read_saved_file(spec).spec, service, kit.reserved)
+        yield
     except SavedError as error:
         raise TargetError(str(error)) from error
     except DesignError as error:

@@ -55,6 +55,7 @@ class State(Stored):
     spec: str
     scenarios: str | None = None
     service: str | None = None
+    slices: list[str] = []
     is_interrupted: bool = False
     files: dict[str, FileRecord] = {}
     map: dict[str, list[str]] = Field(default={}, exclude=True)

@@ -17,6 +17,7 @@ from unwind_server.cli.commands import (
     scenarios,
     servers,
     sharing,
+    slices,
     tagged,
     upkeep,
 )
@@ -80,4 +81,5 @@ app.add_typer(evidence.group, name="evidence")
 scenarios.group.command("import")(exchanging.import_scenarios)
 scenarios.group.command("export")(exchanging.export_scenarios)
 app.add_typer(scenarios.group, name="scenarios")
+app.add_typer(slices.group, name="slices")
 app.add_typer(play.group, name="play")

@@ -1,5 +1,6 @@
 """The commands that give a whole project, as a table or as documents."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -38,11 +39,28 @@ def spec(
     operations: Annotated[
         bool, typer.Option("--operations", help="Trace operations in a large project too, as -o does.")
     ] = False,
+    slice_id: Annotated[
+        str | None, typer.Option("--slice", metavar="ID", help="Only the fragment of this slice.")
+    ] = None,
+    save: Annotated[bool, typer.Option("--save", help="Write the fragment into its slice's folder.")] = False,
 ) -> None:
     """Print the Spec. With -o, a FILE that is not named .yaml or .yml gets JSON."""
+    if save and (output or slice_id is None):
+        raise UsageError(
+            "--save goes with --slice, and without -o; `-o docs/unwind/spec.json` saves the Spec"
+        )
+    if slice_id is not None:
+        from unwind_server.cli.slices.specifying import export_fragment
+
+        export_fragment(folder, slice_id, output, as_json=as_json, saves=save, force=force)
+        return
     from unwind_server.cli.spec import export_spec
 
     export_spec(folder, output, as_json=as_json, force=force, with_operations=operations)
+    if output and os.path.isdir(folder / "docs/unwind/slices"):
+        from unwind_server.cli.slices.specifying import note_reopened
+
+        note_reopened(folder, output)
 
 
 def openapi(

@@ -10,6 +10,11 @@ from unwind_server.cli.commands import fill, kits, parity
 group = typer.Typer(help="Rebuild a Spec in another stack.", no_args_is_help=True)
 group.add_typer(kits.group, name="kit")
 
+_Slices = Annotated[
+    list[str] | None,
+    typer.Option("--slice", metavar="ID", help="Only this slice, with what it needs. It can be repeated."),
+]
+
 
 @group.command()
 def generate(
@@ -30,6 +35,7 @@ def generate(
         bool, typer.Option("--plan", help="List the files, the map and the holes, and write nothing.")
     ] = False,
     service: Annotated[str | None, typer.Option(metavar="NAME", help="Only this service.")] = None,
+    slices: _Slices = None,
     profile: Annotated[
         str | None, typer.Option(metavar="NAME", help="One of the kit's profiles, such as postgres.")
     ] = None,
@@ -41,7 +47,8 @@ def generate(
     ] = False,
     no_fill: Annotated[bool, typer.Option("--no-fill", help="Fill no open hole by convention.")] = False,
     repin: Annotated[
-        bool, typer.Option("--repin", help="Allow another kit, version or service than the pinned one.")
+        bool,
+        typer.Option("--repin", help="Allow another kit, version, service or slice than the pinned one."),
     ] = False,
     allow_refuted: Annotated[
         bool, typer.Option("--allow-refuted", help="Generate even if one of the Spec's contracts is refuted.")
@@ -64,6 +71,7 @@ def generate(
             fills=not no_fill,
             repins=repin,
             scenarios=scenarios,
+            slices=tuple(slices or ()),
         ),
         allows_refuted=allow_refuted,
     )
@@ -82,12 +90,13 @@ def verify(
     service: Annotated[
         str | None, typer.Option(metavar="NAME", help="The one service of the Spec that the target is.")
     ] = None,
+    slices: _Slices = None,
     is_json: Annotated[bool, typer.Option("--json", help="Print every node's rating as JSON.")] = False,
 ) -> None:
     """Rescan a target, and rate each node missing, claimed, different or equivalent."""
     from unwind_server.cli.play.verify import run_verify
 
-    raise typer.Exit(run_verify(spec, target, service, is_json=is_json))
+    raise typer.Exit(run_verify(spec, target, service, slices or [], is_json=is_json))
 
 
 group.command()(parity.parity)

@@ -24,9 +24,11 @@ from unwind_server.cli.session import analyse
 _STATE_WIDTH = max(map(len, STATES)) + 1
 
 
-def run_verify(spec: Path | None, target: Path, service: str | None, *, is_json: bool) -> int:
+def run_verify(
+    spec: Path | None, target: Path, service: str | None, slices: list[str], *, is_json: bool
+) -> int:
     require_folder(target)
-    goal = _goal(spec, target, service)
+    goal = _goal(spec, target, service, slices)
     catalog = analyse(target).catalog
     analysis = catalog.analysis
     holes = HoleIndex().update(analysis.texts)
@@ -46,16 +48,20 @@ def run_verify(spec: Path | None, target: Path, service: str | None, *, is_json:
         print_text(json.dumps(data, indent=2) + "\n")
     else:
         print_lines(_lines(report, analysis))
+    if goal.parts:
+        from unwind_server.cli.slices.recording import record_verify
+
+        record_verify(goal, report, is_sound=not malformed)
     return int(report.fails or bool(malformed))
 
 
-def _goal(spec: Path | None, target: Path, service: str | None) -> Goal:
+def _goal(spec: Path | None, target: Path, service: str | None, slices: list[str]) -> Goal:
     try:
         state = read_state(target)
         spec = spec or (state.spec_file(target) if state else None)
         if spec is None:
             raise UsageError(f"{target} does not say which Spec it is built from, so give --spec")
-        goal = goal_of(target, state, read_saved_file(spec), service, may_fetch=True)
+        goal = goal_of(target, state, read_saved_file(spec), service, may_fetch=True, slices=slices)
     except (SavedError, TargetError) as error:
         raise UsageError(str(error)) from error
     except DesignError as error:

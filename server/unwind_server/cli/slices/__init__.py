@@ -1,0 +1,1 @@
+"""The bodies of `unwind slices`, and of `--slice` on other commands."""
