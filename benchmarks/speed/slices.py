@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks.speed.apps import APPS, root_of
 from benchmarks.speed.editing import UNWIND
 from benchmarks.speed.processes import Cost, cost_of
+from benchmarks.speed.sharing import sharing_steps
 
 SLICED = next(one for one in APPS if one.name == "netbox")
 
@@ -20,6 +21,7 @@ def steps(root: Path) -> Iterator[tuple[str, Cost]]:
     yield "`slices specify`, of all", cost_of(UNWIND, "slices", "specify", root)
     yield "`slices status`", cost_of(UNWIND, "slices", "status", root)
     yield "`slices converge`", cost_of(UNWIND, "slices", "converge", root)
+    yield from sharing_steps(root)
 
 
 def print_table() -> None:

@@ -145,7 +145,9 @@ def _merge(identity: str, saved: tuple[str, Data] | None, copies: list[_Copy], r
     else:
         result.written[identity] = copies[0].fragment.nodes[identity]
         result.writers[identity] = copies[0].slice
-    result.conflicts += _differences(identity, (), sides)
+    differences = list(_differences(identity, (), sides))
+    if differences and not (saved and _differ_only_in_quotes(identity, copies, result.saved)):
+        result.conflicts += differences
     noted = notes_of(*saved) if saved else {}
     said: defaultdict[Place, list[Side]] = defaultdict(list)
     for one in copies:
@@ -162,6 +164,14 @@ def _merge(identity: str, saved: tuple[str, Data] | None, copies: list[_Copy], r
             )
         elif own[0].value != noted.get(place):
             result.notes.setdefault(identity, {})[place] = own[0].value
+
+
+def _differ_only_in_quotes(identity: str, copies: list[_Copy], saved: Spec) -> bool:
+    """One side may have been shared without its quoted code, which its digest still covers."""
+    inventory = inventory_of(saved)
+    return identity in inventory.nodes and all(
+        one.fragment.inventory.digest(one.id) == inventory.digest(identity) for one in copies
+    )
 
 
 def _with_default(side: Side, place: Place) -> Side:

@@ -9,7 +9,7 @@ from unwind_analysis.slices.fragments import NODE_LISTS, Fragment, nodes_in
 from unwind_analysis.slices.inventory import Inventory
 from unwind_analysis.slices.notes import notes_of, put_note
 from unwind_model.slices import CUT_KEY, Cut, Note
-from unwind_model.spec import SCHEMA_PREFIX
+from unwind_model.spec import DIGESTS_KEY, SCHEMA_PREFIX
 
 
 class Cutting(NamedTuple):
@@ -61,6 +61,11 @@ def cut_fragment(
     fragment |= {key: [node for part, node in nodes.values() if part == key] for key in NODE_LISTS}
     schemas = (one for one in nodes if nodes[one][0] == "schemas")
     fragment["schemas"] = {one.removeprefix(SCHEMA_PREFIX): nodes[one][1] for one in schemas}
+    if isinstance(former_digests := data.get(DIGESTS_KEY), dict):
+        own_digests = set(cut.members.values())
+        fragment[DIGESTS_KEY] = {
+            now: then for now, then in former_digests.items() if str(then) in own_digests
+        }
     return Cutting(fragment | (_unknown(old.data) if old else {}), strays, edited)
 
 
@@ -72,5 +77,5 @@ def _is_merged(inventory: Inventory, data: Data, identity: str, notes: dict[Any,
 
 
 def _unknown(data: Data) -> Data:
-    known = {CUT_KEY, "schemaVersion", "services", "schemas", *NODE_LISTS}
+    known = {CUT_KEY, DIGESTS_KEY, "schemaVersion", "services", "schemas", *NODE_LISTS}
     return {key: part for key, part in data.items() if key not in known}

@@ -8,7 +8,7 @@ from typing import Any
 from unwind_analysis.slices.facts import digest_of, facts_of, schema_facts
 from unwind_analysis.slices.homes import homes_of
 from unwind_model.ids import file_of, operation_id
-from unwind_model.spec import Endpoint, Entity, Spec
+from unwind_model.spec import DIGESTS_KEY, Endpoint, Entity, Spec
 
 Member = Endpoint | Entity | dict[str, Any]
 
@@ -60,8 +60,13 @@ class Inventory:
         return [one for one in listed if one in self.endpoints]
 
     def digest(self, identity: str) -> str:
+        """A node that was shared without its quoted code keeps the digest that it had with it."""
         own, references = self._facts(identity)
-        return digest_of([own, self._reach(references)[1]])
+        digest, former = (
+            digest_of([own, self._reach(references)[1]]),
+            (self.spec.model_extra or {}).get(DIGESTS_KEY),
+        )
+        return str(former.get(digest, digest)) if isinstance(former, dict) else digest
 
     def digest_of_all(self, ids: Iterable[str]) -> str:
         return digest_of([(one, self.digest(one)) for one in sorted(ids)])

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from unwind_model.hub import Commit, History, Project, Tree, blob_id
 from unwind_server.artifacts.paths import is_artifact, size_limit
+from unwind_server.sync import LINK_FILE
 from unwind_server.sync.comparing import Entry, entry_of
 from unwind_server.sync.credentials import login_for
 from unwind_server.sync.errors import RefusedError, SyncError
 from unwind_server.sync.folder import Folder
-from unwind_server.sync.link import LINK_FILE, Link, require_link
+from unwind_server.sync.link import Link, require_link
 from unwind_server.sync.remote import Remote
 from unwind_server.sync.state import Base, drop_theirs, load_state, save_state
 

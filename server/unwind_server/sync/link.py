@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from unwind_analysis.workspace.writing import replace_files
 from unwind_model.hub import NAME_PATTERN
+from unwind_server.sync import LINK_FILE
 from unwind_server.sync.addresses import address_of
 from unwind_server.sync.errors import SyncError
 from unwind_server.sync.folder import Folder
 from unwind_server.sync.stored import encoded, read_object
-
-LINK_FILE = "team.json"
 
 _ADVICE = "Mend it, or run `unwind project link NAME --force`"
 

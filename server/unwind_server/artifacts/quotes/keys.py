@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from unwind_model.spec import CHECKSUM_KEY
+from unwind_analysis.saved.completing import complete
+from unwind_analysis.slices.fragments import NODE_LISTS
+from unwind_analysis.slices.inventory import Inventory
+from unwind_model.spec import CHECKSUM_KEY, DIGESTS_KEY, Spec
 from unwind_server.documents import to_text
 from unwind_server.saving.checksums import with_checksum
 
@@ -58,9 +61,13 @@ def left_out(text: str, *, is_spec: bool) -> str | None:
     places = list(places_in(data, is_spec=is_spec))
     if not places:
         return None
-    is_sealed = is_spec and _is_sealed(data)
+    is_sealed, before = (_is_sealed(data), _digests(data)) if is_spec else (False, {})
     for place in places:
         del place.holder[place.key]
+    if before:
+        data.pop(DIGESTS_KEY, None)
+        after = _digests(data)
+        data[DIGESTS_KEY] = {after[one]: before[one] for one in sorted(after) if after[one] != before[one]}
     return _text(data, is_sealed=is_sealed)
 
 
@@ -74,6 +81,8 @@ def put_back(text: str, own: str, *, is_spec: bool) -> tuple[str, bool]:
             holder[key], is_changed = former[key], True
             _order_like(holder, former)
         is_whole &= isinstance(holder, dict) and holder[key] == former[key]
+    if is_spec and is_changed and DIGESTS_KEY not in local and _ids(data) <= _ids(local):
+        data.pop(DIGESTS_KEY, None)
     return _text(data, is_sealed=is_sealed) if is_changed else text, is_whole
 
 
@@ -111,6 +120,20 @@ def _order_like(holder: dict[str, Any], former: dict[str, Any]) -> None:
     if holder.keys() <= former.keys():
         for key in (one for one in former if one in holder):
             holder[key] = holder.pop(key)
+
+
+def _digests(data: Any) -> dict[str, str]:
+    """A slice's state holds while its nodes have the same digests, and those cover the steps."""
+    try:
+        inventory = Inventory(Spec.model_validate(complete(data)))
+    except (AttributeError, TypeError, ValueError):
+        return {}
+    return {one: inventory.digest(one) for one in inventory.nodes}
+
+
+def _ids(data: dict[str, Any]) -> set[str]:
+    lists = (data.get(key) for key in NODE_LISTS)
+    return {_name(one) for own in lists if isinstance(own, list) for one in own}
 
 
 def _is_sealed(data: Any) -> bool:

@@ -8,9 +8,10 @@ from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import note, print_lines, print_text
 from unwind_server.cli.sharing.servers import connect
 from unwind_server.cli.sharing.wording import columns
+from unwind_server.sync import LINK_FILE
 from unwind_server.sync.credentials import login_for
 from unwind_server.sync.folder import Folder
-from unwind_server.sync.link import LINK_FILE, Link, checked_name, read_link, write_link
+from unwind_server.sync.link import Link, checked_name, read_link, write_link
 from unwind_server.sync.remote import Remote
 
 

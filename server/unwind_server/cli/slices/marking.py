@@ -1,6 +1,7 @@
 """`unwind slices claim`, `release`, `accept` and `cut-over`."""
 
 import getpass
+import os
 import subprocess
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,21 +12,27 @@ from unwind_analysis.slices import marks
 from unwind_analysis.slices.settling import settle
 from unwind_analysis.slices.status import statuses_of
 from unwind_analysis.slices.stored import content_of
+from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER
 from unwind_model.slices import MARKS_FILE, Status, slice_path
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.output import note, print_lines
 from unwind_server.cli.slices.opening import Sliced, refusing
+from unwind_server.sync import LINK_FILE
 
 _GIT_SECONDS = 10
 
 
 def run_claim(folder: Path, slice_id: str, by: str | None, *, force: bool) -> None:
+    if _goes_through_server(folder, slice_id, by, is_claim=True, force=force):
+        return
     name = _person(folder, by)
     _mark(Sliced(folder), slice_id, lambda content: marks.claim(content, name, _today(), force=force))
     print_lines([f"{name} has claimed {slice_id}."])
 
 
 def run_release(folder: Path, slice_id: str, by: str | None, *, force: bool) -> None:
+    if _goes_through_server(folder, slice_id, by, is_claim=False, force=force):
+        return
     name = _person(folder, by)
     _mark(Sliced(folder), slice_id, lambda content: marks.release(content, name, force=force))
     print_lines([f"Nobody claims {slice_id} now."])
@@ -59,6 +66,16 @@ def run_cut_over(folder: Path, slice_id: str, by: str | None, *, force: bool, un
     print_lines([f"{name} has cut {slice_id} over."])
     if waiting := [one.slice for one in own.seams if statuses[one.slice].state != "cut-over"]:
         note(f"it needs {', '.join(waiting)}, which the legacy service still serves")
+
+
+def _goes_through_server(folder: Path, slice_id: str, by: str | None, *, is_claim: bool, force: bool) -> bool:
+    """In a linked project the server decides, so that the second of two claimants is told at once."""
+    if not os.path.lexists(folder / ARTIFACT_FOLDER / LINK_FILE):
+        return False
+    from unwind_server.cli.sharing.claims import claim_on_server
+
+    claim_on_server(folder, slice_id, by, is_claim=is_claim, force=force)
+    return True
 
 
 def _statuses(project: Sliced, slice_id: str) -> dict[str, Status]:
