@@ -1,6 +1,7 @@
 """Briefs go out, and answers come back into the register, the Spec and the scenarios."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -228,6 +229,14 @@ def test_forms_are_read_as_people_fill_them(old, new, said):
     form = blank_form(evidence=[GapEvidence(note="Seen.", quote="x")])
     (one,) = read_form("f", Text.of(form.replace(old, new)))
     assert (one.answer.verdict, one.answer.text) == said
+
+
+def test_a_form_that_has_lost_its_markup_gives_only_what_was_filled_in():
+    form = blank_form(evidence=[GapEvidence(note="Seen.", quote="x")])
+    plain = re.sub(r"(?m)^(#+ |> |```|- )", "", form).replace(" ", "\xa0")
+    assert read_form("f", Text.of(plain)) == []
+    (one,) = read_form("f", Text.of(plain.replace("Answer:", "Answer: So.")))
+    assert (one.answer.role, one.answer.text) == ("developer", "So.")
 
 
 def test_two_ticks_are_refused_and_a_projects_text_ticks_nothing():

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any, NamedTuple, get_args
@@ -67,7 +68,7 @@ def given(said: Mapping[str, Said], path: str, line: int) -> Given | None:
         value = said[key].value if key in said else ""
         if not isinstance(value, str):
             raise fault(key, f"{key} should be a text")
-        return value.strip() or None
+        return unicodedata.normalize("NFC", value).strip() or None
 
     def choice(key: str, choices: tuple[str, ...]) -> str | None:
         word = words(key)
@@ -90,7 +91,9 @@ def given(said: Mapping[str, Said], path: str, line: int) -> Given | None:
     }
     if not any(content.values()):
         return None
-    role = "-".join(re.findall(r"\w+", (words("role") or "").lower()))[:_LONGEST_ROLE]
+    role = "-".join(re.findall(r"\w+", unicodedata.normalize("NFKC", words("role") or "").lower()))[
+        :_LONGEST_ROLE
+    ]
     if not role:
         raise fault("role", f"the answer to {gap} needs the role of who gave it, such as finance")
     day = _day(written) if (written := words("date")) else None

@@ -27,10 +27,10 @@ _FIELDS = {
 }
 _ON_VERDICT = "What should a rebuild do with this?"
 _ON_PRIORITY = "How much does all of it matter"
-_GAP = re.compile(r"(?i)[\s*_]*gap:[\s*_`]*([\w-]+)")
+_GAP = re.compile(r"(?i)[\s*_]*gap:[\s*_`]*(gap-\w+|[\w-]+(?=\s\())")
 _BOX = re.compile(r"\s*(?:[-*+]\s*)?(?:\\?\[([^\]\\]{0,3})\\?\]|([☐☑☒✅]))\s*(.*)")
 _FIELD = re.compile(rf"(?i)[\s*_]*({'|'.join(_FIELDS)})(?: \([^)]*\))?[*_]*\s*:(?:\*\*|__)?(.*)")
-_HEADING = re.compile(r"#{1,3} +Question \d+")
+_HEADING = re.compile(r"(#{1,3} +)?Question \d+:")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _SEAL = re.compile(r"\s*<!-- Unwind .*-->\s*")
 
@@ -76,7 +76,9 @@ class _Part:
 def read_form(path: str, text: Text) -> list[Given]:
     """It raises AnswerError. Whatever is written below a question is part of its answer."""
     parts, fence, is_asking = [_Part(1)], None, False
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text.data.decode(errors="replace")), 1):
+    is_markdown = bool(re.search(rb"#\W+Question", text.data))
+    lines = re.split(r"\r\n|\r|\n", text.data.decode(errors="replace").replace("\xa0", " "))
+    for number, line in enumerate(lines, 1):
         part, mark = parts[-1], _FENCE.match(line)
         if fence or (mark and not part.open_key):
             # It is quoted code, which may look like anything.
@@ -86,15 +88,18 @@ def read_form(path: str, text: Text) -> list[Given]:
         elif gap := _GAP.match(line):
             parts.append(_Part(number, {"gap": Said(gap[1], number)}))
             is_asking = False
+        elif line.startswith(">") and not part.open_key:
+            continue
         elif is_asking and (_BOX.match(line) or _FIELD.match(line)):
             raise AnswerError(f"{path}:{number}: this question has lost its line `Gap: ID`")
         elif not is_asking and not _SEAL.fullmatch(line):
-            _read_line(part, line, path, number)
+            _read_line(part, line, path, number, is_markdown=is_markdown)
     found = (given(parts[0].said | one.said, path, one.line) for one in parts[1:])
     return [one for one in found if one]
 
 
-def _read_line(part: _Part, line: str, path: str, number: int) -> None:
+def _read_line(part: _Part, line: str, path: str, number: int, *, is_markdown: bool) -> None:
+    """Where a form has lost its markup, its evidence looks like any text, so only its labels count."""
     is_question = "gap" in part.said
     box, labelled = _BOX.match(line), _FIELD.match(line)
     name = re.match(r"[*_]*([\w']*)", box[3].replace("\u2019", "'")) if box else None
@@ -113,7 +118,7 @@ def _read_line(part: _Part, line: str, path: str, number: int) -> None:
         part.add(part.open_key, labelled[2], number)
     elif line.strip().startswith((_ON_VERDICT, _ON_PRIORITY)):
         part.open_key = "answer"
-    elif part.open_key:
+    elif part.open_key and (is_question or part.open_key not in part.said):
         part.add(part.open_key, line, number)
-    elif is_question and not line.startswith(">"):
+    elif is_question and is_markdown:
         part.add("answer", line, number)
