@@ -153,6 +153,14 @@ def test_answers_to_two_gaps_of_a_node_can_disagree_too(root, ids):
     assert [one["parent"] for one in disputes(root)] == [ids["boss"]]
 
 
+def test_a_dispute_leaves_what_was_decided_on_a_nodes_other_gap(root, ids):
+    retag = {"gap": ids["40"], "answer": "Rare.", "priority": "SHOULD"}
+    answer(shop(root), "ops", retag, {"gap": ids["boss"], "verdict": "drop"})
+    assert saved(root, PLACE)["verdict"]["decision"] == "fix-in-rebuild"
+    answer(root, "sales", {"gap": ids["boss"], "verdict": "keep"})
+    assert (saved(root, PLACE)["priority"], saved(root, PLACE)["verdict"]["reason"]) == ("SHOULD", "Rare.")
+
+
 def test_an_operation_that_the_saved_spec_lacks_gets_its_answer_at_the_next_rescan(root, ids):
     spec = root / "docs/unwind/spec.json"
     write_files(

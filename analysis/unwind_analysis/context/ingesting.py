@@ -63,6 +63,7 @@ def scenarios_of(taken: Taken) -> Iterator[tuple[Given, dict[str, object]]]:
         if (told := one.answer.scenario) is not None:
             gap = gaps[one.gap]
             own = {"id": f"scenario:interview:{gap.id}:{one.answer.id[:6]}", "covers": gap.nodes}
+            own |= {"priority": one.answer.priority} if one.answer.priority else {}
             is_runnable = told.keys() & {"when", "then", "steps"}
             steps = {} if is_runnable else {"when": {"described": told.get("description", "")}}
             yield one, own | told | steps | {"source": "interview", "origin": one.answer.stamp}

@@ -69,6 +69,7 @@ class Stamper(Decisions):
             before = _standing(holder)
             if isinstance(verdict := holder.get("verdict"), dict) and verdict.get("gap") == gap.id:
                 take_verdict_from(holder, node)
+                holder.update(verdict.get("replaces") or {})
             if wanted:
                 self._give(holder, node, gap, outcome, deciding)
             if (after := _standing(holder)) != before:
@@ -91,7 +92,10 @@ class Stamper(Decisions):
         priority = outcome.priority or priority
         if priority == "DONT" and wanted != "drop":
             priority = DEFAULT_PRIORITY
+        marks: Data = {"gap": gap.id, "retags": True} if is_retagged else {"gap": gap.id}
         if holder.get("verdict"):
+            # A node has room for one verdict. The earlier one returns if this one is disputed.
+            marks["replaces"] = {key: holder[key] for key in ("priority", "verdict") if key in holder}
             take_verdict_from(holder, node)
         former = _standing(holder)[0]
         reasons = dict.fromkeys(" ".join(one.text.split()) for one in deciding if one.text)
@@ -100,7 +104,6 @@ class Stamper(Decisions):
             verdict["formerPriority"] = former
             put(holder, "priority", priority)
         stamps = [{"origin": one.stamp, "date": one.date} for one in deciding]
-        marks = {"gap": gap.id, "retags": True} if is_retagged else {"gap": gap.id}
         put(holder, "verdict", verdict | {"provenance": stamps} | marks)
 
     def _nodes_of(self, gap: Gap) -> list[Node]:
