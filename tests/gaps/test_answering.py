@@ -153,6 +153,14 @@ def test_answers_to_two_gaps_of_a_node_can_disagree_too(root, ids):
     assert [one["parent"] for one in disputes(root)] == [ids["boss"]]
 
 
+def test_an_answer_against_a_docs_tag_is_a_gap(root, ids):
+    write_files(
+        shop(root), {"docs/unwind/layers/api.md": f"<!-- unwind: {LIST} -->\n[MUST] Audits need it.\n"}
+    )
+    answer(root, "ops", {"gap": ids["HACK"], "answer": "Rare.", "priority": "SHOULD"})
+    assert [(one["subject"], one["nodes"]) for one in disputes(root)] == [("GET /orders priority", [LIST])]
+
+
 def test_a_dispute_leaves_what_was_decided_on_a_nodes_other_gap(root, ids):
     retag = {"gap": ids["40"], "answer": "Rare.", "priority": "SHOULD"}
     answer(shop(root), "ops", retag, {"gap": ids["boss"], "verdict": "drop"})

@@ -21,9 +21,9 @@ def test_it_lists_gaps_and_coverage_and_writes_nothing(root):
     before = snapshot(shop(root))
     found = json.loads(gaps(root, "--json"))
     assert summary(found["gaps"]) == [
-        ("high", "rule", "`total > 10000` in discounted"),
-        ("high", "rule", "`body.quantity > 40` in placeOrder"),
-        ("high", "rule", '`body.email == "boss@example.com"` in placeOrder'),
+        ("high", "rule", "the rule on total (10000) in discounted"),
+        ("high", "rule", "the rule on quantity (40) in placeOrder"),
+        ("high", "rule", 'the rule on email ("boss@example.com") in placeOrder'),
         ("high", "constant", "the 0.95 in discounted"),
         ("high", "todo", "the HACK in GET /orders"),
     ]
@@ -86,9 +86,9 @@ def test_what_is_explained_is_not_asked_or_matters_less(root):
             return {}
     '''
     assert summary(listed(write_files(root, {"app.py": source}))) == [
-        ("high", "rule", "`body.age < 33` in place"),
-        ("medium", "rule", "`body.lines > 44` in place"),
-        ("medium", "rule", "`body.items > 55` in place"),
+        ("high", "rule", "the rule on age (33) in place"),
+        ("medium", "rule", "the rule on lines (44) in place"),
+        ("medium", "rule", "the rule on items (55) in place"),
     ]
 
 
@@ -120,9 +120,29 @@ def test_docs_priorities_and_their_conflicts_count(root):
         [SHOULD] It is a nicety.
     """
     found = listed(write_files(shop(root), {"docs/unwind/layers/api.md": page}))
-    assert summary(found)[0] == ("high", "contradiction", "GET /health priority")
-    assert not any("40" in one["subject"] for one in found)
+    assert summary(found) == [
+        ("high", "contradiction", "GET /health priority"),
+        ("high", "rule", "the rule on total (10000) in discounted"),
+        ("high", "constant", "the 0.95 in discounted"),
+        ("medium", "rule", 'the rule on email ("boss@example.com") in placeOrder'),
+    ]
     assert [one["line"] for one in found[0]["evidence"]] == [8, 11]
+
+
+def test_a_slice_has_its_own_gaps_briefs_and_coverage(root):
+    cut = {"formatVersion": 1, "members": {LIST: "", "endpoint:app.js:GET /health": ""}}
+    rest = {"formatVersion": 1, "members": dict.fromkeys(about(listed(shop(root)), "40")["nodes"], "")}
+    rest["members"] |= {"operation:app.js:discounted": "", "table:app.js:orders": ""}
+    slices = {"listing": cut, "rest": rest}
+    write_files(
+        root, {f"docs/unwind/slices/{name}/slice.json": json.dumps(one) for name, one in slices.items()}
+    )
+    found = json.loads(gaps(root, "--json", "--slice", "listing"))
+    assert ([one["kind"] for one in found["gaps"]], found["coverage"]["percent"]) == (["todo"], 50)
+    gaps(root, "--briefs", "--slice", "listing")
+    assert [one.name for one in (root / "docs/unwind/interviews/briefs").iterdir()] == ["developer"]
+    assert len(register(root)) == 5
+    assert gaps(root, "--slice", "other").startswith("refused: ")
 
 
 def test_only_real_comments_count_and_no_secret_is_quoted(root):
@@ -193,7 +213,7 @@ def test_ids_outlast_a_move_a_rename_and_a_return(root):
     write_files(root, {"src/server.js": ORDERS.replace("discounted", "rebated").replace("> 40", "> 50")})
     gaps(root, "--save")
     assert [one["subject"] for one in register(root) if one["id"] not in first] == [
-        "`body.quantity > 50` in placeOrder"
+        "the rule on quantity (50) in placeOrder"
     ]
     assert about(register(root), "40")["status"] == "gone"
     assert about(register(root), "10000")["nodes"] == ["operation:src/server.js:rebated"]

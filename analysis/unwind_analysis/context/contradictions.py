@@ -21,7 +21,10 @@ def review_findings(review: Review) -> Iterator[Finding]:
     """A weak fact is left to the review, since reading the code settles it."""
     analysis = review.catalog.analysis
     names = {id(route): name for name, own in endpoint_routes(analysis).items() for route in own}
-    for item in (one.item for one in review.entries() if one.item.kind != "weak"):
+    for item in (one.item for one in review.entries()):
+        # `doc_findings` has both sides of a doc's conflict.
+        if item.kind == "weak" or item.subject.startswith("doc-conflict"):
+            continue
         title = item.title.removesuffix(" contradiction").removesuffix(" conflict")
         yield Finding(
             kind="contradiction",

@@ -23,11 +23,15 @@ from unwind_model.flows import Step
 from unwind_model.gaps import GapEvidence
 
 _LEAST_WORDS_OF_A_REASON = 4
-_LONGEST_SUBJECT = 100
+_LONGEST_VALUE = 40
+_MOST_NAMES = 2
 _MOST_CONSTANTS = 3
 # An answer explains the gap that it was given to, and none of the node's others.
 _STAMPED = re.compile(r"(?m)^.*\[interview:[^\]]*\]$")
 _RESULT = re.compile(r"\$([a-z]+)\d+")
+# A name with its owners, less a method that is called on it.
+_PATH = re.compile(r"(?<![\w$.])[^\W\d]\w*\b(?:\.\w+\b(?!\())*(?!\()")
+_KEYWORDS = ("not", "and", "or", "in", "is", "if", "else", "null", "true", "false", "this")
 _CONSTANT = re.compile(r"[A-Z]\w*[A-Z]\w*")
 
 
@@ -81,14 +85,15 @@ class Rules:
         elif rationale or _has_message(step, source):
             priority = lowered(priority)
         where = source.name_at(line) or self._nodes.titles[owners[-1]]
-        expression = _RESULT.sub(r"$\1", suspect.expression)
-        shown = _short(expression, suspect.literal).replace("`", "'")
         if suspect.kind == "rule":
-            what, subject = expression, f"`{shown}` in {where}"
-            question = f"Why does {where} decide on `{shown}`, and must a rebuild do the same?"
+            what, subject = (
+                _RESULT.sub(r"$\1", suspect.expression),
+                f"the rule on {_topic(suspect)} in {where}",
+            )
+            question = f"What is the reason for {subject}, and must a rebuild keep it?"
         else:
             what, subject = suspect.literal, f"the {suspect.literal} in {where}"
-            question = f"Where does {subject} (`{shown}`) come from, and is it still right?"
+            question = f"Where does {subject} come from, and is it still right?"
         return Finding(
             suspect.kind, what, where, priority, suspect.audience, subject, question, owners, tuple(evidence)
         )
@@ -137,9 +142,18 @@ def _has_message(step: Step, source: Source) -> bool:
     )
 
 
-def _short(expression: str, literal: str) -> str:
-    if len(expression) <= _LONGEST_SUBJECT:
-        return expression
-    start = max(min(expression.find(literal) - _LONGEST_SUBJECT // 2, len(expression) - _LONGEST_SUBJECT), 0)
-    end = start + _LONGEST_SUBJECT
-    return f"{'…' * bool(start)}{expression[start:end]}{'…' * (end < len(expression))}"
+def _topic(suspect: Suspect) -> str:
+    """Name a rule by its names and its value. Code stays in the quote, which a team may keep to itself."""
+    clauses = re.split(r" (?:and|or) ", suspect.expression)
+    clause = (
+        next((one for one in clauses if suspect.literal in one), "")
+        if suspect.literal
+        else suspect.expression
+    )
+    paths = (one.removesuffix(".data") for one in _PATH.findall(without_strings(clause)))
+    names = dict.fromkeys(one.rpartition(".")[2] for one in paths if one not in _KEYWORDS)
+    value = suspect.literal if suspect.is_number else f'"{suspect.literal[:_LONGEST_VALUE]}"'
+    named = " and ".join(list(names)[:_MOST_NAMES])
+    if not suspect.literal:
+        return named
+    return f"{named} ({value})" if named else value

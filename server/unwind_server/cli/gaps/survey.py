@@ -7,10 +7,10 @@ from unwind_analysis.compile import compile_spec
 from unwind_analysis.context.finding import find_gaps
 from unwind_analysis.context.nodes import Nodes
 from unwind_analysis.context.register import Register, read_register
+from unwind_analysis.documenting import with_additions
 from unwind_analysis.saved.completing import complete
 from unwind_analysis.saved.finding import find_saved
 from unwind_analysis.saved.reading import Saved, SavedError
-from unwind_analysis.saved.rescanning import rescan
 from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER, artifacts_in
 from unwind_model.gaps import Gap
 from unwind_model.spec import Spec
@@ -50,7 +50,7 @@ def survey_of(folder: Path) -> Survey:
 
 
 def _survey(session: Session, fresh: Spec, saved: Saved | None, register: Register) -> Survey:
-    nodes = Nodes(Spec.model_validate(complete(rescan(saved, fresh).data)) if saved else fresh)
+    nodes = Nodes(Spec.model_validate(complete(with_additions(session.catalog, fresh, saved).data)))
     gaps = find_gaps(session.catalog, nodes, saved, register)
     return Survey(session, fresh, register, nodes, list(map(_without_secrets, gaps)))
 
