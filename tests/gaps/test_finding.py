@@ -187,7 +187,8 @@ def test_an_endpoint_is_dead_only_beside_others_that_are_called(root):
 
     assert dead(zoo(root, client(2))) == []
     page = {"views/home.html": '<a href="/yaks">Yaks</a>'}
-    assert dead(zoo(root, client(8) | page)) == [("medium", "GET /zebras")]
+    page["static/app.min.js"] = 'u="/hens";' + "a=1;" * 5000
+    assert dead(zoo(root, client(7) | page)) == [("medium", "GET /zebras")]
 
 
 def test_traffic_shows_dead_endpoints_and_contradicts_the_code(root):

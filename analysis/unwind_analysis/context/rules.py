@@ -31,7 +31,7 @@ _STAMPED = re.compile(r"(?m)^.*\[interview:[^\]]*\]$")
 _RESULT = re.compile(r"\$([a-z]+)\d+")
 # A name with its owners, less a method that is called on it.
 _PATH = re.compile(r"(?<![\w$.])[^\W\d]\w*\b(?:\.\w+\b(?!\())*(?!\()")
-_KEYWORDS = ("not", "and", "or", "in", "is", "if", "else", "null", "true", "false", "this")
+_NO_TOPIC = re.compile(r"not|and|or|in|is|if|else|null|true|false|this|[A-Z][a-z]\w*")
 _CONSTANT = re.compile(r"[A-Z]\w*[A-Z]\w*")
 
 
@@ -151,7 +151,7 @@ def _topic(suspect: Suspect) -> str:
         else suspect.expression
     )
     paths = (one.removesuffix(".data") for one in _PATH.findall(without_strings(clause)))
-    names = dict.fromkeys(one.rpartition(".")[2] for one in paths if one not in _KEYWORDS)
+    names = dict.fromkeys(one.rpartition(".")[2] for one in paths if not _NO_TOPIC.fullmatch(one))
     value = suspect.literal if suspect.is_number else f'"{suspect.literal[:_LONGEST_VALUE]}"'
     named = " and ".join(list(names)[:_MOST_NAMES])
     if not suspect.literal:

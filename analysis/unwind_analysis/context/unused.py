@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from unwind_analysis.analysis import Analysis
@@ -31,6 +32,7 @@ _NOTES = {
     "clients": "The project's own code calls {} of the service's {} endpoints, but not this one.",
     "tests": "Tests call {} of the service's {} endpoints, but not this one.",
 }
+_LARGEST_BUNDLE = 20_000_000
 _PAGES = (".html", ".htm", ".erb", ".haml", ".slim", ".j2", ".jinja", ".jinja2", ".vue", ".svelte", ".ejs")
 _MORE_PAGES = (".hbs", ".pug", ".njk", ".jsp", ".tmpl", ".gohtml", ".ftl", ".astro")
 # Their callers are outside the project, and outside most recordings.
@@ -104,15 +106,26 @@ class Unused:
     def _texts(self) -> dict[str, Text]:
         root = self._analysis.root
         texts = {path: self._analysis.texts[path] for path in self._analysis.texts if language_of(path)}
-        for path in sorted(list_files(root, lambda name: name.endswith(_PAGES + _MORE_PAGES)).stamps):
+        for path in self._unscanned:
             if text := read_file(root / path, path)[0]:
                 texts[path] = text
         return texts
 
     @cached_property
+    def _unscanned(self) -> list[str]:
+        listed = list_files(self._analysis.root, lambda name: name.endswith((*_PAGES, *_MORE_PAGES, ".js")))
+        return sorted(one for one in listed.stamps if one not in self._analysis.texts)
+
+    def _bundled_words(self) -> Iterator[str]:
+        """A front end that is there only as a minified bundle still has its URLs."""
+        for path in (one for one in self._unscanned if one not in self._texts):
+            with suppress(OSError), (self._analysis.root / path).open("rb") as stream:
+                yield from (one.decode() for one in re.findall(rb"/([\w-]+)", stream.read(_LARGEST_BUNDLE)))
+
+    @cached_property
     def _mentions(self) -> set[str]:
         """The words that may be part of a URL or of a route's name, where no call was recognised."""
-        words: set[str] = set()
+        words = set(self._bundled_words())
         for path, text in self._texts.items():
             is_backend = path in self._nodes.lines
             for number, line in enumerate(re.split(r"\r\n|\r|\n", text.data.decode(errors="replace"))):
