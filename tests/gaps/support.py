@@ -46,7 +46,8 @@ def gaps(root, *options):
 
 
 def listed(root, *options):
-    return json.loads(gaps(root, "--json", *options))["gaps"]
+    # Notes on skipped files follow the JSON.
+    return json.JSONDecoder().raw_decode(gaps(root, "--json", *options))[0]["gaps"]
 
 
 def about(found, words):
