@@ -74,6 +74,11 @@ def test_each_anchor_gets_its_own_text(text, priorities):
     assert [one.priority for one in docs_of(text).items] == priorities
 
 
+def test_long_runs_of_padding_are_read_at_once():
+    (found,) = docs_of(f"<!-- unwind: a{' ' * 200_000}b -->\n[MUST] a {'- ' * 100_000}b").items
+    assert (len(found.id), len(found.rationale)) == (200_002, 200_003)
+
+
 def test_coverage_follows_aliases_and_keeps_to_the_ids_given():
     old, gone = "endpoint:old.py:GET /a", "endpoint:b.py:GET /gone"
     spec = Spec(endpoints=[*spec_of(A, aliases=[old]).endpoints, *spec_of(B).endpoints])

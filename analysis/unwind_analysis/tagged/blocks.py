@@ -22,7 +22,7 @@ _SCHEMA = re.compile(
     _KEY % r"\$schema" + "|" + _KEY % "properties" + r"\s*(?:\{|\n)|" + _KEY % "type" + r"""\s*["']?array""",
     re.MULTILINE,
 )
-_PATH_KEY = re.compile(_KEY % r"""/[^\s"']*""" + r"\s*(?:\{|\n)", re.MULTILINE)
+_PATH_KEY = re.compile(_KEY % r"""/[^\s"']{0,300}""" + r"\s*(?:\{|\n)", re.MULTILINE)
 
 
 class Outcome(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from unwind_analysis.tagged import syntax
@@ -14,8 +15,9 @@ from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER
 from unwind_model.spec import Priority
 
 _LEAD = re.compile(r"^(?:[*_]{1,3}(?!\w)|[\s:.,;\u2013\u2014-])+")
-_TRAIL = re.compile(r"(?:(?<!\S)[*_]{1,3}|[\s:(\u2013\u2014-])+$")
-_PLACEHOLDER = re.compile(r"\W*(?:todo|tbd|fixme)?\W*", re.IGNORECASE)
+# It is matched backwards, since a search for a text's end starts again at each character.
+_TRAIL = re.compile(r"^(?:[*_]{1,3}(?!\S)|[\s:(\u2013\u2014-])+")
+_PLACEHOLDER = re.compile(r"\W*+(?:todo|tbd|fixme)?\W*+", re.IGNORECASE)
 _MOST_REMEMBERED = 2000
 
 
@@ -156,12 +158,15 @@ class _Reader:
         texts = [one for one in section.parts if one.kind in ("heading", "prose")]
         for position, part in enumerate(texts):
             found = list(syntax.TAG.finditer(syntax.without_code(part.text)))
-            places = self._places(part) if found else iter(())
-            for at, (match, (span, line)) in enumerate(zip(found, places, strict=False)):
-                after = part.text[match.end() : found[at + 1].start() if found[at + 1 :] else None]
-                own = (_words(after) or _words(part.text[: match.start()])) if part.kind == "prose" else ""
-                below = next((one.text for one in texts[position + 1 :] if one.kind == "prose"), "")
-                yield Tag(syntax.priority_named(match["word"]), own or _words(below) or None, span, line)
+            if not found:
+                continue
+            is_prose = part.kind == "prose"
+            below = next((one.text for one in islice(texts, position + 1, None) if one.kind == "prose"), "")
+            around = _words(part.text * is_prose) or _words(below) or None
+            ends = [*(one.start() for one in found[1:]), len(part.text)]
+            for match, end, (span, line) in zip(found, ends, self._places(part), strict=False):
+                after = _words(part.text[match.end() : end] * is_prose)
+                yield Tag(syntax.priority_named(match["word"]), after or around, span, line)
 
     def _places(self, part: Part) -> Iterator[tuple[Span, int]]:
         for number in range(part.start, part.end):
@@ -187,5 +192,5 @@ def _words(text: str) -> str:
     """Return a paragraph on one line, without its tags, or nothing if it says nothing."""
     for found in reversed(list(syntax.TAG.finditer(syntax.without_code(text)))):
         text = text[: found.start()] + text[found.end() :]
-    text = _TRAIL.sub("", _LEAD.sub("", " ".join(text.split())))
+    text = _TRAIL.sub("", _LEAD.sub("", " ".join(text.split()))[::-1])[::-1]
     return "" if not any(map(str.isalnum, text)) or _PLACEHOLDER.fullmatch(text) else text

@@ -4,7 +4,7 @@ import re
 
 from unwind_model.spec import Priority
 
-ANCHOR = re.compile(r"<!--\s*unwind\s*:\s*(?P<id>.*?)\s*(?:(?P<end>-->)|$)", re.IGNORECASE)
+ANCHOR = re.compile(r"<!--\s*+unwind\s*+:\s*+(?P<id>(?:\s*+(?!-->)\S)*+)\s*+(?P<end>-->)?", re.IGNORECASE)
 # Formatters escape the brackets, and word processors curl the apostrophe. A link is no tag.
 TAG = re.compile(
     r"\\?\[\s*(?P<word>MUST|SHOULD|DON\\?['\u2018\u2019\u02bc\u00b4`]?T|DO[\s_-]NOT)\s*\\?\](?![(\[])",
