@@ -109,6 +109,7 @@ def test_any_edit_leaves_each_id_in_one_slice(written):
         ("a", b'{"paths": "src"}', "paths should be a list"),
         ("a", b'{"formatVersion": 2}', "upgrade Unwind"),
         ("a", b'{"id": "b"}', "rename the folder too"),
+        ("a", b'{"paths": ["*a*a*a*a*"]}', "more than 4 wildcards"),
         ("My Slice", b"{}", "lower-case letters"),
     ],
 )

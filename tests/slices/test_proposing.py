@@ -87,6 +87,11 @@ def test_a_helper_goes_to_the_slice_that_imports_it_and_an_import_is_a_seam():
     assert [(one.slice, one.imports) for one in slices["invoices"].seams] == [("order-items", 1)]
 
 
+def test_a_package_that_is_a_layer_is_no_seam():
+    data = project(resource(one, f"api/{one}.go", f"model/{one}.go") for one in FEATURES)
+    assert not any(one.seams for one in proposed(data, {"api/invoices.go": ["model/"]}).values())
+
+
 def test_the_order_of_the_spec_changes_nothing():
     data = apps()
     before = proposed(data, limit=7)

@@ -71,9 +71,10 @@ def _imports(inventory: Inventory, seeds: list[Seed], imported: Importer) -> Ite
     holders: defaultdict[str, set[int]] = defaultdict(set)
     for at, seed in enumerate(seeds):
         for identity in seed.ids:
-            holders[inventory.home(identity)].add(at)
+            holders[file := inventory.home(identity)].add(at)
+            holders[f"{posixpath.dirname(file)}/"].add(at)
     by_word = {seed.key[0]: at for at, seed in enumerate(seeds) if len(seed.key) == 1}
-    # A file with the ids of several seeds, such as the one with all the tables, is none's.
+    # A file or a package with the ids of several seeds, such as the one with all the tables, is none's.
     places = {file: min(own) if len(own) == 1 else None for file, own in sorted(holders.items())}
     pending = [(file, at) for file, at in places.items() if at is not None]
     for file, at in pending:

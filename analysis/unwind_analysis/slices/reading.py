@@ -19,6 +19,8 @@ from unwind_model.slices import ID_PATTERN, SLICE_FILE, Problem, Slice
 from unwind_model.spec import Spec
 
 _SLICE_PATH = re.compile(rf"slices/([^/]+)/{re.escape(SLICE_FILE)}")
+# Each one multiplies the time that a match can take.
+_MOST_WILDCARDS = 4
 _ID_RULE = "lower-case letters, digits, - and _, at most 63"
 
 
@@ -94,4 +96,8 @@ def _slice(folder: str, content: bytes) -> Slice:
     if isinstance(members, list) and all(isinstance(one, str) for one in members):
         # People who write members have no digests.
         data["members"] = dict.fromkeys(members, "")
-    return validated(data | {"id": folder, "name": data.get("name") or folder}, Slice)
+    found = validated(data | {"id": folder, "name": data.get("name") or folder}, Slice)
+    for pattern in (*found.paths, *found.routes):
+        if len(re.findall(r"\*+", pattern)) > _MOST_WILDCARDS:
+            raise SliceError(f"the pattern {pattern!r} has more than {_MOST_WILDCARDS} wildcards")
+    return found

@@ -38,8 +38,13 @@ def reason_to_keep(one: Slice, files: Mapping[str, bytes]) -> str | None:
     return "worked on" if own - {marks_path, slice_path(one.id, SLICE_FILE)} else None
 
 
-def settle(inventory: Inventory, slices: Slices, renewed: Collection[str] = ()) -> dict[str, bytes]:
-    """Return the files that change. Only the `renewed` slices take note of what scans have changed."""
+def settle(
+    inventory: Inventory, slices: Slices, renewed: Collection[str] = (), *, with_seams: bool = False
+) -> dict[str, bytes]:
+    """Return the files that change. Only the `renewed` slices take note of what scans have changed.
+
+    Seams are a record, so without `with_seams` nobody's file changes for their sake.
+    """
     known = {node: digest for one in slices.slices.values() for node, digest in one.members.items() if digest}
     scopes, ties, changed = Scopes(slices.slices.values()), ties_between(inventory, slices), {}
 
@@ -60,8 +65,8 @@ def settle(inventory: Inventory, slices: Slices, renewed: Collection[str] = ()) 
                 members[node] = inventory.digest(node)
             elif node in known and node not in members:
                 members[node] = known[node]
-        has_stale_seams = any(seam.slice not in slices.slices for seam in one.seams)
-        if members != one.members or one.stamp.scope != stamp_of_scope(one) or has_stale_seams:
+        is_stale = (one.cohesion, one.seams) != (ties.cohesion[name], ties.seams[name])
+        if members != one.members or one.stamp.scope != stamp_of_scope(one) or (with_seams and is_stale):
             parts = {"cohesion": ties.cohesion[name], "seams": ties.seams[name]}
             new = one.model_copy(update=parts | {"members": dict(sorted(members.items()))})
             is_proposal = one.stamp.proposal == _shape(one)

@@ -40,7 +40,7 @@ def run_propose(folder: Path, limit: int | None, *, as_json: bool, saves: bool) 
 def run_update(folder: Path) -> None:
     project = Sliced(folder)
     project.require_some()
-    changed = settle(project.inventory, project.slices)
+    changed = settle(project.inventory, project.slices, with_seams=True)
     project.write(changed)
     print_lines([f"updated  {project.folder / one}" for one in changed] or ["The slices are up to date."])
 
