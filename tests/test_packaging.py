@@ -1,6 +1,7 @@
 """The wheel, and an install from a git URL, work outside the checkout."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,8 @@ import pytest
 
 from tests.support import ROOT, express_app, write_files
 from unwind_play.kits.sources import SHIPPED, read_folder, shipped_names
+
+WEB = "server/unwind_server/hub/web"
 
 
 def run(*command, **options):
@@ -60,5 +63,8 @@ def test_an_installed_copy_scans_and_serves(source, root, tmp_path):
     (installed,) = home.glob("lib/*/site-packages/unwind_play/kits/shipped")
     for name in shipped_names():
         assert read_folder(installed / name).files == read_folder(SHIPPED / name).files
+    (installed,) = home.glob("lib/*/site-packages/unwind_server/hub/web")
+    for folder in ("templates", "styles"):
+        assert sorted(os.listdir(installed / folder)) == sorted(os.listdir(ROOT / WEB / folder))
     session = frame(id=1, method="initialize", params={"capabilities": {}}) + frame(id=2, method="shutdown")
     assert "hoverProvider" in run(home / "bin/unwind", "lsp", cwd=root, input=session + frame(method="exit"))

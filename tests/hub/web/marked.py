@@ -46,6 +46,9 @@ _ENDPOINT = {
     ],
     "handler": {"name": mark("handler")},
     "entities": [ENTITY],
+    "conflicts": [
+        {"subject": mark("subject"), "kept": {"claim": mark("kept")}, "dropped": {"claim": mark("dropped")}}
+    ],
     "testedBy": [{"name": mark("test"), "file": mark("test-file"), "line": 1}],
     "contract": {"requires": [{"rule": mark("rule"), "status": mark("rule-status")}]},
     "provenance": sources("endpoint"),
@@ -125,6 +128,8 @@ FILES = {
         "endpoints": [_ENDPOINT],
         "entities": [_ENTITY],
         "operations": [_OPERATION],
+        "unresolved": [{key: mark(f"unresolved-{key}") for key in ("method", "path", "reason")}],
+        "opaque": [{"protocol": "grpc", "library": mark("library")}],
         "schemas": {SCHEMA: {"properties": {mark("property"): _FIELD}}},
     },
     "gaps/register.json": {"gaps": [_GAP]},

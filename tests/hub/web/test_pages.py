@@ -35,7 +35,7 @@ def test_one_of_two_claimants_is_told_and_an_admin_can_take_over(server, members
         assert late.status == 409 and "backend-dev has claimed it" in late.text
         assert lead.send(f"{address}/{action}", force="1").status == 403
     assert lead.open(address).all("form", "action") == ["/logout"]
-    assert re.search(r"orders .* claimed .*backend-dev", browser.open(home).text)
+    assert re.search(r"1 orders .*backend-dev .* 2 users .* Nobody", browser.open(home).text)
     browser.send(f"{address}/release")
     assert lead.send(f"{address}/claim").status == 303
     Browser(server, server.admin.token).send(f"{address}/claim", force="1")
@@ -96,7 +96,7 @@ def test_a_commit_shows_its_author_and_its_own_changes(members, browser, dev, ho
     revision = members["tech-lead"].push({"layers/a.md": "one\nthree\n", "layers/b.md": None})["revision"]
     dev.push({"layers/a.md": "later\n"})
     text = browser.open(f"{home}/history/{revision}").text
-    assert "(tech-lead)" in text and "later" not in text
+    assert "tech-lead ·" in text and "later" not in text
     assert "a.mdchanged 11one 2-two 2+three" in text and "b.mddeleted 1-gone" in text
 
 

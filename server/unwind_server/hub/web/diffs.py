@@ -14,7 +14,7 @@ _LONGEST_LINE = 500
 
 
 class Line(NamedTuple):
-    """`kind` is `same`, `added`, `deleted`, or `skip` between hunks. Numbers start at 1."""
+    """`kind` is `same`, `added`, `deleted`, or `fold` between hunks. Numbers start at 1."""
 
     kind: str
     before: int | None = None
@@ -42,7 +42,7 @@ def _hunks(old: list[str], new: list[str], piece: int) -> Iterator[Line]:
         trailing = done if is_first else min(done + _CONTEXT, old_start)
         leading = max(trailing, old_start - _CONTEXT)
         yield from same(done, trailing, shift)
-        yield from [Line("skip")] * (leading > trailing)
+        yield from [Line("fold")] * (leading > trailing)
         yield from same(leading, old_start, shift)
         yield from (Line("deleted", at + 1, None, _cut(old[at])) for at in range(old_start, old_end))
         yield from (Line("added", None, at + 1, _cut(new[at])) for at in range(new_start, new_end))

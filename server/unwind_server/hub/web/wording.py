@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from markupsafe import Markup
 
-from unwind_model.slices import State
+from unwind_model.slices import State, Status
 
 STAGES = [one for one in get_args(State) if one != "reopened"]
 
@@ -32,6 +32,15 @@ _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 def tone_of(word: object) -> str:
     """Return the class of a priority, a method or a state."""
     return _TONES.get(str(word).replace("'", ""), "")
+
+
+def stages_passed(status: Status) -> list[str]:
+    """A slice may skip a state, as when it is specified with nobody's claim."""
+    reached = STAGES[: STAGES.index(status.state) + 1] if status.state in STAGES else STAGES[:2]
+    skipped = {"claimed": not status.claimed, "covered": status.documented < status.size}
+    skipped |= {"accepted": not status.accepted, "building": not status.verified}
+    skipped["verified"] = not (status.verified and status.verified.passed)
+    return [one for one in reached if one == status.state or not (skipped.get(one) or one in status.outdated)]
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -69,6 +78,11 @@ def _quoted(text: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(one) if odd % 2 else one for odd, one in parts)
 
 
+def _breakable(path: str) -> Markup:
+    """Let a line end after a slash, rather than within a name."""
+    return Markup("/<wbr>").join(path.split("/"))
+
+
 def _initials(name: str) -> str:
     words = re.findall(r"[^\W_]+", name)
     return "".join(one[0] for one in words[:2]) if len(words) > 1 else "".join(words)[:2]
@@ -80,11 +94,13 @@ def _personal_tone(name: str) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "ago": ago,
+    "breakable": _breakable,
     "counted": counted,
     "initials": _initials,
     "personal_tone": _personal_tone,
     "quoted": _quoted,
     "sentence": sentence,
     "shown": shown,
+    "stages_passed": stages_passed,
     "tone": tone_of,
 }

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from fastapi import APIRouter, Response
 
 from unwind_analysis.tagged import conflicts as tagged
+from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER
 from unwind_model import slices
 from unwind_server.hub.web.paging import Paging
 from unwind_server.hub.web.reading import Reading
@@ -18,9 +19,9 @@ router = APIRouter()
 
 class _Side(NamedTuple):
     title: str
-    place: str | None
     value: object
-    slice: str | None = None
+    place: str
+    address: str | None
 
 
 class _Dispute(NamedTuple):
@@ -39,8 +40,8 @@ def conflicts_page(visit: TheVisit, project: str, show: str = "", page: PageNumb
         name: list(getattr(convergence, name)) if convergence else [] for name in _PAGE_SIZES
     }
     lists["conflicts"] = [
-        *(_between_slices(one, views.spec_path) for one in (convergence.conflicts if convergence else ())),
-        *map(_with_docs, views.doc_conflicts.value or ()),
+        *(_between_slices(reading, one) for one in (convergence.conflicts if convergence else ())),
+        *(_with_docs(reading, one) for one in views.doc_conflicts.value or ()),
     ]
     show = show if show in lists else "conflicts"
     paging = Paging(page, _PAGE_SIZES[show], len(lists[show]))
@@ -56,23 +57,27 @@ def conflicts_page(visit: TheVisit, project: str, show: str = "", page: PageNumb
     )
 
 
-def _between_slices(conflict: slices.Conflict, spec_path: str) -> _Dispute:
+def _between_slices(reading: Reading, conflict: slices.Conflict) -> _Dispute:
     sides = [
-        _Side(f"The slice {one.slice}", one.path, one.value, one.slice)
+        _side(reading, f"The slice {one.slice}", one.value, one.path)
         if one.slice
-        else _Side(_SOURCES["saved"], spec_path, one.value)
+        else _side(reading, _SOURCES["saved"], one.value, reading.views.spec_path)
         for one in conflict.sides
     ]
     return _Dispute(conflict.id, conflict.subject, conflict.kind, sides)
 
 
-def _with_docs(conflict: tagged.DocConflict) -> _Dispute:
+def _with_docs(reading: Reading, conflict: tagged.DocConflict) -> _Dispute:
     sides = [
-        _Side(
-            _SOURCES.get(one.source, one.source),
-            f"{one.file}:{one.line}" if one.file and one.line else one.file,
-            one.claim,
-        )
+        _side(reading, _SOURCES.get(one.source, one.source), one.claim, one.file, one.line)
         for one in (conflict.kept, conflict.dropped)
     ]
     return _Dispute(conflict.id, conflict.subject, "docs", sides)
+
+
+def _side(reading: Reading, title: str, value: object, file: str | None, line: int | None = None) -> _Side:
+    """A page links to itself, and another artifact to its history, which says who wrote what."""
+    path = (file or "").removeprefix(f"{ARTIFACT_FOLDER}/")
+    address = reading.link("docs", path) if path.endswith(".md") else reading.link("history", path=path)
+    place = f"{path}:{line}" if path and line else path
+    return _Side(title, value, place, address if path in reading.views.files else None)

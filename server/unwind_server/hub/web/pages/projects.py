@@ -1,11 +1,13 @@
 """The list of projects, and a project's overview."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 from fastapi import APIRouter, Response
 
 from unwind_model.hub import Commit, Project
+from unwind_server.hub.errors import HubError
 from unwind_server.hub.history import history_of
 from unwind_server.hub.projects import get_project, list_projects
 from unwind_server.hub.views.reports import slices_report
@@ -51,8 +53,11 @@ def overview_page(visit: TheVisit, project: str) -> Response:
 
 def _card(visit: Visit, project: Project) -> _Card:
     """It comes from the index, so that the list need not parse every project's Spec."""
-    if project.revision is None:
-        return _Card(project, Counter())
-    slices = slices_report(visit.hub, visit.caller, project.name)["slices"]
-    (latest,) = history_of(visit.hub, visit.caller, project.name, limit=1).commits
-    return _Card(project, Counter(one["state"] for one in slices), sum(one["size"] for one in slices), latest)
+    # One damaged repository must not take the list with it.
+    with suppress(HubError):
+        if project.revision:
+            slices = slices_report(visit.hub, visit.caller, project.name)["slices"]
+            (latest,) = history_of(visit.hub, visit.caller, project.name, limit=1).commits
+            states = Counter(one["state"] for one in slices)
+            return _Card(project, states, sum(one["size"] for one in slices), latest)
+    return _Card(project, Counter())
