@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -215,3 +217,14 @@ def test_an_admin_needs_no_ui(newcomer, hub, tmp_path):
     assert f"Run `unwind login {hub.url}`" in reader.is_refused("whoami")
     admin.does("project", "user", "remove", "kim")
     assert "kim" not in admin.does("project", "user", "list")
+
+
+def test_the_client_needs_no_extra():
+    modules = ("account", "claims", "people", "pull", "push", "status")
+    script = (
+        f"import sys, {', '.join(f'unwind_server.cli.sharing.{one}' for one in modules)}; print(*sys.modules)"
+    )
+    imported = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout
+    assert not {"dulwich", "fastapi", "uvicorn", "unwind_server.hub"} & set(imported.split())

@@ -191,3 +191,10 @@ def test_a_secret_stops_the_whole_push(dana):
     assert dana.api.tree() == {}
     dana.does("push")
     assert list(dana.api.tree()) == [A, "spec.json"]
+
+
+def test_a_name_can_change_in_case_alone(shared, dana, sam):
+    (dana.top / A).rename(dana.top / "layers/A.md")
+    dana.does("push")
+    sam.does("pull")
+    assert sorted(one.name for one in (sam.top / "layers").iterdir()) == ["A.md", "b.md"]

@@ -59,11 +59,14 @@ class Checkout:
 
     def compare(self, is_chosen: Callable[[str], bool] = lambda _: True) -> Comparison:
         present, result = set(self.folder.paths()), Comparison()
-        has_artifacts = any(map(is_artifact, present))
+        has_artifacts, folded = any(map(is_artifact, present)), {one.casefold() for one in present}
         for path in sorted(filter(is_chosen, present | self.state.bases.keys() | self.tree.files.keys())):
             if is_artifact(path):
+                # Where the file system ignores case, a renamed file would still open by its old name.
+                is_renamed = path not in present and path.casefold() in folded
                 try:
-                    result.entries.append(self._entry(path, has_artifacts=has_artifacts))
+                    content = None if is_renamed else self.folder.read(path)
+                    result.entries.append(self._entry(path, content, has_artifacts=has_artifacts))
                 except SyncError as error:
                     result.problems.append(str(error))
             elif path in self.tree.files:
@@ -96,9 +99,9 @@ class Checkout:
     def save(self) -> None:
         save_state(self.folder, self.state)
 
-    def _entry(self, path: str, *, has_artifacts: bool) -> Entry:
+    def _entry(self, path: str, content: bytes | None, *, has_artifacts: bool) -> Entry:
         known, remote = self.state.bases.get(path), self.tree.files.get(path)
-        entry = entry_of(path, self.folder.read(path), known, remote, allows_quotes=self.allows_quotes)
+        entry = entry_of(path, content, known, remote, allows_quotes=self.allows_quotes)
         is_gone = known and remote and entry.local is None
         if is_gone and not (has_artifacts and self.folder.file(path).parent.is_dir()):
             return replace(entry, standing="missing")
