@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
 
 from unwind_model.hub import Failure
 from unwind_server.sync.addresses import is_exposed, is_loopback
@@ -61,7 +62,7 @@ class Remote:
         limit: int = _LARGEST_ANSWER,
     ) -> bytes:
         """`route` lies below `/api/`, and is not yet escaped."""
-        url, content = f"{self.server}/api/{quote(route)}", body.model_dump_json() if body else None
+        url, content = f"{self.server}/api/{quote(route)}", to_json(body) if body else None
         headers = {"Content-Type": "application/json"} if body else None
         received = bytearray()
         try:
