@@ -81,15 +81,31 @@ def test_an_app_that_is_too_large_is_divided_within_itself(limit):
 def test_a_helper_goes_to_the_slice_that_imports_it_and_an_import_is_a_seam():
     helper = "operation:tools/tax.py:rate"
     data = project((resource(one, f"{one}/api.py", f"{one}/db.py") for one in FEATURES), [scanned(helper)])
-    assert helper in proposed(data)["misc"].members
-    slices = proposed(data, {"invoices/api.py": ["tools/tax.py", "order_items/db.py"]})
-    assert helper in slices["invoices"].members
-    assert [(one.slice, one.imports) for one in slices["invoices"].seams] == [("order-items", 1)]
+    assert helper not in proposed(data)["repositories"].members
+    slices = proposed(data, {"repositories/api.py": ["tools/tax.py", "order_items/db.py"]})
+    assert helper in slices["repositories"].members
+    assert [(one.slice, one.imports) for one in slices["repositories"].seams] == [("order-items", 1)]
 
 
 def test_a_package_that_is_a_layer_is_no_seam():
     data = project(resource(one, f"api/{one}.go", f"model/{one}.go") for one in FEATURES)
     assert not any(one.seams for one in proposed(data, {"api/invoices.go": ["model/"]}).values())
+
+
+def test_two_services_with_like_tables_share_no_seam():
+    data = project(
+        resource("users", f"{one}/api.py", f"{one}/db.py", f"/{one}") for one in ("billing", "stock")
+    )
+    data["entities"] += [entity(f"table:{one}/db.py:orders", "users") for one in ("billing", "stock")]
+    assert {name: one.seams for name, one in proposed(data).items()} == {"billing": [], "stock": []}
+
+
+def test_a_spec_of_contracts_is_cut_by_entity():
+    names = ("Project", "Todo")
+    operations = [{"name": verb + one, "entity": one} for one in names for verb in ("add", "close")]
+    assert list(
+        proposed({"entities": [{"id": one, "name": one} for one in names], "operations": operations})
+    ) == ["project", "todo"]
 
 
 def test_the_order_of_the_spec_changes_nothing():

@@ -22,6 +22,7 @@ from unwind_analysis.slices import marks
 from unwind_analysis.slices.status import statuses_of
 
 DAY = "2030-01-02"
+PAGE = "## Item\n<!-- unwind: {} -->\n[MUST] It pays.\n\n"
 MARKS = "slices/orders/marks.json"
 
 
@@ -36,10 +37,14 @@ def test_a_slice_goes_through_its_states():
     data, seen = shop(), []
     files = sliced(data)
     digest = status(data, files)["orders"].digest
+    members = json.loads(files["slices/orders/slice.json"])["members"]
     record = {"digest": digest, "must": 4, "equivalent": 1, "percent": 25}
     for step in (
         lambda: None,
         lambda: files.update({MARKS: marks.claim(None, "ann", DAY)}),
+        lambda: files.update(
+            {"slices/orders/docs/all.md": "".join(PAGE.format(one) for one in members).encode()}
+        ),
         lambda: cut(data, files, "orders"),
         lambda: files.update({MARKS: marks.accept(files[MARKS], "bob", DAY, digest)}),
         lambda: files.update({"slices/orders/verify.json": encoded(record | {"passed": False})}),
@@ -48,7 +53,16 @@ def test_a_slice_goes_through_its_states():
     ):
         step()
         seen.append(status(data, files)["orders"].state)
-    assert seen == ["proposed", "claimed", "specified", "accepted", "building", "verified", "cut-over"]
+    assert seen == [
+        "proposed",
+        "claimed",
+        "covered",
+        "specified",
+        "accepted",
+        "building",
+        "verified",
+        "cut-over",
+    ]
 
 
 def test_a_claim_is_its_owners_and_keeps_unknown_keys():

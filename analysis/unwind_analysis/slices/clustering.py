@@ -67,14 +67,19 @@ def clusters_of(
         clusters[home] = Cluster(named, [identity for one in both for identity in one.ids])
         if _stands(inventory, clusters[home], fewest):
             loose.discard(home)
+    smallest = min(clusters.values(), key=lambda one: len(one.ids), default=None)
+    if smallest and len(rest.ids) < _FEWEST_IDS and len(smallest.ids + rest.ids) <= limit:
+        # A health check or two are not worth a slice.
+        smallest.ids += rest.ids
+        rest.ids = []
     found = [*clusters.values(), *[rest] * bool(rest.ids)]
     return [part for one in found for part in _halved(inventory, one, limit)]
 
 
 def _stands(inventory: Inventory, cluster: Cluster, fewest: float) -> bool:
     """A feature serves something. Without a table of its own, it takes more to be one."""
-    endpoints = sum(one in inventory.endpoints for one in cluster.ids)
     entities = sum(one in inventory.entities for one in cluster.ids)
+    endpoints = _surface(inventory, cluster.ids) - entities
     if not cluster.seeds[0].name or (inventory.endpoints and not endpoints):
         return False
     if cluster.seeds[0].is_folder:
@@ -83,8 +88,8 @@ def _stands(inventory: Inventory, cluster: Cluster, fewest: float) -> bool:
 
 
 def _surface(inventory: Inventory, ids: Iterable[str]) -> int:
-    """Helpers are many, and make no feature."""
-    return sum(one not in inventory.operations for one in ids)
+    """Helpers are many, and make no feature. In a Spec with no endpoints, operations stand for them."""
+    return sum(one not in inventory.operations or not inventory.endpoints for one in ids)
 
 
 def _graph(

@@ -1,8 +1,10 @@
 """A Spec's ids, each with its home in the source, its digest and the ids that it needs."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 
 from unwind_analysis.slices.facts import digest_of, facts_of, schema_facts
@@ -78,34 +80,39 @@ class Inventory:
     def needs(self) -> dict[str, list[str]]:
         """What each id calls, reads, writes or has a key of."""
         return {
-            identity: sorted({one for one in self._needed(node) if one in self.nodes} - {identity})
+            identity: sorted({one for one in self._needed(identity, node) if one in self.nodes} - {identity})
             for identity, node in self.nodes.items()
         }
 
-    def entity_named(self, name: object) -> str:
-        return self._by_name.get(str(name).lower(), "")
-
-    def _needed(self, node: Member) -> Iterator[str]:
+    def _needed(self, identity: str, node: Member) -> Iterator[str]:
         if isinstance(node, Endpoint):
             yield from node.entities
             if handling := node.handling:
                 yield from filter(None, (handling.operation, handling.entity))
                 yield from _targets(handling.steps)
         elif isinstance(node, Entity):
-            keys = (_REFERENCE.fullmatch(one.type) for one in node.fields)
-            yield from (self.entity_named(one[1]) for one in keys if one)
-            yield from (
-                self.entity_named(one.target) for one in node.relationships if one.kind == "belongsTo"
-            )
+            keys = [found[1] for one in node.fields if (found := _REFERENCE.fullmatch(one.type))]
+            keys += (one.target for one in node.relationships if one.kind == "belongsTo")
+            yield from (self._entity_named(one, identity) for one in keys)
         else:
             yield from (*_texts(node.get("reads")), *_texts(node.get("writes")), *_targets(node.get("steps")))
-            yield self.entity_named(node.get("entity") or "")
+            yield self._entity_named(str(node.get("entity")), identity)
+
+    def _entity_named(self, name: str, user: str) -> str:
+        """Of two services' tables with one name, it is the nearer."""
+        folders = set(PurePosixPath(file_of(user) or "").parents)
+        named = self._by_name.get(name.lower(), [""])
+        return max(
+            named, key=lambda one: len(folders.intersection(PurePosixPath(file_of(one) or "").parents))
+        )
 
     @cached_property
-    def _by_name(self) -> dict[str, str]:
-        entities = self.spec.entities
-        names = {word.lower(): one.id for one in entities for word in (one.name, one.id)}
-        return names | {one.table.lower(): one.id for one in entities if one.table}
+    def _by_name(self) -> dict[str, list[str]]:
+        names, tables = defaultdict(list), defaultdict(list)
+        for one in sorted(self.spec.entities, key=lambda one: one.id):
+            names[one.name.lower()].append(one.id)
+            tables[(one.table or one.id).lower()].append(one.id)
+        return {**names, **tables}
 
     @cached_property
     def _aliases(self) -> dict[str, str]:

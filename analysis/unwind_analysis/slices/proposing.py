@@ -76,7 +76,11 @@ def _imports(inventory: Inventory, seeds: list[Seed], imported: Importer) -> Ite
     by_word = {seed.key[0]: at for at, seed in enumerate(seeds) if len(seed.key) == 1}
     # A file or a package with the ids of several seeds, such as the one with all the tables, is none's.
     places = {file: min(own) if len(own) == 1 else None for file, own in sorted(holders.items())}
-    pending = [(file, at) for file, at in places.items() if at is not None]
+    # To mount a router is not to need it.
+    wiring = {
+        one.file for own in inventory.endpoints.values() for one in own.provenance if one.role == "mount"
+    }
+    pending = [(file, at) for file, at in places.items() if at is not None and file not in wiring]
     for file, at in pending:
         for other in imported(file):
             if other not in places:

@@ -63,8 +63,8 @@ def _trail(inventory: Inventory, identity: str) -> list[Word]:
     elif entity := inventory.entities.get(identity):
         own = [word_of(entity.name) or word_of(entity.name, is_code=False)]
     else:
-        owner, _, _ = str(inventory.operations[identity].get("name")).rpartition(".")
-        own = [word_of(owner)]
+        operation = inventory.operations[identity]
+        own = [word_of(str(operation.get("entity") or str(operation.get("name")).rpartition(".")[0]))]
     words = distinct([*words_in_path(inventory.home(identity)), *own])
     # What has no name of its own goes alone, so that its ties can place it.
     return words or [Word(identity, "")]
