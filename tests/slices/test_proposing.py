@@ -108,6 +108,12 @@ def test_a_spec_of_contracts_is_cut_by_entity():
     ) == ["project", "todo"]
 
 
+def test_a_handler_that_all_apps_share_stays_with_its_own_folder():
+    data, shared = apps(), "operation:stock/generic.py:ListView.get"
+    data["operations"] = [scanned(shared, endpoints=[one["id"] for one in data["endpoints"]])]
+    assert shared in proposed(data)["stock"].members
+
+
 def test_the_order_of_the_spec_changes_nothing():
     data = apps()
     before = proposed(data, limit=7)

@@ -57,9 +57,10 @@ class Inventory:
         return self.endpoints[identity].path if identity in self.endpoints else None
 
     def answered(self, identity: str) -> list[str]:
-        """Return the endpoints whose handler an operation is."""
+        """Return the endpoints whose own handler an operation is. A base class's is none's."""
         listed = _texts(self.operations.get(identity, {}).get("endpoints"))
-        return [one for one in listed if one in self.endpoints]
+        own = [one for one in listed if one in self.endpoints]
+        return own if len({self._homes[one] for one in own}) == 1 else []
 
     def digest(self, identity: str) -> str:
         """A node that was shared without its quoted code keeps the digest that it had with it."""
