@@ -40,7 +40,7 @@ def test_one_of_several_claimants_wins_and_the_others_are_told(server, team, dan
     listed = {
         one["id"]: (one["state"], one.get("claimed", {}).get("by")) for one in view(dana, "slices")["slices"]
     }
-    assert listed == {"orders": ("claimed", winner), "users": ("proposed", None)}
+    assert listed == {"orders": ("covered", winner), "users": ("proposed", None)}
     assert team[loser].delete(route).status_code == server.admin.delete(route).status_code == 409
     assert team[loser].delete(f"{route}?force=true").status_code == 403
     assert server.admin.json("POST", route, force=True)["by"] == "admin"
