@@ -6,9 +6,9 @@ import { Site } from "../test/site";
 
 const PAY = encodeURIComponent("endpoint:src/routes/orders.ts:POST /api/orders/{id}/pay");
 const PICTURES = [
-  { name: "overview", page: "", height: 1130, colorScheme: "light" },
-  { name: "node", page: `/node?id=${PAY}`, height: 820, colorScheme: "light" },
-  { name: "gaps", page: "/gaps", height: 640, colorScheme: "light" },
+  { name: "overview", page: "", height: 1150, colorScheme: "light" },
+  { name: "node", page: `/node?id=${PAY}`, height: 790, colorScheme: "light" },
+  { name: "gaps", page: "/gaps", height: 596, colorScheme: "light" },
   { name: "conflicts", page: "/conflicts", height: 670, colorScheme: "dark" },
 ] as const;
 

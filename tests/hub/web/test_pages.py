@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.hub.sample import ORDERS, PROJECT, SPEC, USER, USERS, fragment
 from tests.hub.web.browsing import Browser
+from tests.support import ROOT
 from unwind_server.hub.web import diffs
 from unwind_server.hub.web.fields import fields_of
 
@@ -25,6 +26,13 @@ def test_a_damaged_file_is_named_and_every_page_still_opens(browser, dev, home, 
         dev.push({path: "[1]"})
         assert re.search(rf"may be incomplete.*{path}", browser.open(home).text)
         assert {one.status for one in browser.crawl(home).values()} == {200}
+
+
+def test_every_page_of_a_spec_that_was_written_by_hand_opens(browser, dev, home):
+    dev.push({"spec.yaml": (ROOT / "examples/contracts/account.yaml").read_text()})
+    pages = browser.crawl(home).values()
+    assert {one.status for one in pages} == {200}
+    assert any(re.search(r"invariants ?balance >= 0", one.text) for one in pages if "Provenance" in one.text)
 
 
 def test_one_of_two_claimants_is_told_and_an_admin_can_take_over(server, members, browser, home, pushed):
@@ -151,4 +159,7 @@ def test_a_diff_in_pieces_turns_the_old_lines_into_the_new(old, new):
 def test_a_schema_that_holds_itself_is_listed_once():
     tree = {"$ref": "#/schemas/Tree"}
     schemas = {"Tree": {"properties": {"twigs": {"type": "array", "items": tree}, "odd": 7}, "required": 1}}
-    assert [one[:3] for one in fields_of(tree, schemas)] == [("", "twigs", "Tree[]"), ("", "odd", "unknown")]
+    assert [one[:3] for one in fields_of(tree, schemas)[0]] == [
+        ("", "twigs", "Tree[]"),
+        ("", "odd", "unknown"),
+    ]

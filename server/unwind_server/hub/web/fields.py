@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from unwind_model.spec import SCHEMA_PREFIX
 
-MOST_FIELDS = 200
+# Schemas that refer to each other multiply. Each part that is looked at counts, be it a field or not.
+_MOST_PARTS = 800
 _DEEPEST = 4
 _LIMITS = ("format", "minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "minLength", "maxLength")
 _LIMITS_AND_DEFAULTS = (*_LIMITS, "minItems", "maxItems", "pattern", "default")
@@ -24,8 +25,10 @@ class Field(NamedTuple):
     source: Mapping[str, Any]
 
 
-def fields_of(schema: Any, schemas: Mapping[str, Any]) -> list[Field]:
-    return list(islice(_fields(schema, schemas, "", frozenset(), _DEEPEST * 2), MOST_FIELDS))
+def fields_of(schema: Any, schemas: Mapping[str, Any]) -> tuple[list[Field], bool]:
+    """Also say whether there may be more."""
+    parts = list(islice(_fields(schema, schemas, "", frozenset(), _DEEPEST * 2), _MOST_PARTS))
+    return list(filter(None, parts)), len(parts) == _MOST_PARTS
 
 
 def type_of(schema: Any, depth: int = _DEEPEST) -> str:
@@ -50,16 +53,16 @@ def limits_of(schema: Any) -> list[str]:
 
 def _fields(
     schema: Any, schemas: Mapping[str, Any], within: str, seen: frozenset[str], depth: int
-) -> Iterator[Field]:
+) -> Iterator[Field | None]:
     schema = _mapping(schema)
     if not depth or not schema:
         return
+    yield None
     if (name := str(schema.get("$ref", "")).removeprefix(SCHEMA_PREFIX)) and name not in seen:
         yield from _fields(schemas.get(name), schemas, within, seen | {name}, depth - 1)
     yield from _fields(schema.get("items"), schemas, f"{within.removesuffix('.')}[].", seen, depth - 1)
     for key in ("allOf", "anyOf", "oneOf"):
-        # Few, since options that have no fields would multiply without ever filling the table.
-        for option in _list(schema.get(key))[:_DEEPEST]:
+        for option in _list(schema.get(key)):
             yield from _fields(option, schemas, within, seen, depth - 1)
     required = _list(schema.get("required"))
     for name, own in _mapping(schema.get("properties")).items():

@@ -1,7 +1,6 @@
 """The parts of a node that are plain data in the Spec, where people may have written anything."""
 
 from contextlib import suppress
-from itertools import islice
 from typing import Any, NamedTuple
 
 from pydantic import Field, ValidationError
@@ -11,7 +10,6 @@ from unwind_analysis.tagged.targets import Target
 from unwind_model.flows import Flow
 from unwind_model.spec import Node, Provenance, Test, Verdict
 
-_MOST_STEPS = 300
 _RULE_KEYS = ("requires", "ensures", "invariants", "always", "eventually")
 
 
@@ -52,7 +50,7 @@ def steps_of(target: Target) -> list[Line]:
         flow = Flow.model_validate({"id": target.id, "title": target.title, "depth": 0, "steps": steps})
     except ValidationError:
         return []
-    return list(islice(outline_of(flow), _MOST_STEPS))
+    return outline_of(flow)
 
 
 def rules_of(target: Target) -> list[Rule]:

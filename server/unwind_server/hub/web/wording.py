@@ -78,9 +78,9 @@ def _quoted(text: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(one) if odd % 2 else one for odd, one in parts)
 
 
-def _breakable(path: str) -> Markup:
-    """Let a line end after a slash, rather than within a name."""
-    return Markup("/<wbr>").join(path.split("/"))
+def _breakable(path: str, separator: str = "/") -> Markup:
+    """Let a line end after a separator, rather than within a name."""
+    return Markup("{}<wbr>").format(separator).join(path.split(separator))
 
 
 def _initials(name: str) -> str:
