@@ -152,6 +152,12 @@ def test_names_code_and_stand_ins_are_no_secrets(text):
     assert not found(text)
 
 
+def test_a_digest_under_an_id_that_ends_in_password_is_no_secret():
+    digest = "35a5a3fa4f77"
+    assert not found(json.dumps({"operation:login.py:reset_password": digest}), "slices/a/slice.json")
+    assert found(json.dumps({"reset_password": digest}), "slices/a/slice.json")
+
+
 def test_a_marker_lets_one_value_pass():
     [first, _] = found(text := f"password: hunter2\n{GITHUB}\n")
     assert [one.line for one in found(f"{text}<!-- unwind-not-secret: {first.fingerprint} -->")] == [2]

@@ -159,6 +159,20 @@ def test_a_slice_has_its_own_blueprint(shop):
     assert "Nothing was written" in generate("../new", "--slice", "products", "--plan")
 
 
+def test_a_slice_gets_the_recipes_of_its_blueprint(shop, tmp_path):
+    kit = {
+        "kit.yaml": "{name: own, version: 1.0.0, extends: fastapi-sqlalchemy}",
+        "blueprints/bare.yaml": "{extends: service, without: [deployment]}",
+    }
+    write_files(tmp_path / "own", kit)
+    edit(shop, "slices/orders/slice.json", lambda one: one.update(blueprint="bare"))
+    options = ("--spec", "docs/unwind/spec.json", "--kit", tmp_path / "own", "--target", "../new", "--plan")
+    orders, products = (
+        in_process("play", "generate", *options, "--slice", one) for one in ("orders", "products")
+    )
+    assert "app/routes/orders.py" in orders and "Dockerfile" not in orders and "Dockerfile" in products
+
+
 def test_a_slice_of_contracts_gets_their_endpoints(tmp_path):
     shutil.copy(ROOT / "examples/contracts/todo.yaml", tmp_path)
     members = ["table::projects", "operation::createProject"]

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from unwind_analysis.saved.completing import complete_member
 from unwind_analysis.saved.matching import match_endpoints, match_entities
 from unwind_model import spec
+from unwind_model.ids import operation_id
 
 Kind = Literal["endpoint", "entity", "field", "operation"]
 
@@ -68,7 +69,8 @@ def targets_in(whole: spec.Spec) -> Targets:
 
 
 def operation_target(data: dict[str, Any]) -> Target | None:
-    identity, aliases = data.get("id"), data.get("aliases")
+    name, aliases = data.get("name"), data.get("aliases")
+    identity = data.get("id") or (name and operation_id("", str(name)))
     if not isinstance(identity, str):
         return None
     former = tuple(map(str, aliases)) if isinstance(aliases, list) else ()

@@ -35,6 +35,9 @@ _KEY_NAME = re.compile(
 )
 # A field's `name`, or the key above a schema.
 _OWNER = re.compile(r"""\bname"?: ?["']?([\w.-]{1,80})|\b(?!schema\b)([\w-]{1,80}+)"?: ?[{\n]""")
+# Slices keep a digest under each id, and an id may end in `reset_password`.
+_ID_AS_KEY = re.compile(r'"(?:endpoint|table|entity|operation):[^"\n]*$')
+_DIGEST = re.compile(r"[0-9a-f]{12}")
 _STAND_IN = re.compile(
     r"\$[{(]|\{\{|#\{|%[s(]|^\{.*\}$|^<.*>$|^\$[A-Z_]+$|^\$\w+\$|\*\*\*|…|\.\.\.|(?i:xxxx|example|change[_-]?(?:me|this)"
     r"|placeholder|redacted|dummy|fake|wrong|invalid|incorrect|^your|^not[_-]|^test(?:ing)?(?![a-z]))"
@@ -86,6 +89,8 @@ def _kind(found: re.Match[str], value: str, text: str) -> str | None:
     ):
         return None
     before = found.string[max(0, found.start() - _OWNER_DISTANCE) : found.start()]
+    if _DIGEST.fullmatch(value) and _ID_AS_KEY.search(before):
+        return None
     if found[0].startswith(("default", "const")):
         owners = _OWNER.findall(before)
         name, what = "".join(owners[-1]) if owners else "", "a default for a"
