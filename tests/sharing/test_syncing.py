@@ -46,6 +46,14 @@ def test_a_clash_sends_nothing_and_overwrites_nothing(shared, dana, sam):
     assert not (sam.top / ".sync/theirs").exists()
 
 
+def test_a_diff_leaves_out_what_only_one_side_has(shared, dana, sam):
+    dana.pushes({"layers/theirs.md": "theirs\n"})
+    sam.writes({A: "edited\n", "layers/mine.md": "mine\n"})
+    (sam.top / B).unlink()
+    lines = sam.does("status", "--diff").splitlines()
+    assert [one for one in lines if one.startswith("+++")] == [f"+++ local/{A}"]
+
+
 def test_ours_overrules_only_the_side_that_was_shown(shared, dana, sam):
     dana.pushes({A: "first\n"})
     sam.writes({A: "sam\n"})

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from unittest import mock
 
 import pytest
 
@@ -85,7 +86,7 @@ def test_two_users_converge(hub, tmp_path, quotes):
     assert dana.runs("slices", "converge").code == 1
     note(dana, "spec.json", rationale="The warehouse polls it.")
     dana.does("slices", "converge", "--save")
-    dana.does("slices", "accept", "orders")
+    assert f"{names[dana]} has accepted" in dana.does("slices", "accept", "orders")
     dana.does("push")
     sam.does("slices", "release", "products")
 
@@ -108,3 +109,16 @@ def test_two_users_converge(hub, tmp_path, quotes):
     assert ('"steps"' in json.dumps(on_server("files/spec.json"))) == (quotes == "--quotes")
     # A teammate's fragment can be cut again, with or without its steps.
     dana.does("slices", "specify")
+
+
+def test_marks_are_signed_with_the_login(hub, dana, sam):
+    dana.writes({"spec.json": '{"entities": [{"name": "Order"}]}', "slices/all/slice.json": "{}"})
+    as_sam = {"UNWIND_SERVER": hub.url, "UNWIND_TOKEN": sam.api.token}
+    dana.does("slices", "accept", "all", **as_sam)
+    with mock.patch("httpx.Client.stream", side_effect=AssertionError("a stored login needs no server")):
+        dana.does("slices", "cut-over", "all", "--force")
+    marks = json.loads(dana.reads("slices/all/marks.json"))
+    users = [one.api.json("GET", "/api/me")["user"] for one in (sam, dana)]
+    assert [marks["accepted"]["by"], marks["cutOver"]["by"]] == users
+    dana.does("logout")
+    assert "has accepted all" in dana.does("slices", "accept", "all")

@@ -76,6 +76,11 @@ def stored_login(server: str) -> Login | None:
     return Login(server, stored["token"], stored.get("allowHttp") is True) if stored else None
 
 
+def stored_user(server: str) -> str | None:
+    user = _servers(_read()).get(server, {}).get("user")
+    return user if isinstance(user, str) else None
+
+
 def store(login: Login, user: str) -> None:
     data = _read()
     entry = {"user": user, "token": login.token} | ({"allowHttp": True} if login.allows_http else {})

@@ -99,9 +99,7 @@ def status(
     folder: Folder = Path(),
     slice_id: _Slice = None,
     only: _Only = None,
-    diff: Annotated[
-        bool, typer.Option("--diff", help="Show how each file differs from the server's.")
-    ] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="Compare the files that both sides have.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what is ahead of the team's server, what is behind it, the clashes and the claims."""

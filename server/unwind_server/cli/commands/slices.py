@@ -11,7 +11,9 @@ group = typer.Typer(help="Cut a project into slices that people rebuild apart.",
 
 _Id = Annotated[str, typer.Argument(metavar="ID", help="The slice's id.", show_default=False)]
 _Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-_By = Annotated[str | None, typer.Option(metavar="NAME", help="The default is git's user.name.")]
+_By = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The default is your login, or git's user.name.")
+]
 _Undo = Annotated[bool, typer.Option("--undo", help="Take the mark back.")]
 _Takes = Annotated[bool, typer.Option("--force", help="Even if someone else has claimed it.")]
 

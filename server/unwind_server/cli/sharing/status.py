@@ -24,7 +24,8 @@ def print_status(
             return
         print_lines(_lines(checkout, comparison, claims))
         for entry in comparison.those("clash", "ahead", "behind") if with_diff else ():
-            print_text("\n" + "".join(f"{line}\n" for line in diff_lines(checkout, entry)))
+            if entry.local and entry.remote:
+                print_text("\n" + "".join(f"{line}\n" for line in diff_lines(checkout, entry)))
     for problem in comparison.problems:
         note(f"not compared: {problem}")
 

@@ -70,12 +70,16 @@ def run_cut_over(folder: Path, slice_id: str, by: str | None, *, force: bool, un
 
 def _goes_through_server(folder: Path, slice_id: str, by: str | None, *, is_claim: bool, force: bool) -> bool:
     """In a linked project the server decides, so that the second of two claimants is told at once."""
-    if not os.path.lexists(folder / ARTIFACT_FOLDER / LINK_FILE):
+    if not _is_linked(folder):
         return False
     from unwind_server.cli.sharing.claims import claim_on_server
 
     claim_on_server(folder, slice_id, by, is_claim=is_claim, force=force)
     return True
+
+
+def _is_linked(folder: Path) -> bool:
+    return os.path.lexists(folder / ARTIFACT_FOLDER / LINK_FILE)
 
 
 def _statuses(project: Sliced, slice_id: str) -> dict[str, Status]:
@@ -101,6 +105,10 @@ def _mark(
 
 def _person(folder: Path, given: str | None) -> str:
     name = given
+    if name is None and _is_linked(folder):
+        from unwind_server.cli.sharing.claims import logged_in_user
+
+        name = logged_in_user(folder)
     if name is None:
         with suppress(OSError, subprocess.SubprocessError):
             command = ["git", "-C", str(folder), "config", "user.name"]
