@@ -108,6 +108,18 @@ def test_a_commit_shows_its_author_and_its_own_changes(members, browser, dev, ho
     assert "a.mdchanged 11one 2-two 2+three" in text and "b.mddeleted 1-gone" in text
 
 
+def test_a_reload_makes_no_second_token(browser, dev):
+    def once_in(page):
+        return next(own["value"] for _, own in page.elements if own.get("name") == "once")
+
+    form = {"name": "reloaded", "once": once_in(browser.open("/tokens"))}
+    first, again = browser.send("/tokens", **form), browser.send("/tokens", **form)
+    assert (first.status, again.status) == (201, 409)
+    assert "has made its token" in again.text and "uwt_" not in again.text
+    assert [one["name"] for one in dev.json("GET", "/api/tokens")["tokens"]].count("reloaded") == 1
+    assert browser.send("/tokens", name="next", once=once_in(first)).status == 201
+
+
 def test_a_token_is_shown_once_and_can_be_revoked(server, browser, dev):
     page = browser.send("/tokens", name="laptop", scope="read", days="7", project=dev.project)
     (token,) = re.findall(r"uwt_\w+", page.text)

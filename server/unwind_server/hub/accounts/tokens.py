@@ -22,8 +22,11 @@ def list_tokens(hub: Hub, caller: Caller) -> list[Token]:
     return [one for one in tokens if caller.may("admin") or _is_within(one, caller.token)]
 
 
-def issue_token(hub: Hub, caller: Caller, new: NewToken) -> IssuedToken:
-    """The new token has no scope, project or day that the caller's own lacks."""
+def issue_token(hub: Hub, caller: Caller, new: NewToken, once: str | None = None) -> IssuedToken:
+    """The new token has no scope, project or day that the caller's own lacks.
+
+    `once` names the request, which then issues no second token if it is repeated.
+    """
     user, scope = new.user or caller.user.name, max(new.scopes, key=SCOPES.index)
     if user != caller.user.name:
         caller.require("admin")
@@ -36,7 +39,7 @@ def issue_token(hub: Hub, caller: Caller, new: NewToken) -> IssuedToken:
         raise HubError("not-found", f"there is no project {min(unknown)}, or you are not one of its members")
     secret = TOKEN_PREFIX + secrets.token_hex(32)
     values = {
-        "id": secrets.token_hex(8),
+        "id": digest_of(f"{caller.token.id} {once}")[:16] if once else secrets.token_hex(8),
         "digest": digest_of(secret),
         "name": new.name,
         "user": user,
@@ -49,6 +52,8 @@ def issue_token(hub: Hub, caller: Caller, new: NewToken) -> IssuedToken:
     with hub.database.writing() as database:
         if not database.execute("SELECT 1 FROM users WHERE name = ?", (user,)).fetchone():
             raise HubError("not-found", "there is no such user")
+        if database.execute("SELECT 1 FROM tokens WHERE id = :id", values).fetchone():
+            raise HubError("exists", "this form has made its token, which is shown only once")
         database.execute(
             f"INSERT INTO tokens ({', '.join(values)}) VALUES (:{', :'.join(values)})",
             values,

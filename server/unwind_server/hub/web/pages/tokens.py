@@ -1,5 +1,6 @@
 """List, create and revoke tokens."""
 
+import secrets
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -24,7 +25,7 @@ def tokens_page(visit: TheVisit, user: str = "") -> Response:
 
 @router.post("")
 def create(visit: TheVisit, form: TheForm) -> Response:
-    """It answers with a page and not a redirect, since the token is kept nowhere."""
+    """It answers with a page and not a redirect, since the token is kept nowhere. A reload repeats `once`."""
     days, project = form.get("days"), form.get("project")
     try:
         if days and days not in _LIFETIMES:
@@ -37,7 +38,7 @@ def create(visit: TheVisit, form: TheForm) -> Response:
             projects=[project] if project else None,
             expires_at=_after(days) if days else None,
         )
-        issued = issue_token(visit.hub, visit.caller, new)
+        issued = issue_token(visit.hub, visit.caller, new, form.get("once"))
     except HubError as error:
         return _page(visit, error.status, form=form, refusal=str(error))
     return _page(visit, 201, issued=issued)
@@ -61,6 +62,7 @@ def _page(visit: Visit, status: int = 200, **values: Any) -> Response:
         ),
         users=[one.name for one in list_users(hub, caller)] if caller.may("admin") else [],
         projects=visible_projects(hub, caller),
+        once=secrets.token_hex(16),
         lifetimes=lifetimes | {"": f"With yours, on {limit:%Y-%m-%d}" if limit else "Never"},
         **{"form": {}, "issued": None, **values},
     )
