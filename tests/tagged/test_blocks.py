@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support import SHOP, catalog_of, in_process
+from tests.support import SHOP, catalog_of, in_process, write_files
 from tests.tagged.shop import CREATE, PAGE, SPEC, TABLE, fenced, findings, item, save, shop_in, write_page
 from unwind_analysis import audit
 from unwind_analysis.catalog import Catalog
@@ -35,6 +35,7 @@ MINIMUM = [("POST /api/orders body.quantity has minimum 1 in the code, but minim
 
 CASES = {
     "the same table": (TABLE, fenced("sql", DDL), []),
+    "a key that is added elsewhere": (TABLE, fenced("sql", DDL.replace(" PRIMARY KEY", "")), []),
     "a type": (
         TABLE,
         fenced("sql", DDL.replace("quantity INTEGER NOT NULL", "quantity TEXT")),
@@ -104,6 +105,22 @@ def test_a_block_is_compared(catalog, identity, block, expected, newline):
     assert len(found) == len(expected), found
     for one, (opening, token) in zip(found, expected, strict=True):
         assert (one.message[: len(opening)], analysis.source(one.span)) == (opening, token)
+
+
+def test_a_join_table_that_the_orm_makes_may_be_nullable(tmp_path):
+    user = """
+        import jakarta.persistence.*;
+        @Entity class Member {
+            @Id Long id;
+            @ManyToMany
+            @JoinTable(name = "friends", joinColumns = @JoinColumn(name = "one"),
+                inverseJoinColumns = @JoinColumn(name = "other"))
+            java.util.List<Member> friends;
+        }
+    """
+    write_files(tmp_path, {"Member.java": user})
+    write_page(tmp_path, fenced("sql", "CREATE TABLE friends (one bigint, other bigint, since date)"))
+    assert [one[2].partition(" ")[0] for one in findings(tmp_path)] == ["friends.since"]
 
 
 def test_the_code_is_kept_and_a_conflict_can_be_confirmed(tmp_path):

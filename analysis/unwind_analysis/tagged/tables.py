@@ -52,7 +52,7 @@ def compare_ddl(catalog: Catalog, file: str, text: Text, own: Entity | None) -> 
             continue
         columns = {(one.column or one.name).lower(): one for one in entity.columns}
         stated = {
-            one.name.lower(): _Stated(_field(one, columns.get(one.name.lower()), named), span(one))
+            one.name.lower(): _Stated(_field(one, columns.get(one.name.lower()), entity, named), span(one))
             for one in table.columns
         }
         found = [*_compare(catalog, entity, columns, stated, span(table))]
@@ -99,9 +99,12 @@ def _compare(
             yield _outcome(catalog, entity, column.name, None, "a column", whole)
 
 
-def _field(stated: Column, actual: Column | None, tables: dict[str, Entity]) -> EntityField:
+def _field(stated: Column, actual: Column | None, entity: Entity, tables: dict[str, Entity]) -> EntityField:
     """An index or a key may be added by a statement that is not quoted, so their absence says nothing."""
-    said: dict[str, Any] = {"type": spelled_type(stated), "nullable": stated.is_nullable}
+    said: dict[str, Any] = {"type": spelled_type(stated)}
+    # Such a primary key would add NOT NULL, and no code declares the columns of an ORM's own join table.
+    if not (entity.is_join_table or (actual and actual.is_primary)):
+        said["nullable"] = stated.is_nullable
     if stated.references:
         target = tables.get(stated.references.lower())
         said |= {"type": f"ref({(target and target.table) or stated.references})", "key_type": stated.type}
