@@ -117,6 +117,19 @@ def test_a_clone_has_no_state_and_undoes_nothing(shared, dana, sam):
     }
 
 
+def test_a_clone_that_first_syncs_a_part_undoes_nothing(shared, dana):
+    dana.api.push({A: "newer\n", B: None, "layers/c.md": "c\n"})
+    shutil.rmtree(dana.top / ".sync")
+    dana.does("pull", "--only", "layers/c.md")
+    assert dana.status() == {"behind": [A, B]}
+
+
+def test_a_damaged_revision_is_named(shared, dana):
+    state = json.loads(dana.reads(".sync/state.json"))
+    dana.writes({".sync/state.json": json.dumps(state | {"revision": "\ud800"})})
+    assert "state.json: it is damaged" in dana.is_refused("status")
+
+
 def test_a_copy_that_lacks_a_file_does_not_delete_it(shared, dana):
     dana.root = shutil.copytree(dana.root, dana.home / "copy", ignore=shutil.ignore_patterns("b.md"))
     assert dana.status() == {"behind": [B]}

@@ -58,6 +58,12 @@ class Checkout:
         self.state.revision = self.tree.revision
 
     def compare(self, is_chosen: Callable[[str], bool] = lambda _: True) -> Comparison:
+        if self._last_seen is None and self.tree.revision:
+            # Later commands look only at later commits, so a clone's other files get their bases now.
+            self._compare(lambda path: not is_chosen(path))
+        return self._compare(is_chosen)
+
+    def _compare(self, is_chosen: Callable[[str], bool]) -> Comparison:
         present, result = set(self.folder.paths()), Comparison()
         has_artifacts, folded = any(map(is_artifact, present)), {one.casefold() for one in present}
         for path in sorted(filter(is_chosen, present | self.state.bases.keys() | self.tree.files.keys())):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from unwind_model.hub import ObjectId
 from unwind_server.artifacts.paths import is_artifact
 from unwind_server.sync.errors import SyncError
 from unwind_server.sync.folder import Folder
@@ -33,7 +34,7 @@ class State(BaseModel, extra="allow"):
     server: str
     project: str
     folder: str
-    revision: str | None = None
+    revision: ObjectId | None = None
     bases: dict[str, Base] = Field(default={})
     shown: dict[str, str | None] = Field(default={})
 
