@@ -160,12 +160,16 @@ export class Editor {
     await this.find(selector, text).waitFor({ state: "hidden" });
   }
 
-  /** An editor that an earlier command is still opening takes the focus, which closes the palette. */
   async run(command: string): Promise<void> {
+    await this.pickFromPalette(`>${command}`, command);
+  }
+
+  /** An editor that an earlier command is still opening takes the focus, which closes the palette. */
+  private async pickFromPalette(query: string, row: string): Promise<void> {
     await until(async () => {
       await this.page.keyboard.press("F1");
-      await this.page.locator(".quick-input-box input").fill(`>${command}`, { timeout: 10_000 });
-      await this.find(".quick-input-list .monaco-list-row", command).click({ timeout: 10_000 });
+      await this.page.locator(".quick-input-box input").fill(query, { timeout: 10_000 });
+      await this.find(".quick-input-list .monaco-list-row", row).click({ timeout: 10_000 });
     });
   }
 
@@ -174,9 +178,7 @@ export class Editor {
   }
 
   async open(file: string, line: number, column = 1): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.page.locator(".quick-input-box input").fill(`${join(this.project, file)}:${line}:${column}`);
-    await this.choose(basename(file));
+    await this.pickFromPalette(`${join(this.project, file)}:${line}:${column}`, basename(file));
     await this.isAt(basename(file), line);
   }
 

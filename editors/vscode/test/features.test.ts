@@ -258,6 +258,7 @@ describe("VS Code", { skip: skipReason() }, () => {
       );
       await editor.run("Unwind: Go to Endpoint");
       await editor.choose("DELETE /api/orders/{id}");
+      await editor.see(".tab.active", "orders.ts");
       await editor.see(".statusbar-item", "11 endpoints");
     }
   });
