@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.corpus.score import HERE, UnavailableError, load_truths, source_root
+from benchmarks.parity.running import serving, unwind
 
 SERVED = "ihatemoney"
 NAMES = ("fastapi-template", "fastify-demo", "nestjs-boilerplate", "linkding", SERVED)
@@ -41,32 +41,17 @@ def main() -> None:
 def _run(python: str, root: Path, folder: Path) -> None:
     isolated = folder.with_name("isolated")
     _unwind("scenarios", "mine", root, "--scenarios", isolated, *OPTIONS, "--reset", "/reset")
-    command: list[str | Path] = [
-        python,
-        "-B",
-        "-W",
-        "ignore",
-        Path(__file__).with_name("serving.py"),
-        root.parent,
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            if not (process.stdout and (port := process.stdout.readline().strip())):
-                sys.exit("ihatemoney did not start")
-            for title, own in (("On one database", folder), ("With --reset", isolated)):
-                access = ("--base-url", f"http://127.0.0.1:{port}", "--sandbox")
-                report = _unwind("play", "parity", "--target", folder.parent, "--scenarios", own, *access)
-                print(f"{title}: {report['counts']}")
-            for one in (one for one in report["scenarios"] if one["verdict"] in ("failed", "error")):
-                print(f"  {one['id']}: {str(one['reason'] or one['differences'][:1])[:400]}")
-        finally:
-            process.terminate()
+    with serving(python, root, "--as-tested") as url:
+        for title, own in (("On one database", folder), ("With --reset", isolated)):
+            access = ("--base-url", url, "--sandbox")
+            report = _unwind("play", "parity", "--target", folder.parent, "--scenarios", own, *access)
+            print(f"{title}: {report['counts']}")
+    for one in (one for one in report["scenarios"] if one["verdict"] in ("failed", "error")):
+        print(f"  {one['id']}: {str(one['reason'] or one['differences'][:1])[:400]}")
 
 
 def _unwind(*arguments: str | Path) -> Any:
-    command = [Path(sys.executable).with_name("unwind"), *arguments, "--json"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    return json.loads(done.stdout) if done.stdout else sys.exit(done.stderr)
+    return json.loads(unwind(*arguments, "--json"))
 
 
 if __name__ == "__main__":

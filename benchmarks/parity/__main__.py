@@ -3,17 +3,15 @@
 import argparse
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from benchmarks.corpus.score import HERE, UnavailableError, load_truths, source_root
 from benchmarks.parity.changes import CHANGES, Change
+from benchmarks.parity.running import serving, unwind
 from unwind_play.scenarios.files import SCENARIO_FOLDER, read_suite
 
 # The forms of the HTML pages are left out.
@@ -42,17 +40,17 @@ def main() -> None:
 
 def _observe(python: str, root: Path) -> None:
     folder = root / SCENARIO_FOLDER
-    _unwind("scenarios", "generate", root, "--only", REST)
+    unwind("scenarios", "generate", root, "--only", REST)
     with (folder / "parity.yaml").open("a") as settings:
         settings.write(VALUES)
-    _unwind("scenarios", "generate", root, "--only", REST)
-    with _serving(python, root) as url:
-        print(_unwind("observe", root, "--base-url", url, "--sandbox"))
+    unwind("scenarios", "generate", root, "--only", REST)
+    with serving(python, root) as url:
+        print(unwind("observe", root, "--base-url", url, "--sandbox"))
 
 
 def _compare_with_copy(python: str, root: Path) -> bool:
     # The second run meets the rows of the first, and so gets other ids.
-    with _serving(python, root) as url:
+    with serving(python, root) as url:
         reports = {name: _parity(root, url) for name in ("a fresh copy", "that copy again")}
     folder = root / SCENARIO_FOLDER
     scenarios = [one.scenario for one in read_suite(folder).entries]
@@ -78,7 +76,7 @@ def _is_caught(python: str, root: Path, change: Change) -> bool:
     if change.old not in text:
         sys.exit(f"{change.file} does not have {change.old!r}")
     file.write_text(text.replace(change.old, change.new, 1))
-    with _serving(python, root) as url:
+    with serving(python, root) as url:
         failed = [one for one in _parity(root, url)["scenarios"] if one["verdict"] == "failed"]
     file.write_text(text)
     print(f"| {change.title} | {len(failed)} |", flush=True)
@@ -87,30 +85,7 @@ def _is_caught(python: str, root: Path, change: Change) -> bool:
 
 def _parity(root: Path, url: str) -> Any:
     options = ("--target", root, "--base-url", url, "--sandbox", "--no-mapping", "--json")
-    return json.loads(_unwind("play", "parity", *options))
-
-
-def _unwind(*arguments: str | Path) -> str:
-    command = [Path(sys.executable).with_name("unwind"), *arguments]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode not in (0, 1):
-        sys.exit(f"{done.stdout}{done.stderr}")
-    return done.stdout
-
-
-@contextmanager
-def _serving(python: str, root: Path) -> Iterator[str]:
-    """Each server has a new database."""
-    script, database = Path(__file__).with_name("serving.py"), Path(tempfile.mkdtemp(dir=root.parent), "db")
-    command: list[str | Path] = [python, "-B", "-W", "ignore", script, root.parent, database]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout
-            if not (port := process.stdout.readline().strip()):
-                sys.exit("ihatemoney did not start")
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.terminate()
+    return json.loads(unwind("play", "parity", *options))
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ from unwind_analysis.limits import MAX_TEXT_LENGTH
 if TYPE_CHECKING:
     from unwind_analysis.evaluate.machine import Machine
 
-_SCALAR_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+SCALAR_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -127,9 +127,9 @@ def _operate(vm: Machine, name: str, operands: list[Value]) -> Value:
     if not isinstance(left, Const) or not isinstance(right, Const):
         return unknown_from(right if isinstance(left, Const) else left)
     is_numeric = isinstance(left.value, int | float) and isinstance(right.value, int | float)
-    if name in _SCALAR_OPERATORS and (is_numeric or name[0] in "<>"):
+    if name in SCALAR_OPERATORS and (is_numeric or name[0] in "<>"):
         try:
-            result = _SCALAR_OPERATORS[name](left.value, right.value)
+            result = SCALAR_OPERATORS[name](left.value, right.value)
         except (TypeError, ArithmeticError):
             return unknown_from(left)
         if abs(result) < _LARGEST_NUMBER:

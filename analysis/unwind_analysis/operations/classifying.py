@@ -85,15 +85,15 @@ class Classifier:
         if step.function and self(step).is_kept:
             return f"calls the operation {step.name}"
         if step.kind == "loop":
-            return f"goes through {_quoted(step.expression)}"
+            return f"goes through {quoted(step.expression)}"
         if step.kind == "condition" and not is_routine_check(step):
-            return f"decides on {_quoted(step.expression)}"
+            return f"decides on {quoted(step.expression)}"
         if computed := next((one for one in spoken if _ARITHMETIC.search(QUOTED.sub('""', one))), None):
-            return f"computes {_quoted(computed)}"
+            return f"computes {quoted(computed)}"
         if step.kind in ("return", "compute") and _JUDGEMENT.search(QUOTED.sub('""', spoken[0])):
-            return f"computes {_quoted(spoken[0])}"
+            return f"computes {quoted(spoken[0])}"
         if step.kind == "call" and (of_caller := next(filter(_CALLER_PART.search, spoken), None)):
-            return f"acts on {_quoted(of_caller)}"
+            return f"acts on {quoted(of_caller)}"
         if step.kind == "read" and step.query.get("gives") == "other":
             return "reads with a query that does more than choose rows"
         is_field = step.kind == "compute" and "." in (step.result or "")
@@ -102,7 +102,7 @@ class Classifier:
                 one for one in spoken if _CALLER.search(one) or _CONSTANT.search(_without_sql(step, one))
             )
             return next(
-                (f"{'reads' if step.kind == 'read' else 'writes'} with {_quoted(one)}" for one in fixed), None
+                (f"{'reads' if step.kind == 'read' else 'writes'} with {quoted(one)}" for one in fixed), None
             )
         return None
 
@@ -118,9 +118,9 @@ def _opaque(steps: list[Step]) -> Iterator[str | None]:
             if is_housekeeping(step.name or ""):
                 continue
             lack = "resolved" if step.ending == "unresolved" else "modelled"
-            yield f"calls {_quoted(step.name)}, which is not {lack}"
+            yield f"calls {quoted(step.name)}, which is not {lack}"
         elif step.kind == "loop" and step.action == "while":
-            yield f"loops while {_quoted(step.expression)}"
+            yield f"loops while {quoted(step.expression)}"
         elif step.kind in ("read", "write") and step.entity is None:
             yield f"{step.kind}s an entity that is not known"
         elif step.kind in ("condition", "compute") or (step.kind in LEAVING and not has_effect):
@@ -130,7 +130,7 @@ def _opaque(steps: list[Step]) -> Iterator[str | None]:
             )
             is_error = step.kind == "throw" or (step.status or "2")[0] in "45"
             if not (is_error or (step.kind == "condition" and is_routine_check(step))):
-                yield next((f"uses {_quoted(name)}, which is not modelled" for name in names), None)
+                yield next((f"uses {quoted(name)}, which is not modelled" for name in names), None)
                 yield (
                     "has an expression that cannot be restated"
                     if re.search(rf"(?<!\w)\{UNKNOWN}", text)
@@ -147,6 +147,6 @@ def _without_sql(step: Step, text: str) -> str:
     )
 
 
-def _quoted(text: str | None) -> str:
+def quoted(text: str | None) -> str:
     text = text or UNKNOWN
     return f"`{text if len(text) <= _MOST_QUOTED else text[:_MOST_QUOTED] + '…'}`"

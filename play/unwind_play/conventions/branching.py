@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from unwind_model.step_syntax import Literal, Member, Node, Operator, Word
 from unwind_play import programs
 from unwind_play.conventions import operators
 from unwind_play.conventions.calling import or_unknown
 from unwind_play.conventions.evaluating import Evaluator
-from unwind_play.conventions.syntax import Literal, Member, Node, Operator, Word
 from unwind_play.conventions.values import Ambient, Context, Row, Scalar, State, Value, code_of
 
 Block = list[programs.Statement]

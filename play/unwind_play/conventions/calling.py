@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from unwind_model.flows import Step
+from unwind_model.step_syntax import Call, Member, Node, Word, has_call, last_name
 from unwind_play import programs
 from unwind_play.conventions.evaluating import Evaluator, called_key
 from unwind_play.conventions.presenting import presented
 from unwind_play.conventions.refusal import NoConventionError, quoted
-from unwind_play.conventions.syntax import Call, Member, Node, Word, has_call, last_name, parse
+from unwind_play.conventions.syntax import parse
 from unwind_play.conventions.values import Ambient, Fields, Part, Row, Scalar, State, Unknown, Value, input_of
 from unwind_play.design.building import CONNECTIONS, parameters_of
 from unwind_play.design.models import ANY

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from unwind_model.spec import FieldType
+from unwind_model.step_syntax import Call, Member, Node, Word, last_name
 from unwind_play import programs
 from unwind_play.conventions.refusal import NoConventionError, quoted
-from unwind_play.conventions.syntax import Call, Member, Node, Word, last_name
 from unwind_play.conventions.values import Scalar, type_of
 from unwind_play.design.names import name_of
 from unwind_play.design.nodes import Column, Table

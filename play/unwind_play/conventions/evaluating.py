@@ -8,21 +8,11 @@ from typing import cast, get_args
 
 from unwind_model.flows import CALLER
 from unwind_model.spec import ParameterLocation
+from unwind_model.step_syntax import SPREAD, Call, Literal, Member, Node, Operator, Pair, Word, last_name
 from unwind_play import programs
 from unwind_play.conventions import operators, values
 from unwind_play.conventions.columns import column_named
 from unwind_play.conventions.refusal import NoConventionError, quoted
-from unwind_play.conventions.syntax import (
-    SPREAD,
-    Call,
-    Literal,
-    Member,
-    Node,
-    Operator,
-    Pair,
-    Word,
-    last_name,
-)
 from unwind_play.conventions.values import (
     Ambient,
     Context,

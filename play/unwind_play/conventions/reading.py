@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 
 from unwind_model.flows import Step
+from unwind_model.step_syntax import Call, Member, Node, Operator, Word
 from unwind_play import programs
 from unwind_play.conventions.columns import as_type, column_in, deletion_mark, for_column
 from unwind_play.conventions.evaluating import Evaluator
 from unwind_play.conventions.refusal import NoConventionError, quoted
-from unwind_play.conventions.syntax import Call, Member, Node, Operator, Word, parse
+from unwind_play.conventions.syntax import parse
 from unwind_play.conventions.values import Ambient, Context, Row, Rows, Scalar, State
 from unwind_play.design.names import SpecText
 from unwind_play.design.nodes import Column, Table

@@ -6,6 +6,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from unwind_model.flows import Step
+from unwind_model.step_syntax import Literal, Member, Operator, Pair, Word
 from unwind_play import programs
 from unwind_play.conventions import calling, outline
 from unwind_play.conventions.branching import Block, branch
@@ -14,7 +15,7 @@ from unwind_play.conventions.evaluating import Evaluator
 from unwind_play.conventions.presenting import presented
 from unwind_play.conventions.reading import Done, not_found, read
 from unwind_play.conventions.refusal import NoConventionError, quoted
-from unwind_play.conventions.syntax import Literal, Member, Operator, Pair, Word, parse
+from unwind_play.conventions.syntax import parse
 from unwind_play.conventions.values import (
     Context,
     Fields,

@@ -1,11 +1,11 @@
 """Call a server through OpenAI's or Anthropic's SDK, with nothing but what the user's settings say."""
 
-import ipaddress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import httpx2
 
+from unwind_model.hosts import is_loopback
 from unwind_play.filling.settings import FillSettings
 from unwind_play.fills import FillError
 
@@ -54,7 +54,8 @@ def _transport(settings: FillSettings) -> httpx2.AsyncClient:
 
     return httpx2.AsyncClient(
         follow_redirects=False,
-        trust_env=not _is_loopback(urlsplit(settings.fill_address).hostname or ""),
+        # What is meant for this machine must not go through a proxy.
+        trust_env=not is_loopback(urlsplit(settings.fill_address).hostname or ""),
         event_hooks={"request": [set_headers]},
     )
 
@@ -120,11 +121,3 @@ def _refusal(settings: FillSettings, response: httpx2.Response) -> FillError:
 
 def _unreachable(settings: FillSettings, error: Exception) -> FillError:
     return FillError(f"{settings.fill_address} could not be reached: {str(error.__cause__ or '') or error}")
-
-
-def _is_loopback(host: str) -> bool:
-    """What is meant for this machine must not go through a proxy."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import operator
 import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from unwind_analysis import ir
+from unwind_analysis.evaluate.operators import SCALAR_OPERATORS
 from unwind_play.mining import answers, methods
 from unwind_play.mining.record import Claim, Matcher
 from unwind_play.mining.values import (
@@ -34,18 +34,6 @@ if TYPE_CHECKING:
 _LONGEST = 100_000
 _EQUALS = ("==", "===", "loosely ==", "=== undefined")
 _FIRST = ("placeholder", "enter")
-_ARITHMETIC = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": operator.mod,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 def operate(vm: Machine, node: ir.Operator, scope: Scope) -> Value:
@@ -161,16 +149,16 @@ def _status_range(name: str, left: Value, right: Value) -> Value:
     """Only whole classes can be said, so a bound within one lets all of it pass."""
     answer = left if isinstance(left, answers.Answer) else right
     pairs = {code: (code, right) if answer is left else (left, code) for code in range(200, 600)}
-    classes = sorted({f"{code // 100}XX" for code, pair in pairs.items() if _ARITHMETIC[name](*pair)})
+    classes = sorted({f"{code // 100}XX" for code, pair in pairs.items() if SCALAR_OPERATORS[name](*pair)})
     return Claim(answer.request, "status", (), classes)
 
 
 def _computed(name: str, operands: list[Value]) -> Value:
     is_plain = len(operands) == 2 and all(isinstance(one, int | float | str | list) for one in operands)
     is_huge = name == "*" and any(isinstance(one, int) and abs(one) > _LONGEST for one in operands)
-    if name in _ARITHMETIC and is_plain and not (is_huge and {str, list} & set(map(type, operands))):
+    if name in SCALAR_OPERATORS and is_plain and not (is_huge and {str, list} & set(map(type, operands))):
         with suppress(TypeError, ArithmeticError):
-            return _bounded(_ARITHMETIC[name](*operands))
+            return _bounded(SCALAR_OPERATORS[name](*operands))
     return Unknown()
 
 

@@ -16,8 +16,9 @@ from unwind_analysis.report.link_chart import draw_links
 from unwind_analysis.shapes.entities import Entity
 from unwind_model.graph import CallGraph
 from unwind_model.ids import endpoint_id, entity_id
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text
+from unwind_server.cli.output import note, print_lines, print_text
 from unwind_server.cli.scanning import progress
 from unwind_server.cli.session import analyse
 

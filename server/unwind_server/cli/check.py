@@ -13,6 +13,7 @@ from unwind_analysis.fixing import Fixed, fix_all, is_safe
 from unwind_analysis.operations.unsafe import unsafe_methods_of
 from unwind_analysis.saved.reading import SavedError, read_saved
 from unwind_model.findings import Finding
+from unwind_model.wording import counted
 from unwind_play.holes import HoleIndex
 from unwind_play.scenario_homes import homes_in
 from unwind_server.cli.checking import accepted
@@ -23,7 +24,7 @@ from unwind_server.cli.checking.rewriting import print_diff, rewrite
 from unwind_server.cli.checking.sarif import sarif_log
 from unwind_server.cli.checking.text import text_lines
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_runner_commands, print_text
+from unwind_server.cli.output import note, print_lines, print_runner_commands, print_text
 from unwind_server.cli.scanning import progress
 from unwind_server.cli.session import open_project
 

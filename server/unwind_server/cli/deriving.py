@@ -7,6 +7,7 @@ from pathlib import Path
 from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.saved.reading import Saved, SavedError, read_saved_file
 from unwind_model.scenarios import Settings
+from unwind_model.wording import counted
 from unwind_play.design.selecting import DesignError
 from unwind_play.parity.setting import spec_beside
 from unwind_play.scenarios.deriving.api import Api, Route
@@ -18,7 +19,7 @@ from unwind_play.scenarios.variables import ENVIRONMENT, names_in
 from unwind_play.scenarios.writing import Change, slug_of, write_scenarios
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.observe import home_of
-from unwind_server.cli.output import counted, note, print_lines, write_file
+from unwind_server.cli.output import note, print_lines, write_file
 from unwind_server.cli.runs import refusing
 from unwind_server.cli.session import analyse
 

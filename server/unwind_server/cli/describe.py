@@ -8,6 +8,7 @@ from unwind_analysis.review.decisions import Decisions
 from unwind_analysis.review.nodes import RefusalError
 from unwind_analysis.saved.finding import find_saved, is_inside, saved_file
 from unwind_analysis.saved.reading import SavedError
+from unwind_model.wording import counted
 from unwind_play.filling.asking import Asker
 from unwind_play.filling.describing import Draft, draft_rule, sources_of, standing_of, store_draft
 from unwind_play.filling.log import DecisionLog
@@ -15,7 +16,7 @@ from unwind_play.filling.providers import find_provider
 from unwind_play.filling.settings import SettingsError
 from unwind_play.fills import FillError
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, write_file
+from unwind_server.cli.output import note, print_lines, write_file
 from unwind_server.cli.scanning import require_folder
 from unwind_server.cli.session import Session, analyse
 from unwind_server.saving.deciding import decide

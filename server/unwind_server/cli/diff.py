@@ -11,8 +11,9 @@ from unwind_analysis.history.changes import IMPACTS, Change, Impact
 from unwind_analysis.history.git import GitError
 from unwind_analysis.history.scanning import changes_since
 from unwind_analysis.history.wording import Literally
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text, printable
+from unwind_server.cli.output import note, print_lines, print_text, printable
 from unwind_server.cli.scanning import progress, require_folder
 
 _HEADINGS: dict[Impact, str] = {

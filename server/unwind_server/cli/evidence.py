@@ -15,8 +15,9 @@ from unwind_analysis.evidence.traffic.reducing import Choice, reduce_traffic
 from unwind_analysis.evidence.weighing import Weighed
 from unwind_analysis.saved.finding import is_inside
 from unwind_model.evidence import EVIDENCE_VERSION, Recording, Skipped
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text, write_file
+from unwind_server.cli.output import note, print_lines, print_text, write_file
 from unwind_server.cli.scanning import require_folder
 from unwind_server.cli.session import analyse
 

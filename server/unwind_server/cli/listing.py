@@ -4,12 +4,13 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from unwind_model.wording import counted
 from unwind_play.parity.goldens import read_golden
 from unwind_play.parity.report import FORMAT_VERSION
 from unwind_play.parity.scripts import NotRunnableError, script_of
 from unwind_play.parity.setting import narrowed
 from unwind_play.scenarios.files import Entry, Suite, read_suite
-from unwind_server.cli.output import counted, print_lines, print_text
+from unwind_server.cli.output import print_lines, print_text
 from unwind_server.cli.runs import refusing, require_scenarios
 
 

@@ -9,11 +9,12 @@ from unwind_analysis.drift.documents import Document, read_named_document
 from unwind_analysis.drift.tree import data_of, parse_tree
 from unwind_analysis.merging import Merged, merge
 from unwind_analysis.text import Text
+from unwind_model.wording import counted
 from unwind_server.cli.checking.places import Places
 from unwind_server.cli.checking.rewriting import rewrite, whole_text
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.export import export_from, service_files, service_names, wants_json
-from unwind_server.cli.output import counted, note, print_verbatim, write_file
+from unwind_server.cli.output import note, print_verbatim, write_file
 from unwind_server.cli.sealing import is_intact, resealed
 from unwind_server.cli.session import Session, analyse
 from unwind_server.documents import to_text

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from unwind_analysis.saved.finding import is_inside
+from unwind_model.wording import counted
 from unwind_play.design.selecting import DesignError
 from unwind_play.mining.suite import Choice, Mined, Outcome, mine
 from unwind_play.parity.report import FORMAT_VERSION
@@ -15,7 +16,7 @@ from unwind_play.scenarios.variables import ENVIRONMENT, names_in
 from unwind_play.scenarios.writing import Change, write_scenarios
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.observe import home_of
-from unwind_server.cli.output import counted, print_lines, print_text
+from unwind_server.cli.output import print_lines, print_text
 from unwind_server.cli.runs import refusing
 from unwind_server.cli.scanning import scan_folder
 from unwind_server.cli.session import open_scanned

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from unwind_analysis.evidence.weighing import Weighed
 from unwind_analysis.review.nodes import RefusalError
 from unwind_analysis.saved.reading import Saved, SavedError, read_saved_file
+from unwind_model.wording import counted
 from unwind_play.design.selecting import DesignError
 from unwind_play.parity.observed_spec import with_sightings
 from unwind_play.parity.observing import Sighting, is_guess_refused, legacy_scripts, settle, sightings
@@ -18,7 +19,7 @@ from unwind_play.parity.setting import narrowed
 from unwind_play.scenarios.files import SCENARIO_FOLDER, read_suite
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.evidence import file_for, write_recording
-from unwind_server.cli.output import counted, note, print_lines, print_text, write_file
+from unwind_server.cli.output import note, print_lines, print_text, write_file
 from unwind_server.cli.runs import (
     check_access,
     keep_verdicts,

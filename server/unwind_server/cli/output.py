@@ -19,10 +19,6 @@ def printable(text: str) -> str:
     return _RUNNER_COMMAND.sub(lambda found: rf"{found[1] or ''}\x{ord(found[0][-1]):x}", _spelled(text))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def print_lines(lines: Iterable[str]) -> None:
     _print("".join(f"{printable(line)}\n" for line in lines))
 

@@ -17,9 +17,10 @@ from unwind_analysis.facts import Diagnostic
 from unwind_analysis.saved.finding import saved_file
 from unwind_analysis.saved.reading import Saved, SavedError, read_saved_file
 from unwind_model.findings import Finding
+from unwind_model.wording import counted
 from unwind_server.cli.checking.places import finding_in
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, print_lines, print_text
+from unwind_server.cli.output import print_lines, print_text
 from unwind_server.cli.scanning import progress
 
 NO_SOLVER = "proofs need Z3: install Unwind with its extra `prove`, as in `pipx install '.[prove]'`"

@@ -13,8 +13,9 @@ from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.scanner import workspace_at
 from unwind_analysis.workspace import Workspace
 from unwind_model.spec import CHECKSUM_KEY
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, write_files
+from unwind_server.cli.output import note, write_files
 from unwind_server.cli.scanning import progress, require_folder
 from unwind_server.cli.sealing import is_intact, resealed
 from unwind_server.cli.session import open_project

@@ -15,8 +15,9 @@ from unwind_analysis.saved.finding import find_saved
 from unwind_analysis.saved.reading import Saved, SavedError
 from unwind_analysis.text import Span
 from unwind_model.spec import Decision
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text, write_file
+from unwind_server.cli.output import note, print_lines, print_text, write_file
 from unwind_server.cli.session import analyse
 from unwind_server.saving.deciding import decide
 

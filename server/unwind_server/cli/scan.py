@@ -9,7 +9,8 @@ from unwind_analysis.facts import Route
 from unwind_analysis.frameworks import all_frameworks
 from unwind_analysis.limits import MAX_ROUTES_UNASKED
 from unwind_analysis.scan import Scan
-from unwind_server.cli.output import counted, printable
+from unwind_model.wording import counted
+from unwind_server.cli.output import printable
 from unwind_server.cli.scanning import scan_folder
 from unwind_server.cli.styled import Line, print_styled, terminal_width
 

@@ -13,8 +13,9 @@ from unwind_analysis.languages import LANGUAGES
 from unwind_analysis.scan import Scan
 from unwind_analysis.scanner import FileState, Scanner
 from unwind_analysis.workspace.reading import IS_BUNDLE
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, printable
+from unwind_server.cli.output import note, printable
 from unwind_server.cli.workers import Worker, usable_cores
 
 _LISTED_BUNDLES = 3

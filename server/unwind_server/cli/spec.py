@@ -14,9 +14,10 @@ from unwind_analysis.saved.reading import SET_ASIDE, Saved, SavedError, read_sav
 from unwind_analysis.saved.rescanning import Rescan
 from unwind_analysis.workspace.writing import replace_files
 from unwind_model.spec import Spec
+from unwind_model.wording import counted
 from unwind_server.cli.contracts import work_out_contracts
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_text, write_file
+from unwind_server.cli.output import note, print_text, write_file
 from unwind_server.cli.session import Session, analyse
 from unwind_server.documents import spec_in_pieces, to_text
 from unwind_server.saving.checksums import loss, with_checksum

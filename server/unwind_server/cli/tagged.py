@@ -19,8 +19,9 @@ from unwind_analysis.tagged.targets import kind_of
 from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER, artifacts_in
 from unwind_analysis.workspace.reading import encode_like
 from unwind_model.spec import Spec
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text, write_files
+from unwind_server.cli.output import note, print_lines, print_text, write_files
 from unwind_server.cli.session import analyse
 from unwind_server.cli.spec import scanned_spec
 

@@ -4,9 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 from unwind_analysis.agent_tools import export_tools
+from unwind_model.wording import counted
 from unwind_server.cli.contracts import work_out_contracts
 from unwind_server.cli.export import service_names
-from unwind_server.cli.output import counted, note
+from unwind_server.cli.output import note
 from unwind_server.cli.sealing import emit, refuse_to_overwrite
 from unwind_server.cli.session import analyse
 

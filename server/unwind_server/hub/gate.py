@@ -1,6 +1,5 @@
 """What holds for every request, before any route."""
 
-import ipaddress
 import re
 from collections.abc import Collection
 
@@ -8,6 +7,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from unwind_model.hosts import is_loopback
 from unwind_server.hub.api.failures import failure
 from unwind_server.hub.errors import HubError
 
@@ -21,13 +21,6 @@ _USUAL_HEADERS = {
     "content-security-policy": "default-src 'none'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
 }
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def host_in(header: str) -> str | None:

@@ -11,10 +11,11 @@ from pathlib import Path
 
 import uvicorn
 
+from unwind_model.hosts import is_loopback
 from unwind_server.hub.accounts.bootstrap import bootstrap, check_strength
 from unwind_server.hub.app import create_app
 from unwind_server.hub.errors import StartError
-from unwind_server.hub.gate import host_in, is_loopback
+from unwind_server.hub.gate import host_in
 from unwind_server.hub.reindexing import reindex
 from unwind_server.hub.storage.folder import open_hub
 

@@ -1,8 +1,8 @@
 """A server's address, in the one spelling by which its token is looked up."""
 
-import ipaddress
-
 import httpx
+
+from unwind_model import hosts
 
 _FORM = "an address is like https://unwind.example.com or http://localhost:8080"
 
@@ -24,11 +24,7 @@ def address_of(text: str) -> str:
 
 
 def is_loopback(address: str) -> bool:
-    host = httpx.URL(address).host
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return hosts.is_loopback(httpx.URL(address).host)
 
 
 def is_exposed(address: str) -> bool:

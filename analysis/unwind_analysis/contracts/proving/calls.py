@@ -15,8 +15,9 @@ from unwind_analysis.contracts.proving.runs import runs_of
 from unwind_analysis.contracts.proving.slices import obstacles_in, obstacles_of, slice_of
 from unwind_analysis.contracts.proving.solving import is_impossible, reaching, search
 from unwind_analysis.contracts.proving.universe import Clock
-from unwind_analysis.contracts.proving.verdicts import counted, judged, obstructed, quoted, upheld
+from unwind_analysis.contracts.proving.verdicts import judged, obstructed, quoted, upheld
 from unwind_analysis.contracts.reading import Reading
+from unwind_model.wording import counted
 
 
 def check_operations(contracts: Reading, bounds: Bounds) -> Iterator[Outcome]:

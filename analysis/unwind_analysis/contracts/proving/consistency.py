@@ -12,7 +12,8 @@ from unwind_analysis.contracts.proving.runs import runs_of
 from unwind_analysis.contracts.proving.slices import Slice, entities_in, obstacles_in, slice_of
 from unwind_analysis.contracts.proving.solving import is_impossible, reaching, search
 from unwind_analysis.contracts.proving.universe import Clock, OutOfTimeError
-from unwind_analysis.contracts.proving.verdicts import counted, judged, obstructed, quoted, upheld
+from unwind_analysis.contracts.proving.verdicts import judged, obstructed, quoted, upheld
+from unwind_model.wording import counted
 
 
 def check_invariants(contracts: Contracts, bounds: Bounds) -> Iterator[Outcome]:

@@ -32,8 +32,9 @@ from unwind_analysis.contracts.proving.slices import obstacles_in
 from unwind_analysis.contracts.proving.solving import Question, is_impossible
 from unwind_analysis.contracts.proving.systems import Sequences, System
 from unwind_analysis.contracts.proving.terms import Truth, both, every, negated, some
-from unwind_analysis.contracts.proving.verdicts import counted, judged, quoted, upheld
+from unwind_analysis.contracts.proving.verdicts import judged, quoted, upheld
 from unwind_analysis.contracts.running import Trace
+from unwind_model.wording import counted
 
 _MOST_PLANS = 24
 

@@ -15,7 +15,8 @@ from unwind_analysis.contracts.proving.slices import obstacles_in
 from unwind_analysis.contracts.proving.solving import is_impossible, reaching
 from unwind_analysis.contracts.proving.systems import Sequences, System
 from unwind_analysis.contracts.proving.universe import OutOfTimeError
-from unwind_analysis.contracts.proving.verdicts import counted, judged, quoted, upheld
+from unwind_analysis.contracts.proving.verdicts import judged, quoted, upheld
+from unwind_model.wording import counted
 
 
 def check_always(sequences: Sequences) -> Iterator[Outcome]:

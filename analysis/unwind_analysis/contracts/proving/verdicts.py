@@ -7,6 +7,7 @@ from unwind_analysis.contracts.outcomes import Outcome
 from unwind_analysis.contracts.proving.slices import Obstacle
 from unwind_analysis.contracts.proving.solving import UndecidedError
 from unwind_analysis.contracts.proving.universe import Clock, OutOfTimeError
+from unwind_model.wording import counted
 
 
 def judged(
@@ -45,10 +46,6 @@ def upheld(asked: Outcome, rows: int | None = None) -> Outcome:
         verdict="bounded",
         detail=f"up to {counted(rows, 'row')} of each entity, and as many members of a set",
     )
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def quoted(texts: Iterable[str]) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from unwind_analysis.flows.spelling import QUOTED
-from unwind_analysis.operations.restating.outline import is_refusal, quoted
+from unwind_analysis.operations.classifying import quoted
+from unwind_analysis.operations.restating.outline import is_refusal
 from unwind_analysis.operations.restating.values import SELF, Term, cell, chosen
 from unwind_analysis.operations.restating.walking import Branch, Ending, Ways
 from unwind_analysis.shapes.rules import Rule, UnrestatableError, either

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from unwind_analysis.operations.classifying import quoted
 from unwind_analysis.operations.restating.clauses import endings
 from unwind_analysis.operations.restating.evaluating import Context, Evaluator
 from unwind_analysis.operations.restating.inputs import Declared, Inputs
-from unwind_analysis.operations.restating.outline import is_unfollowed, quoted, walk
+from unwind_analysis.operations.restating.outline import is_unfollowed, walk
 from unwind_analysis.operations.restating.surroundings import Sources
 from unwind_analysis.operations.restating.values import (
     ALWAYS,

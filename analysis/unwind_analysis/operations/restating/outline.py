@@ -8,7 +8,6 @@ from unwind_analysis.operations.routine import is_housekeeping
 from unwind_model.flows import Step
 from unwind_model.spec import Endpoint
 
-_MOST_QUOTED = 60
 _IDLE = re.compile(
     r"(?i)(^|\.)(commit|flush|rollback|set_?header|(set_?|clear_?|delete_?)?cookie|status|type)$"
 )
@@ -83,11 +82,6 @@ def is_idle(called: str) -> bool:
 
 def is_refusal(step: Step) -> bool:
     return step.kind == "throw" or (step.kind == "respond" and (step.status or "")[:1] in ("4", "5"))
-
-
-def quoted(text: str | None) -> str:
-    text = text or "?"
-    return f"`{text if len(text) <= _MOST_QUOTED else text[:_MOST_QUOTED] + '…'}`"
 
 
 def gives_a_row(read: Step) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from unwind_analysis.evaluate.machine import Machine
+from unwind_analysis.operations.classifying import quoted
 from unwind_analysis.operations.restating import clauses, surroundings
 from unwind_analysis.operations.restating.following import Followed, followed
 from unwind_analysis.operations.restating.inputs import declared_inputs
-from unwind_analysis.operations.restating.outline import Outlines, is_unfollowed, quoted, walk
+from unwind_analysis.operations.restating.outline import Outlines, is_unfollowed, walk
 from unwind_analysis.operations.restating.surroundings import Made, Sources
 from unwind_analysis.operations.restating.values import SELF, Path, presence
 from unwind_analysis.shapes.evidence import Evidence

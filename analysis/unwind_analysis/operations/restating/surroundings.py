@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from unwind_analysis.operations.restating.outline import quoted, unconditional, walk
+from unwind_analysis.operations.classifying import quoted
+from unwind_analysis.operations.restating.outline import unconditional, walk
 from unwind_analysis.operations.restating.values import SELF, field_named
 from unwind_analysis.shapes import rules
 from unwind_analysis.text import Text

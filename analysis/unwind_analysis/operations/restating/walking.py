@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from unwind_analysis.limits import MAX_RESTATED_STEPS
+from unwind_analysis.operations.classifying import quoted
 from unwind_analysis.operations.restating import outline
 from unwind_analysis.operations.restating.evaluating import Evaluator, parsed
-from unwind_analysis.operations.restating.outline import has_kind, quoted, walk
+from unwind_analysis.operations.restating.outline import has_kind, walk
 from unwind_analysis.operations.restating.rows import Change, change_of, row_of
 from unwind_analysis.operations.restating.values import (
     ALWAYS,

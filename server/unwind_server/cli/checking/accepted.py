@@ -10,10 +10,11 @@ from unwind_analysis.config import BASELINE_FILE
 from unwind_analysis.facts import Diagnostic
 from unwind_analysis.text import Text
 from unwind_analysis.workspace import Workspace
+from unwind_model.wording import counted
 from unwind_server.cli.checking.places import Places
 from unwind_server.cli.checking.rewriting import rewrite
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note
+from unwind_server.cli.output import note
 
 _LISTED_ENTRIES = 5
 

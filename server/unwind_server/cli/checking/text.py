@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from unwind_model.findings import Finding
-from unwind_server.cli.output import counted
+from unwind_model.wording import counted
 
 # More hints than this would bury the warnings.
 _MOST_HINTS = 5

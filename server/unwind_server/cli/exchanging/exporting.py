@@ -7,6 +7,7 @@ from typing import Any
 
 from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.yaml_text import to_yaml
+from unwind_model.wording import counted
 from unwind_play.parity.setting import narrowed
 from unwind_play.scenarios.arazzo.document import EXTENSION, read_data
 from unwind_play.scenarios.arazzo.exporting import export_suite
@@ -14,7 +15,7 @@ from unwind_play.scenarios.arazzo.operations import operations_of
 from unwind_play.scenarios.files import SUFFIXES
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.exchanging.project import Project
-from unwind_server.cli.output import counted, print_lines, write_files
+from unwind_server.cli.output import print_lines, write_files
 from unwind_server.cli.runs import refusing, require_scenarios
 
 _USUAL = "docs/unwind/arazzo.yaml"

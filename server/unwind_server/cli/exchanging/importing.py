@@ -13,6 +13,7 @@ from unwind_analysis.evidence.traffic.reducing import Choice, own_traffic
 from unwind_analysis.text import Text
 from unwind_analysis.yaml_text import to_yaml
 from unwind_model.scenarios import Http
+from unwind_model.wording import counted
 from unwind_play.design.selecting import served_or_same
 from unwind_play.parity.scripts import NotRunnableError, script_of
 from unwind_play.scenarios.arazzo.document import read_document
@@ -25,7 +26,7 @@ from unwind_play.scenarios.writing import write_scenarios
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.evidence import SKIPPED
 from unwind_server.cli.exchanging.project import Project
-from unwind_server.cli.output import counted, note, print_lines, write_file
+from unwind_server.cli.output import note, print_lines, write_file
 from unwind_server.cli.runs import refusing
 
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,39}")

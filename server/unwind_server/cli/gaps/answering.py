@@ -16,11 +16,12 @@ from unwind_analysis.text import Text
 from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER, artifacts_in
 from unwind_analysis.workspace.reading import encode_like, read_file
 from unwind_analysis.yaml_text import to_yaml
+from unwind_model.wording import counted
 from unwind_play.scenarios.files import ScenarioError, parse_scenarios, read_suite
 from unwind_play.scenarios.writing import slug_of
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.gaps.survey import Survey
-from unwind_server.cli.output import counted, note
+from unwind_server.cli.output import note
 from unwind_server.saving.deciding import saved_or_scanned
 
 _RESPONSES_FOLDER = "interviews/responses"

@@ -15,10 +15,11 @@ from unwind_analysis.saved.finding import is_inside
 from unwind_analysis.slices.reading import SliceError, members_of
 from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER, artifacts_in
 from unwind_model.gaps import FORMAT_VERSION, Gap
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
 from unwind_server.cli.gaps.answering import answers_in, ingest
 from unwind_server.cli.gaps.survey import Survey, survey_of
-from unwind_server.cli.output import counted, note, print_lines, print_text, write_files
+from unwind_server.cli.output import note, print_lines, print_text, write_files
 from unwind_server.cli.scanning import require_folder
 
 _MOST_NAMED = 3

@@ -2,10 +2,11 @@
 
 from unwind_analysis.contracts.presence import has_written_contracts
 from unwind_analysis.saved.reading import Saved, SavedError, read_saved_file
+from unwind_model.wording import counted
 from unwind_play.targets.generating import Request
 from unwind_play.targets.state import read_state
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note
+from unwind_server.cli.output import note
 
 
 def hold_to_contracts(request: Request, *, allows_refuted: bool) -> None:

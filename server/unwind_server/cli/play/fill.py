@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from unwind_model.wording import counted
 from unwind_play.filling.by_hand import order_by_hand
 from unwind_play.filling.filler import Filler, Order, Outcome
 from unwind_play.filling.in_target import InTarget
@@ -21,7 +22,7 @@ from unwind_play.targets import folder
 from unwind_play.targets.opening import open_target
 from unwind_play.targets.state import read_state
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text
+from unwind_server.cli.output import note, print_lines, print_text
 from unwind_server.cli.scanning import require_folder
 from unwind_server.cli.session import open_project
 

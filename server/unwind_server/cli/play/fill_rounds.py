@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from unwind_model.wording import counted
 from unwind_play.filling.in_target import InTarget
 from unwind_play.filling.loop.behaviour import Behaviour
 from unwind_play.filling.loop.completeness import Completeness
@@ -25,7 +26,7 @@ from unwind_play.suites.plan import has_contracts
 from unwind_play.targets.folder import TargetError
 from unwind_play.targets.opening import Target, open_target
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text
+from unwind_server.cli.output import note, print_lines, print_text
 from unwind_server.cli.play.fill import (
     FORMAT_VERSION,
     Choice,

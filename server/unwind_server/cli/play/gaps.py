@@ -6,8 +6,9 @@ from unwind_analysis.context.coverage import context_coverage
 from unwind_analysis.context.register import REGISTER_PATH, read_register
 from unwind_analysis.saved.reading import SavedError, read_saved_file
 from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER
+from unwind_model.wording import counted
 from unwind_play.targets.planning import Plan
-from unwind_server.cli.output import counted, note
+from unwind_server.cli.output import note
 
 _MOST_NAMED = 5
 

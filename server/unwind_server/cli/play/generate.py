@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from unwind_model.wording import counted
 from unwind_play.targets.applying import copy_of
 from unwind_play.targets.ejecting import eject
 from unwind_play.targets.folder import TargetError
@@ -13,7 +14,7 @@ from unwind_play.targets.generating import Request, WorkInTheWayError, generate
 from unwind_play.targets.planning import Action, Plan, Standing
 from unwind_play.targets.state import ASIDE_PATH, COPIES_FOLDER, HOLES_PATH, STATE_PATH
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines
+from unwind_server.cli.output import note, print_lines
 from unwind_server.cli.play.contracts import hold_to_contracts
 from unwind_server.cli.play.gaps import warn_of_gaps
 

@@ -4,13 +4,14 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from unwind_model.wording import counted
 from unwind_play.kits import trust
 from unwind_play.kits.fixtures import run_fixtures, update_fixture
 from unwind_play.kits.loading import Kit, load_kit
 from unwind_play.kits.sources import shipped_names
 from unwind_play.kits.starting import start_kit
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, print_lines
+from unwind_server.cli.output import print_lines
 
 
 def print_kits(references: Sequence[str]) -> None:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from unwind_model.wording import counted
 from unwind_play.parity.junit import to_junit
 from unwind_play.parity.report import VERDICTS, Report
 from unwind_play.parity.running import Access, Result
 from unwind_play.parity.setting import Setting, narrowed, setting_of
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text, write_file
+from unwind_server.cli.output import note, print_lines, print_text, write_file
 from unwind_server.cli.runs import (
     check_access,
     keep_verdicts,

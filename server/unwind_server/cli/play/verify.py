@@ -9,6 +9,7 @@ from typing import Any
 from unwind_analysis.analysis import Analysis
 from unwind_analysis.saved.reading import SavedError, read_saved_file
 from unwind_analysis.text import Span
+from unwind_model.wording import counted
 from unwind_play.design.selecting import DesignError
 from unwind_play.holes import HoleIndex
 from unwind_play.targets.folder import TargetError
@@ -17,7 +18,7 @@ from unwind_play.verifying.goals import Goal, goal_of
 from unwind_play.verifying.rating import rate
 from unwind_play.verifying.report import FORMAT_VERSION, STATES, Rating, Report
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text
+from unwind_server.cli.output import note, print_lines, print_text
 from unwind_server.cli.scanning import progress, require_folder
 from unwind_server.cli.session import analyse
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from unwind_analysis.saved.reading import SAVED_PATHS
 from unwind_analysis.workspace.artifacts import ARTIFACT_FOLDER
-from unwind_server.cli.output import counted, note, print_lines
+from unwind_model.wording import counted
+from unwind_server.cli.output import note, print_lines
 from unwind_server.cli.sharing.wording import clash_lines, listed, note_rewinding
 from unwind_server.sync.checkout import open_checkout
 from unwind_server.sync.choosing import chooser, named_paths

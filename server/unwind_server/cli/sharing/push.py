@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from unwind_model.hub import blob_id
+from unwind_model.wording import counted
 from unwind_server.artifacts.paths import is_spec
 from unwind_server.artifacts.policy import Refusal
 from unwind_server.artifacts.secrets import MARKER, secrets_in
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines
+from unwind_server.cli.output import note, print_lines
 from unwind_server.cli.sharing.wording import both_sides, clash_lines, listed, note_rewinding
 from unwind_server.sync.checkout import Checkout, open_checkout
 from unwind_server.sync.choosing import chooser, named_paths

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from unwind_server.cli.output import counted, note, print_lines, print_text
+from unwind_model.wording import counted
+from unwind_server.cli.output import note, print_lines, print_text
 from unwind_server.cli.sharing.differences import diff_lines
 from unwind_server.cli.sharing.wording import both_sides, columns, listed, note_rewinding
 from unwind_server.sync.checkout import Checkout, Comparison, open_checkout

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from unwind_server.cli.output import counted, note
+from unwind_model.wording import counted
+from unwind_server.cli.output import note
 from unwind_server.sync.checkout import Checkout
 from unwind_server.sync.comparing import Entry
 from unwind_server.sync.state import theirs_path

@@ -9,8 +9,9 @@ from pathlib import Path
 from unwind_analysis.saved.reading import SAVED_PATHS
 from unwind_analysis.slices.converging import Convergence, converge
 from unwind_model.slices import Side
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, write_file
+from unwind_server.cli.output import note, print_lines, write_file
 from unwind_server.cli.slices.opening import Sliced, print_json
 from unwind_server.cli.slices.showing import some_of
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from unwind_analysis.saved.reading import SAVED_PATHS
 from unwind_analysis.slices.settling import reason_to_keep, settle, slice_bytes
 from unwind_model.slices import MARKS_FILE, SLICE_FILE, slice_path
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines
+from unwind_server.cli.output import note, print_lines
 from unwind_server.cli.slices.opening import Sliced
 from unwind_server.cli.slices.showing import print_slices
 

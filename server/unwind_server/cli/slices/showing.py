@@ -8,7 +8,8 @@ from unwind_analysis.slices.reading import read_slices
 from unwind_analysis.slices.status import statuses_of
 from unwind_model.slices import Mark, Status, Statuses
 from unwind_model.spec import Spec
-from unwind_server.cli.output import counted, note, print_lines
+from unwind_model.wording import counted
+from unwind_server.cli.output import note, print_lines
 from unwind_server.cli.slices.opening import Sliced, print_json
 
 _MOST_SEAMS = 4

@@ -11,8 +11,9 @@ from unwind_analysis.slices.settling import settle
 from unwind_analysis.slices.status import statuses_of
 from unwind_analysis.slices.stored import SliceError
 from unwind_model.slices import CUT_KEY, FRAGMENT_FILE, slice_path
+from unwind_model.wording import counted
 from unwind_server.cli.errors import UsageError
-from unwind_server.cli.output import counted, note, print_lines, print_text, write_file
+from unwind_server.cli.output import note, print_lines, print_text, write_file
 from unwind_server.cli.slices.opening import Sliced
 from unwind_server.documents import to_text
 

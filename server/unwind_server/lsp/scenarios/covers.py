@@ -12,12 +12,12 @@ from lsprotocol import types
 from unwind_analysis.markdown import one_line
 from unwind_analysis.text import Span, Text
 from unwind_model.spec import Endpoint, Entity
+from unwind_model.wording import counted
 from unwind_play.design.selecting import priority_of
 from unwind_play.scenarios.checking import SpecNode, id_of
 from unwind_play.verifying.origins import origins_of
 from unwind_server.lsp.scenarios.board import Board, handler_span
 from unwind_server.lsp.scenarios.boards import Boards
-from unwind_server.lsp.scenarios.wording import counted
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.styles import style_of
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from unwind_analysis.markdown import one_line
+from unwind_model.wording import counted
 from unwind_play.parity.scripts import NotRunnableError, script_of
 from unwind_play.scenarios.files import Entry
 from unwind_server.lsp import uris
@@ -15,7 +16,7 @@ from unwind_server.lsp.scenario_commands import CANCEL_SCENARIOS, GO_TO_SCENARIO
 from unwind_server.lsp.scenarios.board import Board, key_of
 from unwind_server.lsp.scenarios.boards import Boards
 from unwind_server.lsp.scenarios.runs import Runs
-from unwind_server.lsp.scenarios.wording import counted, tally, verdict_of
+from unwind_server.lsp.scenarios.wording import tally, verdict_of
 from unwind_server.lsp.server import UnwindServer
 from unwind_server.lsp.sources import Source, source_in
 from unwind_server.lsp.view import View

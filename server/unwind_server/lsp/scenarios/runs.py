@@ -11,6 +11,7 @@ from pathlib import Path
 from lsprotocol import types
 
 from unwind_analysis.markdown import one_line
+from unwind_model.wording import counted
 from unwind_play.parity.expecting import fixes_in, rebuild_scripts
 from unwind_play.parity.http_driver import DriverError
 from unwind_play.parity.running import Access, Result, run_scripts
@@ -24,7 +25,7 @@ from unwind_server.lsp.progress import cancellable_progress
 from unwind_server.lsp.scenarios.addresses import Addresses
 from unwind_server.lsp.scenarios.board import Board
 from unwind_server.lsp.scenarios.boards import Boards
-from unwind_server.lsp.scenarios.wording import counted, tally
+from unwind_server.lsp.scenarios.wording import tally
 from unwind_server.lsp.server import UnwindServer
 
 _LONGEST_REASON = 400

@@ -19,7 +19,3 @@ def tally(verdicts: Counter[str]) -> str:
     """Where all have the same verdict, it needs no number."""
     ranked = sorted(verdicts, key=lambda one: (_ORDER.index(one.removesuffix(_STALE)), one))
     return ranked[0] if len(ranked) == 1 else ", ".join(f"{verdicts[one]} {one}" for one in ranked)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
